@@ -1,0 +1,122 @@
+// The platform layer on a GPU. All inline PTX is here. Every ordered access has system scope,
+// because its other end may be another GPU or the CPU.
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#define RS_INLINE __device__ __forceinline__
+#define RS_MEMBER __device__ __forceinline__
+#define RS_STATIC static __device__ __forceinline__
+#define RS_OUTLINE static __device__ __noinline__
+#define RS_UNROLL _Pragma("unroll")
+#define RS_NO_UNROLL _Pragma("unroll 1")
+
+// Defines a kernel whose body sees `args`. The loader checks NAME_bytes against the Java side.
+#define RS_KERNEL(name, Args)                          \
+  extern "C" {                                         \
+  __device__ ranksum::u64 name##_bytes = sizeof(Args); \
+  }                                                    \
+  extern "C" __global__ void __launch_bounds__(1024, 1) name(const __grid_constant__ Args args)
+
+namespace ranksum {
+
+RS_INLINE u32 blockIndex() { return blockIdx.x; }
+RS_INLINE u32 blockCount() { return gridDim.x; }
+RS_INLINE u32 threadIndex() { return threadIdx.x; }
+RS_INLINE u32 threadCount() { return blockDim.x; }
+
+RS_INLINE void blockSync() { __syncthreads(); }
+// A block sync that also tells every thread whether all of them passed true.
+RS_INLINE bool blockAll(bool mine) { return __syncthreads_and(mine); }
+
+// As blockAll, among the `threads` threads (whole warps) that name the same team, 0 to 14.
+RS_INLINE bool teamAll(u32 team, u32 threads, bool mine) {
+  u32 all;
+  asm volatile(
+      "{ .reg .pred p, q; setp.ne.u32 p, %1, 0; barrier.red.and.pred q, %2, %3, p;"
+      " selp.u32 %0, 1, 0, q; }"
+      : "=r"(all)
+      : "r"(u32(mine)), "r"(team + 1), "r"(threads)
+      : "memory");
+  return all;
+}
+
+RS_INLINE u64 loadRelaxed(const u64* at) {
+  u64 value;
+  asm volatile("ld.relaxed.sys.global.b64 %0, [%1];" : "=l"(value) : "l"(at) : "memory");
+  return value;
+}
+RS_INLINE u64 loadAcquire(const u64* at) {
+  u64 value;
+  asm volatile("ld.acquire.sys.global.b64 %0, [%1];" : "=l"(value) : "l"(at) : "memory");
+  return value;
+}
+RS_INLINE void storeRelaxed(u64* at, u64 value) {
+  asm volatile("st.relaxed.sys.global.b64 [%0], %1;" ::"l"(at), "l"(value) : "memory");
+}
+RS_INLINE void storeRelease(u64* at, u64 value) {
+  asm volatile("st.release.sys.global.b64 [%0], %1;" ::"l"(at), "l"(value) : "memory");
+}
+RS_INLINE Vec16 loadRelaxed(const Vec16* at) {
+  Vec16 value;
+  asm volatile("ld.relaxed.sys.global.v2.b64 {%0, %1}, [%2];"
+               : "=l"(value.low), "=l"(value.high)
+               : "l"(at)
+               : "memory");
+  return value;
+}
+RS_INLINE void storeRelaxed(Vec16* at, Vec16 value) {
+  asm volatile("st.relaxed.sys.global.v2.b64 [%0], {%1, %2};" ::"l"(at), "l"(value.low),
+               "l"(value.high)
+               : "memory");
+}
+RS_INLINE void fenceSystem() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
+
+// Plain accesses to data that is touched once, so that it leaves the cache first.
+RS_INLINE Vec16 loadOnce(const Vec16* at) {
+  ulonglong2 value = __ldcs(reinterpret_cast<const ulonglong2*>(at));
+  return {value.x, value.y};
+}
+RS_INLINE void storeOnce(Vec16* at, Vec16 value) {
+  __stcs(reinterpret_cast<ulonglong2*>(at), make_ulonglong2(value.low, value.high));
+}
+
+// Relaxed atomics that return the old value. Not for pinned memory: PCIe may lack them.
+RS_INLINE u64 fetchAdd(u64* at, u64 value) { return atomicAdd_system(at, value); }
+RS_INLINE u64 fetchMin(u64* at, u64 value) { return atomicMin_system(at, value); }
+RS_INLINE u64 fetchMax(u64* at, u64 value) { return atomicMax_system(at, value); }
+RS_INLINE u64 compareAndSwap(u64* at, u64 expected, u64 value) {
+  return atomicCAS_system(at, expected, value);
+}
+
+RS_INLINE u64 clockNanos() {
+  u64 now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+RS_INLINE void sleepNanos(u32 nanos) { __nanosleep(nanos); }
+// Called on each turn of a spin loop, with the number of turns so far.
+RS_INLINE void spinPause(u32) {}
+
+// The two ends of an overlapped launch. Both do nothing in a plain one.
+RS_INLINE void awaitEarlierKernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+RS_INLINE void admitNextKernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
+// Conversions round to nearest even, and keep subnormals, infinity and NaN.
+RS_INLINE float halfToFloat(u16 bits) { return __half2float(__ushort_as_half(bits)); }
+RS_INLINE u16 floatToHalf(float value) { return __half_as_ushort(__float2half_rn(value)); }
+RS_INLINE float bfloat16ToFloat(u16 bits) { return __uint_as_float(u32(bits) << 16); }
+RS_INLINE u16 floatToBfloat16(float value) {
+  return __bfloat16_as_ushort(__float2bfloat16_rn(value));
+}
+
+}  // namespace ranksum

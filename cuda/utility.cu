@@ -1,0 +1,14 @@
+// Kernels that compute nothing: the launch floor, and a delay in stream order.
+#include "platform.cuh"
+
+using namespace ranksum;
+
+struct DelayArgs {
+  u64 nanos;
+};
+
+RS_KERNEL(empty, DelayArgs) {}
+
+RS_KERNEL(delay, DelayArgs) {
+  for (u64 start = clockNanos(); clockNanos() - start < args.nanos;) sleepNanos(1000);
+}

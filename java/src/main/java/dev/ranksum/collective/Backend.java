@@ -1,0 +1,30 @@
+package dev.ranksum.collective;
+
+import dev.ranksum.device.Device;
+import dev.ranksum.job.Ranks;
+import java.util.List;
+import java.util.Map;
+
+/** An implementation of all-reduce, from which communicators are made. */
+public interface Backend {
+  /** As written after {@code --backend}. */
+  String name();
+
+  /** The algorithms that {@link CommunicatorOptions#algorithm} can force among these ranks. */
+  default List<String> algorithms(Ranks ranks) {
+    return List.of();
+  }
+
+  /** Whether {@link CommunicatorOptions#flagBits} and {@code firstEpoch} have any effect. */
+  default boolean hasFlags() {
+    return false;
+  }
+
+  /** What result.json records of the library under test: path, sha256, version. */
+  default Map<String, String> facts() {
+    return Map.of();
+  }
+
+  /** Collective. */
+  Communicator open(Ranks ranks, Device device, CommunicatorOptions options);
+}

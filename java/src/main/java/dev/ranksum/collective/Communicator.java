@@ -1,0 +1,56 @@
+package dev.ranksum.collective;
+
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.device.Buffer;
+import dev.ranksum.device.Stream;
+import java.util.List;
+
+/**
+ * All-reduces among a fixed set of ranks. Every rank makes the same calls in the same order, from
+ * one thread at a time. Calls take effect in that order, whichever streams they are on.
+ */
+public interface Communicator extends AutoCloseable {
+  int rank();
+
+  int size();
+
+  /**
+   * Queues an all-reduce of {@code count} elements between two element-aligned device addresses,
+   * which are equal or do not overlap.
+   *
+   * @throws dev.ranksum.data.RanksumException of kind UNSUPPORTED if the back end refuses the call
+   */
+  void allReduce(long input, long output, long count, ElementType type, ReduceOp op, Stream stream);
+
+  /** Submits the all-reduces that {@code calls} makes as one group, queued when this returns. */
+  default void group(Runnable calls) {
+    calls.run();
+  }
+
+  /**
+   * Collective, as is closing the buffer. Memory that the back end may reduce without copies. All
+   * ranks must then pass the same buffers, at the same offsets, to a call.
+   */
+  Buffer allocate(long bytes);
+
+  /** The name of the algorithm that such a call would run, or "default" if that is unknown. */
+  default String algorithm(long input, long output, long count, ElementType type, ReduceOp op) {
+    return "default";
+  }
+
+  /** Message sizes in bytes at which packets, slices, chunks, pieces or algorithms change. */
+  default List<Long> boundaries(ElementType type) {
+    return List.of();
+  }
+
+  /**
+   * Throws if queued work has failed or timed out. Outputs mean nothing until the stream is idle
+   * and this has returned. It never waits for the device.
+   */
+  default void checkHealth() {}
+
+  /** Collective. Queued calls must have ended. */
+  @Override
+  void close();
+}

@@ -1,0 +1,36 @@
+package dev.ranksum.job;
+
+import java.util.List;
+
+/**
+ * One rank's view of a set of ranks: the whole job, or part of it. Methods marked collective are
+ * called by every member in the same order, each from its own thread, under the watchdog.
+ */
+public interface Ranks {
+  int rank();
+
+  int size();
+
+  /** Where each member runs, by rank. The ranks of a node need not be consecutive. */
+  List<Place> places();
+
+  /** Collective. Every member's bytes, by rank; their lengths may differ. */
+  List<byte[]> allGather(byte[] mine);
+
+  /** Collective. As {@link #allGather}, over the bootstrap socket: for memory handles. */
+  List<byte[]> exchangeHandles(byte[] mine);
+
+  /** Collective. The bytes that {@code root} passed. */
+  byte[] broadcast(int root, byte[] mine);
+
+  /** Collective. */
+  void barrier();
+
+  /** Collective. The members that passed the same colour, in their present order. */
+  Ranks split(int colour);
+
+  /** Collective. A private MPI channel between the members, for use by one other thread. */
+  Wire openWire();
+
+  Watchdog watchdog();
+}
