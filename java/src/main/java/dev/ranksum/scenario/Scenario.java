@@ -1,0 +1,11 @@
+package dev.ranksum.scenario;
+
+/** What a command does on each rank. */
+@FunctionalInterface
+public interface Scenario {
+  /**
+   * Runs once per rank. The job's exit code is the worst of the cases that rank 0 has recorded.
+   * Whatever this throws, on any rank, ends the whole job with one message.
+   */
+  void run(Session session);
+}

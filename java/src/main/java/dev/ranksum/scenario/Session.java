@@ -1,0 +1,65 @@
+package dev.ranksum.scenario;
+
+import dev.ranksum.collective.Backend;
+import dev.ranksum.collective.Communicator;
+import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.device.Device;
+import dev.ranksum.device.Stream;
+import dev.ranksum.job.Ranks;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.util.List;
+
+/** What one rank of a started job works with. It belongs to that rank's thread. */
+public interface Session {
+  Ranks ranks();
+
+  Device device();
+
+  /** As {@code --backend} lists them. */
+  List<Backend> backends();
+
+  /** The timeout, {@code --algorithm} and {@code --tuning}. */
+  CommunicatorOptions communicatorOptions();
+
+  /** The same on every rank. */
+  long seed();
+
+  /** Whether any two ranks are on one GPU. */
+  boolean sharesGpus();
+
+  /** Standard output on rank 0; elsewhere it discards. */
+  PrintStream out();
+
+  /** Where rank 0 writes result.json. */
+  Path outDirectory();
+
+  /**
+   * Says which case is starting, and counts as progress. A hang or an error is recorded against it.
+   */
+  void enter(String backend, String caseName);
+
+  /**
+   * Waits until the stream is idle and the communicators are known to be healthy, which counts as
+   * progress. If the work fails or hangs, this ends the job and does not return.
+   */
+  void await(Stream stream, Communicator... communicators);
+
+  /** Collective. Every rank's value, by rank, passed as JSON. */
+  <T> List<T> gather(T value, Class<T> type);
+
+  /** Collective. As {@link #gather(Object, Class)}, for a record, string or number. */
+  @SuppressWarnings("unchecked") // An object's class is the class of its type.
+  default <T> List<T> gather(T value) {
+    return gather(value, (Class<T>) value.getClass());
+  }
+
+  /** Such as "rank 3 (node-b, GPU 3)". */
+  String describeRank(int rank);
+
+  /**
+   * A shell command that runs {@code arguments}, a command and its options, on a job of this shape.
+   * It adds the ranks, device, nodes, seed and other common options that they do not give.
+   */
+  String reproducer(List<String> arguments);
+}

@@ -1,0 +1,27 @@
+package dev.ranksum.scenario;
+
+import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.job.JobSettings;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The options that every command of a job takes.
+ *
+ * @param device auto, cuda or host
+ * @param seed null for one that rank 0 draws
+ * @param out null for a new directory under results/
+ */
+public record Settings(
+    String command,
+    List<String> commandLine,
+    JobSettings job,
+    String device,
+    boolean shareGpus,
+    List<String> backends,
+    CommunicatorOptions communicator,
+    @Nullable Long seed,
+    @Nullable Path out,
+    boolean junit,
+    boolean csv) {}
