@@ -1,0 +1,143 @@
+package dev.ranksum.report;
+
+import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.util.DefaultIndenter;
+import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
+import com.fasterxml.jackson.core.util.Separators;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.exc.ValueInstantiationException;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Sizes;
+import dev.ranksum.data.Status;
+import java.io.IOException;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/** Reads and writes result.json. */
+public final class ResultFile {
+  public static final String NAME = "result.json";
+
+  private static final long LARGEST = 256 * Sizes.MIB;
+
+  private ResultFile() {}
+
+  /**
+   * Reads a result file, or the one in a directory. A damaged, foreign or newer file is bad input,
+   * with a message that names it.
+   */
+  public static RunResult read(Path fileOrDirectory) {
+    Path file =
+        Files.isDirectory(fileOrDirectory) ? fileOrDirectory.resolve(NAME) : fileOrDirectory;
+    RunResult run = readVersioned(file, RunResult.class, RunResult.FORMAT);
+    try {
+      return run.status() == Status.INCOMPLETE && file.endsWith(NAME)
+          ? new Journal(file.resolveSibling("")).replayOnto(run)
+          : run;
+    } catch (IOException e) {
+      throw cannotRead(file, e);
+    }
+  }
+
+  /** Reads a JSON object whose {@code format} field must not exceed {@code newest}. */
+  public static <T> T readVersioned(Path file, Class<T> type, int newest) {
+    try {
+      if (Files.size(file) > LARGEST) {
+        throw RanksumException.badInput(file + " is over the limit of " + Sizes.format(LARGEST));
+      }
+      long format = format(file);
+      if (format < 1) {
+        throw RanksumException.badInput(file + " is not a ranksum result: it has no format number");
+      }
+      if (format > newest) {
+        throw RanksumException.badInput(
+            "%s has format %s, and this ranksum reads up to format %s. Use a newer ranksum"
+                .formatted(file, format, newest));
+      }
+      return Json.MAPPER.readValue(file.toFile(), type);
+    } catch (JacksonException e) {
+      throw damaged(file, e);
+    } catch (IOException e) {
+      throw cannotRead(file, e);
+    }
+  }
+
+  public static RanksumException cannotRead(Path file, IOException cause) {
+    return RanksumException.badInput("cannot read " + file + ": " + OutputFiles.reason(cause));
+  }
+
+  public static RanksumException damaged(Path file, JacksonException cause) {
+    JsonLocation at = cause.getLocation();
+    String why =
+        cause instanceof ValueInstantiationException && cause.getCause() != null
+            ? cause.getCause().getMessage()
+            : cause.getOriginalMessage();
+    return RanksumException.badInput(
+        file
+            + " is damaged"
+            + (at == null ? "" : " at line " + at.getLineNr())
+            + (why == null ? "" : ": " + why.split("\n| \\(|: (was )?expect", 2)[0]));
+  }
+
+  private static long format(Path file) throws IOException {
+    try (JsonParser json = Json.MAPPER.createParser(Files.newInputStream(file))) {
+      if (json.nextToken() == JsonToken.START_OBJECT) {
+        for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
+          if (json.nextToken() == JsonToken.VALUE_NUMBER_INT && name.equals("format")) {
+            return json.getLongValue();
+          }
+          json.skipChildren();
+        }
+      }
+      return 0;
+    }
+  }
+
+  public static void write(RunResult run, Path file) {
+    OutputFiles.replace(file, out -> write(run, out));
+  }
+
+  /** Indents all but the cases, which take a line each so that grep and diff work on them. */
+  private static void write(RunResult run, Writer out) throws IOException {
+    RunResult head =
+        new RunResult(
+            run.format(),
+            run.command(),
+            run.status(),
+            run.started(),
+            run.finished(),
+            run.environment(),
+            run.warnings(),
+            run.details(),
+            run.links(),
+            run.running(),
+            List.of());
+    JsonNode fields = Json.MAPPER.valueToTree(head);
+    try (JsonGenerator json = Json.MAPPER.createGenerator(out)) {
+      json.setPrettyPrinter(
+          new DefaultPrettyPrinter(
+                  Separators.createDefaultInstance()
+                      .withObjectFieldValueSpacing(Separators.Spacing.AFTER))
+              .withArrayIndenter(DefaultIndenter.SYSTEM_LINEFEED_INSTANCE));
+      json.writeStartObject();
+      for (Map.Entry<String, JsonNode> field : fields.properties()) {
+        if (!field.getKey().equals("cases")) {
+          json.writeObjectField(field.getKey(), field.getValue());
+        }
+      }
+      json.writeArrayFieldStart("cases");
+      for (CaseResult each : run.cases()) {
+        json.writeRawValue(Json.MAPPER.writeValueAsString(each));
+      }
+      json.writeEndArray();
+      json.writeEndObject();
+    }
+    out.write('\n');
+  }
+}

@@ -1,0 +1,71 @@
+package dev.ranksum.report;
+
+import dev.ranksum.data.Status;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The content of a result.json.
+ *
+ * @param started UTC, in ISO 8601
+ * @param finished null until the run ends by itself
+ * @param running the case under way when a run that has not finished was last heard of
+ */
+public record RunResult(
+    int format,
+    String command,
+    Status status,
+    @Nullable String started,
+    @Nullable String finished,
+    Environment environment,
+    List<String> warnings,
+    Map<String, Object> details,
+    List<Link> links,
+    @Nullable CaseResult running,
+    List<CaseResult> cases) {
+
+  public static final int FORMAT = 1;
+
+  public RunResult {
+    Objects.requireNonNull(command, "it has no command");
+    Objects.requireNonNull(status, "it has no status");
+    Objects.requireNonNull(environment, "it has no environment");
+    warnings = List.copyOf(warnings);
+    links = List.copyOf(links);
+    cases = List.copyOf(cases);
+    if (status != Status.INCOMPLETE) {
+      status = status.worst(worstOf(cases, links));
+    }
+  }
+
+  /** The status, unless the run has not ended and has already found something worse. */
+  public Status outcome() {
+    return status.worst(worstOf(cases, links));
+  }
+
+  public long count(Status wanted) {
+    return cases.stream().filter(each -> each.status() == wanted).count();
+  }
+
+  /** One line: {@code WRONG: 40 cases passed, 1 wrong, 2 unsupported; 900 calls checked}. */
+  public String verdict() {
+    Tally tally = Tally.of(cases);
+    return Tally.headline(outcome())
+        + ": "
+        + tally
+        + (status == Status.INCOMPLETE ? "; the run did not finish" : "");
+  }
+
+  private static Status worstOf(List<CaseResult> cases, List<Link> links) {
+    Status worst = Status.PASS;
+    for (CaseResult each : cases) {
+      worst = worst.worst(each.status());
+    }
+    for (Link link : links) {
+      worst = worst.worst(link.status());
+    }
+    return worst;
+  }
+}

@@ -1,0 +1,68 @@
+package dev.ranksum.report;
+
+import dev.ranksum.data.Status;
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Counts cases by status. */
+public final class Tally {
+  private static final List<Status> WORST_FIRST =
+      List.of(
+          Status.WRONG,
+          Status.HANG,
+          Status.ERROR,
+          Status.INCOMPLETE,
+          Status.SLOW,
+          Status.UNSUPPORTED);
+
+  private final Map<Status, Long> counts = new EnumMap<>(Status.class);
+  private long checkedCalls;
+
+  public static Tally of(Collection<CaseResult> cases) {
+    Tally tally = new Tally();
+    cases.forEach(tally::add);
+    return tally;
+  }
+
+  public static String headline(Status status) {
+    return status.label().toUpperCase(Locale.ROOT);
+  }
+
+  public void add(CaseResult result) {
+    counts.merge(result.status(), 1L, Long::sum);
+    checkedCalls += result.checkedCalls();
+  }
+
+  public long count(Status status) {
+    return counts.getOrDefault(status, 0L);
+  }
+
+  public long total() {
+    return counts.values().stream().mapToLong(Long::longValue).sum();
+  }
+
+  public long failed() {
+    return total() - count(Status.PASS) - count(Status.UNSUPPORTED);
+  }
+
+  public Status worst() {
+    return counts.keySet().stream().reduce(Status.UNSUPPORTED, Status::worst);
+  }
+
+  @Override
+  public String toString() {
+    StringBuilder text = new StringBuilder(Words.count(count(Status.PASS), "case") + " passed");
+    for (Status status : WORST_FIRST) {
+      if (count(status) > 0) {
+        text.append(String.format(Locale.ROOT, ", %,d %s", count(status), status.label()));
+      }
+    }
+    if (checkedCalls > 0) {
+      text.append("; ").append(Words.count(checkedCalls, "call")).append(" checked");
+    }
+    return text.toString();
+  }
+}

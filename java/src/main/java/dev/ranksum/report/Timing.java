@@ -1,0 +1,31 @@
+package dev.ranksum.report;
+
+import java.util.Arrays;
+import java.util.List;
+
+/** Microseconds per call: the raw samples, in the order taken, and their summary. */
+public record Timing(double median, double p95, double min, List<Double> samples) {
+  /** nccl-tests' method: a sample is a loop of calls on one stream, divided by its length. */
+  public static final String LOOP = "loop";
+
+  /** As {@link #LOOP}, with the loop captured in a graph and replayed (nccl-tests' -G). */
+  public static final String GRAPH_LOOP = "graph-loop";
+
+  public Timing {
+    samples = List.copyOf(samples);
+  }
+
+  public static Timing of(double... micros) {
+    // A picosecond is far below any clock, and the digits past it would double the file.
+    double[] samples = Arrays.stream(micros).map(Timing::rounded).toArray();
+    return new Timing(
+        rounded(Statistics.median(samples)),
+        rounded(Statistics.percentile(samples, 95)),
+        Statistics.percentile(samples, 0),
+        Arrays.stream(samples).boxed().toList());
+  }
+
+  static double rounded(double value) {
+    return Math.rint(value * 1e6) / 1e6;
+  }
+}

@@ -1,0 +1,23 @@
+package dev.ranksum.report;
+
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.Locale;
+
+/** Numbers as the reports write them. */
+public final class Words {
+  private Words() {}
+
+  /** Writes {@code 1 case} or {@code 2,048 cases}. */
+  public static String count(long number, String noun) {
+    return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
+  }
+
+  /** Writes three significant digits, or all of the whole part if that is longer. */
+  public static String number(double value) {
+    if (!Double.isFinite(value) || Math.abs(value) >= 100) {
+      return String.format(Locale.ROOT, "%.0f", value);
+    }
+    return BigDecimal.valueOf(value).round(new MathContext(3)).stripTrailingZeros().toPlainString();
+  }
+}
