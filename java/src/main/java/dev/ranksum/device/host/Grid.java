@@ -1,0 +1,46 @@
+package dev.ranksum.device.host;
+
+import dev.ranksum.device.NativeFunction;
+import dev.ranksum.device.support.KernelChecks;
+import dev.ranksum.device.support.PendingFailure;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Runs one stream's kernels: block 0 on the stream's thread, each other on a thread kept for it.
+ */
+final class Grid {
+  private final MemorySegment arguments =
+      Arena.ofAuto().allocate(KernelChecks.MAX_ARGUMENT_BYTES, 64);
+  private final List<Worker> helpers = new ArrayList<>();
+  private final PendingFailure failure;
+
+  Grid(PendingFailure failure) {
+    this.failure = failure;
+  }
+
+  void run(NativeFunction kernel, int blocks, byte[] argumentBytes) {
+    arguments.copyFrom(MemorySegment.ofArray(argumentBytes));
+    while (helpers.size() < blocks - 1) {
+      helpers.add(new Worker("ranksum-block-" + (helpers.size() + 1), failure));
+    }
+    for (int i = 1; i < blocks; i++) {
+      int block = i;
+      helpers.get(i - 1).submit(() -> runBlock(kernel, block, blocks));
+    }
+    runBlock(kernel, 0, blocks);
+    for (int i = 1; i < blocks; i++) {
+      Backoff.await(helpers.get(i - 1)::isIdle);
+    }
+  }
+
+  private void runBlock(NativeFunction kernel, int block, int blocks) {
+    long _ = kernel.callDirect(arguments.address(), block, blocks, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+  }
+
+  void stop() {
+    helpers.forEach(Worker::stop);
+  }
+}

@@ -1,0 +1,148 @@
+package dev.ranksum.device.host;
+
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Sizes;
+import dev.ranksum.device.Buffer;
+import dev.ranksum.device.Device;
+import dev.ranksum.device.DeviceInfo;
+import dev.ranksum.device.DeviceKind;
+import dev.ranksum.device.Event;
+import dev.ranksum.device.Kernel;
+import dev.ranksum.device.MemoryUse;
+import dev.ranksum.device.PinnedBuffer;
+import dev.ranksum.device.SharedBuffer;
+import dev.ranksum.device.Stream;
+import dev.ranksum.device.support.Buffers;
+import dev.ranksum.device.support.Ledger;
+import dev.ranksum.device.support.Owner;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The CPU as a device. */
+public final class HostDevice implements Device {
+  /** Few, so that a job of several ranks does not swamp a small machine with threads. */
+  private static final int MULTIPROCESSORS = 2;
+
+  /** Smaller requests are not worth reading /proc for. */
+  private static final long CHECKED_BYTES = 16 * Sizes.MIB;
+
+  private final Owner streams = new Owner();
+  private final Owner memory = new Owner();
+  private final Ledger ledger = new Ledger();
+  private final Set<Worker> running = ConcurrentHashMap.newKeySet();
+
+  public HostDevice() {}
+
+  @Override
+  public DeviceInfo info() {
+    return new DeviceInfo(DeviceKind.HOST, 0, "CPU", "host", MULTIPROCESSORS, 0, false);
+  }
+
+  @Override
+  public void bindThread() {}
+
+  @Override
+  public Buffer allocate(long bytes) {
+    requireRoom(bytes, "memory");
+    return counted(Mappings.mapPrivate(bytes), bytes, () -> {});
+  }
+
+  @Override
+  public SharedBuffer allocateShared(long bytes) {
+    requireRoom(bytes, "shared memory");
+    Mappings.SharedFile file = Mappings.createShared(bytes);
+    try {
+      Buffer mapped = counted(Mappings.mapShared(file), bytes, () -> Mappings.close(file));
+      return Buffers.shared(mapped, file.handle());
+    } catch (RanksumException e) {
+      Mappings.close(file);
+      throw e;
+    }
+  }
+
+  @Override
+  public Buffer map(byte[] handle) {
+    Mappings.SharedFile file = Mappings.SharedFile.of(handle);
+    long address = Mappings.mapShared(file);
+    return Buffers.plain(address, file.bytes(), memory.lease(() -> unmap(address, file.bytes())));
+  }
+
+  @Override
+  public PinnedBuffer allocatePinned(long bytes) {
+    requireRoom(bytes, "memory");
+    long address = Mappings.mapPrivate(bytes);
+    MemorySegment segment = MemorySegment.ofAddress(address).reinterpret(bytes);
+    return Buffers.pinned(address, segment, memory.lease(() -> unmap(address, bytes)));
+  }
+
+  private Buffer counted(long address, long bytes, Runnable alsoOnClose) {
+    ledger.add(bytes, Mappings.reserved(bytes));
+    Runnable release =
+        () -> {
+          ledger.remove(bytes, Mappings.reserved(bytes));
+          alsoOnClose.run();
+          unmap(address, bytes);
+        };
+    return Buffers.plain(address, bytes, memory.lease(release));
+  }
+
+  /** As on a GPU, work that is already queued may still use the memory. */
+  private void unmap(long address, long bytes) {
+    List<Worker> busy = running.stream().filter(worker -> !worker.isIdle()).toList();
+    AtomicInteger users = new AtomicInteger(busy.size() + 1);
+    Runnable leave =
+        () -> {
+          if (users.decrementAndGet() == 0) {
+            Mappings.unmap(address, bytes);
+          }
+        };
+    busy.forEach(worker -> worker.submit(leave));
+    leave.run();
+  }
+
+  /** Linux promises more than it has, and would kill the rank once it touched the pages. */
+  private void requireRoom(long bytes, String what) {
+    Buffers.requireSize(bytes);
+    if (bytes < CHECKED_BYTES) {
+      return;
+    }
+    MachineMemory machine = MachineMemory.read();
+    long room = Math.max(0, Math.min(machine.available(), machine.total() - ledger.allocated()));
+    if (bytes > room) {
+      throw RanksumException.unfit(
+          "too little %s on the host device: %s asked for, %s free of %s"
+              .formatted(
+                  what, Sizes.format(bytes), Sizes.format(room), Sizes.format(machine.total())),
+          "Use smaller sizes or fewer ranks");
+    }
+  }
+
+  @Override
+  public Stream createStream() {
+    return new HostStream(streams, running);
+  }
+
+  @Override
+  public Event createEvent() {
+    return new HostEvent();
+  }
+
+  @Override
+  public Kernel kernel(String module, String name, long argumentBytes) {
+    return new HostKernel(module, name, argumentBytes);
+  }
+
+  @Override
+  public MemoryUse memoryUse() {
+    MachineMemory machine = MachineMemory.read();
+    return ledger.use(machine.total() - machine.available(), machine.total());
+  }
+
+  @Override
+  public void close() {
+    Owner.runAll(List.of(streams::close, memory::close));
+  }
+}
