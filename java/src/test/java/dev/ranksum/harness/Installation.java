@@ -1,0 +1,42 @@
+package dev.ranksum.harness;
+
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+
+/** Where the files of the clone or unpacked archive under test are. */
+public final class Installation {
+  private Installation() {}
+
+  public static Path home() {
+    return Path.of(System.getProperty("ranksum.home", "..")).toAbsolutePath().normalize();
+  }
+
+  public static Path launcher() {
+    return home().resolve("launch/ranksum");
+  }
+
+  public static Path lib() {
+    Path unpacked = home().resolve("lib");
+    return Files.isDirectory(unpacked) ? unpacked : home().resolve("build/lib");
+  }
+
+  /** The library built from java/src/test/native/NAME.cpp. */
+  public static Path testLibrary(String name) {
+    return lib().resolve("test/lib" + name + ".so");
+  }
+
+  /** A file of the directory {@code shared} beside the clone; skips the test if it is absent. */
+  public static Path shared(String name) {
+    Path file = home().resolveSibling("shared").resolve(name);
+    assumeTrue(Files.exists(file), "../shared/" + name + " is absent");
+    return file;
+  }
+
+  /** The device that jobs run on: {@code host}, or {@code RANKSUM_TEST_DEVICE}. */
+  public static String device() {
+    return Objects.requireNonNullElse(System.getenv("RANKSUM_TEST_DEVICE"), "host");
+  }
+}

@@ -1,0 +1,121 @@
+# shellcheck shell=bash disable=SC2154
+# Runs a whole job for -np: starts mpirun or srun, cleans up, and settles the exit code.
+
+end_job() {
+  mps_leave 8
+  rm -rf "$job_dir"
+}
+
+# Settings for a job that stays on this machine, outside Slurm.
+prepare_local_job() {
+  local gpus=''
+  starter+=(--oversubscribe)
+  # Probing for networks costs a second or more, and a local job uses none.
+  if [[ -z ${OMPI_MCA_pml:-}${OMPI_MCA_btl:-} ]]; then
+    export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+  fi
+  # Open MPI insists on finding a remote shell, even when it needs none.
+  command -v ssh >/dev/null || export OMPI_MCA_plm_rsh_agent=${OMPI_MCA_plm_rsh_agent:-false}
+
+  [[ $(option_value --device) == host ]] || gpus=$(list_gpus)
+  [[ -n $gpus && $gpus != *$'\n'* ]] && export RANKSUM_SHARE_GPUS=1
+  if [[ ${RANKSUM_SHARE_GPUS:-} == 1 ]] || has_argument --share-gpus; then
+    mps_is_needed "$ranks" "$gpus" && mps_join "${job_dir##*.}"
+  fi
+}
+
+# Sets `starter` to mpirun and its options.
+mpirun_command() {
+  local name local_job=1
+  [[ -x $mpirun ]] || fail 3 "$mpirun does not exist. Install Open MPI's programs, or set MPI_HOME."
+  starter=("$mpirun" -np "$ranks")
+  [[ -z ${SLURM_JOB_ID:-}${PBS_JOBID:-}${LSB_JOBID:-} ]] || local_job=''
+  [[ " ${mpirun_args[*]}" =~ \ (-H|--?(host|hostfile|machinefile|rankfile))([ =]|$) ]] && local_job=''
+  if [[ -n $hostfile ]]; then
+    normalize_hostfile "$hostfile" "$ranks" >"$job_dir/hosts" || exit 2
+    starter+=(--hostfile "$job_dir/hosts")
+    hostfile_is_local "$job_dir/hosts" || local_job=''
+  fi
+  [[ ${mpirun_args[*]} == *-bind-to* ]] || starter+=(--bind-to none)
+  ((EUID)) || starter+=(--allow-run-as-root)
+  export HWLOC_COMPONENTS=${HWLOC_COMPONENTS:--gl,-opencl}
+  [[ -z $local_job ]] || prepare_local_job
+  for name in $(compgen -e); do
+    case $name in
+      CUDA_VISIBLE_DEVICES | CUDA_MPS_*_DIRECTORY) ;;
+      RANKSUM_* | NCCL_* | MSCCLPP_* | CUDA_* | CUBLAS_* | UCX_* | FI_* | HWLOC_* | \
+        LD_LIBRARY_PATH | LD_PRELOAD | MPI_HOME | JAVA_HOME)
+        starter+=(-x "$name")
+        ;;
+    esac
+  done
+}
+
+srun_command() {
+  [[ -z $hostfile ]] || fail 2 "--hostfile is for mpirun; srun takes its hosts from Slurm."
+  command -v srun >/dev/null || fail 3 "RANKSUM_STARTER is srun, but no srun is on PATH."
+  starter=(srun --mpi=pmix --ntasks="$ranks" --export=ALL --kill-on-bad-exit=1 --cpu-bind=none)
+  [[ -z ${SLURM_CPUS_PER_TASK:-} ]] || starter+=(--cpus-per-task="$SLURM_CPUS_PER_TASK")
+}
+
+# Copies its input, less mpirun's boxed notices that a rank has exited: ranksum has said why.
+drop_exit_notices() {
+  local line box='' rule='^-{50,}$'
+  local notice='terminated normally, but|exited with non-zero status|MPI_ABORT was invoked'
+  while IFS= read -r line || [[ -n $line ]]; do
+    if [[ -z $box && ! $line =~ $rule || $line == ranksum:* ]]; then
+      printf '%s\n' "$line"
+    elif [[ -n $box && $line =~ $rule ]]; then
+      [[ $box =~ $notice ]] || printf '%s\n' "$box$line"
+      box=''
+    else
+      box+=$line$'\n'
+    fi
+  done
+  printf '%s' "$box"
+}
+
+job_exit_code() {
+  [[ -z $stopped ]] || return "$stopped"
+  read_verdict "$job_dir"
+  # A pass counts only if every rank also ended well.
+  ((${verdict:-0} == 0)) || return "$verdict"
+  case $status in
+    0 | 2 | 3 | 4 | 5) return "$status" ;;
+    "$WRONG_UNDER_MPIRUN") return 1 ;;
+    137) return 4 ;;
+    *) return 3 ;;
+  esac
+}
+
+run_job() {
+  local filter
+  job_dir=$(mktemp -d -t ranksum.XXXXXX) || fail 3 "cannot make a temporary directory on $HOSTNAME. Set TMPDIR to one with room."
+  trap end_job EXIT
+  export RANKSUM_LAUNCHED_RANKS=$ranks RANKSUM_JOB_DIR=$job_dir
+  # A remote shell may not load the modules that this one has.
+  [[ $java_home == "$home/runtime" ]] || export JAVA_HOME=$java_home
+  [[ $mpirun == /usr/bin/* || $mpirun == /bin/* ]] || export MPI_HOME=${MPI_HOME:-$(dirname "$(dirname "$(readlink -f "$mpirun")")")}
+  # mpirun gives every rank a terminal of its own, so only the launcher can tell.
+  if [[ -t 1 ]]; then export RANKSUM_TERMINAL=1; else export RANKSUM_TERMINAL=0; fi
+  case ${RANKSUM_STARTER:-mpirun} in
+    mpirun) mpirun_command ;;
+    srun) srun_command ;;
+    *) fail 2 "RANKSUM_STARTER must be mpirun or srun, not '$RANKSUM_STARTER'." ;;
+  esac
+
+  mkfifo "$job_dir/errors"
+  # Groups of their own keep Ctrl-C from reaching these two directly.
+  set -m
+  {
+    trap '' HUP INT TERM USR1
+    drop_exit_notices <"$job_dir/errors" >&2
+    kill -0 $$ 2>/dev/null || rm -rf "$job_dir"
+  } 8>&- &
+  filter=$!
+  exec_tied TERM "${starter[@]}" "${mpirun_args[@]}" "$self" "${args[@]}" </dev/null 2>"$job_dir/errors" &
+  set +m
+  supervise $!
+  wait "$filter"
+  job_exit_code
+}

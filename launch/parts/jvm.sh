@@ -1,0 +1,101 @@
+# shellcheck shell=bash disable=SC2154
+# Starts one JVM, and turns the way it ended into one of ranksum's exit codes.
+
+# What a rank returns for a wrong result under -np, because mpirun uses 1 for its own failures.
+readonly WRONG_UNDER_MPIRUN=101
+
+# Sets `jvm` to the java command.
+jvm_command() {
+  local jar classpath=$lib/ranksum.jar heap=1g library_path=$lib/native dir wrapper options LC_COLLATE=C
+  for jar in "$lib"/*.jar; do
+    [[ $jar == */ranksum.jar || $jar == */mpi.jar ]] || classpath+=:$jar
+  done
+  classpath+=:${site_mpi_jar:-$lib/mpi.jar}${RANKSUM_CLASSPATH:+:$RANKSUM_CLASSPATH}
+  for dir in ${mpi_dirs+"${mpi_dirs[@]}"}; do library_path+=:$dir; done
+  case ${args[0]:-} in
+    plan) heap=1700m ;;
+    report | compare) heap=768m ;;
+  esac
+  read -ra wrapper <<<"${RANKSUM_WRAPPER:-}"
+  read -ra options <<<"${RANKSUM_JAVA_OPTS:-}"
+  if [[ $lib/ranksum.aot -nt $lib/ranksum.jar && ${options[*]} != *AOT* ]]; then
+    options+=("-XX:AOTCache=$lib/ranksum.aot" '-Xlog:aot*=off,cds*=off')
+  fi
+  jvm=("${wrapper[@]}" "$java_home/bin/java" -Xms64m "-Xmx$heap" -XX:MaxDirectMemorySize=1t
+    -XX:+UseSerialGC -XX:-UsePerfData -XX:+DisplayVMOutputToStderr
+    --enable-native-access=ALL-UNNAMED
+    "-Djava.library.path=$library_path${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+    "-Dranksum.home=$home" "-Dranksum.native=$lib/native" "${options[@]}"
+    -cp "$classpath" "${RANKSUM_MAIN:-dev.ranksum.cli.Main}" "${args[@]}")
+}
+
+# Sets `verdict` to the exit code that a JVM left in the directory $1, if any.
+read_verdict() {
+  verdict=''
+  [[ -s $1/verdict ]] && read -r verdict <"$1/verdict"
+  [[ $verdict =~ ^[0-5]$ ]] || verdict=''
+}
+
+run_jvm() {
+  local job_dir=${RANKSUM_JOB_DIR:-} dir own_dir='' who=${rank:+rank $rank on }$HOSTNAME
+  unset RANKSUM_JOB_DIR
+  dir=$job_dir
+  if [[ ! -d $dir ]]; then
+    # mpirun and srun clear PMIx's directory even when they kill this script.
+    dir=$(mktemp -d -p "${PMIX_SERVER_TMPDIR:-${TMPDIR:-/tmp}}" ranksum.XXXXXX 2>/dev/null || mktemp -d /tmp/ranksum.XXXXXX) ||
+      fail 3 "cannot make a temporary directory on $HOSTNAME. Set TMPDIR to one with room."
+    own_dir=$dir
+  fi
+  jvm_command
+  RANKSUM_VERDICT_FILE=$dir/verdict exec_tied KILL "${jvm[@]}" <&0 &
+  supervise $!
+  read_verdict "$dir"
+  [[ -z $own_dir ]] || rm -rf "$own_dir"
+
+  if ((status == 1)) && [[ $verdict == 1 ]]; then
+    [[ -z $job_dir ]] || return "$WRONG_UNDER_MPIRUN"
+    return 1
+  fi
+  ((status == 0 || (status >= 2 && status <= 5))) && return "$status"
+  [[ -z $stopped ]] || return "$stopped"
+  ((status > 128)) || return 3
+  local signal
+  signal=$(kill -l "$status" 2>/dev/null)
+  # mpirun ends the job when this script exits, so give the other ranks time to record the loss.
+  [[ -z ${rank:-} ]] || sleep 2
+  [[ -n $stopped || -s $dir/verdict ]] || echo "ranksum: the JVM of $who was ended by SIG$signal. Look for an hs_err file in $PWD, or for the out-of-memory killer in dmesg." >&2
+  [[ -n ${rank:-} ]] && return 4
+  return 3
+}
+
+run_rank() {
+  local gpus code neighbours=${OMPI_COMM_WORLD_LOCAL_SIZE:-${SLURM_STEP_TASKS_PER_NODE:-1}}
+  rank=${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-}}
+  find_site_mpi_jar
+  export RANKSUM_LIBMPI=${RANKSUM_LIBMPI:-$libmpi}
+  [[ $libmpi == /usr/lib/*-linux-gnu/libmpi.* ]] || export LD_LIBRARY_PATH=${libmpi%/*}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  # These libraries would take over SIGSEGV, which a JVM raises in normal running.
+  export UCX_ERROR_SIGNALS='' UCX_DEBUG_SIGNO=0 IPATH_NO_BACKTRACE=1 HFI_NO_BACKTRACE=1
+  [[ -n $rank ]] || export OMPI_MCA_ess_singleton_isolated=1
+  leave_single_core
+
+  if [[ -n $rank ]] && has_argument --share-gpus && [[ $(option_value --device) != host ]]; then
+    gpus=$(list_gpus)
+    if mps_is_needed "${neighbours%%[^0-9]*}" "$gpus"; then
+      mps_join "$(cksum <<<"${PMIX_NAMESPACE:-} ${CUDA_VISIBLE_DEVICES:-} $gpus" | tr ' ' -)"
+    fi
+  fi
+  run_jvm
+  code=$?
+  mps_leave 2
+  return "$code"
+}
+
+# mpirun binds each of one or two ranks to a core by default, where the JIT compiler, the proxy and
+# the watchdog would starve each other. A binding that the user asked for stays.
+leave_single_core() {
+  [[ -n ${OMPI_MCA_orte_bound_at_launch:-} && -z ${OMPI_MCA_hwloc_base_binding_policy:-} ]] || return 0
+  ((${OMPI_COMM_WORLD_SIZE:-0} <= 2)) || return 0
+  local allowed
+  allowed=$(taskset -p "$PPID" 2>/dev/null) && taskset -p "${allowed##* }" $$ >/dev/null
+}
