@@ -1,0 +1,41 @@
+package dev.ranksum.oracle;
+
+/** The explanations that the oracle can give for a bad call. */
+public enum Fault {
+  /** The output still holds its poison or, in place, the input. */
+  NEVER_WRITTEN,
+  /** The output is a copy of this rank's input. */
+  OWN_INPUT,
+  /** The culprits' contributions are absent. */
+  MISSING_RANK,
+  /** The culprit's contribution is counted twice. */
+  DOUBLED_RANK,
+  /** One culprit's contribution is counted in place of another's. */
+  SWAPPED_RANK,
+  /** The output holds the result of another call. */
+  STALE_RESULT,
+  /** The culprits contributed their input to another call, earlier or later. */
+  STALE_INPUT,
+  /** The values belong at another index. */
+  DISPLACED,
+  FLIPPED_BIT,
+  /** The output is all zero bits. */
+  ZEROED,
+  /** Bytes just outside the input or the output were written. */
+  GUARD_OVERRUN,
+  /** An out-of-place input was changed. */
+  INPUT_DAMAGED,
+  /** Each rank's result is within tolerance, but their bits differ. */
+  RANKS_DISAGREE,
+  /** The values are close, as if they had passed through a narrower type. */
+  LOST_PRECISION,
+  SUBNORMALS_FLUSHED,
+  /** A NaN or an infinity came out as something else. */
+  NAN_DROPPED,
+  /** The inputs were reduced with another operation, or as another type. */
+  WRONG_OPERATION,
+  /** The output was wrong when its turn came in the stream, and right soon after. */
+  WRITTEN_LATE,
+  /** No explanation fits. */
+  UNEXPLAINED
+}

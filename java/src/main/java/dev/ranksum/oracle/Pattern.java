@@ -1,0 +1,38 @@
+package dev.ranksum.oracle;
+
+import dev.ranksum.data.Choices;
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.ReduceOp;
+import java.util.List;
+import java.util.Locale;
+
+/** The kinds of input. Each works with every type and operation. */
+public enum Pattern {
+  /** Element i of rank r is i + r, in every call. Narrow types take a ramp that they can hold. */
+  RAMP,
+  /** Hashed values that reduce exactly in any order, compared bit for bit. */
+  EXACT,
+  /** Values that round: the error must be within the bound, and all ranks must agree. */
+  INEXACT,
+  /** Zeros of both signs, subnormals, infinities and NaN; for integers, the extremes. */
+  SPECIAL;
+
+  /** False where this pattern has nothing of its own to try, and gives {@link #EXACT}'s data. */
+  public boolean appliesTo(ElementType type, ReduceOp op) {
+    return switch (this) {
+      case RAMP -> op != ReduceOp.PROD;
+      case EXACT -> true;
+      case INEXACT ->
+          type.isFloatingPoint() ? op != ReduceOp.MIN && op != ReduceOp.MAX : op == ReduceOp.AVG;
+      case SPECIAL -> type.isFloatingPoint() || op != ReduceOp.AVG;
+    };
+  }
+
+  public String label() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  public static Pattern parse(String label) {
+    return Choices.pick("pattern", label, List.of(values()), Pattern::label);
+  }
+}
