@@ -1,0 +1,116 @@
+// Several nodes: reduce-scatter in the node, exchange through the proxy, gather in the node.
+//
+// A launch sends one piece up to the proxy and brings one down, either of which may be empty. The
+// host issues them so that several pieces are with the proxy at once, but never more than the ring
+// has slots: the wait for a piece's result is then also the credit for its slot.
+#define RS_WIDTH 8
+#include "ll/two_shot.cuh"
+
+using namespace ranksum;
+
+constexpr u32 kMostBlocks = 128;
+
+// The start of a ring slot, in pinned memory. ProxyRing in Java holds the same layout.
+struct SlotHeader {
+  u64 words, type, op, partialBytes, blocks, unused[11];
+  u64 finished, unusedToo[15];  // by the proxy: the number of the piece whose result is whole
+  u64 posted[kMostBlocks];      // by each block: the number of the piece whose part it has written
+};
+
+struct Ring {
+  char* slots;
+  u64 slotCount, slotBytes, resultOffset, partialOffset;
+  u64* piecesUp;  // in device memory, a copy for each block
+  u64* piecesDown;
+  u64 partialBytes;  // of one word: 16 where 16-bit floats travel as unrounded sums, else 8
+};
+
+struct PiecesArgs {
+  Context context;
+  Ring ring;
+  Message up, down;
+};
+
+struct FusedPiecesArgs {
+  Context context;
+  Ring ring;
+  MessageGroup group;
+};
+
+RS_INLINE char* slotOf(const Ring& ring, u64 piece) {
+  return ring.slots + piece % ring.slotCount * ring.slotBytes;
+}
+
+template <class Words>
+RS_INLINE bool sendUp(const Context& context, const Ring& ring, const Slices<Words>& slices,
+                      u64 piece) {
+  char* slot = slotOf(ring, piece);
+  bool reduced = true;
+  for (u32 i = u32(gridThread()); i < slices.length() && reduced; i += u32(gridThreads())) {
+    Partial total = {};
+    reduced = slices.template reduceOwn<AnyReduction>(i, total);
+    if (ring.partialBytes == sizeof(Partial)) {
+      reinterpret_cast<Partial*>(slot + ring.partialOffset)[i] = total;
+    } else {
+      reinterpret_cast<u64*>(slot + ring.partialOffset)[i] =
+          AnyReduction::finish({context.how.type, kSum, 1}, total);
+    }
+  }
+  if (!blockAll(reduced)) return false;
+  SlotHeader* header = reinterpret_cast<SlotHeader*>(slot);
+  if (gridThread() == 0) {
+    header->words = slices.length();
+    header->type = context.how.type;
+    header->op = context.how.op;
+    header->partialBytes = ring.partialBytes;
+    header->blocks = blockCount();
+  }
+  if (threadIndex() == 0) storeRelease(&header->posted[blockIndex()], piece);
+  return true;
+}
+
+template <class Words>
+RS_INLINE bool bringDown(const Context& context, const Ring& ring, const Slices<Words>& slices,
+                         u64 piece) {
+  const char* slot = slotOf(ring, piece);
+  const u64* finished = &reinterpret_cast<const SlotHeader*>(slot)->finished;
+  bool whole =
+      threadIndex() != 0 || awaitCount(context.waits, finished, piece, kProxy, context.rank);
+  if (!blockAll(whole)) return false;
+  const u64* results = reinterpret_cast<const u64*>(slot + ring.resultOffset);
+  for (u32 i = u32(gridThread()); i < slices.length(); i += u32(gridThreads())) {
+    slices.publishOwn(i, loadRelaxed(results + i));
+  }
+  return slices.collectResults();
+}
+
+template <class Words>
+RS_INLINE void hierarchical(const Context& context, const Ring& ring, Words upWords,
+                            Words downWords) {
+  PacketCall call(context);
+  Slices<Words> up(call, upWords), down(call, downWords);
+  u64 pieceUp = ring.piecesUp[blockIndex()] + (up.length() != 0);
+  u64 pieceDown = ring.piecesDown[blockIndex()] + (down.length() != 0);
+  up.sendToOwners();
+  call.advanceEpoch();
+  storeCopies(ring.piecesUp, context.counterCount, pieceUp);
+  storeCopies(ring.piecesDown, context.counterCount, pieceDown);
+  if (!blockAll(call.isLive())) return;
+  if (up.length() != 0 && !sendUp(context, ring, up, pieceUp)) return;
+  if (down.length() != 0 && !bringDown(context, ring, down, pieceDown)) return;
+  call.cleanIfDue();
+}
+
+RS_KERNEL(pieces, PiecesArgs) {
+  using Words = MessageWords<AnyReduction>;
+  hierarchical(args.context, args.ring, Words{args.up}, Words{args.down});
+}
+
+RS_KERNEL(fused_pieces, FusedPiecesArgs) {
+  GroupWords<AnyReduction> words{args.group};
+  hierarchical(args.context, args.ring, words, words);
+}
+
+#ifndef __CUDACC__
+#include "ll/fold.hpp"
+#endif

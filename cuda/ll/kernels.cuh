@@ -1,0 +1,45 @@
+// The one-node kernels, for each variant. A module includes this with its own RS_WIDTH.
+#pragma once
+
+#include "one_shot.cuh"
+#include "staged.cuh"
+#include "two_shot.cuh"
+#include "zero_copy.cuh"
+
+using namespace ranksum;
+
+struct MessageArgs {
+  Context context;
+  Message message;
+  u64 chunkBytes;
+};
+
+struct GroupArgs {
+  Context context;
+  MessageGroup group;
+};
+
+struct MappedArgs {
+  Context context;
+  MappedMessage message;
+};
+
+#define RS_VARIANT(suffix, Variant)                                      \
+  RS_KERNEL(one_shot_##suffix, MessageArgs) {                            \
+    oneShot<Variant>(args.context, MessageWords<Variant>{args.message}); \
+  }                                                                      \
+  RS_KERNEL(fused_##suffix, GroupArgs) {                                 \
+    oneShot<Variant>(args.context, GroupWords<Variant>{args.group});     \
+  }                                                                      \
+  RS_KERNEL(two_shot_##suffix, MessageArgs) {                            \
+    twoShot<Variant>(args.context, MessageWords<Variant>{args.message}); \
+  }                                                                      \
+  RS_KERNEL(staged_##suffix, MessageArgs) {                              \
+    staged<Variant>(args.context, args.message, u32(args.chunkBytes));   \
+  }                                                                      \
+  RS_KERNEL(zero_copy_##suffix, MappedArgs) { zeroCopy<Variant>(args.context, args.message); }
+
+RS_VARIANT(float, AlignedSum<Native<float>>)
+RS_VARIANT(half, AlignedSum<Half>)
+RS_VARIANT(bfloat16, AlignedSum<Bfloat16>)
+RS_VARIANT(any, AnyReduction)

@@ -1,0 +1,138 @@
+// The bandwidth path for any buffers: no packets, 16-byte accesses, bounded scratch.
+//
+// The message is cut into tiles of one chunk for each rank, dealt to the teams in turn. In step s a
+// team scatters its tile s to the chunks' owners, reduces its own chunk of tile s - 1 and pushes
+// the result, and copies out the results of tile s - 2. It meets its peers between steps. Each kind
+// of data alternates between two slots, so the meeting that says "written" also says "the other
+// slot is read". A call's first step needs no meeting: it writes only contribution slots, and the
+// last meeting of the call before proved those read.
+#pragma once
+
+#include "team.cuh"
+
+namespace ranksum {
+
+constexpr u32 kStagedTeamThreads = 256;
+
+template <class Variant>
+class StagedTiles {
+ public:
+  RS_MEMBER StagedTiles(const Context& context, const Team& team, const Message& message, u32 chunk)
+      : context_(context), team_(team), message_(message), chunk_(chunk) {}
+
+  RS_MEMBER u32 tilesOfTeam() const {
+    u64 tiles = (message_.bytes + tileBytes() - 1) / tileBytes();
+    return u32((tiles + team_.count() - 1 - team_.index()) / team_.count());
+  }
+
+  RS_MEMBER void scatter(u32 tile) const {
+    u64 start = tileStart(tile);
+    u32 mine = slot(kContributions, tile) + context_.rank * chunk_;
+    copyPeerChunks(
+        [&](u32 owner, u32 at) {
+          return Variant::loadVec(message_.input, message_.bytes, start + (owner * chunk_ + at));
+        },
+        [&](u32 owner, u32 at, Vec16 value) { *staged(owner, mine + at) = value; });
+  }
+
+  RS_MEMBER void reduce(u32 tile) const {
+    u64 start = tileStart(tile) + context_.rank * chunk_;
+    u32 contributions = slot(kContributions, tile);
+    u32 result = slot(kResults, tile) + context_.rank * chunk_;
+    RS_NO_UNROLL
+    for (u32 first = 16 * team_.thread(); first < chunk_; first += kDepth * pitch()) {
+      reduceVectors<Variant>(
+          context_,
+          [&](u32 rank, u32 d) {
+            u32 at = first + d * pitch();
+            if (at >= chunk_) return Vec16{};
+            return rank == context_.rank
+                       ? Variant::loadVec(message_.input, message_.bytes, start + at)
+                       : loadOnce(staged(context_.rank, contributions + rank * chunk_ + at));
+          },
+          [&](u32 d, Vec16 value) {
+            u32 at = first + d * pitch();
+            if (at >= chunk_) return;
+            RS_NO_UNROLL
+            for (u32 peer = 0; peer < context_.ranks; ++peer) {
+              if (peer != context_.rank) *staged(peer, result + at) = value;
+            }
+            Variant::storeVec(message_.output, message_.bytes, start + at, value);
+          });
+    }
+  }
+
+  RS_MEMBER void gather(u32 tile) const {
+    u64 start = tileStart(tile);
+    u32 results = slot(kResults, tile);
+    copyPeerChunks(
+        [&](u32 owner, u32 at) {
+          return loadOnce(staged(context_.rank, results + owner * chunk_ + at));
+        },
+        [&](u32 owner, u32 at, Vec16 value) {
+          Variant::storeVec(message_.output, message_.bytes, start + (owner * chunk_ + at), value);
+        });
+  }
+
+ private:
+  enum SlotKind : u32 { kContributions = 0, kResults = 2 };
+
+  RS_MEMBER u32 pitch() const { return 16 * team_.threads(); }
+  RS_MEMBER u32 tileBytes() const { return context_.ranks * chunk_; }
+  RS_MEMBER u64 tileStart(u32 tile) const {
+    return (u64(tile) * team_.count() + team_.index()) * tileBytes();
+  }
+  // Slots do not move with the chunk size, which the next call may change.
+  RS_MEMBER u32 slot(SlotKind kind, u32 tile) const {
+    return (kind + tile % 2) * (u32(context_.stride - sizeof(TeamHeader)) / 4);
+  }
+  RS_MEMBER Vec16* staged(u32 rank, u32 offset) const {
+    return reinterpret_cast<Vec16*>(reinterpret_cast<char*>(team_.header(rank) + 1) + offset);
+  }
+
+  template <class Loader, class Storer>
+  RS_MEMBER void copyPeerChunks(Loader load, Storer store) const {
+    RS_NO_UNROLL
+    for (u32 first = 16 * team_.thread(); first < chunk_; first += kDepth * pitch()) {
+      forEachBatch(context_, [&](u32 firstRank) {
+        Vec16 got[kDepth * kWidth] = {};
+        RS_UNROLL
+        for (u32 i = 0; i < kDepth * kWidth; ++i) {
+          u32 owner = firstRank + i % kWidth, at = first + i / kWidth * pitch();
+          if (isPeer(context_, owner) && at < chunk_) got[i] = load(owner, at);
+        }
+        RS_UNROLL
+        for (u32 i = 0; i < kDepth * kWidth; ++i) {
+          u32 owner = firstRank + i % kWidth, at = first + i / kWidth * pitch();
+          if (isPeer(context_, owner) && at < chunk_) store(owner, at, got[i]);
+        }
+        return true;
+      });
+    }
+  }
+
+  const Context& context_;
+  const Team& team_;
+  const Message& message_;
+  u32 chunk_;
+};
+
+template <class Variant>
+RS_INLINE void staged(const Context& context, const Message& message, u32 chunkBytes) {
+  awaitEarlierKernels();
+  Team team(context, kStagedTeamThreads);
+  StagedTiles<Variant> tiles(context, team, message, chunkBytes);
+  u32 count = tiles.tilesOfTeam();
+  if (count == 0) return;
+  bool live = !wasAborted(context.waits);
+  jitter(context.waits);
+  RS_NO_UNROLL
+  for (u32 step = 0; step < count + 2; ++step) {
+    if (step > 0 && !team.meet(kStep, live)) return;
+    if (step < count && live) tiles.scatter(step);
+    if (step >= 1 && step <= count) tiles.reduce(step - 1);
+    if (step >= 2) tiles.gather(step - 2);
+  }
+}
+
+}  // namespace ranksum

@@ -1,0 +1,97 @@
+// What the two packet-free algorithms share: teams of threads that meet their peers at counters.
+#pragma once
+
+#include "context.cuh"
+
+namespace ranksum {
+
+// Vectors that a thread has in flight for each rank of a batch.
+constexpr u32 kDepth = 8 / kWidth;
+
+// The start of a team's part of the region. Rank r writes entry r of its peers' copies.
+struct TeamHeader {
+  u64 meetings[kMostRanks];
+  u64 buffers[kMostRanks];
+};
+
+// A block is split into teams, so that one can move data while another waits. Team t only ever
+// deals with team t of its peers, and counts their meetings over the communicator's whole life.
+class Team {
+ public:
+  RS_MEMBER Team(const Context& context, u32 mostThreads)
+      : context_(context), threads_(lesser(threadCount(), mostThreads)) {
+    meetings_ = context.counters[index()];
+  }
+
+  RS_MEMBER u32 threads() const { return threads_; }
+  RS_MEMBER u32 thread() const { return threadIndex() % threads_; }
+  RS_MEMBER u32 count() const { return u32(gridThreads()) / threads_; }
+  RS_MEMBER u32 index() const { return u32(gridThread()) / threads_; }
+
+  RS_MEMBER TeamHeader* header(u32 rank) const {
+    return reinterpret_cast<TeamHeader*>(context_.region[rank] + index() * context_.stride);
+  }
+
+  RS_MEMBER bool all(bool mine) const { return teamAll(threadIndex() / threads_, threads_, mine); }
+
+  // A barrier with the peers' teams: what any of them did before it happens before what any does
+  // after it. It has one outcome for the whole team: false if any thread is not `live`, or gave up.
+  RS_MEMBER bool meet(Site site, bool live) {
+    if (!all(live)) return false;
+    ++meetings_;
+    bool met = true;
+    for (u32 peer = thread(); peer < context_.ranks; peer += threads_) {
+      if (peer != context_.rank) storeRelease(&header(peer)->meetings[context_.rank], meetings_);
+    }
+    for (u32 peer = thread(); peer < context_.ranks && met; peer += threads_) {
+      const u64* theirs = &header(context_.rank)->meetings[peer];
+      met = peer == context_.rank || awaitCount(context_.waits, theirs, meetings_, site, peer);
+    }
+    if (thread() == 0) context_.counters[index()] = meetings_;
+    met = all(met);
+    jitter(context_.waits);
+    return met;
+  }
+
+ private:
+  const Context& context_;
+  u32 threads_;
+  u64 meetings_;
+};
+
+// Reduces load(rank, d) over the ranks in their order, and calls store(d, result), for d < kDepth.
+template <class Variant, class Loader, class Storer>
+RS_INLINE void reduceVectors(const Context& context, Loader load, Storer store) {
+  Reduction how = context.how;
+  Partial low[kDepth] = {}, high[kDepth] = {};
+  forEachBatch(context, [&](u32 first) {
+    Vec16 got[kDepth][kWidth] = {};
+    RS_UNROLL
+    for (u32 d = 0; d < kDepth; ++d) {
+      RS_UNROLL
+      for (u32 k = 0; k < kWidth; ++k) {
+        if (first + k < context.ranks) got[d][k] = load(first + k, d);
+      }
+    }
+    RS_UNROLL
+    for (u32 d = 0; d < kDepth; ++d) {
+      RS_UNROLL
+      for (u32 k = 0; k < kWidth; ++k) {
+        if (k == 0 && first == 0) {
+          low[d] = Variant::start(how, got[d][k].low);
+          high[d] = Variant::start(how, got[d][k].high);
+        } else if (first + k < context.ranks) {
+          low[d] = Variant::add(how, low[d], got[d][k].low);
+          high[d] = Variant::add(how, high[d], got[d][k].high);
+        }
+      }
+    }
+    return true;
+  });
+  RS_UNROLL
+  for (u32 d = 0; d < kDepth; ++d) {
+    store(d, Vec16{Variant::finish(how, low[d]), Variant::finish(how, high[d])});
+  }
+}
+
+}  // namespace ranksum

@@ -1,0 +1,59 @@
+// The bandwidth path for buffers that every peer has mapped: between an entry and an exit barrier,
+// each rank reads its slice of every input and writes the result to every output.
+#pragma once
+
+#include "team.cuh"
+
+namespace ranksum {
+
+struct MappedMessage {
+  const char* input[kMostRanks];
+  char* output[kMostRanks];
+  u64 bytes;
+  u64 identity;  // of the allocations, offsets and length, from which the addresses above follow
+};
+
+// Ranks that passed different buffers would overwrite memory that is no part of the call.
+RS_INLINE bool enterWithSameBuffers(const Context& context, Team& team, u64 identity) {
+  bool live = !wasAborted(context.waits);
+  for (u32 peer = team.thread(); peer < context.ranks && live; peer += team.threads()) {
+    storeRelaxed(&team.header(peer)->buffers[context.rank], identity);
+  }
+  if (!team.meet(kEntry, live)) return false;
+  bool same = true;
+  for (u32 peer = team.thread(); peer < context.ranks; peer += team.threads()) {
+    u64 theirs = loadRelaxed(&team.header(context.rank)->buffers[peer]);
+    if (theirs == identity) continue;
+    abortWith(context.waits, kOtherBuffers, peer, identity, theirs);
+    same = false;
+  }
+  return team.all(same);
+}
+
+template <class Variant>
+RS_INLINE void zeroCopy(const Context& context, const MappedMessage& message) {
+  awaitEarlierKernels();
+  Team team(context, threadCount());
+  if (!enterWithSameBuffers(context, team, message.identity)) return;
+  // Ranks take stripes in turn, so all have work to the end, whatever the length.
+  u64 pitch = 16 * threadCount(), stripe = kDepth * pitch;
+  u64 first = (u64(blockIndex()) * context.ranks + context.rank) * stripe + 16 * threadIndex();
+  RS_NO_UNROLL
+  for (u64 at = first; at < message.bytes; at += stripe * context.ranks * blockCount()) {
+    reduceVectors<Variant>(
+        context,
+        [&](u32 rank, u32 d) {
+          return Variant::loadVec(message.input[rank], message.bytes, at + d * pitch);
+        },
+        [&](u32 d, Vec16 value) {
+          RS_NO_UNROLL
+          for (u32 rank = 0; rank < context.ranks; ++rank) {
+            Variant::storeVec(message.output[rank], message.bytes, at + d * pitch, value);
+          }
+        });
+  }
+  admitNextKernel();
+  team.meet(kExit, true);
+}
+
+}  // namespace ranksum

@@ -1,0 +1,82 @@
+// Deadlines for every spin loop. WaitMonitor in Java owns the memory and reads the report.
+#pragma once
+
+#include "platform.cuh"
+
+namespace ranksum {
+
+// In pinned memory, so that the host can use it while the device is stuck.
+struct WaitReport {
+  u64 stopRequested;  // written by the host
+  u64 failed;         // written after the fields below
+  u64 site, peer, block, expected, seen;
+};
+
+struct WaitControl {
+  u64* aborted;  // in device memory; once set, every later wait and launch gives up at once
+  WaitReport* report;
+  u64 timeoutNanos;  // 0 for none
+  u64 jitterNanos;
+};
+
+// Whether an earlier kernel gave up. Later ones must then write nothing to their peers, who would
+// take it for the data that they are still waiting for.
+RS_INLINE bool wasAborted(const WaitControl& control) { return *control.aborted != 0; }
+
+RS_INLINE void abortWith(const WaitControl& control, u32 site, u32 peer, u64 expected, u64 seen) {
+  if (compareAndSwap(control.aborted, 0, 1) != 0) return;
+  WaitReport* report = control.report;
+  storeRelaxed(&report->site, site);
+  storeRelaxed(&report->peer, peer);
+  storeRelaxed(&report->block, blockIndex());
+  storeRelaxed(&report->expected, expected);
+  storeRelaxed(&report->seen, seen);
+  storeRelease(&report->failed, 1);
+}
+
+// One wait: `for (Wait wait; !ready();) if (!wait.again(...)) return false;`
+class Wait {
+ public:
+  // False once the wait must be given up. The last four arguments are for the report.
+  RS_MEMBER bool again(const WaitControl& control, u32 site, u32 peer, u64 expected, u64 seen) {
+    spinPause(++turns_);
+    if (turns_ % kTurnsPerLook != 0) return true;
+    if (loadRelaxed(control.aborted) != 0) return false;
+    u64 now = clockNanos();
+    if (start_ == 0) start_ = now;
+    u64 waited = now - start_;
+    if (waited < kPatienceNanos) return true;
+    // From here on the wait is a slow one: keep it off the bus.
+    sleepNanos(100000);
+    bool late = control.timeoutNanos != 0 && waited >= control.timeoutNanos;
+    if (!late && loadRelaxed(&control.report->stopRequested) == 0) return true;
+    abortWith(control, site, peer, expected, seen);
+    return false;
+  }
+
+ private:
+  static constexpr u32 kTurnsPerLook = 512;
+  static constexpr u64 kPatienceNanos = 20000000;
+  u32 turns_ = 0;
+  u64 start_ = 0;
+};
+
+// Waits until a counter that only grows has reached `expected`, and acquires what its writer
+// released.
+RS_INLINE bool awaitCount(const WaitControl& control, const u64* counter, u64 expected, u32 site,
+                          u32 peer) {
+  Wait wait;
+  for (u64 seen; (seen = loadAcquire(counter)) < expected;) {
+    if (!wait.again(control, site, peer, expected, seen)) return false;
+  }
+  return true;
+}
+
+// In stress tests, holds back one warp in four for a random time.
+RS_INLINE void jitter(const WaitControl& control) {
+  if (control.jitterNanos == 0) return;
+  u32 random = (u32(clockNanos() >> 5) + u32(gridThread() / 32) * 0x9e3779b9u) * 0x85ebca6bu;
+  if (random >> 30 == 0) sleepNanos((random >> 6) % u32(control.jitterNanos));
+}
+
+}  // namespace ranksum
