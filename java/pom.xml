@@ -13,6 +13,14 @@
   </properties>
 
   <dependencies>
+    <!-- Open MPI publishes no artifact: launch/setup provides the jar. -->
+    <dependency>
+      <groupId>org.open-mpi</groupId>
+      <artifactId>mpi</artifactId>
+      <version>0</version>
+      <scope>system</scope>
+      <systemPath>${project.basedir}/../build/lib/mpi.jar</systemPath>
+    </dependency>
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
@@ -105,4 +113,165 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <finalName>ranksum</finalName>
+    <plugins>
+      <plugin>
+        <artifactId>maven-resources-plugin</artifactId>
+        <version>3.3.1</version>
+      </plugin>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <version>3.14.1</version>
+        <configuration>
+          <parameters>true</parameters>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <version>3.4.2</version>
+        <configuration>
+          <archive>
+            <manifest>
+              <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+            </manifest>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <version>3.5.4</version>
+        <configuration>
+          <includes>
+            <include>**/*Test.java</include>
+            <include>**/*IT.java</include>
+          </includes>
+          <failIfNoTests>true</failIfNoTests>
+          <argLine>-Xmx2g -XX:+UseSerialGC --enable-native-access=ALL-UNNAMED "-Djava.library.path=${project.basedir}/../build/lib/native"</argLine>
+          <systemPropertyVariables>
+            <ranksum.home>${project.basedir}/..</ranksum.home>
+            <ranksum.native>${project.basedir}/../build/lib/native</ranksum.native>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.9.0</version>
+        <executions>
+          <execution>
+            <id>libraries</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <outputDirectory>${project.build.directory}/lib</outputDirectory>
+            </configuration>
+          </execution>
+          <!-- JCuda unpacks these itself otherwise, which is unsafe when JVMs start together. -->
+          <execution>
+            <id>natives</id>
+            <phase>package</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.jcuda</groupId>
+                  <artifactId>jcuda-natives</artifactId>
+                  <version>${jcuda.version}</version>
+                  <classifier>linux-x86_64</classifier>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.jcuda</groupId>
+                  <artifactId>jcublas-natives</artifactId>
+                  <version>${jcuda.version}</version>
+                  <classifier>linux-x86_64</classifier>
+                </artifactItem>
+              </artifactItems>
+              <includes>lib/libJCudaDriver-*,lib/libJCublas2-*</includes>
+              <outputDirectory>${project.build.directory}/natives</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>test-libraries</id>
+            <configuration>
+              <excludeArtifactIds>mpi,archunit</excludeArtifactIds>
+              <outputDirectory>${project.build.directory}/test-lib</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>formatter</id>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>com.google.googlejavaformat</groupId>
+                  <artifactId>google-java-format</artifactId>
+                  <version>1.28.0</version>
+                  <classifier>all-deps</classifier>
+                  <destFileName>google-java-format.jar</destFileName>
+                </artifactItem>
+              </artifactItems>
+              <outputDirectory>${project.basedir}/../build/tools</outputDirectory>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <profile>
+      <id>lint</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <annotationProcessorPaths>
+                <path>
+                  <groupId>com.google.errorprone</groupId>
+                  <artifactId>error_prone_core</artifactId>
+                  <version>2.42.0</version>
+                </path>
+                <path>
+                  <groupId>com.uber.nullaway</groupId>
+                  <artifactId>nullaway</artifactId>
+                  <version>0.12.10</version>
+                </path>
+              </annotationProcessorPaths>
+              <compilerArgs>
+                <arg>-Werror</arg>
+                <arg>-XDcompilePolicy=simple</arg>
+                <arg>--should-stop=ifError=FLOW</arg>
+              </compilerArgs>
+            </configuration>
+            <executions>
+              <execution>
+                <id>default-compile</id>
+                <configuration>
+                  <compilerArgs combine.children="append">
+                    <!-- Calling native code is this program's job, and the launcher allows it. -->
+                    <arg>-Xlint:all,-restricted</arg>
+                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.ranksum -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Option,picocli.CommandLine.Parameters,picocli.CommandLine.Mixin,picocli.CommandLine.Spec,picocli.CommandLine.ParentCommand</arg>
+                  </compilerArgs>
+                </configuration>
+              </execution>
+              <execution>
+                <id>default-testCompile</id>
+                <configuration>
+                  <compilerArgs combine.children="append">
+                    <arg>-Xplugin:ErrorProne -Xep:NullAway:OFF</arg>
+                  </compilerArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

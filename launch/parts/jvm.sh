@@ -19,7 +19,7 @@ jvm_command() {
   read -ra wrapper <<<"${RANKSUM_WRAPPER:-}"
   read -ra options <<<"${RANKSUM_JAVA_OPTS:-}"
   if [[ $lib/ranksum.aot -nt $lib/ranksum.jar && ${options[*]} != *AOT* ]]; then
-    options+=("-XX:AOTCache=$lib/ranksum.aot" '-Xlog:aot*=off,cds*=off')
+    options+=("-XX:AOTCache=$lib/ranksum.aot" '-Xlog:aot*=off,cds*=off' -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching)
   fi
   jvm=("${wrapper[@]}" "$java_home/bin/java" -Xms64m "-Xmx$heap" -XX:MaxDirectMemorySize=1t
     -XX:+UseSerialGC -XX:-UsePerfData -XX:+DisplayVMOutputToStderr
@@ -77,6 +77,10 @@ run_rank() {
   # These libraries would take over SIGSEGV, which a JVM raises in normal running.
   export UCX_ERROR_SIGNALS='' UCX_DEBUG_SIGNO=0 IPATH_NO_BACKTRACE=1 HFI_NO_BACKTRACE=1
   [[ -n $rank ]] || export OMPI_MCA_ess_singleton_isolated=1
+  # Ranks of one JVM wait for each other, so they must not share a hardware queue.
+  if [[ " ${args[*]}" =~ \ (-g|--ngpus)[\ =0-9] ]]; then
+    export CUDA_DEVICE_MAX_CONNECTIONS=${CUDA_DEVICE_MAX_CONNECTIONS:-32}
+  fi
   leave_single_core
 
   if [[ -n $rank ]] && has_argument --share-gpus && [[ $(option_value --device) != host ]]; then

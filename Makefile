@@ -1,0 +1,54 @@
+# make run | test | build | dist | lint | format | clean. docs/install.md lists the variables.
+.PHONY: build run test dist lint format clean
+.DELETE_ON_ERROR:
+.DEFAULT_GOAL := build
+SHELL := bash
+MAKEFLAGS += --no-print-directory
+
+LIB := build/lib
+NATIVE := $(LIB)/native
+VERSION := $(shell sed -n 's:^  <version>\(.*\)</version>:\1:p' java/pom.xml)
+JOBS ?= $(shell nproc)
+XZ_LEVEL ?= 9
+RANKS ?= $(shell n=$$(nvidia-smi -L 2>/dev/null | grep -c '^GPU '); echo $$((n > 1 ? n : 2)))
+
+# The set-up writes the tools that it found here, so the work itself is done by a second make.
+-include build/config.mk
+# A target in mk/ that needs a built tree depends on `build`.
+include $(sort $(wildcard mk/*.mk))
+
+build:
+	@launch/setup build
+	@$(MAKE) -j$(JOBS) compiled
+
+run: build
+	launch/ranksum -np $(RANKS) check
+
+test:
+	@launch/setup test
+	@$(MAKE) -j$(JOBS) checked
+	@$(MAKE) -j$(JOBS) compiled
+	@$(MAKE) tested
+
+dist:
+	@launch/setup dist
+	@$(MAKE) -j$(JOBS) archive
+
+lint:
+	@launch/setup test
+	@$(MAKE) -k linted
+
+format:
+	@launch/setup test
+	@$(MAKE) formatted
+
+clean:
+	rm -rf build dist java/target
+
+.PHONY: checked compiled archive
+checked: linted $(NATIVES) $(TEST_NATIVES)
+
+compiled: $(NATIVES) $(FATBINS) build/java.done $(LIB)/ranksum.aot $(LIB)/ranksum.bash
+
+archive: $(NATIVES) $(FATBINS) $(TEST_NATIVES) build/java.done $(LIB)/ranksum.bash build/test-classes.done
+	mk/dist.sh $(VERSION) $(XZ_LEVEL)
