@@ -1,5 +1,7 @@
 package dev.ranksum.device;
 
+import dev.ranksum.data.RanksumException;
+
 /** One rank's GPU, or the CPU standing in for one. Closing it frees all that it made. */
 public interface Device extends AutoCloseable {
   DeviceInfo info();
@@ -22,6 +24,15 @@ public interface Device extends AutoCloseable {
   /** A stream that waits for no other, the default stream included. */
   Stream createStream();
 
+  /**
+   * A CUstream that the caller made in this GPU's primary context, and still owns. Replays of a
+   * graph that the caller captures without {@link Stream#capture} are the caller's to keep in
+   * order.
+   */
+  default Stream wrapStream(long handle) {
+    throw RanksumException.badInput("only the cuda device can use a CUstream");
+  }
+
   Event createEvent();
 
   /**
@@ -29,6 +40,9 @@ public interface Device extends AutoCloseable {
    * running kernels. Fails unless its argument struct has {@code argumentBytes} bytes.
    */
   Kernel kernel(String module, String name, long argumentBytes);
+
+  /** Matrix products. On a GPU this needs cuBLAS, and is UNSUPPORTED without it. */
+  Blas openBlas();
 
   MemoryUse memoryUse();
 

@@ -1,7 +1,8 @@
 package dev.ranksum.device;
 
 import dev.ranksum.data.Choices;
-import dev.ranksum.data.RanksumException;
+import dev.ranksum.device.cuda.CudaDevice;
+import dev.ranksum.device.cuda.CudaDriver;
 import dev.ranksum.device.host.HostDevice;
 import java.util.List;
 
@@ -11,25 +12,29 @@ public final class Devices {
 
   /**
    * What {@code auto}, {@code cuda} or {@code host} means here. {@code auto} gives the host only
-   * where no CUDA driver is installed; a broken one is an error.
+   * where no CUDA driver is installed; a broken one gives CUDA, which then fails to open.
    */
   public static DeviceKind resolve(String choice) {
     return switch (Choices.pick("device", choice, List.of("auto", "cuda", "host"), name -> name)) {
       case "cuda" -> DeviceKind.CUDA;
-      default -> DeviceKind.HOST;
+      case "host" -> DeviceKind.HOST;
+      default -> CudaDriver.isInstalled() ? DeviceKind.CUDA : DeviceKind.HOST;
     };
   }
 
   /** How many devices this process sees: at least one, or it throws. */
   public static int visibleCount(DeviceKind kind) {
-    return kind == DeviceKind.HOST ? 1 : 0;
+    return kind == DeviceKind.HOST ? 1 : CudaDriver.deviceCount();
   }
 
   /** Opens a device for one rank, current on the calling thread. The host ignores the ordinal. */
   public static Device open(DeviceKind kind, int ordinal) {
-    if (kind == DeviceKind.CUDA) {
-      throw RanksumException.unfit("no CUDA device " + ordinal, "Use --device host");
-    }
-    return new HostDevice();
+    return kind == DeviceKind.HOST ? new HostDevice() : CudaDevice.open(ordinal);
+  }
+
+  /** The newest CUDA version that the driver runs, such as 13.0. */
+  public static String cudaVersion() {
+    int version = CudaDriver.version();
+    return version / 1000 + "." + version % 1000 / 10;
   }
 }

@@ -35,7 +35,10 @@ public interface Stream extends AutoCloseable {
   /** Waits for all queued work. Throws if any of it failed. */
   void synchronize();
 
-  /** Records what {@code work} queues on this stream, without running it. */
+  /**
+   * Records what {@code work} queues on this stream, without running it. Meanwhile the stream
+   * cannot wait, upload, download, use events or launch a graph.
+   */
   Graph capture(Runnable work);
 
   boolean isCapturing();

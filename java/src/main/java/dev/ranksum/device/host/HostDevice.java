@@ -2,6 +2,7 @@ package dev.ranksum.device.host;
 
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
+import dev.ranksum.device.Blas;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceInfo;
@@ -133,6 +134,11 @@ public final class HostDevice implements Device {
   @Override
   public Kernel kernel(String module, String name, long argumentBytes) {
     return new HostKernel(module, name, argumentBytes);
+  }
+
+  @Override
+  public Blas openBlas() {
+    return new HostBlas();
   }
 
   @Override

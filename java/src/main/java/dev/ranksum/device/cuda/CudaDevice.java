@@ -1,0 +1,114 @@
+package dev.ranksum.device.cuda;
+
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.device.Blas;
+import dev.ranksum.device.Buffer;
+import dev.ranksum.device.Device;
+import dev.ranksum.device.DeviceInfo;
+import dev.ranksum.device.Event;
+import dev.ranksum.device.Kernel;
+import dev.ranksum.device.MemoryUse;
+import dev.ranksum.device.NativeLibraries;
+import dev.ranksum.device.PinnedBuffer;
+import dev.ranksum.device.SharedBuffer;
+import dev.ranksum.device.Stream;
+import dev.ranksum.device.support.Owner;
+import java.util.List;
+
+/** One rank's use of a GPU. */
+public final class CudaDevice implements Device {
+  private final Gpu gpu;
+  private final Owner streams = new Owner();
+  private final Owner others = new Owner();
+  private final CudaMemory memory;
+  private final BounceBuffers bounce;
+
+  public static CudaDevice open(int ordinal) {
+    int visible = CudaDriver.deviceCount();
+    if (ordinal < 0 || ordinal >= visible) {
+      throw RanksumException.unfit(
+          "there is no GPU %d: this process sees %d".formatted(ordinal, visible),
+          "Check CUDA_VISIBLE_DEVICES");
+    }
+    if (!NativeLibraries.hasCudaKernels()) {
+      throw RanksumException.unfit(
+          "this ranksum was built without CUDA kernels",
+          "Build it where nvcc is installed, or use --device host");
+    }
+    return new CudaDevice(Gpu.of(ordinal));
+  }
+
+  private CudaDevice(Gpu gpu) {
+    this.gpu = gpu;
+    gpu.makeCurrent();
+    memory = new CudaMemory(gpu, others);
+    bounce = new BounceBuffers(memory);
+  }
+
+  @Override
+  public DeviceInfo info() {
+    return gpu.info();
+  }
+
+  @Override
+  public void bindThread() {
+    gpu.makeCurrent();
+  }
+
+  @Override
+  public Buffer allocate(long bytes) {
+    return memory.allocate(bytes);
+  }
+
+  @Override
+  public SharedBuffer allocateShared(long bytes) {
+    return memory.allocateShared(bytes);
+  }
+
+  @Override
+  public Buffer map(byte[] handle) {
+    return memory.map(handle);
+  }
+
+  @Override
+  public PinnedBuffer allocatePinned(long bytes) {
+    return memory.allocatePinned(bytes);
+  }
+
+  @Override
+  public Stream createStream() {
+    return CudaStream.create(streams, others, bounce);
+  }
+
+  @Override
+  public Stream wrapStream(long handle) {
+    return CudaStream.wrap(handle, streams, others, bounce);
+  }
+
+  @Override
+  public Event createEvent() {
+    return new CudaEvent(others);
+  }
+
+  @Override
+  public Kernel kernel(String module, String name, long argumentBytes) {
+    try (Stream stream = createStream()) {
+      return new CudaKernel(gpu, module, name, argumentBytes, stream);
+    }
+  }
+
+  @Override
+  public Blas openBlas() {
+    return new CudaBlas(others);
+  }
+
+  @Override
+  public MemoryUse memoryUse() {
+    return memory.use();
+  }
+
+  @Override
+  public void close() {
+    Owner.runAll(List.of(gpu::makeCurrent, streams::close, others::close));
+  }
+}

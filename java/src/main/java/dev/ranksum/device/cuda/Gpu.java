@@ -1,0 +1,132 @@
+package dev.ranksum.device.cuda;
+
+import static dev.ranksum.device.cuda.CudaErrors.check;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.device.DeviceInfo;
+import dev.ranksum.device.DeviceKind;
+import dev.ranksum.device.NativeLibraries;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import jcuda.driver.CUcontext;
+import jcuda.driver.CUdevice;
+import jcuda.driver.CUmodule;
+import jcuda.driver.CUresult;
+import jcuda.driver.JCudaDriver;
+
+/**
+ * One GPU's primary context, which NCCL and cuBLAS also use, and its modules. All ranks of this
+ * process share it, and it lasts as long as the process.
+ */
+final class Gpu {
+  private static final int ATTRIBUTE_MPS_ENABLED = 133;
+  private static final Map<Integer, Gpu> OPEN = new ConcurrentHashMap<>();
+
+  private final CUdevice device = new CUdevice();
+  private final CUcontext context = new CUcontext();
+  private final Map<String, CUmodule> modules = new HashMap<>();
+  private final DeviceInfo info;
+
+  static Gpu of(int ordinal) {
+    return OPEN.computeIfAbsent(ordinal, Gpu::new);
+  }
+
+  private Gpu(int ordinal) {
+    check(JCudaDriver.cuDeviceGet(device, ordinal), "opening GPU " + ordinal);
+    check(JCudaDriver.cuDevicePrimaryCtxRetain(context, device), "opening GPU " + ordinal);
+    info =
+        new DeviceInfo(
+            DeviceKind.CUDA,
+            ordinal,
+            name(),
+            uuid(),
+            attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+            10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+                + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+            underMps());
+  }
+
+  DeviceInfo info() {
+    return info;
+  }
+
+  void makeCurrent() {
+    check(JCudaDriver.cuCtxSetCurrent(context), "cuCtxSetCurrent");
+  }
+
+  synchronized CUmodule module(String name) {
+    return modules.computeIfAbsent(name, Gpu::loadModule);
+  }
+
+  private static CUmodule loadModule(String name) {
+    String file = NativeLibraries.file("ranksum-" + name + ".fatbin").toString();
+    CUmodule module = new CUmodule();
+    check(JCudaDriver.cuModuleLoad(module, file), "loading " + file);
+    return module;
+  }
+
+  /** Lets this GPU, which is current, address the memory of another in this process. */
+  void reach(Gpu peer) {
+    if (peer.info.ordinal() == info.ordinal()) {
+      return;
+    }
+    int[] possible = new int[1];
+    check(
+        JCudaDriver.cuDeviceCanAccessPeer(possible, device, peer.device), "cuDeviceCanAccessPeer");
+    if (possible[0] == 0) {
+      throw RanksumException.unfit(
+          "cannot map a peer's memory: GPU %d has no peer access to GPU %d"
+              .formatted(info.ordinal(), peer.info.ordinal()),
+          "Choose GPUs that `nvidia-smi topo -p2p r` shows as OK");
+    }
+    int result = JCudaDriver.cuCtxEnablePeerAccess(peer.context, 0);
+    if (result != CudaErrors.PEER_ACCESS_ALREADY_ENABLED) {
+      check(result, "cuCtxEnablePeerAccess");
+    }
+  }
+
+  private String name() {
+    byte[] name = new byte[256];
+    check(JCudaDriver.cuDeviceGetName(name, name.length, device), "cuDeviceGetName");
+    return new String(name, UTF_8).replaceFirst("(?s)\\x00.*", "");
+  }
+
+  /** The second version of the call tells MIG instances apart. */
+  private String uuid() {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment uuid = arena.allocate(16);
+      check(
+          CudaDriver.library()
+              .function("cuDeviceGetUuid_v2")
+              .callInt(uuid.address(), Handles.of(device)),
+          "cuDeviceGetUuid");
+      ByteBuffer halves = ByteBuffer.wrap(uuid.toArray(JAVA_BYTE));
+      return "GPU-" + new UUID(halves.getLong(), halves.getLong());
+    }
+  }
+
+  private int attribute(int which) {
+    int[] value = new int[1];
+    check(JCudaDriver.cuDeviceGetAttribute(value, which, device), "cuDeviceGetAttribute");
+    return value[0];
+  }
+
+  /** Drivers before CUDA 12.3 cannot tell; for them the launcher's setting is the best sign. */
+  private boolean underMps() {
+    int[] enabled = new int[1];
+    int result = JCudaDriver.cuDeviceGetAttribute(enabled, ATTRIBUTE_MPS_ENABLED, device);
+    return result == CUresult.CUDA_SUCCESS
+        ? enabled[0] != 0
+        : System.getenv("CUDA_MPS_PIPE_DIRECTORY") != null;
+  }
+}
