@@ -81,16 +81,35 @@ public record CaseResult(
 
   /** For people, without the back end: {@code exact, float sum, 4 KiB, in place}. */
   public String title() {
+    return describe(bytes);
+  }
+
+  /** The title less the size, which the cases along one curve of a chart share. */
+  public String curve() {
+    return describe(null);
+  }
+
+  private String describe(@Nullable Long size) {
+    if (name != null && type != null && name.contains(type)) {
+      return name; // A sweep's name says it all.
+    }
     String title =
         Stream.of(
                 name,
                 type == null ? op : type + (op == null ? "" : " " + op),
-                bytes == null ? null : Sizes.format(bytes),
+                size == null ? null : Sizes.format(size),
                 Boolean.TRUE.equals(inPlace) ? "in place" : null,
                 method)
             .filter(Objects::nonNull)
             .collect(Collectors.joining(", "));
     return title.isEmpty() ? "the run" : title;
+  }
+
+  /** The first diagnosis, else the note, else the status. */
+  public String explanation() {
+    return failures.isEmpty()
+        ? Objects.requireNonNullElse(note, status.label())
+        : failures.getFirst().diagnosis();
   }
 
   /** Whether it ended in anything but a pass or a refusal. */
@@ -230,6 +249,11 @@ public record CaseResult(
     /** Adds a number, string, list, map or record; a record's fields are stored in snake case. */
     public Builder detail(String key, Object value) {
       details.put(key, Json.plain(value));
+      return this;
+    }
+
+    Builder withoutDetail(String key) {
+      details.remove(key);
       return this;
     }
 

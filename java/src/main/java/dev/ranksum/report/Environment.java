@@ -35,6 +35,9 @@ public record Environment(
     Map<String, String> variables,
     @Nullable Object topology) {
 
+  /** The device until start-up has chosen one. */
+  public static final String UNKNOWN = "unknown";
+
   /** The GPU of one rank. */
   public record Gpu(int rank, int ordinal, String name, String uuid) {
     public Gpu {
@@ -64,7 +67,39 @@ public record Environment(
 
   /** For people: {@code cuda, 16 ranks on 2 nodes}. Runs are of one shape when this is equal. */
   public String shape() {
-    return device + ", " + Words.count(ranks, "rank") + " on " + Words.count(nodes, "node");
+    return ranks == 0
+        ? "shape unknown"
+        : device + ", " + Words.count(ranks, "rank") + " on " + Words.count(nodes, "node");
+  }
+
+  /** What is known, as named lines for people. */
+  public Map<String, String> facts() {
+    Map<String, String> facts = new LinkedHashMap<>();
+    facts.put("command line", String.join(" ", commandLine));
+    facts.put("seed", Objects.toString(seed, ""));
+    facts.putAll(setUp());
+    facts.values().removeIf(String::isEmpty);
+    return facts;
+  }
+
+  /** The facts that bear on speed; an unknown one is empty. */
+  public Map<String, String> setUp() {
+    Map<String, String> facts = new LinkedHashMap<>();
+    facts.put("device", device);
+    facts.put("ranks", ranks == 0 ? "" : Integer.toString(ranks));
+    facts.put("nodes", nodes == 0 ? "" : Integer.toString(nodes));
+    facts.put("hosts", String.join(", ", hosts.stream().distinct().sorted().toList()));
+    facts.put("GPUs", String.join(", ", gpus.stream().map(Gpu::name).distinct().sorted().toList()));
+    String sharing = !sharedGpus ? "none" : mps ? "shared under MPS" : "time-sliced";
+    facts.put("GPU sharing", gpus.isEmpty() && !sharedGpus ? "" : sharing);
+    facts.put("MPI binding", Objects.toString(mpiBinding, ""));
+    facts.put("MPI transport", Objects.toString(mpiTransport, ""));
+    versions.forEach((name, version) -> facts.put(name + " version", version));
+    libraries.forEach(
+        (backend, library) ->
+            library.forEach((name, value) -> facts.put(backend + " " + name, value)));
+    facts.putAll(variables);
+    return facts;
   }
 
   public Builder toBuilder() {
@@ -92,7 +127,7 @@ public record Environment(
     private static final List<String> RECORDED_PREFIXES =
         List.of("NCCL_", "MSCCLPP_", "UCX_", "FI_", "CUDA_VISIBLE_", "LD_PRELOAD", "SLURM_JOB_ID");
 
-    private String device = "unknown";
+    private String device = UNKNOWN;
     private int ranks;
     private int nodes;
     private List<String> commandLine = List.of();

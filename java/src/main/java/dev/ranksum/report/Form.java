@@ -1,5 +1,7 @@
 package dev.ranksum.report;
 
+import dev.ranksum.report.history.Archive;
+import dev.ranksum.report.html.ReportPage;
 import java.nio.file.Path;
 
 /** The forms of a result that can be written beside result.json. */
@@ -16,5 +18,14 @@ public enum Form {
 
   public Path in(Path directory) {
     return directory.resolve(fileName);
+  }
+
+  void write(RunResult run, Path directory) {
+    Path file = in(directory);
+    switch (this) {
+      case JUNIT -> OutputFiles.replace(file, out -> JUnitXml.write(run, out));
+      case CSV -> OutputFiles.replace(file, out -> Csv.write(run, out));
+      case HTML -> ReportPage.write(Archive.of(directory, run), file);
+    }
   }
 }

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ResultRecorder {
   private static final long REWRITE_NANOS = Duration.ofSeconds(1).toNanos();
+  private static final String NO_CASE = "no-case";
   private static final int REST_PER_REWRITE = 50;
 
   private final @Nullable Path directory;
@@ -35,6 +36,7 @@ public final class ResultRecorder {
   private Environment environment;
   private @Nullable CaseResult running;
   private @Nullable RunResult settled;
+  private boolean resumed;
   private long nextRewrite;
 
   private ResultRecorder(
@@ -56,8 +58,9 @@ public final class ResultRecorder {
   }
 
   /**
-   * As {@link #start}, but keeps the cases of the directory's earlier run, if it has one. They are
-   * in {@link #snapshot}, for the command to skip by {@link CaseResult#key}.
+   * As {@link #start}, but goes on with the directory's earlier run, if it has one. Its seed and
+   * cases are in {@link #snapshot}, for the command to skip by {@link CaseResult#key}; a case that
+   * it died in is recorded as a crash. Another seed, shape or set of back ends is refused.
    */
   public static ResultRecorder resume(
       Path directory, String command, Environment environment, Set<Form> forms) {
@@ -65,15 +68,43 @@ public final class ResultRecorder {
       return start(directory, command, environment, forms);
     }
     RunResult earlier = ResultFile.read(directory);
-    if (!earlier.command().equals(command)) {
-      throw RanksumException.badInput(
-          "cannot resume %s in %s, which holds a run of %s"
-              .formatted(command, directory, earlier.command()));
-    }
-    ResultRecorder recorder = new ResultRecorder(directory, command, environment, forms);
+    requireSame(directory, "command", earlier.command(), command);
+    requireSame(directory, earlier.environment(), environment);
+    Environment merged = earlier.environment().ranks() == 0 ? environment : earlier.environment();
+    ResultRecorder recorder = new ResultRecorder(directory, command, merged, forms);
     recorder.restore(earlier);
+    if (earlier.running() != null) {
+      recorder.fail(Status.ERROR, Failure.of("crash", "the job died during this case", null));
+    }
     recorder.open(directory);
     return recorder;
+  }
+
+  private static void requireSame(Path directory, Environment before, Environment now) {
+    if (before.ranks() > 0 && now.ranks() > 0) {
+      requireSame(
+          directory,
+          "ranks/nodes",
+          before.ranks() + "/" + before.nodes(),
+          now.ranks() + "/" + now.nodes());
+    }
+    if (!before.device().equals(Environment.UNKNOWN) && !now.device().equals(Environment.UNKNOWN)) {
+      requireSame(directory, "device", before.device(), now.device());
+    }
+    if (before.seed() != null && now.seed() != null) {
+      requireSame(directory, "seed", before.seed(), now.seed());
+    }
+    if (!before.backends().isEmpty() && !now.backends().isEmpty()) {
+      requireSame(directory, "back ends", before.backends(), now.backends());
+    }
+  }
+
+  private static void requireSame(Path directory, String what, Object before, Object now) {
+    if (!before.equals(now)) {
+      throw RanksumException.badInput(
+          "cannot resume the run in %s: it had %s %s, not %s"
+              .formatted(directory, what, before, now));
+    }
   }
 
   /** A recorder that writes nothing, for a rank other than 0 or a run inside another. */
@@ -81,12 +112,29 @@ public final class ResultRecorder {
     return new ResultRecorder(null, command, environment, Set.of());
   }
 
+  /** Ends the result of a job that died before it could, blaming the case that it had begun. */
+  public static RunResult finishDead(
+      Path directory, Status status, Failure failure, Set<Form> forms) {
+    RunResult left = ResultFile.read(directory);
+    ResultRecorder recorder =
+        new ResultRecorder(directory, left.command(), left.environment(), forms);
+    recorder.restore(left);
+    recorder.fail(status, failure);
+    return recorder.finish();
+  }
+
   private synchronized void restore(RunResult earlier) {
     started = earlier.started();
-    earlier.cases().stream().filter(each -> each.status() != Status.INCOMPLETE).forEach(cases::add);
+    // Whether a back end ran no case is judged afresh at the end.
+    earlier.cases().stream()
+        .filter(
+            each -> each.failures().stream().noneMatch(failure -> failure.kind().equals(NO_CASE)))
+        .forEach(cases::add);
     links.addAll(earlier.links());
     warnings.addAll(earlier.warnings());
     details.putAll(earlier.details());
+    running = earlier.running();
+    resumed = !cases.isEmpty();
   }
 
   /** An earlier run's forms go, lest they be taken for this one's. */
@@ -105,6 +153,14 @@ public final class ResultRecorder {
   public synchronized void environment(Consumer<Environment.Builder> change) {
     Environment.Builder builder = environment.toBuilder();
     change.accept(builder);
+    if (resumed && directory != null) {
+      try {
+        requireSame(directory, environment, builder.build());
+      } catch (RanksumException refusal) {
+        settled = snapshot(); // The refusal must not be written into the earlier run.
+        throw refusal;
+      }
+    }
     environment = builder.build();
     rewrite();
   }
@@ -130,10 +186,17 @@ public final class ResultRecorder {
     }
   }
 
-  /** Records a crash, hang or error against the case that has begun, or else against the run. */
+  /**
+   * Records a crash, hang or error against the case that has begun, or else against the run. A
+   * {@code reproducer} among that case's details replaces the failure's.
+   */
   public synchronized void fail(Status status, Failure failure) {
-    CaseResult.Builder blamed = running == null ? CaseResult.named("the run") : running.toBuilder();
-    add(blamed.failure(status, failure).build());
+    CaseResult blamed = running == null ? CaseResult.named("the run").build() : running;
+    Failure repeatable =
+        blamed.details().get("reproducer") instanceof String command
+            ? new Failure(failure.kind(), failure.culpritRank(), failure.diagnosis(), command)
+            : failure;
+    add(blamed.toBuilder().withoutDetail("reproducer").failure(status, repeatable).build());
   }
 
   public synchronized void links(List<Link> measured) {
@@ -171,7 +234,7 @@ public final class ResultRecorder {
     if (running != null) {
       fail(Status.ERROR, Failure.of("unfinished", "the case began and was never judged", null));
     }
-    if (result(Status.PASS, null).status().worst(Status.SLOW) == Status.SLOW) {
+    if (Tally.of(cases).worst().worst(Status.SLOW) == Status.SLOW) {
       requireCases();
     }
     return settle(result(Status.PASS, now()));
@@ -179,6 +242,7 @@ public final class ResultRecorder {
 
   /** Writes every form of a run that was told to stop. It stays incomplete, and can be resumed. */
   public synchronized RunResult suspend() {
+    running = null; // It was cut off through no fault of its own, and will be run again.
     return settled != null ? settled : settle(result(Status.INCOMPLETE, null));
   }
 
@@ -188,12 +252,12 @@ public final class ResultRecorder {
       if (own.stream().allMatch(each -> each.status() == Status.UNSUPPORTED)) {
         String why =
             own.isEmpty() || own.getFirst().note() == null ? "" : ": " + own.getFirst().note();
-        Failure idle = Failure.of("no-case", "back end " + backend + " ran no case" + why, null);
+        Failure idle = Failure.of(NO_CASE, "back end " + backend + " ran no case" + why, null);
         cases.add(CaseResult.of(backend).failure(Status.ERROR, idle).build());
       }
     }
     if (links.isEmpty() && cases.stream().allMatch(each -> each.status() == Status.UNSUPPORTED)) {
-      fail(Status.ERROR, Failure.of("no-case", "no case ran", null));
+      fail(Status.ERROR, Failure.of(NO_CASE, "no case ran", null));
     }
   }
 
@@ -203,6 +267,11 @@ public final class ResultRecorder {
       new Journal(directory).clear();
     }
     settled = result;
+    if (directory != null) {
+      for (Form form : forms) {
+        form.write(result, directory);
+      }
+    }
     return result;
   }
 

@@ -1,6 +1,7 @@
 package dev.ranksum.report;
 
 import dev.ranksum.data.Status;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -38,6 +39,9 @@ public record RunResult(
     if (status != Status.INCOMPLETE) {
       status = status.worst(worstOf(cases, links));
     }
+    if (status == Status.PASS && cases.isEmpty() && links.isEmpty()) {
+      status = Status.ERROR;
+    }
   }
 
   /** The status, unless the run has not ended and has already found something worse. */
@@ -56,6 +60,30 @@ public record RunResult(
         + ": "
         + tally
         + (status == Status.INCOMPLETE ? "; the run did not finish" : "");
+  }
+
+  /**
+   * The cases, and a made-up one for each fault that is no case: a bad link, or the run's not
+   * ending well. A form that lists these cannot show a failed run as all green.
+   */
+  public List<CaseResult> casesAndFaults() {
+    List<CaseResult> all = new ArrayList<>(cases);
+    for (Link link : links) {
+      if (link.status().worst(Status.PASS) != Status.PASS) {
+        String name = "link from rank " + link.from() + " to rank " + link.to();
+        Failure fault = Failure.of("link", Objects.requireNonNullElse(link.note(), name), null);
+        all.add(CaseResult.named(name).failure(link.status(), fault).build());
+      }
+    }
+    if (status == Status.INCOMPLETE) {
+      CaseResult.Builder last = running == null ? CaseResult.named("the run") : running.toBuilder();
+      String text = "the run did not finish: it is still going, or was stopped or killed";
+      all.add(last.failure(status, Failure.of("unfinished", text, null)).build());
+    } else if (status != worstOf(cases, links)) {
+      Failure fault = Failure.of("status", "the run ended as " + status.label(), null);
+      all.add(CaseResult.named("the run").failure(status, fault).build());
+    }
+    return all;
   }
 
   private static Status worstOf(List<CaseResult> cases, List<Link> links) {

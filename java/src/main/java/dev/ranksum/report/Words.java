@@ -3,14 +3,23 @@ package dev.ranksum.report;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.Locale;
+import java.util.regex.Pattern;
 
-/** Numbers as the reports write them. */
+/** Numbers and text as the reports write them. */
 public final class Words {
+  private static final Pattern UNPRINTABLE =
+      Pattern.compile("[\\p{Cc}\\p{Cs}\\x{FFFE}\\x{FFFF}&&[^\\t\\n]]");
+
   private Words() {}
 
   /** Writes {@code 1 case} or {@code 2,048 cases}. */
   public static String count(long number, String noun) {
     return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
+  }
+
+  /** Replaces the characters that XML forbids and that terminals obey. */
+  public static String printable(String text) {
+    return UNPRINTABLE.matcher(text).replaceAll("\uFFFD");
   }
 
   /** Writes three significant digits, or all of the whole part if that is longer. */

@@ -1,0 +1,179 @@
+package dev.ranksum.report.history;
+
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.report.ResultFile;
+import dev.ranksum.report.RunResult;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The results under some directories. It holds their summaries only, and reads cases on demand. */
+public final class Archive {
+  private static final int DEEPEST = 6;
+  private static final Pattern NIGHT_NAME =
+      Pattern.compile("\\d{4}-\\d\\d-\\d\\dT\\d{6}Z-nightly(-\\d+)?");
+  private static final Duration SAME_NIGHT = Duration.ofHours(12);
+  private static final Comparator<StoredRun> OLDEST_FIRST =
+      Comparator.comparingLong((StoredRun run) -> run.summary().startedMillis())
+          .thenComparing(StoredRun::file);
+
+  private final List<StoredRun> runs = new ArrayList<>();
+  private final List<String> problems = new ArrayList<>();
+  private final Set<Path> seen = new HashSet<>();
+  private final Map<Path, RunResult> inMemory = new HashMap<>();
+
+  private Archive() {}
+
+  /** Finds every result at or under the paths. One that cannot be read becomes a problem. */
+  public static Archive scan(List<Path> paths) {
+    Archive archive = new Archive();
+    for (Path path : paths) {
+      int visited = archive.seen.size();
+      int found = archive.runs.size() + archive.problems.size();
+      archive.visit(path, 0, archive.runs);
+      if (archive.seen.size() > visited
+          && archive.runs.size() + archive.problems.size() == found
+          && Files.isDirectory(path)) {
+        archive.problems.add(path + " holds no " + ResultFile.NAME);
+      }
+    }
+    archive.runs.sort(OLDEST_FIRST);
+    return archive;
+  }
+
+  /** The nights directly under a results directory, and nothing else that it holds. */
+  public static Archive nights(Path root) {
+    Archive archive = new Archive();
+    for (Path directory : archive.directoriesIn(root)) {
+      if (isNamedAsNight(directory) || Files.exists(directory.resolve(Pins.FILE))) {
+        archive.visit(directory, 1, archive.runs);
+      }
+    }
+    archive.runs.removeIf(run -> !run.isNight());
+    archive.runs.sort(OLDEST_FIRST);
+    return archive;
+  }
+
+  /** One run that has just been written to a directory. */
+  public static Archive of(Path directory, RunResult run) {
+    Archive archive = new Archive();
+    Path file = directory.resolve(ResultFile.NAME);
+    archive.runs.add(new StoredRun(file, Summary.of(file, run), List.of()));
+    archive.inMemory.put(file, run);
+    return archive;
+  }
+
+  public static boolean isNamedAsNight(Path directory) {
+    return NIGHT_NAME.matcher(String.valueOf(directory.getFileName())).matches();
+  }
+
+  /** The nights and the runs outside any night, oldest first. */
+  public List<StoredRun> runs() {
+    return List.copyOf(runs);
+  }
+
+  /** A message for each file that could not be read so far. */
+  public List<String> problems() {
+    return problems.stream().distinct().toList();
+  }
+
+  /**
+   * The runs that a verdict rests on, oldest first: every run outside a night, and the last night.
+   * Nights of different series that started within hours of each other are one night.
+   */
+  public List<StoredRun> current() {
+    Map<String, StoredRun> lastNights = new HashMap<>();
+    Instant newest = Instant.EPOCH;
+    for (StoredRun run : runs) {
+      if (run.isNight()) {
+        lastNights.put(run.summary().series(), run);
+        newest = run.summary().started();
+      }
+    }
+    Instant evening = newest.minus(SAME_NIGHT);
+    return Stream.concat(
+            runs.stream().filter(run -> !run.isNight()),
+            lastNights.values().stream()
+                .filter(night -> night.summary().started().isAfter(evening)))
+        .sorted(OLDEST_FIRST)
+        .toList();
+  }
+
+  /** Reads a run's cases; empty, with a problem noted, if that fails. */
+  public Optional<RunResult> load(StoredRun run) {
+    try {
+      RunResult held = inMemory.get(run.file());
+      return Optional.of(held != null ? held : ResultFile.read(run.file()));
+    } catch (RanksumException e) {
+      problems.add(e.getMessage());
+      return Optional.empty();
+    }
+  }
+
+  private void visit(Path path, int depth, List<StoredRun> into) {
+    boolean directory = Files.isDirectory(path);
+    Path file = directory ? path.resolve(ResultFile.NAME) : path;
+    if (!firstVisit(path)) {
+      return;
+    }
+    Summary summary = null;
+    if (!directory || (Files.exists(file) && firstVisit(file))) {
+      try {
+        summary = Summary.of(file);
+      } catch (RanksumException e) {
+        problems.add(e.getMessage());
+      }
+    } else if (isNamedAsNight(path) && !Files.exists(file)) {
+      problems.add(path + " is a night with no " + ResultFile.NAME);
+    }
+    boolean night = summary != null && summary.command().equals(StoredRun.NIGHTLY);
+    List<StoredRun> steps = new ArrayList<>();
+    if (directory && depth < DEEPEST) {
+      directoriesIn(path).forEach(child -> visit(child, depth + 1, night ? steps : into));
+    }
+    if (summary != null) {
+      into.add(new StoredRun(file, summary, steps.stream().sorted(OLDEST_FIRST).toList()));
+    }
+  }
+
+  private boolean firstVisit(Path path) {
+    try {
+      return seen.add(path.toRealPath());
+    } catch (IOException e) {
+      problems.add(ResultFile.cannotRead(path, e).getMessage());
+      return false;
+    }
+  }
+
+  /** Links come last, so that a run is known by its own name rather than by a link to it. */
+  private List<Path> directoriesIn(Path directory) {
+    try (Stream<Path> entries = Files.list(directory)) {
+      return entries
+          .filter(
+              entry ->
+                  Files.isDirectory(entry) && !String.valueOf(entry.getFileName()).startsWith("."))
+          .sorted(
+              Comparator.comparing((Path entry) -> Files.isSymbolicLink(entry))
+                  .thenComparing(Comparator.naturalOrder()))
+          .toList();
+    } catch (IOException e) {
+      problems.add(ResultFile.cannotRead(directory, e).getMessage());
+    } catch (UncheckedIOException e) {
+      problems.add("cannot read " + directory + ": " + e.getMessage());
+    }
+    return List.of();
+  }
+}

@@ -1,0 +1,33 @@
+package dev.ranksum.report.history;
+
+import dev.ranksum.data.Status;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * A result on disk.
+ *
+ * @param steps the jobs of a night; none for any other run
+ */
+public record StoredRun(Path file, Summary summary, List<StoredRun> steps) {
+  /** The command of a night's own result. */
+  public static final String NIGHTLY = "nightly";
+
+  public Path directory() {
+    return file.toAbsolutePath().resolveSibling("").normalize();
+  }
+
+  public boolean isNight() {
+    return summary.command().equals(NIGHTLY);
+  }
+
+  /** Its steps, then itself. */
+  public List<StoredRun> withSteps() {
+    return Stream.concat(steps.stream(), Stream.of(this)).toList();
+  }
+
+  public Status outcome() {
+    return steps.stream().map(StoredRun::outcome).reduce(summary.outcome(), Status::worst);
+  }
+}

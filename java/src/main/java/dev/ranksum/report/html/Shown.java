@@ -1,0 +1,7 @@
+package dev.ranksum.report.html;
+
+import dev.ranksum.report.RunResult;
+import dev.ranksum.report.history.StoredRun;
+
+/** A run whose cases have been read for the page. */
+record Shown(StoredRun stored, RunResult result) {}

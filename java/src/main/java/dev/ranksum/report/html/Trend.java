@@ -1,0 +1,197 @@
+package dev.ranksum.report.html;
+
+import dev.ranksum.data.Status;
+import dev.ranksum.report.Words;
+import dev.ranksum.report.history.StoredRun;
+import dev.ranksum.report.history.Summary;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** How each back end has fared from run to run, and since when a failure has stood. */
+final class Trend {
+  private static final int MOST_COLUMNS = 400;
+  private static final int MOST_LISTED = 30;
+
+  private final List<StoredRun> runs;
+
+  /** Takes the nights and other runs, oldest first. */
+  Trend(List<StoredRun> runs) {
+    this.runs = runs;
+  }
+
+  /** Looks back through the runs of the same command, shape and back end. */
+  Optional<String> since(StoredRun failed, @Nullable String backend) {
+    Summary now = failed.summary();
+    List<StoredRun> earlier =
+        runs.stream()
+            .flatMap(run -> run.withSteps().stream())
+            .filter(
+                run ->
+                    run.summary().startedMillis() < now.startedMillis()
+                        && run.summary().command().equals(now.command())
+                        && run.summary().shape().equals(now.shape())
+                        && run.summary().outcomeOf(backend) != null)
+            .toList();
+    StoredRun firstBad = failed;
+    int times = 1;
+    for (StoredRun run : earlier.reversed()) {
+      Status outcome = run.summary().outcomeOf(backend);
+      if (outcome == Status.PASS) {
+        String lead =
+            times == 1 ? "New" : "Failing since " + Labels.time(firstBad) + " (" + times + " runs)";
+        return Optional.of(
+            lead
+                + "; last passed "
+                + Labels.time(run)
+                + (libraryChanged(run.summary(), now, backend)
+                    ? ", with another build of the library."
+                    : "."));
+      }
+      if (outcome != Status.INCOMPLETE) {
+        firstBad = run;
+        times++;
+      }
+    }
+    if (times > 1) {
+      return Optional.of(
+          "Failing since " + Labels.time(firstBad) + " (" + times + " runs); no earlier pass.");
+    }
+    return runs.size() > 1 ? Optional.of("No earlier pass of this set-up.") : Optional.empty();
+  }
+
+  private static boolean libraryChanged(Summary before, Summary after, @Nullable String backend) {
+    Summary.Part then = before.part(backend);
+    Summary.Part now = after.part(backend);
+    return then != null
+        && now != null
+        && !Objects.equals(then.librarySha256(), now.librarySha256());
+  }
+
+  void write(Html html) {
+    if (runs.size() < 2) {
+      return;
+    }
+    html.section(
+        "trend",
+        runs.stream().allMatch(StoredRun::isNight) ? "Trend over nights" : "Trend over runs",
+        () -> {
+          strips(html, runs.subList(Math.max(0, runs.size() - MOST_COLUMNS), runs.size()));
+          charts(html);
+          failedRuns(html);
+        });
+  }
+
+  private static void strips(Html html, List<StoredRun> columns) {
+    boolean oneShape = columns.stream().map(run -> run.summary().shape()).distinct().count() == 1;
+    Map<String, Map<Integer, Status>> rows = new LinkedHashMap<>();
+    for (int i = 0; i < columns.size(); i++) {
+      StoredRun run = columns.get(i);
+      String where = oneShape ? "" : " · " + run.summary().shape();
+      rows.computeIfAbsent("all", _ -> new HashMap<>()).put(i, run.outcome());
+      for (StoredRun step : run.withSteps()) {
+        for (Summary.Part part : step.summary().backends()) {
+          rows.computeIfAbsent(part.backend() + where, _ -> new HashMap<>())
+              .merge(i, part.outcome(), Status::worst);
+        }
+      }
+    }
+    html.open("div.strips");
+    rows.forEach(
+        (label, outcomes) -> {
+          html.element("span", label);
+          html.open(columns.size() > 60 ? "div.strip.dense" : "div.strip");
+          for (int i = 0; i < columns.size(); i++) {
+            Status outcome = outcomes.get(i);
+            if (outcome == null) {
+              html.element("i.cell", "");
+            } else {
+              html.element(
+                  "i.cell." + outcome.label(),
+                  Labels.sign(outcome),
+                  "title",
+                  Labels.time(columns.get(i)) + ": " + outcome.label());
+            }
+          }
+          html.close();
+        });
+    html.element("span", "");
+    html.element(
+        "span.quiet", Labels.time(columns.getFirst()) + " to " + Labels.time(columns.getLast()));
+    html.close();
+  }
+
+  private void charts(Html html) {
+    Map<String, Chart> charts = new LinkedHashMap<>();
+    for (StoredRun run : runs) {
+      for (StoredRun step : run.withSteps()) {
+        long second = run.summary().started().getEpochSecond();
+        String where = " · " + step.summary().command() + ", " + step.summary().shape();
+        for (Summary.Part part : step.summary().backends()) {
+          if (part.smallest() != null) {
+            chart(charts, "Median time, µs: " + part.smallest().title() + where)
+                .add(part.backend(), part.backend(), second, part.smallest().medianUs());
+          }
+          if (part.largest() != null) {
+            chart(charts, "Bus bandwidth, GB/s: " + part.largest().title() + where)
+                .add(part.backend(), part.backend(), second, part.largest().busbwGbs());
+          }
+        }
+      }
+    }
+    html.within("div.charts", () -> charts.values().forEach(chart -> chart.write(html)));
+  }
+
+  private static Chart chart(Map<String, Chart> charts, String title) {
+    return charts.computeIfAbsent(title, _ -> new Chart(title, Chart.Axis.TIME, false));
+  }
+
+  private void failedRuns(Html html) {
+    List<StoredRun> failed = new ArrayList<>(runs.reversed());
+    failed.removeIf(run -> run.outcome() == Status.PASS);
+    if (failed.isEmpty()) {
+      return;
+    }
+    String heading =
+        failed.size()
+            + " of "
+            + Words.count(runs.size(), "run")
+            + " did not pass"
+            + (failed.size() > MOST_LISTED ? "; the last " + MOST_LISTED : "");
+    html.details(
+        heading,
+        false,
+        () ->
+            html.table(
+                "table.list",
+                List.of(),
+                () ->
+                    failed.stream()
+                        .limit(MOST_LISTED)
+                        .forEach(
+                            run ->
+                                html.within(
+                                    "tr",
+                                    () -> {
+                                      html.within("td", () -> html.badge(run.outcome()));
+                                      html.element(
+                                          "th", String.valueOf(run.directory().getFileName()));
+                                      html.element(
+                                          "td",
+                                          run.withSteps().stream()
+                                              .filter(
+                                                  step -> step.summary().outcome() == run.outcome())
+                                              .map(
+                                                  step ->
+                                                      Objects.toString(
+                                                          step.summary().firstFailure(), ""))
+                                              .findFirst()
+                                              .orElse(""));
+                                    }))));
+  }
+}
