@@ -1,5 +1,6 @@
 package dev.ranksum.collective;
 
+import dev.ranksum.collective.ll.LlBackend;
 import dev.ranksum.collective.mpi.MpiBackend;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
@@ -25,6 +26,7 @@ public final class Backends {
       throw RanksumException.badInput("the back end '" + name + "' needs a file after the colon");
     }
     return switch (kind) {
+      case "ll" -> new LlBackend();
       case "mpi" -> new MpiBackend();
       default -> throw Choices.unknown("back end", name, KNOWN);
     };

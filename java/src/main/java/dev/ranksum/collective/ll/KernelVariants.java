@@ -1,0 +1,32 @@
+package dev.ranksum.collective.ll;
+
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.device.Kernel;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+
+/** One kernel's builds: for aligned sums of the common types, and for anything at all. */
+final class KernelVariants {
+  private final Map<ElementType, Kernel> alignedSums = new EnumMap<>(ElementType.class);
+  private final Kernel any;
+  private final int accessBytes;
+
+  KernelVariants(LlContext context, String name, long argumentBytes, int accessBytes) {
+    this.accessBytes = accessBytes;
+    int ranks = context.localRanks();
+    String module = ranks <= 2 ? "ll2" : ranks <= 4 ? "ll4" : "ll8";
+    for (ElementType type : List.of(ElementType.FLOAT, ElementType.HALF, ElementType.BFLOAT16)) {
+      alignedSums.put(
+          type, context.device().kernel(module, name + "_" + type.label(), argumentBytes));
+    }
+    any = context.device().kernel(module, name + "_any", argumentBytes);
+  }
+
+  /** {@code addressBits} is the bitwise or of every address and length in the call. */
+  Kernel pick(ElementType type, ReduceOp op, long addressBits) {
+    boolean aligned = (addressBits & (accessBytes - 1)) == 0;
+    return op == ReduceOp.SUM && aligned ? alignedSums.getOrDefault(type, any) : any;
+  }
+}

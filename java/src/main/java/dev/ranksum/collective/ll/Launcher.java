@@ -1,0 +1,12 @@
+package dev.ranksum.collective.ll;
+
+import dev.ranksum.device.Stream;
+import java.util.List;
+
+/** Queues the kernels of one algorithm. It allocates nothing. */
+interface Launcher {
+  void launch(Call call, Choice choice, Stream stream);
+
+  /** The message sizes at which it cuts the work differently. */
+  List<Long> boundaries(Choice choice);
+}

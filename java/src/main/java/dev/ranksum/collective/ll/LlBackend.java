@@ -1,0 +1,84 @@
+package dev.ranksum.collective.ll;
+
+import dev.ranksum.collective.Backend;
+import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.device.Device;
+import dev.ranksum.device.DeviceKind;
+import dev.ranksum.job.Ranks;
+import dev.ranksum.transport.NodeGrid;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+
+/** The {@code ll} back end. */
+public final class LlBackend implements Backend {
+  @Override
+  public String name() {
+    return "ll";
+  }
+
+  @Override
+  public List<String> algorithms(Ranks ranks) {
+    int nodes = NodeGrid.of(ranks).nodes().size();
+    return Algorithm.available(nodes).stream().map(Algorithm::label).toList();
+  }
+
+  @Override
+  public boolean hasFlags() {
+    return true;
+  }
+
+  @Override
+  public LlCommunicator open(Ranks ranks, Device device, CommunicatorOptions options) {
+    NodeGrid grid = NodeGrid.of(ranks);
+    grid.requireEqualNodes(ranks.places());
+    if (grid.mates().size() > LlContext.MOST_RANKS) {
+      throw RanksumException.unfit(
+          "ll takes up to %s ranks on a node, not %s"
+              .formatted(LlContext.MOST_RANKS, grid.mates().size()),
+          "Start fewer, or split the machine with --nodes");
+    }
+    if (options.flagBits() < 3 || options.flagBits() > 32 || options.firstEpoch() < 0) {
+      throw RanksumException.badInput("a flag has 3 to 32 bits, and an epoch is not negative");
+    }
+    String name = options.algorithm();
+    Algorithm forced = name == null ? null : Algorithm.parse(name, grid.nodes().size());
+    Path file = options.tuning();
+    TuningTable own = file == null ? null : readTable(file, device.info().kind());
+    requireSameEverywhere(ranks, options.withTuning(null) + " " + own);
+    LlContext context = new LlContext(ranks, grid, device, options);
+    return new LlCommunicator(context, own == null ? builtInTable(context) : own, forced);
+  }
+
+  private static TuningTable readTable(Path file, DeviceKind device) {
+    TuningTable table = TuningFile.read(file);
+    if (table.device() != device) {
+      throw RanksumException.badInput(
+          "the tuning table %s is for the device %s, not %s. Measure one with `bench --tune`"
+              .formatted(file, table.device().label(), device.label()));
+    }
+    return table;
+  }
+
+  private static TuningTable builtInTable(LlContext context) {
+    if (context.isOnHost()) {
+      return TuningFile.builtIn("host");
+    }
+    return TuningFile.builtIn(context.sharesGpu() ? "shared-gpu" : "linked-gpus");
+  }
+
+  /** Ranks that chose differently would wait for packets that never come. */
+  private static void requireSameEverywhere(Ranks ranks, String settings) {
+    List<byte[]> all = ranks.allGather(settings.getBytes(StandardCharsets.UTF_8));
+    for (int rank = 1; rank < all.size(); rank++) {
+      if (!Arrays.equals(all.get(rank), all.getFirst())) {
+        throw RanksumException.unfit(
+            "%s and %s have different communicator options or tuning tables"
+                .formatted(ranks.places().getFirst(), ranks.places().get(rank)),
+            "Give every rank the same, and copy the table to every host");
+      }
+    }
+  }
+}

@@ -1,0 +1,182 @@
+package dev.ranksum.collective.ll;
+
+import dev.ranksum.collective.CallOrder;
+import dev.ranksum.collective.Communicator;
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.device.Buffer;
+import dev.ranksum.device.Stream;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Sends each call to the algorithm that the tuning table names. */
+public final class LlCommunicator implements Communicator {
+  private final LlContext context;
+  private final Chooser chooser;
+  private final CallOrder order;
+  private final MappedBuffers mapped;
+  private final Map<Algorithm, Launcher> launchers = new EnumMap<>(Algorithm.class);
+  private final @Nullable Hierarchical hierarchical;
+  private final FusedGroup held;
+  private final boolean fuses;
+  private final Call call = new Call();
+  private @Nullable Choice trial;
+  private int groupDepth;
+  private boolean closed;
+
+  /** Collective. */
+  LlCommunicator(LlContext context, TuningTable table, @Nullable Algorithm forced) {
+    this.context = context;
+    order = new CallOrder(context.device());
+    mapped = new MappedBuffers(context);
+    if (context.grid().nodes().size() == 1) {
+      hierarchical = null;
+      chooser = new Chooser(table, context.localRanks(), forced);
+      launchers.put(Algorithm.ONE_SHOT, PacketLauncher.oneShot(context));
+      launchers.put(Algorithm.TWO_SHOT, PacketLauncher.twoShot(context));
+      launchers.put(Algorithm.STAGED, new Staged(context));
+      launchers.put(Algorithm.ZERO_COPY, new ZeroCopy(context, mapped));
+      held = new FusedGroup(new FusedOneShot(context));
+      fuses = forced == null || forced == Algorithm.ONE_SHOT;
+    } else {
+      hierarchical = new Hierarchical(context);
+      chooser = new Chooser(table, context.localRanks(), Algorithm.HIERARCHICAL);
+      launchers.put(Algorithm.HIERARCHICAL, hierarchical);
+      held = new FusedGroup(hierarchical);
+      fuses = true;
+    }
+    // Loading a kernel can wait for the device, so no rank may start waiting for another before
+    // this.
+    context.ranks().barrier();
+  }
+
+  @Override
+  public int rank() {
+    return context.ranks().rank();
+  }
+
+  @Override
+  public int size() {
+    return context.ranks().size();
+  }
+
+  @Override
+  public void allReduce(
+      long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
+    call.set(input, output, count * type.bytes(), type, op);
+    requireValid(count);
+    if (count == 0) {
+      // Nothing is launched and no epoch passes, so the proof that a half is free still holds.
+      return;
+    }
+    held.flushUnlessOn(stream);
+    order.enter(stream);
+    if (groupDepth > 0 && fuses && held.isSmall(call)) {
+      held.add(call, stream);
+      return;
+    }
+    held.flush();
+    Choice choice = choose(input, output, call.bytes, type);
+    launcherOf(choice).launch(call, choice, stream);
+  }
+
+  private void requireValid(long count) {
+    int width = call.type.bytes();
+    if (count < 0 || count > Long.MAX_VALUE / 16) {
+      throw RanksumException.badInput(count + " is not a count of elements");
+    }
+    if (((call.input | call.output) & (width - 1)) != 0) {
+      throw RanksumException.badInput(
+          "buffers of " + call.type.label() + " must start at a multiple of " + width + " bytes");
+    }
+    if (call.input != call.output && call.overlap(call.input, call.output, call.bytes)) {
+      throw RanksumException.badInput("the input and the output overlap without being the same");
+    }
+  }
+
+  private Choice choose(long input, long output, long bytes, ElementType type) {
+    return trial != null ? trial : chooser.choose(bytes, type, mapped.hold(input, output, bytes));
+  }
+
+  private Launcher launcherOf(Choice choice) {
+    return Objects.requireNonNull(launchers.get(choice.algorithm()));
+  }
+
+  @Override
+  public void group(Runnable calls) {
+    groupDepth++;
+    try {
+      calls.run();
+    } finally {
+      if (--groupDepth == 0) {
+        held.flush();
+      }
+    }
+  }
+
+  @Override
+  public Buffer allocate(long bytes) {
+    return mapped.allocate(bytes);
+  }
+
+  @Override
+  public String algorithm(long input, long output, long count, ElementType type, ReduceOp op) {
+    return choose(input, output, count * type.bytes(), type).algorithm().label();
+  }
+
+  @Override
+  public List<Long> boundaries(ElementType type) {
+    SortedSet<Long> sizes = new TreeSet<>();
+    for (boolean ofMapped : List.of(false, true)) {
+      long from = 0;
+      for (Rule rule : chooser.rules(type, ofMapped)) {
+        for (long size : launcherOf(rule.choice()).boundaries(rule.choice())) {
+          if (size > from && size <= rule.upToBytes()) {
+            sizes.add(size);
+          }
+        }
+        from = rule.upToBytes();
+        sizes.add(from);
+      }
+    }
+    return List.copyOf(sizes.headSet(Rule.UNLIMITED));
+  }
+
+  /** For tuning: the choices that could be the fastest for such a call, on one node. */
+  public List<Choice> candidates(long bytes, boolean ofMapped) {
+    return Candidates.of(context.layout(), context.isOnHost(), bytes, ofMapped);
+  }
+
+  /** For tuning: makes every call use this choice, or the table again if it is null. */
+  public void tryChoice(@Nullable Choice choice) {
+    trial = choice;
+  }
+
+  @Override
+  public void checkHealth() {
+    if (hierarchical != null) {
+      hierarchical.checkProxy();
+    }
+    context.monitor().check();
+  }
+
+  @Override
+  public void close() {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    order.close();
+    mapped.close();
+    if (hierarchical != null) {
+      hierarchical.close();
+    }
+    context.close();
+  }
+}

@@ -1,0 +1,167 @@
+package dev.ranksum.collective.ll;
+
+import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.data.Sizes;
+import dev.ranksum.device.Buffer;
+import dev.ranksum.device.Device;
+import dev.ranksum.device.DeviceKind;
+import dev.ranksum.device.Stream;
+import dev.ranksum.job.Ranks;
+import dev.ranksum.transport.NodeGrid;
+import dev.ranksum.transport.PeerMemory;
+import dev.ranksum.transport.WaitMonitor;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+
+/** The memory that one communicator's kernels work in: scratch, counters and the wait report. */
+final class LlContext implements AutoCloseable {
+  static final int MOST_RANKS = 16;
+
+  /** With the counters, and rounded up as the driver does, this stays within 64 MiB. */
+  private static final long GPU_SCRATCH_BYTES = 58 * Sizes.MIB;
+
+  private static final long HOST_SCRATCH_BYTES = 8 * Sizes.MIB;
+  private static final int GPU_TEAMS_PER_BLOCK = Choice.MOST_THREADS / Staged.TEAM_THREADS;
+
+  /** The arrays of counters, each with room for every team. */
+  enum Counters {
+    EPOCHS(0),
+    STEPS(1),
+    BARRIERS(2),
+    PIECES_UP(3),
+    PIECES_DOWN(4);
+
+    private final int index;
+
+    Counters(int index) {
+      this.index = index;
+    }
+  }
+
+  /** An algorithm's part of the scratch, and the address of its counters. */
+  record Region(long offset, long stride, long counters) {}
+
+  private final Ranks ranks;
+  private final NodeGrid grid;
+  private final Device device;
+  private final int flagBits;
+  private final BlockBudget budget;
+  private final ScratchLayout layout;
+  private final Buffer counters;
+  private final WaitSites sites;
+  private final WaitMonitor monitor;
+  private final PeerMemory scratch;
+
+  /** Collective. */
+  LlContext(Ranks ranks, NodeGrid grid, Device device, CommunicatorOptions options) {
+    this.ranks = ranks;
+    this.grid = grid;
+    this.device = device;
+    flagBits = options.flagBits();
+    budget = BlockBudget.agree(ranks, device.info());
+    boolean gpu = device.info().kind() == DeviceKind.CUDA;
+    long usual = gpu ? GPU_SCRATCH_BYTES : HOST_SCRATCH_BYTES;
+    long bytes = options.scratchBytes() == 0 ? usual : options.scratchBytes();
+    layout =
+        new ScratchLayout(
+            Math.clamp(bytes, ScratchLayout.LEAST_BYTES, ScratchLayout.MOST_BYTES),
+            grid.mates().size(),
+            budget.blocks(),
+            gpu ? GPU_TEAMS_PER_BLOCK : 1);
+    counters = startCounters(device, layout, options.firstEpoch());
+    sites = new WaitSites(ranks, grid);
+    monitor =
+        new WaitMonitor(
+            device, ranks.watchdog(), options.timeout(), options.jitterNanos(), sites::explain);
+    boolean oneNode = grid.nodes().size() == 1;
+    scratch = new PeerMemory(ranks, device, oneNode ? layout.totalBytes() : layout.packetBytes());
+  }
+
+  private static Buffer startCounters(Device device, ScratchLayout layout, long firstEpoch) {
+    int each = layout.blocks() * layout.teamsPerBlock();
+    long[] values = new long[Counters.values().length * each];
+    Arrays.fill(values, 0, Counters.PIECES_UP.index * each, firstEpoch);
+    Buffer counters = device.allocate((long) values.length * Long.BYTES);
+    try (Stream stream = device.createStream()) {
+      stream.upload(counters.address(), MemorySegment.ofArray(values));
+    }
+    return counters;
+  }
+
+  long addressOf(Counters which) {
+    return counters.address() + which.index * (counters.bytes() / Counters.values().length);
+  }
+
+  Region packetRegion() {
+    return new Region(0, layout.halfBytes(), addressOf(Counters.EPOCHS));
+  }
+
+  Region barrierRegion() {
+    return new Region(
+        layout.barrierOffset(), ScratchLayout.TEAM_HEADER_BYTES, addressOf(Counters.BARRIERS));
+  }
+
+  Region stagingRegion() {
+    return new Region(layout.stagingOffset(), layout.teamBytes(), addressOf(Counters.STEPS));
+  }
+
+  Ranks ranks() {
+    return ranks;
+  }
+
+  NodeGrid grid() {
+    return grid;
+  }
+
+  int localRanks() {
+    return layout.ranks();
+  }
+
+  Device device() {
+    return device;
+  }
+
+  boolean isOnHost() {
+    return device.info().kind() == DeviceKind.HOST;
+  }
+
+  boolean sharesGpu() {
+    return budget.sharesGpu();
+  }
+
+  int flagBits() {
+    return flagBits;
+  }
+
+  ScratchLayout layout() {
+    return layout;
+  }
+
+  WaitSites sites() {
+    return sites;
+  }
+
+  WaitMonitor monitor() {
+    return monitor;
+  }
+
+  PeerMemory scratch() {
+    return scratch;
+  }
+
+  /** Collective, unless a wait has failed: the peers may then be gone. */
+  void release(PeerMemory memory) {
+    if (monitor.hasFailed()) {
+      memory.abandon();
+    } else {
+      memory.close();
+    }
+  }
+
+  @Override
+  public void close() {
+    release(scratch);
+    monitor.close();
+    counters.close();
+  }
+}

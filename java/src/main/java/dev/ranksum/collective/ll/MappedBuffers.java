@@ -1,0 +1,84 @@
+package dev.ranksum.collective.ll;
+
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.device.Buffer;
+import dev.ranksum.transport.PeerMemory;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The buffers allocated through one communicator, which all the ranks of a node have mapped. */
+final class MappedBuffers implements AutoCloseable {
+  private final LlContext context;
+  private final List<Mapped> open = new ArrayList<>();
+  private long allocations;
+
+  MappedBuffers(LlContext context) {
+    this.context = context;
+  }
+
+  /** Collective. */
+  Buffer allocate(long bytes) {
+    byte[] mine = ByteBuffer.allocate(Long.BYTES).putLong(bytes).array();
+    for (byte[] other : context.ranks().allGather(mine)) {
+      long theirs = ByteBuffer.wrap(other).getLong();
+      if (theirs != bytes) {
+        throw RanksumException.badInput(
+            "all ranks must allocate the same size, not " + bytes + " and " + theirs + " bytes");
+      }
+    }
+    Mapped mapped =
+        new Mapped(allocations++, new PeerMemory(context.ranks(), context.device(), bytes));
+    open.add(mapped);
+    return mapped;
+  }
+
+  /** The buffer that holds this whole range. */
+  @Nullable Mapped holding(long address, long bytes) {
+    for (int i = 0; i < open.size(); i++) {
+      Mapped mapped = open.get(i);
+      if (address >= mapped.address() && address + bytes <= mapped.address() + mapped.bytes()) {
+        return mapped;
+      }
+    }
+    return null;
+  }
+
+  boolean hold(long input, long output, long bytes) {
+    return holding(input, bytes) != null && holding(output, bytes) != null;
+  }
+
+  @Override
+  public void close() {
+    List.copyOf(open).forEach(Mapped::close);
+  }
+
+  /** One allocation. Its serial number is the same on every rank. */
+  final class Mapped implements Buffer {
+    final long serial;
+    final PeerMemory memory;
+
+    private Mapped(long serial, PeerMemory memory) {
+      this.serial = serial;
+      this.memory = memory;
+    }
+
+    @Override
+    public long address() {
+      return memory.address();
+    }
+
+    @Override
+    public long bytes() {
+      return memory.bytes();
+    }
+
+    @Override
+    public void close() {
+      if (open.remove(this)) {
+        context.release(memory);
+      }
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package dev.ranksum.collective.ll;
+
+import dev.ranksum.data.Sizes;
+
+/**
+ * How a rank's scratch is divided: two packet halves, the zero-copy barriers, and the staged teams'
+ * parts. Each algorithm has its own region, so none can take another's bytes for a flag.
+ *
+ * @param ranks on this node
+ * @param blocks the most that one launch may have
+ * @param teamsPerBlock the most staged teams in a block
+ */
+record ScratchLayout(long budgetBytes, int ranks, int blocks, int teamsPerBlock) {
+  static final long LEAST_BYTES = 256 * Sizes.KIB;
+  static final long MOST_BYTES = Sizes.GIB;
+  static final int TEAM_HEADER_BYTES = 256;
+  static final int LINE_BYTES = 128;
+
+  private static final int PACKET_BYTES = 16;
+  private static final int RUN_WORDS = 32;
+  private static final int SLOTS_PER_TEAM = 4;
+
+  long halfBytes() {
+    return Long.highestOneBit(budgetBytes / 7);
+  }
+
+  long packetBytes() {
+    return 2 * halfBytes();
+  }
+
+  /** The longest message of one one-shot launch. */
+  long oneShotBytes() {
+    return payloadPerRank(halfBytes());
+  }
+
+  /** The longest slice of one two-shot launch, whose message has a slice for each rank. */
+  long sliceBytes() {
+    return payloadPerRank(halfBytes() / 2);
+  }
+
+  private long payloadPerRank(long areaBytes) {
+    return areaBytes / ((long) PACKET_BYTES * RUN_WORDS * ranks) * RUN_WORDS * Long.BYTES;
+  }
+
+  long barrierOffset() {
+    return packetBytes();
+  }
+
+  long stagingOffset() {
+    return barrierOffset() + (long) blocks * TEAM_HEADER_BYTES;
+  }
+
+  /** Fewer than {@link #blocks} only where the scratch is too small to give each team a line. */
+  int stagedBlocks() {
+    long leastTeamBytes = TEAM_HEADER_BYTES + (long) SLOTS_PER_TEAM * ranks * LINE_BYTES;
+    return (int) Math.min(blocks, stagingBudget() / (leastTeamBytes * teamsPerBlock));
+  }
+
+  int teams() {
+    return stagedBlocks() * teamsPerBlock;
+  }
+
+  int mostChunkBytes() {
+    long chunk = (stagingBudget() / teams() - TEAM_HEADER_BYTES) / ((long) SLOTS_PER_TEAM * ranks);
+    return (int) (chunk / LINE_BYTES * LINE_BYTES);
+  }
+
+  long teamBytes() {
+    return TEAM_HEADER_BYTES + (long) SLOTS_PER_TEAM * ranks * mostChunkBytes();
+  }
+
+  long totalBytes() {
+    return stagingOffset() + teams() * teamBytes();
+  }
+
+  private long stagingBudget() {
+    return budgetBytes - stagingOffset();
+  }
+}

@@ -1,0 +1,113 @@
+package dev.ranksum.transport;
+
+import dev.ranksum.data.Sizes;
+import dev.ranksum.job.Wire;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+
+/**
+ * All-reduces a piece among the counterparts of one rank, as a series of rounds of transfers.
+ *
+ * <p>A small piece is gathered everywhere in ceil(log2 nodes) rounds, each doubling what a node
+ * holds. A large one is cut into a share for each node, and takes two rounds that move the least
+ * possible, 2 (nodes - 1) / nodes of it. Both fold in node order, so they give the same bits.
+ */
+final class NodeExchange {
+  private static final long MOST_GATHERED_BYTES = 128 * Sizes.KIB;
+
+  private final Wire wire;
+  private final List<Integer> counterparts;
+  private final int node;
+  private final int nodes;
+  private final Fold fold;
+
+  NodeExchange(Wire wire, List<Integer> counterparts, int node, int ranks) {
+    this.wire = wire;
+    this.counterparts = counterparts;
+    this.node = node;
+    nodes = counterparts.size();
+    fold = new Fold(nodes, ranks);
+  }
+
+  /** Room for a wide partial result, and for all that arrives from other nodes. */
+  static long workBytes(long sliceBytes, int nodes) {
+    return Math.max(MOST_GATHERED_BYTES, 4 * sliceBytes + 16L * nodes);
+  }
+
+  long mostGatheredBytes() {
+    return MOST_GATHERED_BYTES / nodes;
+  }
+
+  /**
+   * Starts a round, once the transfers of the round before have ended.
+   *
+   * @return false if there are no more rounds, and the result is whole
+   */
+  boolean startRound(Piece piece, int round) {
+    // Between two nodes, swapping narrow pieces whole moves no more than swapping shares twice.
+    boolean gathers =
+        piece.bytes() <= mostGatheredBytes() || (nodes == 2 && piece.partialBytes() == Long.BYTES);
+    return gathers ? gatherRound(piece, round) : shareRound(piece, round);
+  }
+
+  /** Position p of the work area comes to hold the part of node + p. */
+  private boolean gatherRound(Piece piece, int round) {
+    int held = 1 << round;
+    if (held < nodes) {
+      long moved = Math.min(held, nodes - held) * piece.bytes();
+      wire.startReceive(rankAt(node + held), piece.work().asSlice(held * piece.bytes(), moved));
+      wire.startSend(rankAt(node - held), piece.work().asSlice(0, moved));
+      return true;
+    }
+    for (int position = 0; position < nodes; position++) {
+      fold.setPart((node + position) % nodes, piece.work().asSlice(position * piece.bytes()));
+    }
+    fold.into(piece.result().asSlice(0, piece.words() * Long.BYTES), piece);
+    return false;
+  }
+
+  private boolean shareRound(Piece piece, int round) {
+    switch (round) {
+      case 0 -> scatterShares(piece);
+      case 1 -> spreadResult(piece);
+      default -> {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void scatterShares(Piece piece) {
+    MemorySegment own = share(piece.work(), piece, node, piece.partialBytes());
+    fold.setPart(node, own);
+    for (int step = 1; step < nodes; step++) {
+      int from = Math.floorMod(node - step, nodes);
+      int to = (node + step) % nodes;
+      MemorySegment inbox =
+          piece.work().asSlice(piece.bytes() + (step - 1) * own.byteSize(), own.byteSize());
+      fold.setPart(from, inbox);
+      wire.startReceive(rankAt(from), inbox);
+      wire.startSend(rankAt(to), share(piece.work(), piece, to, piece.partialBytes()));
+    }
+  }
+
+  private void spreadResult(Piece piece) {
+    MemorySegment own = share(piece.result(), piece, node, Long.BYTES);
+    fold.into(own, piece);
+    for (int step = 1; step < nodes; step++) {
+      int from = Math.floorMod(node - step, nodes);
+      wire.startReceive(rankAt(from), share(piece.result(), piece, from, Long.BYTES));
+      wire.startSend(rankAt(node + step), own);
+    }
+  }
+
+  private MemorySegment share(MemorySegment whole, Piece piece, int owner, int wordBytes) {
+    long first = piece.words() * owner / nodes;
+    long end = piece.words() * (owner + 1) / nodes;
+    return whole.asSlice(first * wordBytes, (end - first) * wordBytes);
+  }
+
+  private int rankAt(int anyNode) {
+    return counterparts.get(Math.floorMod(anyNode, nodes));
+  }
+}

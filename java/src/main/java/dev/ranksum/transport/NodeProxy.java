@@ -1,0 +1,76 @@
+package dev.ranksum.transport;
+
+import dev.ranksum.job.Ranks;
+import dev.ranksum.job.Wire;
+import java.time.Duration;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the pieces that kernels post to a ring, in order, and all-reduces each across nodes. */
+public final class NodeProxy implements AutoCloseable {
+  /** MPI moves data only while it is polled, so only a round this late is worth sleeping in. */
+  private static final Duration AWAKE_IN_A_ROUND = Duration.ofMillis(50);
+
+  private final ProxyRing ring;
+  private final Wire wire;
+  private final NodeExchange exchange;
+  private final Backoff inRound = new Backoff(AWAKE_IN_A_ROUND);
+  private final ProxyThread thread;
+  private volatile int awaitedRank = -1;
+  private long number = 1;
+  private @Nullable Piece piece;
+  private int round;
+
+  /** Collective. {@code onFailure} runs on the proxy's thread if MPI fails. */
+  public NodeProxy(Ranks ranks, NodeGrid grid, ProxyRing ring, Runnable onFailure) {
+    this.ring = ring;
+    wire = ranks.openWire();
+    exchange = new NodeExchange(wire, grid.counterparts(), grid.node(), ranks.size());
+    thread = new ProxyThread("ranksum-proxy", this::step, onFailure);
+  }
+
+  private boolean step() {
+    if (piece == null) {
+      piece = ring.poll(number);
+      round = 0;
+      if (piece == null) {
+        return false;
+      }
+    } else {
+      int pending = wire.pendingPeer();
+      awaitedRank = pending;
+      if (pending >= 0) {
+        inRound.pause();
+        return true;
+      }
+    }
+    inRound.reset();
+    if (!exchange.startRound(piece, round++)) {
+      ring.finish(number++);
+      piece = null;
+    }
+    return true;
+  }
+
+  /** The longest partial result that is exchanged in few rounds rather than in few bytes. */
+  public long mostGatheredBytes() {
+    return exchange.mostGatheredBytes();
+  }
+
+  /** A rank with which a transfer is unfinished. */
+  public OptionalInt awaitedRank() {
+    int rank = awaitedRank;
+    return rank < 0 ? OptionalInt.empty() : OptionalInt.of(rank);
+  }
+
+  /** Throws if MPI has failed. */
+  public void check() {
+    thread.check();
+  }
+
+  @Override
+  public void close() {
+    thread.close();
+    wire.close();
+  }
+}
