@@ -2,6 +2,7 @@ package dev.ranksum.collective;
 
 import dev.ranksum.collective.ll.LlBackend;
 import dev.ranksum.collective.mpi.MpiBackend;
+import dev.ranksum.collective.nccl.NcclBackend;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
 import java.util.Arrays;
@@ -27,6 +28,8 @@ public final class Backends {
     }
     return switch (kind) {
       case "ll" -> new LlBackend();
+      case "nccl" -> NcclBackend.installed();
+      case "nccl:" -> NcclBackend.at(file);
       case "mpi" -> new MpiBackend();
       default -> throw Choices.unknown("back end", name, KNOWN);
     };

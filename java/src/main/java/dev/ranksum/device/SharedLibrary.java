@@ -13,6 +13,7 @@ import java.util.Optional;
 public final class SharedLibrary {
   private static final int RTLD_NOW = 2;
   private static final int RTLD_DEEPBIND = 8;
+  private static final int RTLD_GLOBAL = 0x100;
   private static final NativeFunction DLOPEN = libc("dlopen");
   private static final NativeFunction DLSYM = libc("dlsym");
   private static final NativeFunction DLERROR = libc("dlerror");
@@ -51,6 +52,11 @@ public final class SharedLibrary {
   /** As {@link #open}, and its calls to its own functions cannot land in a preloaded library. */
   public static SharedLibrary openIsolated(String name) throws LoadException {
     return load(name, RTLD_NOW | RTLD_DEEPBIND);
+  }
+
+  /** As {@link #open}, and its symbols join those of the {@link #process}, after any preloaded. */
+  public static SharedLibrary openGlobally(String name) throws LoadException {
+    return load(name, RTLD_NOW | RTLD_GLOBAL);
   }
 
   /** The first of these names that opens. */

@@ -1,0 +1,42 @@
+package dev.ranksum.collective.nccl;
+
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.device.Device;
+import dev.ranksum.device.Stream;
+import dev.ranksum.job.Watchdog;
+
+/**
+ * Passes the caller's stream straight on. Keeping calls in order across streams is left to the
+ * library, as it is in a real program, so that the sweep can see whether it does.
+ */
+final class GpuSubmitter implements Submitter {
+  private final NcclHandle handle;
+  private final Watchdog.Registration abort;
+
+  GpuSubmitter(NcclHandle handle, Device device, Watchdog watchdog) {
+    this.handle = handle;
+    abort =
+        watchdog.onAbort(
+            () -> {
+              device.bindThread();
+              handle.abort();
+            });
+  }
+
+  @Override
+  public void allReduce(
+      long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
+    handle.allReduce(input, output, count, type, op, stream.handle());
+  }
+
+  @Override
+  public void group(Runnable calls) {
+    handle.group(calls);
+  }
+
+  @Override
+  public void close() {
+    abort.close();
+  }
+}

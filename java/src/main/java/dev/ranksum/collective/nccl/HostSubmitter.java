@@ -1,0 +1,169 @@
+package dev.ranksum.collective.nccl;
+
+import dev.ranksum.collective.CallOrder;
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.device.Buffer;
+import dev.ranksum.device.Device;
+import dev.ranksum.device.Stream;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Calls the library from the stream's thread, with host pointers and a null stream. A refusal would
+ * come too late to tell the caller, so the caller waits for the first call of each kind.
+ */
+final class HostSubmitter implements Submitter {
+  private static final long POLL_NANOS = 50_000;
+
+  private record Call(
+      long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
+    Arithmetic arithmetic() {
+      return new Arithmetic(type, op, count == 0);
+    }
+
+    Kind kind(boolean grouped) {
+      return new Kind(
+          arithmetic(),
+          Long.highestOneBit(count),
+          Long.lowestOneBit(count | 16),
+          (input | output) % 16 == 0,
+          input == output,
+          grouped);
+    }
+  }
+
+  private record Arithmetic(ElementType type, ReduceOp op, boolean empty) {}
+
+  /** All that a library is likely to refuse a call for. */
+  private record Kind(
+      Arithmetic arithmetic,
+      long magnitude,
+      long divisor,
+      boolean aligned,
+      boolean inPlace,
+      boolean grouped) {}
+
+  private final NcclHandle handle;
+  private final Device device;
+  private final CallOrder order;
+  private final Set<Kind> acceptedKinds = new HashSet<>();
+  private final Set<Arithmetic> acceptedArithmetic = new HashSet<>();
+  private final AtomicLong outstanding = new AtomicLong();
+  private @Nullable List<Call> group;
+
+  HostSubmitter(NcclHandle handle, Device device, CallOrder order) {
+    this.handle = handle;
+    this.device = device;
+    this.order = order;
+  }
+
+  @Override
+  public void allReduce(
+      long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
+    Call call = new Call(input, output, count, type, op, stream);
+    if (group != null) {
+      group.add(call);
+    } else {
+      submit(List.of(call), false);
+    }
+  }
+
+  @Override
+  public void group(Runnable work) {
+    List<Call> calls = new ArrayList<>();
+    group = calls;
+    try {
+      work.run();
+    } finally {
+      group = null;
+    }
+    if (!calls.isEmpty()) {
+      submit(calls, true);
+    }
+  }
+
+  private void submit(List<Call> calls, boolean grouped) {
+    Stream stream = calls.getFirst().stream();
+    if (!calls.stream().allMatch(call -> call.stream().equals(stream))) {
+      throw RanksumException.unsupported("on the host device a group stays on one stream");
+    }
+    Runnable work = grouped ? () -> handle.group(() -> run(calls)) : () -> run(calls);
+    order.enter(stream);
+    if (stream.isCapturing()) {
+      calls.forEach(call -> probe(call, grouped));
+      stream.beforeEachReplay(_ -> outstanding.incrementAndGet());
+      stream.hostCall(() -> runAccepted(work));
+    } else if (calls.stream().allMatch(call -> acceptedKinds.contains(call.kind(grouped)))) {
+      outstanding.incrementAndGet();
+      stream.hostCall(() -> runAccepted(work));
+    } else {
+      runAndWait(work, stream);
+      for (Call call : calls) {
+        acceptedKinds.add(call.kind(grouped));
+        acceptedArithmetic.add(call.arithmetic());
+      }
+    }
+  }
+
+  private void run(List<Call> calls) {
+    for (Call call : calls) {
+      handle.allReduce(call.input(), call.output(), call.count(), call.type(), call.op(), 0);
+    }
+  }
+
+  private static void runAndWait(Runnable work, Stream stream) {
+    AtomicReference<NcclHandle.@Nullable Refused> refusal = new AtomicReference<>();
+    stream.hostCall(
+        () -> {
+          try {
+            work.run();
+          } catch (NcclHandle.Refused e) {
+            refusal.set(e);
+          }
+        });
+    stream.synchronize();
+    NcclHandle.Refused refused = refusal.get();
+    if (refused != null) {
+      throw refused;
+    }
+  }
+
+  private void runAccepted(Runnable work) {
+    try {
+      work.run();
+    } catch (NcclHandle.Refused e) {
+      throw RanksumException.unfit(
+          "the library refused " + e.call + " after it had taken calls like it: " + e.reason,
+          "Leave that size out, or run on a GPU, where each call may be refused by itself");
+    } finally {
+      outstanding.decrementAndGet();
+    }
+  }
+
+  /** A captured call does not run yet, so a new type or operation is tried on spare memory. */
+  private void probe(Call call, boolean grouped) {
+    if (grouped && !handle.library().has("ncclGroupEnd")) {
+      handle.group(() -> {});
+    }
+    if (acceptedArithmetic.contains(call.arithmetic())) {
+      return;
+    }
+    while (outstanding.get() > 0) {
+      LockSupport.parkNanos(POLL_NANOS);
+    }
+    long bytes = call.count() * call.type().bytes();
+    try (Buffer input = device.allocatePinned(bytes);
+        Buffer output = device.allocatePinned(bytes)) {
+      handle.allReduce(input.address(), output.address(), call.count(), call.type(), call.op(), 0);
+    }
+    acceptedArithmetic.add(call.arithmetic());
+  }
+}

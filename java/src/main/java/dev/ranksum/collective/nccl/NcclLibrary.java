@@ -1,0 +1,192 @@
+package dev.ranksum.collective.nccl;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.device.NativeFunction;
+import dev.ranksum.device.NativeLibraries;
+import dev.ranksum.device.SharedLibrary;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.DigestOutputStream;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+
+/** One loaded library. Calls go through cuda/guard.cu, which catches C++ exceptions. */
+final class NcclLibrary {
+  static final List<String> REQUIRED =
+      List.of("ncclGetUniqueId", "ncclCommInitRank", "ncclAllReduce");
+
+  static final int SUCCESS = 0;
+  static final int IN_PROGRESS = 7;
+  private static final int THREW = -1;
+  private static final int INVALID_ARGUMENT = 4;
+  private static final int INVALID_USAGE = 5;
+  private static final int ID_BYTES = 128;
+  private static final Pattern REFUSAL = Pattern.compile("(?i)unsupported|not supported");
+
+  private final SharedLibrary library;
+  private final SharedLibrary guard = NativeLibraries.open("libranksum-guard.so");
+  private final NativeFunction guardedCall = guard.function("guardedCall");
+  private final NativeFunction lastThrown = guard.function("lastThrown");
+  private final Map<String, Optional<NativeFunction>> functions = new ConcurrentHashMap<>();
+  private final long allReduce;
+  private final Path file;
+  private final Map<String, String> facts = new LinkedHashMap<>();
+
+  NcclLibrary(SharedLibrary library) {
+    this.library = library;
+    NativeFunction function = library.function("ncclAllReduce");
+    allReduce = function.entry().address();
+    Path supplier = SharedLibrary.fileOf(function);
+    try {
+      file = supplier.toRealPath();
+      facts.put("path", file.toString());
+      facts.put("sha256", sha256(file));
+    } catch (IOException | NoSuchAlgorithmException e) {
+      throw RanksumException.unfit(
+          "cannot read " + supplier + " to record its hash: " + e, "Check the file's permissions");
+    }
+    version().ifPresent(version -> facts.put("version", version));
+  }
+
+  Map<String, String> facts() {
+    return Collections.unmodifiableMap(facts);
+  }
+
+  boolean has(String function) {
+    return find(function).isPresent();
+  }
+
+  /** Calls a function that the library {@link #has}, and gives its result code. */
+  int call(String function, long... arguments) {
+    long[] a = Arrays.copyOf(arguments, 7);
+    return call(entry(function), a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
+  }
+
+  int allReduce(long input, long output, long count, int type, int op, long handle, long stream) {
+    return call(allReduce, input, output, count, type, op, handle, stream);
+  }
+
+  private int call(long entry, long a, long b, long c, long d, long e, long f, long g) {
+    return (int) guardedCall.callDirect(entry, a, b, c, d, e, f, g, 0, 0, 0, 0);
+  }
+
+  byte[] uniqueId() {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment id = arena.allocate(ID_BYTES, 16);
+      check(call("ncclGetUniqueId", id.address()), "ncclGetUniqueId", 0);
+      return id.toArray(JAVA_BYTE);
+    }
+  }
+
+  /** Collective. Makes a communicator, and gives its handle. */
+  long join(byte[] id, int ranks, int rank) {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment handle = arena.allocate(JAVA_LONG);
+      long idAddress = arena.allocateFrom(JAVA_BYTE, id).address();
+      int result =
+          guard
+              .function("guardedInit")
+              .callInt(entry("ncclCommInitRank"), handle.address(), ranks, idAddress, rank);
+      check(settle(result, handle.get(JAVA_LONG, 0)), "ncclCommInitRank", 0);
+      return handle.get(JAVA_LONG, 0);
+    }
+  }
+
+  /** The result of a call once it is final. NCCL_COMM_BLOCKING=0 makes calls return before that. */
+  int settle(int result, long handle) {
+    int settled = result;
+    while (settled == IN_PROGRESS) {
+      settled = asyncError(handle);
+    }
+    return settled;
+  }
+
+  int asyncError(long handle) {
+    if (!has("ncclCommGetAsyncError")) {
+      return SUCCESS;
+    }
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment error = arena.allocate(JAVA_INT);
+      int result = call("ncclCommGetAsyncError", handle, error.address());
+      return result != SUCCESS ? result : error.get(JAVA_INT, 0);
+    }
+  }
+
+  void check(int result, String action, long handle) {
+    if (result != SUCCESS) {
+      throw failure(result, action, handle);
+    }
+  }
+
+  RanksumException failure(int result, String action, long handle) {
+    String text = explain(result, handle);
+    return RanksumException.unfit(
+        "%s failed in %s: %s".formatted(action, file, text),
+        text.contains("Duplicate GPU")
+            ? "Give each rank a GPU, or set NCCL_MULTI_RANK_GPU_ENABLE=1 with NCCL 2.30 or newer"
+            : "NCCL_DEBUG=WARN, or the library's own switch, may say more");
+  }
+
+  /** Whether the library declined the call, as opposed to failing in it. */
+  boolean isRefusal(int result) {
+    return result == INVALID_ARGUMENT
+        || result == INVALID_USAGE
+        || (result == THREW && REFUSAL.matcher(lastThrown.callString()).find());
+  }
+
+  /** The library's own words for the result that this thread has just had. */
+  String explain(int result, long handle) {
+    if (result == THREW) {
+      return "it threw \"" + lastThrown.callString() + "\"";
+    }
+    String name = find("ncclGetErrorString").map(f -> f.callString(result)).orElse("");
+    String last = find("ncclGetLastError").map(f -> f.callString(handle).strip()).orElse("");
+    return (name.isEmpty() ? "error " + result : name) + (last.isEmpty() ? "" : " [" + last + "]");
+  }
+
+  private Optional<NativeFunction> find(String function) {
+    return functions.computeIfAbsent(function, library::find);
+  }
+
+  private long entry(String function) {
+    return find(function).orElseThrow().entry().address();
+  }
+
+  private Optional<String> version() {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment out = arena.allocate(JAVA_INT);
+      if (!has("ncclGetVersion") || call("ncclGetVersion", out.address()) != SUCCESS) {
+        return Optional.empty();
+      }
+      int code = out.get(JAVA_INT, 0);
+      int major = code < 10_000 ? 1000 : 10_000;
+      return Optional.of(code / major + "." + code % major / 100 + "." + code % 100);
+    }
+  }
+
+  private static String sha256(Path file) throws IOException, NoSuchAlgorithmException {
+    MessageDigest digest = MessageDigest.getInstance("SHA-256");
+    try (InputStream bytes = Files.newInputStream(file)) {
+      bytes.transferTo(new DigestOutputStream(OutputStream.nullOutputStream(), digest));
+    }
+    return HexFormat.of().formatHex(digest.digest());
+  }
+}
