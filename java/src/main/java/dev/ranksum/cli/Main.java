@@ -1,5 +1,10 @@
 package dev.ranksum.cli;
 
+import dev.ranksum.job.Exit;
+import dev.ranksum.scenario.frame.Frame;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
@@ -9,8 +14,14 @@ import picocli.CommandLine.ScopeType;
     name = "ranksum",
     scope = ScopeType.INHERIT,
     mixinStandardHelpOptions = true,
+    versionProvider = Main.Version.class,
+    sortOptions = false,
+    abbreviateSynopsis = true,
     description = "Tests all-reduce: is it right, how fast is it, and whose fault is it?")
 public final class Main {
+  private static final int HELP_WIDTH = 100;
+  private static final int HELP_OPTION_WIDTH = 28;
+
   /** In the order of the help. */
   private static final Class<?>[] COMMANDS = {
     // One command a line.
@@ -19,10 +30,45 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) {
+    int exitCode = new Invocation(commandLine(arguments)).run(arguments);
+    System.out.flush();
+    Exit.tellLauncher(exitCode);
+    System.exit(exitCode);
+  }
+
+  /** Every command, for the help and for completion. */
+  public static CommandLine commandLine() {
+    return commandLine(List.of(COMMANDS));
+  }
+
+  /** Reading a command's annotations takes time on every rank, so only the named one is read. */
+  private static CommandLine commandLine(String[] arguments) {
+    List<Class<?>> named =
+        Arrays.stream(COMMANDS)
+            .filter(command -> arguments.length > 0 && nameOf(command).equals(arguments[0]))
+            .toList();
+    return named.isEmpty() ? commandLine() : commandLine(named);
+  }
+
+  static CommandLine commandLine(List<Class<?>> commands) {
     CommandLine line = new CommandLine(new Main());
-    for (Class<?> command : COMMANDS) {
-      line.addSubcommand(command);
+    commands.forEach(line::addSubcommand);
+    return line.addSubcommand(new CommandLine.HelpCommand())
+        .setOverwrittenOptionsAllowed(true)
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .setExpandAtFiles(false)
+        .setUsageHelpWidth(HELP_WIDTH)
+        .setUsageHelpLongOptionsMaxWidth(HELP_OPTION_WIDTH);
+  }
+
+  private static String nameOf(Class<?> command) {
+    return Objects.requireNonNull(command.getAnnotation(Command.class)).name();
+  }
+
+  static final class Version implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {"ranksum " + Frame.version()};
     }
-    System.exit(line.execute(arguments));
   }
 }

@@ -1,10 +1,13 @@
 package dev.ranksum.data;
 
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** A failure that is explained to the user in one message, with no stack trace. */
 public final class RanksumException extends RuntimeException {
   private static final long serialVersionUID = 1;
+  private static final ThreadLocal<AtomicReference<@Nullable RanksumException>> LATEST =
+      ThreadLocal.withInitial(AtomicReference::new);
 
   /** What went wrong, which decides the exit code. */
   public enum Kind {
@@ -33,6 +36,12 @@ public final class RanksumException extends RuntimeException {
   public RanksumException(Kind kind, String message, @Nullable Throwable cause) {
     super(message, cause);
     this.kind = kind;
+    LATEST.get().set(this);
+  }
+
+  /** Holds the last one made on this thread, for the watchdog to find if it never comes out. */
+  public static AtomicReference<@Nullable RanksumException> latest() {
+    return LATEST.get();
   }
 
   public static RanksumException badInput(String message) {

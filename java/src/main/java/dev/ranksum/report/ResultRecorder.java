@@ -38,6 +38,7 @@ public final class ResultRecorder {
   private @Nullable RunResult settled;
   private boolean resumed;
   private long nextRewrite;
+  private volatile boolean sawWrong;
 
   private ResultRecorder(
       @Nullable Path directory, String command, Environment environment, Set<Form> forms) {
@@ -125,6 +126,7 @@ public final class ResultRecorder {
 
   private synchronized void restore(RunResult earlier) {
     started = earlier.started();
+    sawWrong = earlier.outcome() == Status.WRONG;
     // Whether a back end ran no case is judged afresh at the end.
     earlier.cases().stream()
         .filter(
@@ -178,6 +180,7 @@ public final class ResultRecorder {
 
   /** Records a case that has ended. */
   public synchronized void add(CaseResult result) {
+    sawWrong |= result.status() == Status.WRONG;
     journal(new Journal.Entry(cases.size(), null, result));
     cases.add(result);
     running = null;
@@ -216,6 +219,11 @@ public final class ResultRecorder {
   public synchronized void detail(String key, Object value) {
     details.put(key, Json.plain(value));
     rewrite();
+  }
+
+  /** Whether any case was wrong. It never waits, so the watchdog may ask. */
+  public boolean sawWrong() {
+    return sawWrong;
   }
 
   /** The result so far. */

@@ -8,4 +8,9 @@ public interface Scenario {
    * Whatever this throws, on any rank, ends the whole job with one message.
    */
   void run(Session session);
+
+  /** Whether to keep the cases, and by default the seed, of the run that is in {@code --out}. */
+  default boolean resumes() {
+    return false;
+  }
 }

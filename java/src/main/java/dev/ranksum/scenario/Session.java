@@ -6,6 +6,7 @@ import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Ranks;
+import dev.ranksum.report.ResultRecorder;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.List;
@@ -31,11 +32,15 @@ public interface Session {
   /** Standard output on rank 0; elsewhere it discards. */
   PrintStream out();
 
+  /** Rank 0's recorder. On other ranks it writes nothing, so every rank may call it. */
+  ResultRecorder results();
+
   /** Where rank 0 writes result.json. */
   Path outDirectory();
 
   /**
-   * Says which case is starting, and counts as progress. A hang or an error is recorded against it.
+   * Says which case is starting, and counts as progress. A hang or an error is recorded against it,
+   * and so is a scenario that ends without having added a case since.
    */
   void enter(String backend, String caseName);
 

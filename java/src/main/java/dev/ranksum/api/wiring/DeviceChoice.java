@@ -1,0 +1,65 @@
+package dev.ranksum.api.wiring;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.device.Device;
+import dev.ranksum.device.DeviceKind;
+import dev.ranksum.device.Devices;
+import dev.ranksum.job.Job;
+import dev.ranksum.job.Ranks;
+import java.util.List;
+
+/**
+ * A rank's device, chosen by its rank on its machine among the devices that it can see.
+ *
+ * @param shared whether any two ranks of the job are on one GPU
+ */
+public record DeviceChoice(Device device, boolean shared) {
+  /** Collective. It throws on the ranks that are at fault, and the job must then end. */
+  public static DeviceChoice open(Job job, Ranks ranks, String choice, boolean mayShare) {
+    ranks.watchdog().enter("opening the device");
+    DeviceKind kind = Devices.resolve(choice);
+    requireSameKind(ranks, gather(ranks, kind.label()));
+    int visible = Devices.visibleCount(kind);
+    ranks.watchdog().progress();
+    Device device = Devices.open(kind, ordinal(job.machineRank(ranks), visible));
+    if (kind == DeviceKind.HOST) {
+      return new DeviceChoice(device, false);
+    }
+    List<String> uuids = gather(ranks, device.info().uuid());
+    if (!mayShare && !"1".equals(System.getenv("RANKSUM_SHARE_GPUS"))) {
+      requireOwnGpu(ranks.rank(), uuids, visible);
+    }
+    return new DeviceChoice(device, uuids.stream().distinct().count() < uuids.size());
+  }
+
+  /** Slurm may show each task one GPU, numbered 0, so only UUIDs tell whether there are enough. */
+  static int ordinal(int machineRank, int visible) {
+    return machineRank % visible;
+  }
+
+  static void requireOwnGpu(int rank, List<String> uuids, int visible) {
+    int first = uuids.indexOf(uuids.get(rank));
+    if (first != rank) {
+      throw RanksumException.unfit(
+          "too few GPUs: it sees %s, and would share %s with rank %s"
+              .formatted(visible, uuids.get(rank), first),
+          "Start fewer ranks on this host, look for a lost GPU with nvidia-smi, or add --share-gpus");
+    }
+  }
+
+  private static void requireSameKind(Ranks ranks, List<String> kinds) {
+    int withDriver = kinds.indexOf(DeviceKind.CUDA.label());
+    if (withDriver >= 0 && !kinds.get(ranks.rank()).equals(DeviceKind.CUDA.label())) {
+      throw RanksumException.unfit(
+          "it would run on the CPU, while %s runs on a GPU"
+              .formatted(ranks.places().get(withDriver)),
+          "Install the CUDA driver on this host, or give every rank --device host");
+    }
+  }
+
+  private static List<String> gather(Ranks ranks, String text) {
+    return ranks.allGather(text.getBytes(UTF_8)).stream().map(b -> new String(b, UTF_8)).toList();
+  }
+}

@@ -1,0 +1,136 @@
+package dev.ranksum.cli;
+
+import dev.ranksum.collective.Backends;
+import dev.ranksum.data.Choices;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Status;
+import dev.ranksum.job.Exit;
+import dev.ranksum.job.Job;
+import dev.ranksum.job.JobSettings;
+import dev.ranksum.job.Launcher;
+import dev.ranksum.job.Outcome;
+import dev.ranksum.scenario.Scenario;
+import dev.ranksum.scenario.Settings;
+import dev.ranksum.scenario.frame.Frame;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** One run of the command line, from its words to its exit code. */
+final class Invocation {
+  private final CommandLine root;
+  private final Launcher launcher = Launcher.ofThisProcess();
+  private boolean needsMpi = true;
+
+  Invocation(CommandLine root) {
+    this.root = root;
+  }
+
+  int run(String... arguments) {
+    try {
+      return execute(root.parseArgs(arguments), List.of(arguments));
+    } catch (ParameterException e) {
+      Object command = e.getCommandLine().getCommand();
+      needsMpi = command instanceof JobCommand || command instanceof Main;
+      return refuse(explain(e));
+    } catch (RanksumException e) {
+      return refuse(e);
+    } catch (Throwable e) {
+      // Left to the JVM, this would be exit code 1, which means a wrong result.
+      Exit.print(Exit.describe(e));
+      return Status.ERROR.exitCode();
+    }
+  }
+
+  private int execute(ParseResult parsed, List<String> arguments) throws Exception {
+    ParseResult last = parsed;
+    while (last.hasSubcommand()) {
+      last = last.subcommand();
+    }
+    CommandLine line = last.commandSpec().commandLine();
+    if (asksForHelp(parsed)) {
+      return launcher.process() == 0 ? CommandLine.executeHelpRequest(parsed) : 0;
+    }
+    if (line.getCommand() instanceof JobCommand command) {
+      Settings settings =
+          command.common.settings(
+              line.getCommandName(), arguments, given(last), command.ranksPerProcess());
+      Backends.parseList(command.common.backend);
+      List<Scenario> scenarios =
+          Stream.generate(command::scenario).limit(settings.job().ranksPerProcess()).toList();
+      return Frame.run(settings, scenarios);
+    }
+    if (line.getCommand() instanceof Callable<?> command) {
+      needsMpi = false;
+      return (Integer) command.call();
+    }
+    throw new ParameterException(
+        line, "name a command: " + String.join(", ", line.getSubcommands().keySet()));
+  }
+
+  private static boolean asksForHelp(ParseResult parsed) {
+    return parsed.asCommandLineList().stream()
+        .anyMatch(
+            line ->
+                line.isUsageHelpRequested()
+                    || line.isVersionHelpRequested()
+                    || line.getCommandSpec().helpCommand());
+  }
+
+  /** The command and its options, whatever order and names they were typed in. */
+  private static List<String> given(ParseResult parsed) {
+    List<String> words = new ArrayList<>(List.of(parsed.commandSpec().name()));
+    parsed.matchedOptionsSet().stream()
+        .map(option -> (option.longestName() + " " + valueOf(option)).strip())
+        .sorted()
+        .forEach(words::add);
+    parsed.matchedPositionalsSet().forEach(each -> words.addAll(each.originalStringValues()));
+    return words;
+  }
+
+  private static String valueOf(OptionSpec option) {
+    return String.join(" ", option.originalStringValues());
+  }
+
+  private static RanksumException explain(ParameterException e) {
+    CommandLine line = e.getCommandLine();
+    String cause = String.valueOf(e.getMessage());
+    for (Throwable inner = e.getCause(); inner != null; inner = inner.getCause()) {
+      if (inner instanceof RanksumException known) {
+        cause = (e.getArgSpec() instanceof OptionSpec o ? o.longestName() + ": " : "");
+        cause += known.getMessage();
+      }
+    }
+    if (e instanceof UnmatchedArgumentException unknown && !unknown.getUnmatched().isEmpty()) {
+      String word = unknown.getUnmatched().getFirst();
+      if (word.startsWith("-")) {
+        List<String> near = unknown.getSuggestions();
+        cause = "unknown option '" + word + "'";
+        cause += near.isEmpty() ? "" : " (did you mean " + String.join(" or ", near) + "?)";
+      } else if (!line.getSubcommands().isEmpty()) {
+        return Choices.unknown("command", word, List.copyOf(line.getSubcommands().keySet()));
+      } else {
+        cause = "unexpected argument '" + word + "'";
+      }
+    }
+    return RanksumException.badInput(
+        "%s. See `%s --help`".formatted(cause, line.getCommandSpec().qualifiedName()));
+  }
+
+  /** In a job of several processes, they meet so that the problem is told once. */
+  private int refuse(RanksumException problem) {
+    if (needsMpi && launcher.hasCompany()) {
+      Duration timeout = Duration.ofSeconds(JobSettings.DEFAULT_TIMEOUT_SECONDS);
+      throw Job.refuse(JobSettings.withTimeout(timeout), Outcome.NONE, problem);
+    }
+    Exit.print(problem.getMessage());
+    return problem.kind().exitCode();
+  }
+}

@@ -1,0 +1,135 @@
+package dev.ranksum.job;
+
+import dev.ranksum.job.RankState.Phase;
+import dev.ranksum.job.mpi.MpiComm;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+
+/** Some ranks of the job, as one of them sees them. */
+final class Group implements Ranks {
+  private static final byte[] NOTHING = {};
+
+  /** Keeps tags under 2^23, which is all that UCX offers. */
+  private static final int CHANNELS = (1 << 15) - 1;
+
+  /**
+   * What all groups of one rank share.
+   *
+   * @param world from which wires are made
+   * @param control on which collectives travel
+   * @param channels how many wires this rank has seen opened on {@code control}
+   */
+  record Member(
+      Place place,
+      RankWatch watch,
+      Messenger messenger,
+      Supervisor supervisor,
+      MpiComm world,
+      MpiComm control,
+      AtomicInteger channels) {}
+
+  private final Member self;
+  private final List<Place> places;
+  private final List<Integer> jobRanks;
+  private final int rank;
+
+  Group(Member self, List<Place> places) {
+    this.self = self;
+    this.places = places;
+    jobRanks = places.stream().map(Place::jobRank).toList();
+    rank = places.indexOf(self.place());
+  }
+
+  @Override
+  public int rank() {
+    return rank;
+  }
+
+  @Override
+  public int size() {
+    return places.size();
+  }
+
+  @Override
+  public List<Place> places() {
+    return places;
+  }
+
+  @Override
+  public List<byte[]> allGather(byte[] mine) {
+    return gather("gather", mine);
+  }
+
+  @Override
+  public List<byte[]> exchangeHandles(byte[] mine) {
+    // Shows that all members are here for the same reason, or who is missing.
+    gather("handle exchange", NOTHING);
+    int own = self.place().jobRank();
+    self.supervisor().sendHandles(new Message.Handles(own, jobRanks, mine));
+    List<byte[]> all = new ArrayList<>();
+    for (int from : jobRanks) {
+      Queue<byte[]> arrivals = self.supervisor().handles(from, own);
+      self.messenger().await(from, () -> !arrivals.isEmpty());
+      all.add(arrivals.remove());
+    }
+    return all;
+  }
+
+  @Override
+  public byte[] broadcast(int root, byte[] mine) {
+    return gather("broadcast from rank " + root, rank == root ? mine : NOTHING).get(root);
+  }
+
+  @Override
+  public void barrier() {
+    gather("barrier", NOTHING);
+  }
+
+  @Override
+  public Ranks split(int colour) {
+    List<Integer> colours = gatherNumbers("split", colour);
+    return new Group(
+        self,
+        IntStream.range(0, size())
+            .filter(member -> colours.get(member) == colour)
+            .mapToObj(places::get)
+            .toList());
+  }
+
+  @Override
+  public Wire openWire() {
+    int opened =
+        gatherNumbers("wire's opening", self.channels().get()).stream().reduce(0, Math::max);
+    int perProcess = self.supervisor().watches().size();
+    if (perProcess > 1) {
+      self.channels().set(opened + 1);
+      int channel = 1 + opened % CHANNELS;
+      return new MpiWire(self.control(), channel, jobRanks, self.place().jobRank(), perProcess);
+    }
+    self.watch().startWaiting(Phase.AWAITING_RANKS, -1);
+    MpiComm own =
+        size() == self.world().size()
+            ? self.world().duplicate()
+            : self.world().subset(jobRanks.stream().mapToInt(Integer::intValue).toArray());
+    self.watch().stopWaiting();
+    return new MpiWire(own);
+  }
+
+  @Override
+  public Watchdog watchdog() {
+    return self.watch();
+  }
+
+  private List<Integer> gatherNumbers(String purpose, int mine) {
+    return gather(purpose, new Codec.Writer().number(mine).done()).stream()
+        .map(bytes -> new Codec.Reader(bytes).number())
+        .toList();
+  }
+
+  private List<byte[]> gather(String purpose, byte[] mine) {
+    return self.messenger().allGather(jobRanks, rank, purpose, mine);
+  }
+}

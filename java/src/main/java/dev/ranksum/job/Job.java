@@ -1,0 +1,198 @@
+package dev.ranksum.job;
+
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.job.RankState.Phase;
+import dev.ranksum.job.mpi.Mpi;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * This process's part in an MPI job. When the job cannot go on, one process prints why, and all
+ * exit with the same code: no method here returns or throws in that case.
+ */
+public final class Job {
+  private static final AtomicBoolean JOINED = new AtomicBoolean();
+  private static final long LATE_REPORT_NANOS = 3_000_000_000L;
+
+  private final Mpi mpi;
+  private final Supervisor supervisor;
+  private final StartUp startUp;
+  private final Backoff backoff;
+  private final List<Ranks> localRanks = new ArrayList<>();
+  private final List<Integer> machineRanks = new ArrayList<>();
+
+  /** Collective among the processes, and only once in each. */
+  public static Job join(JobSettings settings, Outcome outcome) {
+    return join(settings, outcome, null);
+  }
+
+  /** Joins only to end the job with one message, whether or not the others have this problem. */
+  public static Error refuse(JobSettings settings, Outcome outcome, RanksumException problem) {
+    return new AssertionError("started " + join(settings, outcome, problem));
+  }
+
+  private static Job join(
+      JobSettings settings, Outcome outcome, @Nullable RanksumException problem) {
+    if (JOINED.getAndSet(true)) {
+      throw RanksumException.badInput("MPI starts once in a process, so open the job only once");
+    }
+    Supervisor supervisor = new Supervisor(settings, outcome);
+    supervisor.start();
+    try {
+      return new Job(Mpi.start(), settings, supervisor, problem);
+    } catch (RuntimeException | LinkageError e) {
+      // Without MPI nothing can be agreed. If rank 0 fails too, the launcher ends this wait.
+      if (Launcher.ofThisProcess().process() != 0) {
+        LockSupport.parkNanos(LATE_REPORT_NANOS);
+      }
+      Failure failure = Failure.of(problem == null ? e : problem);
+      String message = supervisor.name() + ": " + failure.message();
+      supervisor.end(Ending.error(failure.kind(), -1, message), true);
+      throw Exit.await();
+    }
+  }
+
+  private Job(
+      Mpi mpi, JobSettings settings, Supervisor supervisor, @Nullable RanksumException problem) {
+    this.mpi = mpi;
+    this.supervisor = supervisor;
+    startUp = new StartUp(mpi, settings, supervisor);
+    List<Place> places = meet(mpi, startUp, supervisor, problem);
+    int process = mpi.world().rank();
+    int perProcess = settings.ranksPerProcess();
+    List<Roster.Entry> processes = startUp.roster.processes();
+    int machine = processes.get(process).machine();
+    backoff = new Backoff(perProcess * countOn(machine, processes));
+    for (int thread = 0; thread < perProcess; thread++) {
+      int rank = process * perProcess + thread;
+      RankWatch watch = supervisor.watches().get(thread);
+      Group.Member member =
+          new Group.Member(
+              places.get(rank),
+              watch,
+              new Messenger(startUp.control, perProcess, rank, watch, backoff),
+              supervisor,
+              mpi.world(),
+              startUp.control,
+              new AtomicInteger());
+      localRanks.add(new Group(member, places));
+      machineRanks.add(perProcess * countOn(machine, processes.subList(0, process)) + thread);
+    }
+  }
+
+  private static int countOn(int machine, List<Roster.Entry> processes) {
+    return (int) processes.stream().filter(entry -> entry.machine() == machine).count();
+  }
+
+  private static List<Place> meet(
+      Mpi mpi, StartUp startUp, Supervisor supervisor, @Nullable RanksumException problem) {
+    try {
+      startUp.together(
+          () -> {
+            if (problem != null) {
+              throw problem;
+            }
+          });
+      return startUp.meet();
+    } catch (StartUp.Refused refused) {
+      // A mismatched MPI makes every process rank 0, so the launcher's number must agree.
+      boolean first = mpi.world().rank() == 0;
+      boolean reports = first && Launcher.ofThisProcess().process() == 0;
+      if (first && !reports) {
+        LockSupport.parkNanos(LATE_REPORT_NANOS);
+      }
+      supervisor.end(refused.ending, reports, mpi::finish);
+      throw Exit.await();
+    }
+  }
+
+  /** The whole job, as each rank of this process sees it. */
+  public List<Ranks> localRanks() {
+    return List.copyOf(localRanks);
+  }
+
+  /** A rank's index among those on its machine, which {@code --nodes} does not change. */
+  public int machineRank(Ranks local) {
+    return machineRanks.get(localRanks.indexOf(local));
+  }
+
+  public int machines() {
+    return startUp.roster.machines();
+  }
+
+  /** "java" or "ffm". */
+  public String mpiBinding() {
+    return mpi.binding();
+  }
+
+  public String mpiVersion() {
+    return mpi.version();
+  }
+
+  /** Runs {@code work} for each rank of this process, the first on this thread, and waits. */
+  public void runRanks(Consumer<Ranks> work) {
+    List<Thread> others =
+        localRanks.stream()
+            .skip(1)
+            .map(one -> Thread.ofPlatform().name("rank-" + one.rank()).start(() -> run(one, work)))
+            .toList();
+    run(localRanks.getFirst(), work);
+    while (others.stream().anyMatch(Thread::isAlive)) {
+      LockSupport.parkNanos(100_000);
+    }
+  }
+
+  private void run(Ranks local, Consumer<Ranks> work) {
+    RankWatch watch = watchOf(local);
+    watch.adopt();
+    try {
+      work.accept(local);
+    } catch (Throwable thrown) {
+      throw fail(local, thrown);
+    }
+    watch.startWaiting(Phase.AWAITING_RANKS, -1);
+  }
+
+  /** Polls until {@code done}, which is about the rank's device. Only its end is progress. */
+  public void awaitDevice(Ranks local, BooleanSupplier done) {
+    RankWatch watch = watchOf(local);
+    watch.startWaiting(Phase.AWAITING_DEVICE, -1);
+    long start = System.nanoTime();
+    while (!done.getAsBoolean()) {
+      backoff.pause(start);
+    }
+    watch.stopWaiting();
+  }
+
+  /** Ends the job because of what a rank threw. It never returns. */
+  public Error fail(Ranks local, Throwable thrown) {
+    watchOf(local).fail(Failure.of(thrown));
+    supervisor.hurry();
+    return Exit.await();
+  }
+
+  /** Collective among the processes, once their ranks are done. Ends MPI and the watchdog. */
+  public void leave() {
+    for (RankWatch watch : supervisor.watches()) {
+      watch.enter("MPI shutdown");
+      watch.startWaiting(Phase.AWAITING_RANKS, -1);
+    }
+    try {
+      mpi.finish();
+    } catch (RanksumException e) {
+      throw fail(localRanks.getFirst(), e);
+    }
+    supervisor.leave();
+    startUp.stopListening();
+  }
+
+  private static RankWatch watchOf(Ranks local) {
+    return (RankWatch) local.watchdog();
+  }
+}

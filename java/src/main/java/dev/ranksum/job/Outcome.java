@@ -1,0 +1,24 @@
+package dev.ranksum.job;
+
+import dev.ranksum.data.Status;
+
+/** This process's part in keeping results. It is called while ranks may be stuck. */
+public interface Outcome {
+  /** For a job that keeps no results. */
+  Outcome NONE =
+      new Outcome() {
+        @Override
+        public Status soFar() {
+          return Status.PASS;
+        }
+
+        @Override
+        public void record(Ending ending) {}
+      };
+
+  /** The worst result that this process knows of. It must not block. */
+  Status soFar();
+
+  /** Called in rank 0's process, and in the process that reports in its place if it cannot. */
+  void record(Ending ending);
+}

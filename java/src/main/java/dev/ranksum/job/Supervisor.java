@@ -1,0 +1,239 @@
+package dev.ranksum.job;
+
+import dev.ranksum.data.Status;
+import dev.ranksum.job.bootstrap.Link;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A process's side of the watchdog. It tells the referees how its ranks are, and ends the process
+ * when one of them says so. It never calls MPI or the device.
+ */
+final class Supervisor {
+  static final int BEAT_MILLIS = 200;
+  private static final int HURRIED_MILLIS = 20;
+
+  /** A longer gap between ticks means that this process was stopped, which is nobody's hang. */
+  private static final int LONGEST_TICK_MILLIS = 1000;
+
+  /** With no referee, each of the first processes leaves the one before it this long to report. */
+  private static final int TURN_MILLIS = 1500;
+
+  private static final Duration RELEASE_TIME = Duration.ofMillis(200);
+  private static final Duration RECORD_TIME = Duration.ofSeconds(10);
+  private static final Duration ABORT_TIME = Duration.ofMillis(500);
+  private static final Duration SIGNAL_TIME = Duration.ofSeconds(15);
+
+  private final Duration timeout;
+  private final Outcome outcome;
+  private final List<RankWatch> watches;
+  private final List<Link> links = new CopyOnWriteArrayList<>();
+  private final AtomicInteger liveLinks = new AtomicInteger();
+  private final AtomicInteger unheardMillis = new AtomicInteger();
+  private final ConcurrentMap<List<Integer>, Queue<byte[]>> handles = new ConcurrentHashMap<>();
+  private final AtomicBoolean ended = new AtomicBoolean();
+  private final Thread clock;
+  private volatile int process = Launcher.ofThisProcess().process();
+  private volatile @Nullable Referee referee;
+  private volatile boolean connected;
+  private volatile boolean leaving;
+  private volatile boolean stopped;
+
+  Supervisor(JobSettings settings, Outcome outcome) {
+    this.timeout = settings.timeout();
+    this.outcome = outcome;
+    watches = Stream.generate(RankWatch::new).limit(settings.ranksPerProcess()).toList();
+    clock = Thread.ofPlatform().daemon().name("ranksum-watchdog").unstarted(this::keepTime);
+  }
+
+  void start() {
+    clock.start();
+    Runtime.getRuntime().addShutdownHook(new Thread(this::onShutdown, "ranksum-signal"));
+  }
+
+  List<RankWatch> watches() {
+    return watches;
+  }
+
+  void setProcess(int number) {
+    process = number;
+  }
+
+  /** Rank 0's process is added first. */
+  void addReferee(Link link) {
+    links.add(link);
+    liveLinks.incrementAndGet();
+    link.listen(bytes -> hear(link, Message.decode(bytes)), liveLinks::decrementAndGet);
+  }
+
+  /** Leaves judging to the referees from now on, and runs {@code own} if this process has one. */
+  void handOver(@Nullable Referee own) {
+    watches.forEach(RankWatch::progress);
+    unheardMillis.set(0);
+    referee = own;
+    connected = true;
+  }
+
+  void sendHandles(Message.Handles message) {
+    links.getFirst().send(message.encode());
+  }
+
+  Queue<byte[]> handles(int from, int to) {
+    return handles.computeIfAbsent(List.of(from, to), _ -> new ConcurrentLinkedQueue<>());
+  }
+
+  /** Makes a change of state known at once. */
+  void hurry() {
+    LockSupport.unpark(clock);
+  }
+
+  private void hear(Link link, Message message) {
+    unheardMillis.set(0);
+    switch (message) {
+      case Message.Handles in -> in.to.forEach(to -> handles(in.from, to).add(in.bytes));
+      case Message.Ask _ -> link.send(answer().encode());
+      case Message.End end -> end(end.ending(), false);
+      default -> {}
+    }
+  }
+
+  private Message answer() {
+    List<RankState> before = watches.stream().map(watch -> watch.state(watch.notes())).toList();
+    if (watches.stream().filter(RankWatch::releaseIfClosing).count() > 0) {
+      LockSupport.parkNanos(RELEASE_TIME.toNanos());
+    }
+    List<RankState> states = new ArrayList<>();
+    for (int i = 0; i < watches.size(); i++) {
+      RankState now = watches.get(i).state(before.get(i).notes());
+      states.add(now.failure().isPresent() ? now : before.get(i));
+    }
+    return new Message.Beat(true, outcome.soFar(), states);
+  }
+
+  private void keepTime() {
+    long last = System.nanoTime();
+    while (!stopped) {
+      Referee own = referee;
+      boolean hurried = own != null && own.isInquiring();
+      LockSupport.parkNanos((hurried ? HURRIED_MILLIS : BEAT_MILLIS) * 1_000_000L);
+      long millis = (System.nanoTime() - last) / 1_000_000;
+      last += millis * 1_000_000;
+      tick((int) Math.min(millis, LONGEST_TICK_MILLIS));
+    }
+  }
+
+  private void tick(int millis) {
+    watches.forEach(watch -> watch.age(millis));
+    List<RankState> states = watches.stream().map(watch -> watch.state(List.of())).toList();
+    tellReferees(new Message.Beat(false, outcome.soFar(), states));
+    Referee own = referee;
+    Optional<Ending> ending = own == null ? Optional.empty() : own.step(millis);
+    // On a thread of its own, so that the deputy still hears this process while it writes results.
+    ending
+        .or(() -> judgeAlone(states.getFirst(), millis))
+        .filter(_ -> !ended.get())
+        .ifPresent(why -> Thread.ofPlatform().name("ranksum-end").start(() -> end(why, true)));
+  }
+
+  /** For when there is no referee yet, or no longer. */
+  private Optional<Ending> judgeAlone(RankState state, int millis) {
+    int stuckMillis = connected ? unheardMillis.addAndGet(millis) : state.idleMillis();
+    int turn = Math.min(2, connected ? Math.max(process, 1) : process) * TURN_MILLIS;
+    boolean overdue = !timeout.isZero() && stuckMillis >= timeout.toMillis() + turn;
+    boolean orphaned = connected && liveLinks.get() == 0 && stuckMillis >= turn;
+    if (leaving || (connected && referee != null) || !(overdue || orphaned)) {
+      return Optional.empty();
+    }
+    String message =
+        connected
+            ? "hang: %s, in %s, has lost touch with rank 0 and its deputy. Look at their hosts"
+                .formatted(name(), state.activity())
+            : ("hang: %s made no progress for %s in %s: some process has not joined the job."
+                    + " Check that every host can start ranksum and reach the others")
+                .formatted(name(), Explanation.seconds(timeout), state.activity());
+    return Optional.of(Ending.of(Status.HANG, -1, message));
+  }
+
+  String name() {
+    return new Place(process * watches.size(), 0, 0, Launcher.host()).toString();
+  }
+
+  /** Ends the process. The one that {@code reports} speaks for the whole job. */
+  void end(Ending ending, boolean reports) {
+    end(ending, reports, () -> {});
+  }
+
+  /** As above, but first waits a while for {@code lastStep}, which all processes take together. */
+  void end(Ending ending, boolean reports, Runnable lastStep) {
+    if (!ended.compareAndSet(false, true)) {
+      return;
+    }
+    if (reports) {
+      Exit.print(ending.message());
+    }
+    if (ending.status() != Status.INCOMPLETE) {
+      Exit.tellLauncher(ending.exitCode());
+    }
+    if (reports || process == 0) {
+      Exit.attempt(List.of(() -> outcome.record(ending)), RECORD_TIME);
+    }
+    Exit.attempt(List.of(lastStep), RECORD_TIME);
+    Referee own = referee;
+    if (reports && own != null) {
+      own.announce(ending, process);
+    }
+    tellReferees(new Message.End(ending));
+    List<Runnable> work = new ArrayList<>(List.of(System.out::flush));
+    watches.forEach(watch -> work.addAll(watch.abortWork()));
+    Exit.attempt(work, ABORT_TIME);
+    Exit.now(ending.exitCode());
+  }
+
+  /** Holds a signalled JVM until the referee has kept the results. */
+  private void onShutdown() {
+    Optional<String> signal =
+        Thread.getAllStackTraces().keySet().stream()
+            .map(Thread::getName)
+            .filter(name -> name.matches("SIG\\w+ handler"))
+            .findFirst();
+    if (stopped || signal.isEmpty()) {
+      return;
+    }
+    String how = "stopped by " + signal.get().replace(" handler", "");
+    if (!connected) {
+      end(Ending.of(Status.INCOMPLETE, -1, how + " in start-up"), process == 0);
+    }
+    watches.forEach(watch -> watch.fail(new Failure(Failure.Kind.SIGNAL, how)));
+    hurry();
+    Exit.attempt(List.of(() -> Exit.await()), SIGNAL_TIME);
+  }
+
+  /** Says goodbye. A referee stays until the others have too, as they may still hang. */
+  void leave() {
+    leaving = true;
+    tellReferees(new Message.Bye());
+    Referee own = referee;
+    while (ended.get() || (own != null && !own.allFinished())) {
+      LockSupport.parkNanos(1_000_000);
+    }
+    stopped = true;
+    links.forEach(Link::close);
+  }
+
+  private void tellReferees(Message message) {
+    byte[] bytes = message.encode();
+    links.forEach(link -> link.send(bytes));
+  }
+}

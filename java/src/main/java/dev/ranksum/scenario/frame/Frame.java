@@ -1,0 +1,85 @@
+package dev.ranksum.scenario.frame;
+
+import dev.ranksum.data.Status;
+import dev.ranksum.device.DeviceKind;
+import dev.ranksum.job.Job;
+import dev.ranksum.job.Launcher;
+import dev.ranksum.job.Ranks;
+import dev.ranksum.report.Failure;
+import dev.ranksum.report.Json;
+import dev.ranksum.report.RunResult;
+import dev.ranksum.scenario.Scenario;
+import dev.ranksum.scenario.Settings;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Runs a scenario on this process's ranks, from joining the job to leaving it. */
+public final class Frame {
+  private Frame() {}
+
+  /** This build's version. */
+  public static String version() {
+    return Objects.requireNonNullElse(
+        Frame.class.getPackage().getImplementationVersion(), "unreleased");
+  }
+
+  /** Takes one scenario for each rank of this process, and gives the job's exit code. */
+  public static int run(Settings settings, List<Scenario> scenarios) {
+    boolean first = Launcher.ofThisProcess().process() == 0;
+    Keeper keeper = new Keeper(settings, first, scenarios.getFirst().resumes());
+    if (!first) {
+      // Jackson takes as long to load as MPI takes to start, so they go side by side.
+      Thread.ofPlatform().daemon().start(() -> Json.MAPPER.writerFor(Survey.Rank.class));
+    }
+    Job job = Job.join(settings.job(), keeper);
+    AtomicInteger exitCode = new AtomicInteger(Status.ERROR.exitCode());
+    job.runRanks(
+        ranks -> {
+          RankSession session = new RankSession(job, ranks, settings, keeper);
+          greet(session, settings);
+          ranks.watchdog().enter(settings.command());
+          scenarios.get(ranks.rank() % scenarios.size()).run(session);
+          exitCode.set(conclude(session));
+        });
+    job.leave();
+    return exitCode.get();
+  }
+
+  private static void greet(RankSession session, Settings settings) {
+    if (session.ranks().rank() != 0) {
+      return;
+    }
+    String shape = session.results().snapshot().environment().shape();
+    session
+        .out()
+        .println("# ranksum %s: %s, seed %s".formatted(settings.command(), shape, session.seed()));
+    if (settings.device().equals("auto") && session.device().info().kind() == DeviceKind.HOST) {
+      String warning = "no CUDA driver is installed, so this runs on the CPU (--device host)";
+      session.out().println("# " + warning);
+      session.results().warn(warning);
+    }
+  }
+
+  /** The result is settled only once every rank has closed its device, which can still fail. */
+  private static int conclude(RankSession session) {
+    Ranks ranks = session.ranks();
+    ranks.watchdog().enter("teardown");
+    int witness = session.gather(session.results().sawWrong()).indexOf(true);
+    session.device().close();
+    ranks.barrier();
+    byte exitCode = 0;
+    if (ranks.rank() == 0) {
+      ranks.watchdog().enter("writing the results");
+      if (witness > 0) {
+        String text =
+            session.describeRank(witness) + " recorded a wrong result that rank 0 did not";
+        session.results().fail(Status.WRONG, new Failure("unshared", witness, text, null));
+      }
+      RunResult result = session.results().finish();
+      Keeper.announce(result, session.run());
+      exitCode = (byte) result.status().exitCode();
+    }
+    return ranks.broadcast(0, new byte[] {exitCode})[0];
+  }
+}

@@ -1,0 +1,169 @@
+package dev.ranksum.scenario.frame;
+
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Status;
+import dev.ranksum.job.Ending;
+import dev.ranksum.job.Exit;
+import dev.ranksum.job.Outcome;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.Environment;
+import dev.ranksum.report.Failure;
+import dev.ranksum.report.Form;
+import dev.ranksum.report.OutputFiles;
+import dev.ranksum.report.ResultFile;
+import dev.ranksum.report.ResultRecorder;
+import dev.ranksum.report.RunResult;
+import dev.ranksum.scenario.Settings;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps the results however the job ends: in rank 0's process, or in the one that outlives it. */
+final class Keeper implements Outcome {
+  private static final long SEEDS = 1_000_000_000;
+
+  /** What tells this run's result.json from any other. */
+  record Run(String directory, long seed, @Nullable String started) {}
+
+  /** Rank 0's recorder. */
+  record Opened(ResultRecorder recorder, Run run) {}
+
+  private final Settings settings;
+  private final @Nullable CompletableFuture<Opened> opening;
+  private volatile @Nullable Run run;
+  private volatile @Nullable String reproducer;
+
+  /** In rank 0's process, starts on result.json at once, while MPI starts. */
+  Keeper(Settings settings, boolean first, boolean resumes) {
+    this.settings = settings;
+    opening =
+        first
+            ? CompletableFuture.supplyAsync(
+                () -> open(resumes), Thread.ofPlatform().daemon()::start)
+            : null;
+  }
+
+  private Opened open(boolean resumes) {
+    Path out = settings.out();
+    Path directory =
+        out == null ? OutputFiles.newDirectory(Path.of("results"), settings.command()) : out;
+    Long seed = settings.seed();
+    if (seed == null && resumes && Files.exists(directory.resolve(ResultFile.NAME))) {
+      seed = ResultFile.read(directory).environment().seed();
+    }
+    long chosen = seed == null ? ThreadLocalRandom.current().nextLong(SEEDS) : seed;
+    Environment known =
+        Environment.builder()
+            .commandLine(settings.commandLine())
+            .seed(chosen)
+            .backends(settings.backends())
+            .variables(System.getenv())
+            .build();
+    ResultRecorder recorder =
+        resumes
+            ? ResultRecorder.resume(directory, settings.command(), known, forms())
+            : ResultRecorder.start(directory, settings.command(), known, forms());
+    String started = recorder.snapshot().started();
+    return new Opened(recorder, new Run(directory.toAbsolutePath().toString(), chosen, started));
+  }
+
+  private Set<Form> forms() {
+    Set<Form> forms = EnumSet.of(Form.HTML);
+    if (settings.junit()) {
+      forms.add(Form.JUNIT);
+    }
+    if (settings.csv()) {
+      forms.add(Form.CSV);
+    }
+    return forms;
+  }
+
+  /** For rank 0. Throws if result.json cannot be written. */
+  Opened opened() {
+    if (opening == null) {
+      throw RanksumException.unfit(
+          "MPI's rank 0 is not the launcher's",
+          "Use the mpirun of the Open MPI that ranksum loads");
+    }
+    return opening.join();
+  }
+
+  void learn(Run agreed, String command) {
+    run = agreed;
+    reproducer = command;
+  }
+
+  @Override
+  public Status soFar() {
+    boolean ready = opening != null && opening.state() == CompletableFuture.State.SUCCESS;
+    return ready && opened().recorder().sawWrong() ? Status.WRONG : Status.PASS;
+  }
+
+  @Override
+  public void record(Ending ending) {
+    try {
+      Opened own = opening == null ? null : opening.exceptionally(_ -> null).join();
+      if (own != null && own.recorder().snapshot().finished() == null) {
+        settle(own.recorder(), ending);
+        announce(own.recorder().snapshot(), own.run());
+      } else if (run != null) {
+        amend(run, ending);
+      }
+    } catch (RanksumException e) {
+      Exit.print("the results could not be kept: " + e.getMessage());
+    }
+  }
+
+  /** Rank 0 is gone or had finished, so its file is taken up again, if this host can see it. */
+  private void amend(Run known, Ending ending) {
+    Path directory = Path.of(known.directory());
+    if (!Files.exists(directory.resolve(ResultFile.NAME))) {
+      return;
+    }
+    RunResult found = ResultFile.read(directory);
+    if (Objects.equals(found.started(), known.started())) {
+      ResultRecorder recorder =
+          ResultRecorder.resume(directory, found.command(), found.environment(), forms());
+      if (found.running() != null) {
+        recorder.begin(found.running());
+      }
+      settle(recorder, ending);
+      announce(recorder.snapshot(), known);
+    }
+  }
+
+  private void settle(ResultRecorder recorder, Ending ending) {
+    if (ending.exitCode() == Status.WRONG.exitCode() && !recorder.sawWrong()) {
+      recorder.fail(
+          Status.WRONG,
+          Failure.of("lost", "rank 0 found a wrong result, then was lost", reproducer));
+    }
+    if (ending.status() == Status.INCOMPLETE) {
+      recorder.suspend();
+      return;
+    }
+    CaseResult running = recorder.snapshot().running();
+    Object own = running == null ? null : running.details().get("reproducer");
+    recorder.fail(
+        ending.status(),
+        new Failure(
+            ending.status().label(),
+            ending.culprit() < 0 ? null : ending.culprit(),
+            ending.message(),
+            own instanceof String command ? command : reproducer));
+    recorder.finish();
+  }
+
+  /** The last lines of every job. They start with # so that bench's table stays nccl-tests'. */
+  static void announce(RunResult result, Run run) {
+    System.out.print(
+        "# results: %s\n# %s\n"
+            .formatted(Path.of(run.directory(), ResultFile.NAME), result.verdict()));
+    System.out.flush();
+  }
+}
