@@ -48,7 +48,7 @@ clean:
 .PHONY: checked compiled archive
 checked: linted $(NATIVES) $(TEST_NATIVES)
 
-compiled: $(NATIVES) $(FATBINS) build/java.done $(LIB)/ranksum.aot $(LIB)/ranksum.bash
+compiled: $(NATIVES) $(FATBINS) build/java.done $(LIB)/ranksum.aot
 
-archive: $(NATIVES) $(FATBINS) $(TEST_NATIVES) build/java.done $(LIB)/ranksum.bash build/test-classes.done
+archive: $(NATIVES) $(FATBINS) $(TEST_NATIVES) build/java.done build/test-classes.done
 	mk/dist.sh $(VERSION) $(XZ_LEVEL)

@@ -55,7 +55,7 @@ for item in launch hostfiles docs examples README.md LICENSE; do
   [[ ! -e $item ]] || cp -r "$item" "$stage"
 done
 rm -r "$stage/launch/setup" "$stage/launch/parts/setup"
-cp -r build/lib/native build/lib/ranksum.bash "$stage/lib"
+cp -r build/lib/native "$stage/lib"
 store_jars "$stage/lib" build/lib/*.jar
 make_runtime
 add_tests

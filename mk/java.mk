@@ -20,9 +20,6 @@ build/test-classes.done: build/java.done $(TEST_SOURCES)
 $(LIB)/ranksum.aot: build/java.done $(NATIVES)
 	mk/train.sh launch/ranksum $@
 
-$(LIB)/ranksum.bash: build/java.done
-	mk/completion.sh $(LIB) >$@
-
 .PHONY: tested
 tested:
 	RANKSUM_TEST_DEVICE=$${RANKSUM_TEST_DEVICE:-$(if $(and $(NVCC),$(wildcard /dev/nvidiactl)),cuda,host)} \

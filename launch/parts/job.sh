@@ -54,7 +54,8 @@ mpirun_command() {
 srun_command() {
   [[ -z $hostfile ]] || fail 2 "--hostfile is for mpirun; srun takes its hosts from Slurm."
   command -v srun >/dev/null || fail 3 "RANKSUM_STARTER is srun, but no srun is on PATH."
-  starter=(srun --mpi=pmix --ntasks="$ranks" --export=ALL --kill-on-bad-exit=1 --cpu-bind=none)
+  starter=(srun --mpi=pmix --ntasks="$ranks" --export=ALL --kill-on-bad-exit=1)
+  [[ -z ${SLURM_JOB_GPUS:-} ]] || starter+=(--gpu-bind=none)
   [[ -z ${SLURM_CPUS_PER_TASK:-} ]] || starter+=(--cpus-per-task="$SLURM_CPUS_PER_TASK")
 }
 

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Objects;
 
 /** Where the files of the clone or unpacked archive under test are. */
@@ -33,6 +34,15 @@ public final class Installation {
     Path file = home().resolveSibling("shared").resolve(name);
     assumeTrue(Files.exists(file), "../shared/" + name + " is absent");
     return file;
+  }
+
+  /** Skips the test if the shell command fails. In CI, which installs everything, it fails. */
+  public static void require(String what, String probe) {
+    Outcome outcome = Running.run(Map.of(), "bash", "-c", "PATH+=:/usr/sbin:/sbin; " + probe);
+    if ("true".equals(System.getenv("CI"))) {
+      outcome.expect(0);
+    }
+    assumeTrue(outcome.exitCode() == 0, "needs " + what);
   }
 
   /** The device that jobs run on: {@code host}, or {@code RANKSUM_TEST_DEVICE}. */

@@ -21,6 +21,15 @@ public final class Scratch {
     return create(ROOT);
   }
 
+  /** A new file with this text. */
+  public static Path file(String name, String text) {
+    try {
+      return Files.writeString(directory().resolve(name), text);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   private static Path create(Path parent) {
     try {
       return Files.createTempDirectory(parent, "test");

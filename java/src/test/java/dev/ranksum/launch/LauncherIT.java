@@ -1,0 +1,102 @@
+package dev.ranksum.launch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ranksum.harness.Installation;
+import dev.ranksum.harness.Launch;
+import dev.ranksum.harness.Outcome;
+import dev.ranksum.harness.Running;
+import dev.ranksum.harness.Scratch;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class LauncherIT {
+  @ParameterizedTest
+  @CsvSource({"verdict 1 1, 1", "verdict 5 5, 5", "verdict 1 4, 1", "verdict 0 1, 3", "crash, 3"})
+  void oneMeansAWrongResultAndNothingElse(String behaviour, int code) {
+    Outcome outcome = Launch.ranks(1).main(ProbeRank.class).run(behaviour.split(" ", -1));
+
+    assertThat(outcome.expect(code).stderr()).doesNotContain("terminated normally");
+  }
+
+  @Test
+  void failuresOfJavaAndMpirunAreErrors() {
+    Launch.direct().env("RANKSUM_JAVA_OPTS", "-XX:NoSuchFlag").run("--help").expect(3);
+    Outcome outcome = Launch.ranks(1).mpirunArgs("--no-such-option").run("check");
+
+    assertThat(outcome.expect(3).stderr()).contains("--no-such-option");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "-np, -np needs a value",
+    "-np 0 check, -np takes a number",
+    "-np=two check, -np takes a number",
+    "--hostfile hosts check, --hostfile needs -np",
+    "-np 2 --hostfile absent check, cannot read the hostfile absent"
+  })
+  void badOptionsGetOneLine(String arguments, String message) {
+    Outcome outcome = Launch.direct().commonOptions(false).run(arguments.split(" ", -1));
+
+    assertThat(outcome.expect(2).stderr()).contains(message).hasLineCount(1);
+  }
+
+  @Test
+  void onlyJobsNeedMpi() {
+    Launch withoutMpi = Launch.direct().env("MPI_HOME", Scratch.directory().toString());
+
+    assertThat(withoutMpi.run("check").expect(3).stderr()).contains("no Open MPI", "MPI_HOME");
+    assertThat(withoutMpi.run("check", "--help").expect(0).stdout()).contains("--backend");
+  }
+
+  @Test
+  void completionOffersTheCommandsThroughASymbolicLink() throws IOException {
+    Path link = Scratch.directory().resolve("ranksum");
+    Files.createSymbolicLink(link, Installation.launcher());
+    String script =
+        """
+        source <("$0" generate-completion)
+        COMP_LINE='ranksum -np 2 che' COMP_WORDS=(ranksum -np 2 che) COMP_CWORD=3
+        _complete_ranksum
+        echo "${COMPREPLY[@]}"
+        """;
+
+    Outcome outcome = Running.run(Map.of(), "bash", "-c", script, link.toString());
+
+    assertThat(outcome.expect(0).stdout()).isEqualTo("check\n");
+  }
+
+  @Test
+  void aRankUnderPlainMpirunIsNotLeftOnOneCore() {
+    Outcome outcome = Launch.under("mpirun", "-np", "1").main(ProbeRank.class).run("cores");
+
+    assertThat(outcome.expect(0).stdout().strip())
+        .isEqualTo("" + Runtime.getRuntime().availableProcessors());
+  }
+
+  @ParameterizedTest
+  @CsvSource({"TERM, 143", "KILL, 137"})
+  void nothingOutlivesTheLauncher(String signal, int code) throws Exception {
+    Path temporary = Scratch.directory();
+    Launch launch = Launch.ranks(2).main(ProbeRank.class).env("TMPDIR", temporary.toString());
+    try (Running job = launch.start("wait")) {
+      job.awaitThat("both ranks", () -> job.stdout().lines().count() == 2);
+      List<ProcessHandle> processes = job.handle().descendants().toList();
+
+      Running.signal(job.handle(), signal);
+
+      job.await().expect(code);
+      for (ProcessHandle process : processes) {
+        assertThat(process.onExit().get(1, TimeUnit.MINUTES).isAlive()).isFalse();
+      }
+      assertThat(temporary).isEmptyDirectory();
+    }
+  }
+}

@@ -1,0 +1,95 @@
+package dev.ranksum.launch;
+
+import dev.ranksum.harness.Installation;
+import dev.ranksum.harness.Outcome;
+import dev.ranksum.harness.Scratch;
+import dev.ranksum.harness.TestHosts;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** A real Slurm of two test hosts, run from a private directory. It ends with the hosts. */
+final class SlurmCluster implements AutoCloseable {
+  private static final String CONFIGURATION =
+      """
+      ClusterName=test
+      SlurmctldHost=node-a
+      SlurmUser=root
+      AuthInfo=socket=DIR/munge.socket
+      StateSaveLocation=DIR/state
+      SlurmdSpoolDir=DIR/spool-%n
+      TmpFS=/dev/shm
+      SlurmctldPidFile=DIR/slurmctld.pid
+      SlurmdPidFile=DIR/%n.pid
+      SlurmctldLogFile=DIR/slurmctld.log
+      SlurmdLogFile=DIR/%n.log
+      ProctrackType=proctrack/linuxproc
+      TaskPlugin=task/none
+      SelectType=select/cons_tres
+      SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
+      SlurmdParameters=config_overrides
+      ReturnToService=2
+      MailProg=/bin/true
+      GresTypes=gpu
+      NodeName=node-a,node-b CPUs=8 Gres=gpu:8
+      PartitionName=test Nodes=ALL Default=YES
+      """;
+
+  private final TestHosts hosts;
+  private final Path directory = Scratch.directory();
+
+  SlurmCluster() throws IOException {
+    Installation.require("Slurm and munge", "hash slurmctld slurmd sbatch munged");
+    hosts = TestHosts.start(2);
+    write("slurm.conf", CONFIGURATION);
+    // Slurm hands out any device file as a GPU, so the scripts' own requests can be granted.
+    write("gres.conf", "Name=gpu File=DIR/gpu[0-7]\n");
+    hosts.shell(
+        0,
+        inCluster(
+            """
+            for gpu in gpu{0..7}; do mknod $gpu c 1 3; done
+            mungekey --create --keyfile=munge.key
+            munged --force --key-file=$PWD/munge.key --socket=$PWD/munge.socket \
+              --pid-file=$PWD/munge.pid --log-file=$PWD/munge.log --seed-file=$PWD/munge.seed
+            slurmctld
+            slurmd
+            """));
+    hosts.shell(1, inCluster("slurmd"));
+  }
+
+  /** Submits a script of launch/ and waits for the job. Its log is the outcome's stdout. */
+  Outcome submit(String siteOptions, String script, String arguments) {
+    Path log = Scratch.file("job.log", "");
+    // sbatch --wait would look only after 2, 10 and 42 seconds.
+    String commands =
+        """
+        job=$(sbatch --parsable --output=%1$s %2$s '%3$s' %4$s)
+        while [[ -n $(squeue --noheader --jobs=$job) ]]; do sleep 0.2; done
+        cat %1$s
+        exit $(scontrol show job $job | sed -En 's/.* ExitCode=([0-9]+):0.*/\\1/p' | grep . || echo 255)
+        """;
+    Path file = Installation.home().resolve("launch/" + script);
+    return hosts.run(0, inCluster(commands.formatted(log, siteOptions, file, arguments)));
+  }
+
+  private String inCluster(String commands) {
+    return """
+    set -e
+    cd %s
+    export SLURM_CONF=$PWD/slurm.conf JAVA_HOME='%s' RANKSUM_JAVA_OPTS=-XX:TieredStopAtLevel=1
+    export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1
+    %s
+    """
+        .formatted(directory, System.getProperty("java.home"), commands);
+  }
+
+  private void write(String name, String text) throws IOException {
+    Files.writeString(directory.resolve(name), text.replace("DIR", directory.toString()));
+  }
+
+  @Override
+  public void close() {
+    hosts.close();
+  }
+}
