@@ -105,7 +105,9 @@ record Explanation(
   }
 
   private static boolean waits(RankState state) {
-    return state.phase() != Phase.RUNNING || waitsForPeer(state) || state.failedWith(Kind.HANG);
+    return !state.isIn(Phase.RUNNING, Phase.AWAY)
+        || waitsForPeer(state)
+        || state.failedWith(Kind.HANG);
   }
 
   private static boolean waitsForPeer(RankState state) {
@@ -156,7 +158,7 @@ record Explanation(
         "in "
             + state.activity()
             + switch (state.phase()) {
-              case RUNNING -> "";
+              case RUNNING, AWAY -> "";
               case AWAITING_DEVICE -> ", waiting for its stream";
               case AWAITING_RANKS ->
                   ", waiting for " + (state.peer() < 0 ? "the others" : "rank " + state.peer());

@@ -170,6 +170,11 @@ public final class Job {
     watch.stopWaiting();
   }
 
+  /** Says whether a rank is in a user's own code, where being slow is no hang by itself. */
+  public void setAway(Ranks local, boolean away) {
+    watchOf(local).setAway(away);
+  }
+
   /** Ends the job because of what a rank threw. It never returns. */
   public Error fail(Ranks local, Throwable thrown) {
     watchOf(local).fail(Failure.of(thrown));

@@ -23,8 +23,14 @@ record RankState(
 
   enum Phase {
     RUNNING,
+    /** In a user's own code, which may take as long as it likes while nobody waits for it. */
+    AWAY,
     AWAITING_DEVICE,
     AWAITING_RANKS
+  }
+
+  boolean isIn(Phase... phases) {
+    return List.of(phases).contains(phase);
   }
 
   boolean failedWith(Failure.Kind kind) {

@@ -34,6 +34,7 @@ final class RankWatch implements Watchdog {
   private volatile int idleMillis;
   private volatile @Nullable Failure failure;
   private volatile boolean released;
+  private volatile boolean away;
 
   /** Says that the calling thread is the rank's. */
   void adopt() {
@@ -69,13 +70,21 @@ final class RankWatch implements Watchdog {
     if (thrown.get() != null && !isClosing()) {
       thrown.set(null);
     }
+    if (away) {
+      progress();
+    }
     peer = rank;
     phase = kind;
   }
 
   void stopWaiting() {
-    phase = Phase.RUNNING;
     progress();
+    phase = Phase.RUNNING;
+  }
+
+  void setAway(boolean now) {
+    progress();
+    away = now;
   }
 
   /** Whether a collective should stop waiting, to let out an exception that it may be hiding. */
@@ -115,7 +124,11 @@ final class RankWatch implements Watchdog {
   }
 
   RankState state(List<String> notes) {
-    return new RankState(activity, phase, peer, idleMillis, notes, Optional.ofNullable(failure));
+    // In this order, a rank that has just stopped a long wait is never seen as running and idle.
+    Phase seen = phase;
+    Phase now = seen == Phase.RUNNING && away ? Phase.AWAY : seen;
+    int idle = progressed.get() ? 0 : idleMillis;
+    return new RankState(activity, now, peer, idle, notes, Optional.ofNullable(failure));
   }
 
   List<String> notes() {

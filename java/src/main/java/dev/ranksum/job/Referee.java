@@ -136,8 +136,9 @@ final class Referee {
     List<RankState> stalled = active.stream().filter(rank -> isPast(rank.idleMillis())).toList();
     // A rank may wait in a collective for as long as another is making progress.
     return any(member -> member.lost || isPast(member.silentMillis) || hasFailed(member))
-        || stalled.stream().anyMatch(rank -> rank.phase() != Phase.AWAITING_RANKS)
-        || (!stalled.isEmpty() && stalled.size() == active.size());
+        || stalled.stream().anyMatch(rank -> rank.isIn(Phase.RUNNING, Phase.AWAITING_DEVICE))
+        || (stalled.size() == active.size()
+            && stalled.stream().anyMatch(rank -> rank.isIn(Phase.AWAITING_RANKS)));
   }
 
   private boolean isPast(int millis) {

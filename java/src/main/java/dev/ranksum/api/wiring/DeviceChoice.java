@@ -16,6 +16,10 @@ import java.util.List;
  * @param shared whether any two ranks of the job are on one GPU
  */
 public record DeviceChoice(Device device, boolean shared) {
+  /** What is said when {@code auto} takes the host. */
+  public static final String NO_DRIVER =
+      "no CUDA driver is installed, so this runs on the CPU (--device host)";
+
   /** Collective. It throws on the ranks that are at fault, and the job must then end. */
   public static DeviceChoice open(Job job, Ranks ranks, String choice, boolean mayShare) {
     ranks.watchdog().enter("opening the device");

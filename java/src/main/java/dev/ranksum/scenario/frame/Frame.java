@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.frame;
 
+import dev.ranksum.api.wiring.DeviceChoice;
 import dev.ranksum.data.Status;
 import dev.ranksum.device.DeviceKind;
 import dev.ranksum.job.Job;
@@ -55,9 +56,8 @@ public final class Frame {
         .out()
         .println("# ranksum %s: %s, seed %s".formatted(settings.command(), shape, session.seed()));
     if (settings.device().equals("auto") && session.device().info().kind() == DeviceKind.HOST) {
-      String warning = "no CUDA driver is installed, so this runs on the CPU (--device host)";
-      session.out().println("# " + warning);
-      session.results().warn(warning);
+      session.out().println("# " + DeviceChoice.NO_DRIVER);
+      session.results().warn(DeviceChoice.NO_DRIVER);
     }
   }
 
