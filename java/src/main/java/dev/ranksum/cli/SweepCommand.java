@@ -1,0 +1,121 @@
+package dev.ranksum.cli;
+
+import dev.ranksum.data.Durations;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.scenario.Scenario;
+import dev.ranksum.scenario.sweep.Sweep;
+import dev.ranksum.scenario.sweep.SweepOptions;
+import dev.ranksum.scenario.sweep.cases.Case;
+import dev.ranksum.scenario.sweep.cases.CountList;
+import dev.ranksum.scenario.sweep.matrix.Profile;
+import dev.ranksum.scenario.sweep.matrix.ProfileFile;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "sweep",
+    description = "Check every type, size and way of calling, and say whose fault a failure is.",
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  ranksum -np 8 sweep --backend ll,nccl",
+      "  ranksum -np 8 sweep --profile nightly --duration 1h --out night --resume",
+      "  ranksum -np 8 sweep --profile soak --calls 1000000 -d float,half -o sum"
+    })
+final class SweepCommand extends JobCommand {
+  @Mixin CaseOptions selection = new CaseOptions();
+
+  @Option(
+      names = "--profile",
+      paramLabel = "quick|nightly|soak|FILE",
+      description = "Which cases to run (default quick). A TOML file selects axes and values.")
+  @Nullable String profile;
+
+  @Option(
+      names = "--case",
+      paramLabel = "ID",
+      description = "Run this case and no profile. May be repeated.")
+  List<String> cases = new ArrayList<>();
+
+  @Option(
+      names = "--duration",
+      paramLabel = "TIME",
+      description = "End with a random soak this long, such as 90s or 1h (nightly: 10m; soak: 1m).")
+  @Nullable String duration;
+
+  @Option(names = "--calls", paramLabel = "N", description = "End with a soak of N checked calls.")
+  @Nullable String calls;
+
+  @Option(names = "--fail-fast", description = "Stop at the first wrong result.")
+  boolean failFast;
+
+  @Option(
+      names = "--resume",
+      description = "Go on with the sweep in --out, past a case that crashed or hung it.")
+  boolean resume;
+
+  @Override
+  Scenario scenario() {
+    if (resume && common.out == null) {
+      throw RanksumException.badInput("--resume needs --out DIR, where the earlier run is");
+    }
+    if (!cases.isEmpty()
+        && Stream.of(profile, duration, calls, selection.count, selection.type, selection.op)
+            .anyMatch(Objects::nonNull)) {
+      throw RanksumException.badInput(
+          "--case says all about a case, so it cannot go with --profile, --duration, --calls,"
+              + " --count, -d or -o");
+    }
+    List<Case> named = cases.stream().map(Case::parse).distinct().toList();
+    return new Sweep(new SweepOptions(profile(), named, arguments(), failFast, resume));
+  }
+
+  private Profile profile() {
+    Profile chosen = ProfileFile.read(profile == null ? "quick" : profile);
+    if (selection.count().orElse(0) > CountList.LARGEST_COUNT) {
+      throw RanksumException.badInput("--count takes at most 2^40 elements");
+    }
+    chosen =
+        chosen.narrowed(
+            isAll(selection.type) ? List.of() : selection.types(chosen.types()),
+            isAll(selection.op) ? List.of() : selection.ops(chosen.ops()),
+            selection.count().stream().boxed().toList());
+    if (common.algorithm != null) {
+      chosen = chosen.forcing(common.algorithm);
+    }
+    return duration == null && calls == null
+        ? chosen
+        : chosen.withSoak(
+            duration == null ? Duration.ZERO : Durations.parse(duration),
+            calls == null ? 0 : ProfileFile.parseCalls(calls));
+  }
+
+  /** "all" names nothing, so a refusal is then no error. */
+  private static boolean isAll(@Nullable String typed) {
+    return typed != null && typed.strip().equalsIgnoreCase("all");
+  }
+
+  private List<String> arguments() {
+    List<String> arguments = new ArrayList<>();
+    boolean isFile = profile != null && !ProfileFile.isBuiltIn(profile);
+    add(arguments, "--profile", isFile ? Path.of(profile).toAbsolutePath().toString() : profile);
+    add(arguments, "--count", selection.count);
+    add(arguments, "-d", selection.type);
+    add(arguments, "-o", selection.op);
+    cases.forEach(id -> add(arguments, "--case", id));
+    return List.copyOf(arguments);
+  }
+
+  private static void add(List<String> arguments, String option, @Nullable String value) {
+    if (value != null) {
+      arguments.addAll(List.of(option, value));
+    }
+  }
+}

@@ -1,0 +1,137 @@
+package dev.ranksum.scenario.selftest;
+
+import dev.ranksum.collective.Communicator;
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.device.Stream;
+import java.lang.foreign.MemorySegment;
+import java.util.function.BiConsumer;
+
+/**
+ * An all-reduce as a library sees it, and the ways to spoil it. Each of those is queued on the
+ * call's stream, so it works on either device and in a graph.
+ */
+record Call(
+    Communicator correct,
+    Workshop workshop,
+    long input,
+    long output,
+    long count,
+    ElementType type,
+    ReduceOp op,
+    Stream stream,
+    History history) {
+
+  /**
+   * What led up to a call.
+   *
+   * @param number among its communicator's calls outside graphs, from 1
+   * @param inGroup its position in a group from 1, or 0
+   * @param earlierCount that of the call before, if it was made outside a graph, with the same type
+   *     and operation, and was short enough to remember; else -1
+   */
+  record History(
+      long number,
+      int inGroup,
+      long earlierCount,
+      boolean changedStream,
+      boolean changedCommunicator,
+      boolean followsDestroyed,
+      boolean inOwnBuffer) {}
+
+  long bytes() {
+    return count * type.bytes();
+  }
+
+  boolean inPlace() {
+    return input == output;
+  }
+
+  boolean isSmall() {
+    return count > 0 && bytes() <= Workshop.ROOM;
+  }
+
+  boolean is(ElementType otherType, ReduceOp otherOp) {
+    return type == otherType && op == otherOp;
+  }
+
+  /** A small float sum of at least one cache line, out of place and outside a graph. */
+  boolean isOrdinary() {
+    return isSmallSum() && !inPlace() && !stream.isCapturing();
+  }
+
+  boolean isSmallSum() {
+    return is(ElementType.FLOAT, ReduceOp.SUM) && isSmall() && count >= 32;
+  }
+
+  /** An ordinary call just like the one before. */
+  boolean repeats() {
+    return isOrdinary() && history.earlierCount() == count;
+  }
+
+  boolean onLastRank() {
+    return correct.rank() == correct.size() - 1;
+  }
+
+  /** As much of this call as there is room to edit. */
+  Call head() {
+    long elements = Math.min(count, Workshop.ROOM / type.bytes());
+    return new Call(correct, workshop, input, output, elements, type, op, stream, history);
+  }
+
+  void reduce() {
+    reduce(count, type, op);
+  }
+
+  void reduce(long asCount, ElementType asType, ReduceOp asOp) {
+    correct.allReduce(input, output, asCount, asType, asOp, stream);
+  }
+
+  /** Reduces, then on the last rank does {@code damage}. */
+  void reduceThen(Runnable damage) {
+    reduce();
+    if (onLastRank()) {
+      damage.run();
+    }
+  }
+
+  /** Reduces, with what {@code change} makes of the last rank's input. */
+  void reduceChanged(Runnable change) {
+    if (onLastRank()) {
+      change.run();
+    }
+    reduce();
+    if (onLastRank() && !inPlace()) {
+      stream.copy(input, workshop.input(), bytes());
+    }
+  }
+
+  /** Reduces, but the last rank's output stays as it was. */
+  void reduceUnwritten() {
+    stream.copy(workshop.spare(), output, bytes());
+    reduceThen(() -> stream.copy(output, workshop.spare(), bytes()));
+  }
+
+  /** Puts back a part of the result of the call before. */
+  void restoreEarlier(long first, long elements) {
+    long offset = first * type.bytes();
+    stream.copy(output + offset, workshop.earlierOutput() + offset, elements * type.bytes());
+  }
+
+  /** Moves a part of the output one element down. */
+  void shift(long first, long elements) {
+    long at = output + first * type.bytes();
+    stream.copy(workshop.spare(), at + type.bytes(), elements * type.bytes());
+    stream.copy(at, workshop.spare(), elements * type.bytes());
+  }
+
+  /** Has the host change a small call's input or output. It is also shown the input as given. */
+  void edit(long address, BiConsumer<MemorySegment, MemorySegment> change) {
+    MemorySegment edited = workshop.pinned.segment().asSlice(0, bytes());
+    MemorySegment given = workshop.pinned.segment().asSlice(Workshop.ROOM, bytes());
+    stream.copy(workshop.pinned.address(), address, bytes());
+    stream.copy(workshop.pinned.address() + Workshop.ROOM, workshop.input(), bytes());
+    stream.hostCall(() -> change.accept(edited, given));
+    stream.copy(address, workshop.pinned.address(), bytes());
+  }
+}

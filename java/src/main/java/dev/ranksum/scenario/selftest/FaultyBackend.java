@@ -1,0 +1,159 @@
+package dev.ranksum.scenario.selftest;
+
+import dev.ranksum.collective.Backend;
+import dev.ranksum.collective.CallOrder;
+import dev.ranksum.collective.Communicator;
+import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.device.Buffer;
+import dev.ranksum.device.Device;
+import dev.ranksum.device.Stream;
+import dev.ranksum.job.Ranks;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A correct back end with a fault planted in it. Nothing that it says of itself gives that away.
+ */
+final class FaultyBackend implements Backend {
+  private final Backend correct;
+  private final Planted fault;
+  private final Workshop workshop;
+  private final CallOrder order;
+  private @Nullable Call earlier;
+  private boolean hasDestroyedOne;
+
+  FaultyBackend(Backend correct, Planted fault, Device device) {
+    this.correct = correct;
+    this.fault = fault;
+    workshop = new Workshop(device);
+    order = new CallOrder(device);
+  }
+
+  @Override
+  public String name() {
+    return correct.name();
+  }
+
+  @Override
+  public List<String> algorithms(Ranks ranks) {
+    return correct.algorithms(ranks);
+  }
+
+  @Override
+  public boolean hasFlags() {
+    return correct.hasFlags();
+  }
+
+  @Override
+  public Communicator open(Ranks ranks, Device device, CommunicatorOptions options) {
+    return new FaultyCommunicator(correct.open(ranks, device, options));
+  }
+
+  /** Its communicators must have been closed. */
+  void close() {
+    order.close();
+    workshop.close();
+  }
+
+  private final class FaultyCommunicator implements Communicator {
+    private final Communicator inner;
+    private final boolean followsDestroyed = hasDestroyedOne;
+    private final List<Buffer> own = new ArrayList<>();
+    private long calls;
+    private int inGroup = -1;
+
+    FaultyCommunicator(Communicator inner) {
+      this.inner = inner;
+    }
+
+    @Override
+    public void allReduce(
+        long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
+      order.enter(stream);
+      Call call =
+          new Call(
+              inner,
+              workshop,
+              input,
+              output,
+              count,
+              type,
+              op,
+              stream,
+              history(input, type, op, stream));
+      long remembered = call.isSmall() ? call.bytes() : 0;
+      stream.copy(workshop.input(), input, remembered);
+      if (fault.when().test(call)) {
+        fault.action().accept(call);
+      } else {
+        call.reduce();
+      }
+      stream.copy(workshop.earlierInput(), workshop.input(), remembered);
+      stream.copy(workshop.earlierOutput(), output, remembered);
+      earlier = stream.isCapturing() ? null : call;
+    }
+
+    private Call.History history(long input, ElementType type, ReduceOp op, Stream stream) {
+      Call before = earlier;
+      return new Call.History(
+          stream.isCapturing() ? 0 : ++calls,
+          inGroup < 0 ? 0 : ++inGroup,
+          before != null && before.is(type, op) && before.isSmall() ? before.count() : -1,
+          before != null && !before.stream().equals(stream),
+          before != null && !before.correct().equals(inner),
+          followsDestroyed,
+          own.stream().anyMatch(b -> input >= b.address() && input < b.address() + b.bytes()));
+    }
+
+    /** The calls go one by one, as a fault's work must lie between them in the stream. */
+    @Override
+    public void group(Runnable grouped) {
+      inGroup = 0;
+      try {
+        grouped.run();
+      } finally {
+        inGroup = -1;
+      }
+    }
+
+    @Override
+    public Buffer allocate(long bytes) {
+      own.add(inner.allocate(bytes));
+      return own.getLast();
+    }
+
+    @Override
+    public int rank() {
+      return inner.rank();
+    }
+
+    @Override
+    public int size() {
+      return inner.size();
+    }
+
+    @Override
+    public String algorithm(long input, long output, long count, ElementType type, ReduceOp op) {
+      return inner.algorithm(input, output, count, type, op);
+    }
+
+    @Override
+    public List<Long> boundaries(ElementType type) {
+      return inner.boundaries(type);
+    }
+
+    @Override
+    public void checkHealth() {
+      inner.checkHealth();
+    }
+
+    @Override
+    public void close() {
+      inner.close();
+      hasDestroyedOne = true;
+    }
+  }
+}

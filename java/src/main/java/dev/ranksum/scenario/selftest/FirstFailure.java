@@ -1,0 +1,60 @@
+package dev.ranksum.scenario.selftest;
+
+import dev.ranksum.collective.Backend;
+import dev.ranksum.data.Status;
+import dev.ranksum.scenario.Session;
+import dev.ranksum.scenario.sweep.BackendTarget;
+import dev.ranksum.scenario.sweep.cases.Case;
+import dev.ranksum.scenario.sweep.matrix.Matrix;
+import dev.ranksum.scenario.sweep.matrix.Profile;
+import dev.ranksum.scenario.sweep.run.Outcome;
+import dev.ranksum.scenario.sweep.run.Rig;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The {@code quick} sweep, as far as its first failure. It is given a back end and nothing else.
+ */
+final class FirstFailure extends BackendTarget {
+  record Failed(Case at, Outcome outcome) {}
+
+  /** What a sweep found, and how many calls it had checked by then. */
+  record Result(Optional<Failed> failure, long calls) {}
+
+  private @Nullable Failed failed;
+  private long calls;
+
+  private FirstFailure(Session session, Rig rig, Backend backend) {
+    super(session, rig, backend);
+  }
+
+  /** Collective. */
+  static Result of(Session session, Rig rig, Backend backend) {
+    FirstFailure sweep = new FirstFailure(session, rig, backend);
+    Matrix matrix = Matrix.open(Profile.of(Profile.Base.QUICK), sweep);
+    if (sweep.failed == null) {
+      sweep.run("cases", matrix.cases());
+    }
+    sweep.runner.closeCommunicators();
+    return new Result(Optional.ofNullable(sweep.failed), sweep.calls);
+  }
+
+  @Override
+  public List<Case> run(String stage, List<Case> cases) {
+    List<Case> taken = new ArrayList<>();
+    for (int i = 0; i < cases.size() && failed == null; i++) {
+      Case next = cases.get(i);
+      session.ranks().watchdog().enter(backend.name() + ", " + next.id());
+      Outcome outcome = runner.run(next);
+      calls += outcome.calls();
+      if (outcome.status() == Status.PASS) {
+        taken.add(next);
+      } else if (outcome.status() != Status.UNSUPPORTED) {
+        failed = new Failed(next, outcome);
+      }
+    }
+    return taken;
+  }
+}

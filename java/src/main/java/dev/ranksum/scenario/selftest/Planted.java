@@ -1,0 +1,42 @@
+package dev.ranksum.scenario.selftest;
+
+import dev.ranksum.oracle.Fault;
+import dev.ranksum.oracle.Finding;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/**
+ * A fault, and the diagnosis that it should get.
+ *
+ * @param when the calls that it strikes; the same on every rank
+ * @param action what is done in place of such a call; it must reduce the same way on every rank
+ */
+record Planted(
+    String name,
+    String story,
+    Fault diagnosis,
+    Blame blame,
+    Predicate<Call> when,
+    Consumer<Call> action) {
+
+  /** Whom the diagnosis must name. A fault of one rank is planted on the last. */
+  enum Blame {
+    /** The fault is not of any one rank. */
+    NOBODY,
+    /** The last rank, and no other, holds the bad values. */
+    VICTIM,
+    /** The last rank's contribution, and no other's, was mishandled. */
+    CULPRIT
+  }
+
+  boolean isNamedBy(Finding finding, int ranks) {
+    List<Integer> last = List.of(ranks - 1);
+    return finding.fault() == diagnosis
+        && switch (blame) {
+          case NOBODY -> true;
+          case VICTIM -> finding.ranks().equals(last);
+          case CULPRIT -> finding.culprits().equals(last);
+        };
+  }
+}

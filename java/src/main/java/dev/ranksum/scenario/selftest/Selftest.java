@@ -1,0 +1,168 @@
+package dev.ranksum.scenario.selftest;
+
+import dev.ranksum.collective.Backend;
+import dev.ranksum.data.Choices;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Status;
+import dev.ranksum.oracle.Fault;
+import dev.ranksum.oracle.Finding;
+import dev.ranksum.oracle.Pattern;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.Failure;
+import dev.ranksum.scenario.Scenario;
+import dev.ranksum.scenario.Session;
+import dev.ranksum.scenario.selftest.FirstFailure.Failed;
+import dev.ranksum.scenario.sweep.cases.Case;
+import dev.ranksum.scenario.sweep.cases.Kind;
+import dev.ranksum.scenario.sweep.run.CaseRunner;
+import dev.ranksum.scenario.sweep.run.Outcome;
+import dev.ranksum.scenario.sweep.run.Rig;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The {@code selftest} command: plants each fault in turn, and sweeps until it shows. */
+public final class Selftest implements Scenario {
+  private static final String CONTROL = "no-fault";
+  private static final String ROW = "%-19s %-7s %-11s %6s  %-10s %s%n";
+  private static final Case CLASSIC = Case.of(Kind.SIZES).counts(2_097_152).patterns(Pattern.RAMP);
+
+  private record Score(boolean caught, boolean named, boolean byRamp) {}
+
+  private final List<Planted> faults;
+  private final boolean hasControl;
+
+  /** Plants the faults of these names; with none, all, after a sweep with no fault. */
+  public Selftest(List<String> names) {
+    this(
+        names.isEmpty() ? catalogue() : names.stream().map(Selftest::named).distinct().toList(),
+        names.isEmpty());
+  }
+
+  Selftest(List<Planted> faults, boolean hasControl) {
+    this.faults = faults;
+    this.hasControl = hasControl;
+  }
+
+  static List<Planted> catalogue() {
+    return Stream.of(OrderingFaults.all(), ValueFaults.all(), LayoutFaults.all())
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  static Planted named(String name) {
+    return Choices.pick("fault", name, catalogue(), Planted::name);
+  }
+
+  @Override
+  public void run(Session session) {
+    if (session.ranks().size() < 2) {
+      throw RanksumException.badInput("selftest needs 2 ranks or more. Start it with -np 2");
+    }
+    Rig rig = new Rig(session);
+    for (Backend backend : session.backends()) {
+      if (!hasControl || passesUnspoilt(session, rig, backend)) {
+        plantAll(session, rig, backend);
+      }
+    }
+    rig.release();
+  }
+
+  private void plantAll(Session session, Rig rig, Backend backend) {
+    session.out().printf(ROW, "fault", "quick", "case", "calls", "diagnosis", "classic ramp");
+    List<Score> scores = faults.stream().map(fault -> plant(session, rig, backend, fault)).toList();
+    session
+        .out()
+        .printf(
+            "%s: of %s faults, quick caught %s and named %s; the classic ramp caught %s%n",
+            backend.name(),
+            scores.size(),
+            scores.stream().filter(Score::caught).count(),
+            scores.stream().filter(Score::named).count(),
+            scores.stream().filter(Score::byRamp).count());
+  }
+
+  /** A catch means nothing unless the sweep passes under the same wrapper with no fault in it. */
+  private static boolean passesUnspoilt(Session session, Rig rig, Backend backend) {
+    session.enter(backend.name(), CONTROL);
+    Planted none =
+        new Planted(CONTROL, "", Fault.UNEXPLAINED, Planted.Blame.NOBODY, _ -> false, Call::reduce);
+    FaultyBackend wrapped = new FaultyBackend(backend, none, session.device());
+    FirstFailure.Result result = FirstFailure.of(session, rig, wrapped);
+    wrapped.close();
+    CaseResult.Builder row = CaseResult.of(backend.name()).name(CONTROL).checked(result.calls(), 0);
+    if (result.failure().isPresent()) {
+      Failed failed = result.failure().get();
+      String text = "with no fault planted, %s fails: %s".formatted(failed.at(), said(failed));
+      session.out().println(backend.name() + ": " + text);
+      String again = session.reproducer(List.of("sweep", "--backend", backend.name()));
+      row.failure(failed.outcome().status(), Failure.of("unsound", text, again));
+    } else {
+      session
+          .out()
+          .printf(
+              "%s: with no fault planted, quick passes %s calls%n", backend.name(), result.calls());
+    }
+    session.results().add(row.status(Status.PASS).build());
+    return result.failure().isEmpty();
+  }
+
+  private static Score plant(Session session, Rig rig, Backend backend, Planted fault) {
+    session.enter(backend.name(), fault.name());
+    FaultyBackend faulty = new FaultyBackend(backend, fault, session.device());
+    FirstFailure.Result result = FirstFailure.of(session, rig, faulty);
+    faulty.close();
+    Optional<Failed> failed = result.failure().filter(f -> f.outcome().status() == Status.WRONG);
+    List<Finding> findings = failed.map(f -> f.outcome().findings()).orElse(List.of());
+    Optional<Finding> right =
+        findings.stream().filter(f -> fault.isNamedBy(f, session.ranks().size())).findFirst();
+    Score score =
+        new Score(failed.isPresent(), right.isPresent(), failsRamp(session, rig, backend, fault));
+    String said =
+        right.map(Finding::text).or(() -> result.failure().map(Selftest::said)).orElse("nothing");
+    session
+        .out()
+        .printf(
+            ROW + "    planted: %s%n    found:   %s%n",
+            fault.name(),
+            score.caught() ? "caught" : "MISSED",
+            failed.map(f -> f.at().kind().label()).orElse("-"),
+            result.calls(),
+            score.named() ? "right" : score.caught() ? "WRONG" : "-",
+            score.byRamp() ? "caught" : "missed",
+            fault.story(),
+            said);
+    CaseResult.Builder row =
+        CaseResult.of(backend.name())
+            .name(fault.name())
+            .checked(result.calls(), 0)
+            .note(said)
+            .detail("caught", score.caught())
+            .detail("named", score.named())
+            .detail("caught_by_ramp", score.byRamp());
+    failed.ifPresent(f -> row.detail("case", f.at().id()));
+    if (!score.named()) {
+      String text = "planted: %s; found: %s".formatted(fault.story(), said);
+      List<String> again =
+          List.of("selftest", "--backend", backend.name(), "--fault", fault.name());
+      row.failure(
+          Status.ERROR,
+          Failure.of(score.caught() ? "misnamed" : "missed", text, session.reproducer(again)));
+    }
+    session.results().add(row.status(Status.PASS).build());
+    return score;
+  }
+
+  /** The classic rule looks at one call's elements, and at nothing else. */
+  private static boolean failsRamp(Session session, Rig rig, Backend backend, Planted fault) {
+    FaultyBackend faulty = new FaultyBackend(backend, fault, session.device());
+    Outcome outcome = new CaseRunner(rig, faulty).runAlone(CLASSIC);
+    faulty.close();
+    return outcome.wrongElements() > 0;
+  }
+
+  private static String said(Failed failed) {
+    List<Finding> findings = failed.outcome().findings();
+    return findings.isEmpty() ? failed.outcome().note() : findings.getFirst().text();
+  }
+}

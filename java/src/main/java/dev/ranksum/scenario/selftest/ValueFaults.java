@@ -1,0 +1,135 @@
+package dev.ranksum.scenario.selftest;
+
+import static dev.ranksum.data.ElementType.BFLOAT16;
+import static dev.ranksum.data.ElementType.FLOAT;
+import static dev.ranksum.data.ElementType.HALF;
+import static dev.ranksum.data.ReduceOp.SUM;
+import static dev.ranksum.scenario.selftest.Planted.Blame.CULPRIT;
+import static dev.ranksum.scenario.selftest.Planted.Blame.NOBODY;
+
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.device.Floats;
+import dev.ranksum.oracle.Fault;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.function.DoubleUnaryOperator;
+
+/** Faults of types, operations and arithmetic. */
+final class ValueFaults {
+  private static final float LARGEST_HALF = 65_504;
+
+  private ValueFaults() {}
+
+  static List<Planted> all() {
+    return List.of(
+        new Planted(
+            "missing-rank",
+            "one rank's contribution never arrives",
+            Fault.MISSING_RANK,
+            CULPRIT,
+            call -> call.op() == SUM && call.count() > 0,
+            ValueFaults::dropLastRank),
+        new Planted(
+            "fixed-vector-type",
+            "bfloat16 is added as half",
+            Fault.WRONG_OPERATION,
+            NOBODY,
+            call -> call.is(BFLOAT16, SUM),
+            call -> call.reduce(call.count(), HALF, SUM)),
+        new Planted(
+            "signed-compare",
+            "the maximum of uint64 is taken with a sign",
+            Fault.WRONG_OPERATION,
+            NOBODY,
+            call -> call.is(ElementType.UINT64, ReduceOp.MAX),
+            call -> call.reduce(call.count(), ElementType.INT64, ReduceOp.MAX)),
+        new Planted(
+            "undivided-average",
+            "a long average of doubles is never divided",
+            Fault.WRONG_OPERATION,
+            NOBODY,
+            call -> call.is(ElementType.DOUBLE, ReduceOp.AVG) && !call.isSmall(),
+            call -> call.reduce(call.count(), call.type(), SUM)),
+        new Planted(
+            "short-significand",
+            "float sums lose their last 8 bits",
+            Fault.LOST_PRECISION,
+            NOBODY,
+            call -> call.is(FLOAT, SUM),
+            ValueFaults::truncate),
+        new Planted(
+            "flushed-subnormals",
+            "subnormal floats are flushed to zero",
+            Fault.SUBNORMALS_FLUSHED,
+            NOBODY,
+            Call::isSmallSum,
+            call -> reduceAndMap(call, x -> Math.abs(x) < Float.MIN_NORMAL ? 0 * x : x)),
+        new Planted(
+            "clamped-nan",
+            "half sums are clamped, and NaN with them",
+            Fault.NAN_DROPPED,
+            NOBODY,
+            call -> call.is(HALF, SUM) && call.isSmall(),
+            call -> reduceAndMap(call, x -> Double.isNaN(x) ? -LARGEST_HALF : x)),
+        new Planted(
+            "own-order",
+            "one rank adds in an order of its own, so its last bits differ",
+            Fault.RANKS_DISAGREE,
+            NOBODY,
+            Call::isSmallSum,
+            call -> call.reduceThen(() -> call.edit(call.output(), ValueFaults::addOwnLast))));
+  }
+
+  static void dropLastRank(Call call) {
+    if (call.isSmall() || call.inPlace()) {
+      call.reduceChanged(() -> call.stream().fill(call.input(), (byte) 0, call.bytes()));
+      return;
+    }
+    // Too long to put back, so every rank works in its output instead.
+    if (call.onLastRank()) {
+      call.stream().fill(call.output(), (byte) 0, call.bytes());
+    } else {
+      call.stream().copy(call.output(), call.input(), call.bytes());
+    }
+    call.correct()
+        .allReduce(call.output(), call.output(), call.count(), call.type(), SUM, call.stream());
+  }
+
+  static void map(Call call, long address, DoubleUnaryOperator change) {
+    call.edit(
+        address,
+        (values, _) -> {
+          for (long i = 0; i < call.count(); i++) {
+            float value = Floats.get(values, call.type(), i);
+            Floats.set(values, call.type(), i, (float) change.applyAsDouble(value));
+          }
+        });
+  }
+
+  private static void reduceAndMap(Call call, DoubleUnaryOperator change) {
+    call.reduce();
+    map(call, call.output(), change);
+  }
+
+  /** Of a long message, as much as there is room to edit. */
+  private static void truncate(Call call) {
+    call.reduce();
+    map(
+        call.head(),
+        call.output(),
+        x -> Float.intBitsToFloat(Float.floatToRawIntBits((float) x) & ~0xff));
+  }
+
+  /** Takes this rank's term out and adds it again, which changes only sums that have rounded. */
+  private static void addOwnLast(MemorySegment output, MemorySegment input) {
+    for (long i = 0; i < output.byteSize() / Float.BYTES; i++) {
+      float sum = Floats.get(output, FLOAT, i);
+      float own = Floats.get(input, FLOAT, i);
+      float again = sum - own + own;
+      if (Math.abs(again - sum) == Math.ulp(sum)) {
+        Floats.set(output, FLOAT, i, again);
+      }
+    }
+  }
+}

@@ -1,0 +1,188 @@
+package dev.ranksum.scenario.sweep;
+
+import dev.ranksum.collective.Backend;
+import dev.ranksum.data.Durations;
+import dev.ranksum.data.Sizes;
+import dev.ranksum.data.Status;
+import dev.ranksum.oracle.Placement;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.Failure;
+import dev.ranksum.report.Tally;
+import dev.ranksum.report.Words;
+import dev.ranksum.scenario.Session;
+import dev.ranksum.scenario.sweep.cases.Axis;
+import dev.ranksum.scenario.sweep.cases.Case;
+import dev.ranksum.scenario.sweep.matrix.Matrix;
+import dev.ranksum.scenario.sweep.matrix.Profile;
+import dev.ranksum.scenario.sweep.run.Outcome;
+import dev.ranksum.scenario.sweep.run.Rig;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The sweep of one back end: runs its cases, records them, and skips those already on record. */
+final class BackendSweep extends BackendTarget {
+  /** A back end that has crashed or hung the job this often is given up. */
+  private static final int MOST_LOSSES = 4;
+
+  private static final int MOST_REFUSALS_SHOWN = 3;
+
+  private final SweepOptions options;
+  private final Progress progress;
+  private final Failures failures;
+  private final Earlier earlier;
+  private final Set<String> refusals = new LinkedHashSet<>();
+  private long calls;
+  private long bytes;
+
+  BackendSweep(Session session, Rig rig, Backend backend, SweepOptions options, Progress progress) {
+    super(session, rig, backend);
+    this.options = options;
+    this.progress = progress;
+    failures = new Failures(session, runner, backend.name(), progress);
+    earlier = Earlier.of(session, backend.name());
+  }
+
+  void sweep() {
+    long start = System.nanoTime();
+    if (earlier.losses() >= MOST_LOSSES) {
+      error(
+          "given up",
+          "given-up",
+          "it ended the job " + MOST_LOSSES + " times, so the rest was not run");
+    } else if (options.cases().isEmpty()) {
+      sweepProfile(options.profile());
+    } else {
+      run("cases", options.cases());
+    }
+    session.ranks().watchdog().enter(backend.name() + ", closing its communicators");
+    runner.closeCommunicators();
+    summarise(Duration.ofNanos(System.nanoTime() - start));
+  }
+
+  /** Whether {@code --fail-fast} has ended the sweep. */
+  boolean isStopped() {
+    return options.failFast() && failures.count() > 0;
+  }
+
+  @Override
+  public List<Case> run(String stage, List<Case> cases) {
+    List<Case> taken = new ArrayList<>();
+    List<String> upToHere = new ArrayList<>(options.arguments());
+    if (options.profile().hasSoak()) {
+      upToHere.addAll(List.of("--duration", "0"));
+    }
+    for (int i = 0; i < cases.size() && !isStopped(); i++) {
+      Case next = cases.get(i);
+      Status status = earlier.statuses().get(next.id());
+      if (status == null) {
+        show(stage, (double) i / cases.size());
+        CaseResult.Builder result = draft(next);
+        Outcome outcome = attempt(next, result.build());
+        record(next, outcome, result, upToHere);
+        status = outcome.status();
+      }
+      if (status == Status.PASS || status == Status.WRONG) {
+        taken.add(next);
+      }
+    }
+    return taken;
+  }
+
+  void show(String stage, double share) {
+    progress.show(backend.name() + " " + stage, share, calls, failures.count());
+  }
+
+  CaseResult.Builder draft(Case next) {
+    CaseResult.Builder draft = CaseResult.of(backend.name()).name(next.id());
+    if (next.get(Axis.TYPE).size() == 1 && next.get(Axis.OP).size() == 1) {
+      long largest = next.largestBytes() / next.widestElement();
+      draft.call(next.get(Axis.TYPE).getFirst(), next.get(Axis.OP).getFirst(), largest);
+    }
+    List<Boolean> inPlace =
+        next.get(Axis.PLACE).stream().map(Placement::inPlace).distinct().toList();
+    return inPlace.size() == 1 ? draft.inPlace(inPlace.getFirst()) : draft;
+  }
+
+  /** Runs a case, having noted on disk whom to blame if the job does not survive it. */
+  Outcome attempt(Case next, CaseResult draft) {
+    session.enter(backend.name(), next.id());
+    session
+        .results()
+        .begin(draft.toBuilder().detail("reproducer", failures.reproducer(next)).build());
+    Outcome outcome = runner.run(next);
+    calls += outcome.calls();
+    bytes += outcome.bytes();
+    if (!outcome.note().isEmpty() && outcome.status() != Status.ERROR) {
+      refusals.add(outcome.note().replaceFirst("^\\d+ of \\d+ calls refused: ", ""));
+    }
+    return outcome;
+  }
+
+  void record(Case done, Outcome outcome, CaseResult.Builder result, List<String> upToHere) {
+    result.checked(outcome.calls(), outcome.wrongElements());
+    result.algorithm(outcome.algorithm().isEmpty() ? null : outcome.algorithm());
+    if (!outcome.note().isEmpty()) {
+      result.note(outcome.note());
+    }
+    session
+        .results()
+        .add(
+            switch (outcome.status()) {
+              case WRONG -> failures.explain(done, outcome, result.build(), upToHere);
+              case UNSUPPORTED ->
+                  result.unsupported(outcome.note(), !options.cases().isEmpty()).build();
+              case PASS -> result.status(Status.PASS).build();
+              default -> {
+                progress.println("ERROR " + backend.name() + " " + done + ": " + outcome.note());
+                Failure unjudged =
+                    Failure.of("unjudged", outcome.note(), failures.reproducer(done));
+                yield result.failure(Status.ERROR, unjudged).build();
+              }
+            });
+  }
+
+  void error(String name, String kind, String diagnosis) {
+    progress.println("ERROR " + backend.name() + ": " + diagnosis);
+    if (!earlier.statuses().containsKey(name)) {
+      Failure failure = Failure.of(kind, diagnosis, null);
+      session
+          .results()
+          .add(CaseResult.of(backend.name()).name(name).failure(Status.ERROR, failure).build());
+    }
+  }
+
+  private void sweepProfile(Profile profile) {
+    Matrix matrix = Matrix.open(profile, this);
+    if (isStopped()) {
+      return;
+    }
+    List<String> refused = matrix.refusedByName();
+    if (!refused.isEmpty()) {
+      error("asked for", "refused", "it ran nothing of " + String.join(", ", refused));
+    }
+    run("cases", matrix.cases());
+    if (profile.hasSoak() && !matrix.isEmpty()) {
+      new Soak(this, options, earlier).run(matrix);
+    }
+  }
+
+  private void summarise(Duration took) {
+    List<CaseResult> own =
+        session.results().snapshot().cases().stream()
+            .filter(each -> backend.name().equals(each.backend()))
+            .toList();
+    progress.println(
+        "%s: %s; %s per rank in %s"
+            .formatted(backend.name(), Tally.of(own), Sizes.format(bytes), Durations.format(took)));
+    refusals.stream()
+        .limit(MOST_REFUSALS_SHOWN)
+        .forEach(reason -> progress.println("  unsupported: " + reason));
+    if (refusals.size() > MOST_REFUSALS_SHOWN) {
+      progress.println(
+          "  and " + Words.count(refusals.size() - MOST_REFUSALS_SHOWN, "other reason"));
+    }
+  }
+}

@@ -1,0 +1,115 @@
+package dev.ranksum.scenario.sweep;
+
+import dev.ranksum.data.Status;
+import dev.ranksum.oracle.Fault;
+import dev.ranksum.oracle.Finding;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.Failure;
+import dev.ranksum.scenario.Session;
+import dev.ranksum.scenario.sweep.Shrinker.Failing;
+import dev.ranksum.scenario.sweep.cases.Case;
+import dev.ranksum.scenario.sweep.run.CaseRunner;
+import dev.ranksum.scenario.sweep.run.Outcome;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+
+/** Explains one back end's wrong results: the diagnosis, the smallest case and a reproducer. */
+final class Failures {
+  private static final int ALWAYS_SHRUNK = 2;
+  private static final int MOST_SHRUNK = 6;
+  private static final int MOST_PRINTED = 12;
+  private static final int MOST_FINDINGS = 8;
+
+  private final Session session;
+  private final CaseRunner runner;
+  private final String backend;
+  private final Progress progress;
+  private final Set<Fault> seen = EnumSet.noneOf(Fault.class);
+  private int count;
+  private int shrunk;
+
+  Failures(Session session, CaseRunner runner, String backend, Progress progress) {
+    this.session = session;
+    this.runner = runner;
+    this.backend = backend;
+    this.progress = progress;
+  }
+
+  int count() {
+    return count;
+  }
+
+  /** The command that runs one case. */
+  String reproducer(Case alone) {
+    return reproducer(List.of("--case", alone.id()));
+  }
+
+  /**
+   * Collective. Gives the result with its failures.
+   *
+   * @param wholeSweep the options that run everything up to this case again
+   */
+  CaseResult explain(Case failed, Outcome outcome, CaseResult result, List<String> wholeSweep) {
+    count++;
+    boolean isNew = seen.add(outcome.findings().getFirst().fault());
+    boolean shrinks = count <= ALWAYS_SHRUNK || (isNew && shrunk < MOST_SHRUNK);
+    List<String> lines = new ArrayList<>(List.of("WRONG " + backend + " " + failed.id()));
+    outcome.findings().stream().limit(MOST_FINDINGS).forEach(f -> lines.add("  " + f.text()));
+    boolean prints = shrinks || count <= MOST_PRINTED;
+    if (prints) {
+      lines.forEach(progress::println);
+    } else if (count == MOST_PRINTED + 1) {
+      progress.println("More cases are wrong; result.json and report.html have them all.");
+    }
+    // Should the search hang or crash, the wrong result is on record already.
+    session.results().begin(withFindings(result, outcome, reproducer(wholeSweep)).build());
+    Optional<Case> repeating;
+    if (shrinks) {
+      shrunk++;
+      Failing found = new Failing(failed, outcome.firstBadCall().orElseThrow());
+      repeating = new Investigation(session, runner, found).smallest();
+    } else {
+      repeating = Optional.of(failed).filter(again -> runner.run(again).status() == Status.WRONG);
+    }
+    String command = repeating.map(this::reproducer).orElseGet(() -> reproducer(wholeSweep));
+    CaseResult.Builder explained = withFindings(result, outcome, command);
+    if (shrinks && repeating.isPresent()) {
+      explained.detail("smallest", repeating.get().id());
+      progress.println("  smallest failing case: " + repeating.get().id());
+    } else if (prints && repeating.isEmpty()) {
+      progress.println("  it did not fail again by itself: it needs the cases before it, or luck");
+    }
+    if (prints) {
+      progress.println("  repeat with: " + command);
+    }
+    return explained.build();
+  }
+
+  private String reproducer(List<String> selection) {
+    List<String> arguments = new ArrayList<>(List.of("sweep", "--backend", backend));
+    arguments.addAll(selection);
+    return session.reproducer(arguments);
+  }
+
+  private static CaseResult.Builder withFindings(
+      CaseResult result, Outcome outcome, String reproducer) {
+    CaseResult.Builder builder = result.toBuilder();
+    outcome.findings().stream()
+        .limit(MOST_FINDINGS)
+        .forEach(finding -> builder.failure(Status.WRONG, failure(finding, reproducer)));
+    return builder;
+  }
+
+  private static Failure failure(Finding finding, String reproducer) {
+    List<Integer> blamed = finding.culprits().isEmpty() ? finding.ranks() : finding.culprits();
+    return new Failure(
+        finding.fault().name().toLowerCase(Locale.ROOT).replace('_', '-'),
+        blamed.size() == 1 ? blamed.getFirst() : null,
+        finding.text(),
+        reproducer);
+  }
+}

@@ -1,0 +1,86 @@
+package dev.ranksum.scenario.sweep;
+
+import dev.ranksum.collective.Backend;
+import dev.ranksum.data.Choices;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.report.OutputFiles;
+import dev.ranksum.scenario.Scenario;
+import dev.ranksum.scenario.Session;
+import dev.ranksum.scenario.sweep.cases.Axis;
+import dev.ranksum.scenario.sweep.cases.Case;
+import dev.ranksum.scenario.sweep.run.Rig;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The {@code sweep} command: the same profile on each back end in turn. */
+public final class Sweep implements Scenario {
+  /** An empty file beside result.json, once there is nothing left to resume. */
+  public static final String FINISHED_FILE = "sweep-finished";
+
+  private final SweepOptions options;
+
+  public Sweep(SweepOptions options) {
+    this.options = options;
+  }
+
+  @Override
+  public boolean resumes() {
+    return options.resume();
+  }
+
+  @Override
+  public void run(Session session) {
+    requireKnownNames(session);
+    markFinished(session, false);
+    Progress progress = Progress.on(session.out());
+    Rig rig = new Rig(session);
+    for (Backend backend : session.backends()) {
+      BackendSweep sweep = new BackendSweep(session, rig, backend, options, progress);
+      sweep.sweep();
+      if (sweep.isStopped()) {
+        progress.println("Stopped at the first failure, as --fail-fast asks.");
+        break;
+      }
+    }
+    rig.release();
+    markFinished(session, true);
+  }
+
+  private void requireKnownNames(Session session) {
+    List<String> known = new ArrayList<>(List.of(Axis.ALGORITHM.plain()));
+    session.backends().forEach(backend -> known.addAll(backend.algorithms(session.ranks())));
+    List<String> named = new ArrayList<>(options.profile().algorithms());
+    for (Case one : options.cases()) {
+      named.add(one.get(Axis.ALGORITHM));
+      if (one.get(Axis.LATE) >= session.ranks().size()) {
+        throw RanksumException.badInput(
+            "late=%s names no rank of this job, which has %s"
+                .formatted(one.get(Axis.LATE), session.ranks().size()));
+      }
+    }
+    for (String name : named) {
+      if (!known.contains(name)) {
+        throw Choices.unknown("algorithm", name, known);
+      }
+    }
+  }
+
+  private static void markFinished(Session session, boolean isFinished) {
+    if (session.ranks().rank() != 0) {
+      return;
+    }
+    Path file = session.outDirectory().resolve(FINISHED_FILE);
+    try {
+      if (isFinished) {
+        Files.write(file, new byte[0]);
+      } else {
+        Files.deleteIfExists(file);
+      }
+    } catch (IOException e) {
+      throw OutputFiles.cannotWrite(file, e);
+    }
+  }
+}

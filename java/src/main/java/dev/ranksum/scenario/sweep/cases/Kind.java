@@ -1,0 +1,37 @@
+package dev.ranksum.scenario.sweep.cases;
+
+import dev.ranksum.data.Choices;
+import java.util.List;
+import java.util.Locale;
+
+/** The gap that a case is there to close. It labels the case; the axes alone say what runs. */
+public enum Kind {
+  TYPES,
+  COUNTS,
+  ALIGNMENT,
+  BOUNDARIES,
+  SIZES,
+  HUGE,
+  TRAIN,
+  JUMPS,
+  LATE,
+  GEMM,
+  GROUP,
+  GRAPH,
+  WRAP,
+  STREAMS,
+  RECREATE,
+  ALTERNATE,
+  BUFFERS,
+  JITTER,
+  MIXED,
+  SOAK;
+
+  public String label() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  public static Kind parse(String label) {
+    return Choices.pick("kind of case", label, List.of(values()), Kind::label);
+  }
+}

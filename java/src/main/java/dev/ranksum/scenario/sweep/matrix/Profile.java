@@ -1,0 +1,162 @@
+package dev.ranksum.scenario.sweep.matrix;
+
+import dev.ranksum.data.Choices;
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.data.Sizes;
+import dev.ranksum.oracle.Pattern;
+import dev.ranksum.oracle.Placement;
+import dev.ranksum.scenario.sweep.cases.Axis;
+import dev.ranksum.scenario.sweep.cases.Case;
+import dev.ranksum.scenario.sweep.cases.Kind;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/**
+ * Which matrix runs, narrowed to which values, and the soak after it. An empty list selects all.
+ *
+ * @param counts with {@code sizes}, which are in bytes, replaces the counts of every case
+ * @param maxBytes no message is longer
+ * @param soakTime the soak ends after this long; zero for no such limit
+ * @param soakCalls the soak ends after this many calls; with no limit of either kind there is none
+ */
+public record Profile(
+    Base base,
+    List<Kind> kinds,
+    List<ElementType> types,
+    List<ReduceOp> ops,
+    List<Pattern> patterns,
+    List<Placement> places,
+    List<String> algorithms,
+    List<Long> counts,
+    List<Long> sizes,
+    long maxBytes,
+    Duration soakTime,
+    long soakCalls) {
+
+  /** A train of the user's own long messages is cut to about this. */
+  private static final long MOST_BYTES_IN_CASE = 256 * Sizes.MIB;
+
+  /** The built-in profiles. */
+  public enum Base {
+    QUICK(Duration.ZERO),
+    NIGHTLY(Duration.ofMinutes(10)),
+    SOAK(Duration.ofMinutes(1));
+
+    private final Duration soakTime;
+
+    Base(Duration soakTime) {
+      this.soakTime = soakTime;
+    }
+
+    public String label() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+
+    static Base parse(String label) {
+      return Choices.pick("profile", label, List.of(values()), Base::label);
+    }
+  }
+
+  public static Profile of(Base base) {
+    return new Profile(
+        base,
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of(),
+        Long.MAX_VALUE,
+        base.soakTime,
+        0);
+  }
+
+  /** With these types and operations, and with these counts if there are any. */
+  public Profile narrowed(List<ElementType> onlyTypes, List<ReduceOp> onlyOps, List<Long> only) {
+    return new Profile(
+        base,
+        kinds,
+        onlyTypes,
+        onlyOps,
+        patterns,
+        places,
+        algorithms,
+        only.isEmpty() ? counts : only,
+        only.isEmpty() ? sizes : List.of(),
+        maxBytes,
+        soakTime,
+        soakCalls);
+  }
+
+  public Profile forcing(String algorithm) {
+    return new Profile(
+        base,
+        kinds,
+        types,
+        ops,
+        patterns,
+        places,
+        List.of(algorithm),
+        counts,
+        sizes,
+        maxBytes,
+        soakTime,
+        soakCalls);
+  }
+
+  public Profile withSoak(Duration time, long calls) {
+    return new Profile(
+        base,
+        kinds,
+        types,
+        ops,
+        patterns,
+        places,
+        algorithms,
+        counts,
+        sizes,
+        maxBytes,
+        time,
+        calls);
+  }
+
+  public boolean hasSoak() {
+    return soakTime.isPositive() || soakCalls > 0;
+  }
+
+  boolean selects(Kind kind) {
+    return kinds.isEmpty() || kinds.contains(kind);
+  }
+
+  /** The case with the selected values, or nothing if all its messages are too long. */
+  Optional<Case> apply(Case listed) {
+    Case chosen = patterns.isEmpty() ? listed : listed.with(Axis.PATTERN, patterns);
+    chosen = places.isEmpty() ? chosen : chosen.with(Axis.PLACE, places);
+    int element = chosen.widestElement();
+    List<Long> wanted = new ArrayList<>(counts);
+    sizes.forEach(bytes -> wanted.add(bytes / element));
+    List<Long> fitting =
+        (wanted.isEmpty() ? chosen.get(Axis.COUNT) : wanted)
+            .stream().filter(count -> count * element <= maxBytes).toList();
+    if (fitting.isEmpty()) {
+      return Optional.empty();
+    }
+    chosen = chosen.with(Axis.COUNT, fitting);
+    return Optional.of(wanted.isEmpty() ? chosen : shortened(chosen));
+  }
+
+  private static Case shortened(Case train) {
+    long calls = Math.max(4, MOST_BYTES_IN_CASE / Math.max(1, train.largestBytes()));
+    if (train.totalCalls() <= calls || train.kind() == Kind.TYPES) {
+      return train;
+    }
+    Case cut = train.calls((int) Math.min(train.callsPerPass(), calls));
+    return cut.isGraph() ? cut.replays(Math.clamp(calls / cut.callsPerPass(), 2, 1000)) : cut;
+  }
+}

@@ -1,0 +1,140 @@
+package dev.ranksum.scenario.sweep.matrix;
+
+import static dev.ranksum.data.Sizes.KIB;
+import static dev.ranksum.data.Sizes.MIB;
+import static dev.ranksum.scenario.sweep.cases.Places.IN;
+import static dev.ranksum.scenario.sweep.cases.Places.OUT;
+
+import dev.ranksum.scenario.sweep.cases.Axis;
+import dev.ranksum.scenario.sweep.cases.Case;
+import dev.ranksum.scenario.sweep.cases.Kind;
+import dev.ranksum.scenario.sweep.cases.Places;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** The {@code quick} matrix: every kind of case, and as many sizes as its bytes allow. */
+final class Quick {
+  /** Leaves room under 500 MiB for the opening cases. */
+  private static final long BUDGET = 485 * MIB;
+
+  private static final long BOUNDARY_BUDGET = 48 * MIB;
+  private static final long FORCED_BOUNDARY_BUDGET = 5 * MIB;
+  private static final int MIXED_CASES = 60;
+
+  private Quick() {}
+
+  /** The first scope is covered in depth, and the others, forced algorithms, briefly. */
+  static List<Case> cases(List<Scope> scopes, Target target) {
+    Scope first = scopes.getFirst();
+    List<Case> cases = new ArrayList<>(small(first));
+    cases.addAll(within(BOUNDARY_BUDGET, boundaries(first, target)));
+    List<Case> last = new ArrayList<>(withFlags(first, target));
+    scopes.stream().skip(1).forEach(scope -> last.addAll(forced(scope, target)));
+    cases.addAll(within(BUDGET - bytes(cases) - bytes(last), large(first)));
+    cases.addAll(last);
+    return cases;
+  }
+
+  private static List<Case> small(Scope scope) {
+    Schedules schedules = new Schedules(scope);
+    Case main = scope.main();
+    List<Case> cases = new ArrayList<>(schedules.brief());
+    cases.add(Shapes.everyCount(main, scope.ranks(), 260).places(OUT, IN));
+    cases.add(Shapes.alignments(main).counts(2, 64, 4099));
+    for (Case type : scope.eachType()) {
+      cases.add(Shapes.everyCount(type, scope.ranks(), 68).places(OUT, IN).calls(69));
+      cases.add(Shapes.alignments(type));
+    }
+    if (scope.takesAnyMemory()) {
+      cases.add(Shapes.skewed(scope.mixedTypes()));
+    }
+    cases.add(Shapes.remainders(main, 8 * KIB, 128));
+    cases.add(Shapes.remainders(main, 256 * KIB, 16));
+    cases.add(Shapes.usualCounts(main));
+    cases.addAll(Shapes.powersOfTwo(main, 2 * KIB, 256 * KIB));
+    cases.addAll(Shapes.ladder(main, KIB, 256 * KIB, 1.06));
+    cases.addAll(schedules.thorough());
+    cases.addAll(Shapes.middling(scope.eachReduction()));
+    // A fixed seed, so that the ids are the same every night. The data still follows --seed.
+    RandomCases random = new RandomCases(1);
+    for (int i = 0; i < MIXED_CASES; i++) {
+      cases.add(random.draw(scope, Kind.MIXED, 24, 512 * KIB));
+    }
+    return cases;
+  }
+
+  /** In order of worth, since the last are dropped when the back end has many algorithms. */
+  private static List<Case> large(Scope scope) {
+    Case main = scope.main();
+    List<Case> cases = new ArrayList<>(Shapes.ladder(main, 288 * KIB, 2 * MIB, 1.15));
+    cases.addAll(Shapes.large(scope.eachReduction()));
+    cases.add(Shapes.hardValues(main, 2 * MIB));
+    cases.add(main.as(Kind.SIZES).counts(4 * MIB / main.widestElement()).places(OUT, IN));
+    cases.add(Shapes.above(main, 8 * MIB, Places.out(1, 2)));
+    cases.add(Shapes.above(main, 16 * MIB, IN));
+    cases.add(Shapes.above(main, 32 * MIB, OUT));
+    scope.eachType().stream()
+        .filter(type -> Scope.type(type).isFloatingPoint())
+        .forEach(type -> cases.add(Shapes.hardValues(type, 512 * KIB)));
+    cases.addAll(Shapes.powersOfTwo(main, 512 * KIB, MIB));
+    cases.addAll(Shapes.ladder(main, 2300 * KIB, 7 * MIB, 1.25));
+    scope.eachType().stream().skip(1).forEach(type -> cases.add(Shapes.above(type, 4 * MIB, OUT)));
+    cases.add(Shapes.above(main, 64 * MIB, OUT));
+    cases.addAll(Shapes.ladder(main, 12 * MIB, 24 * MIB, 2));
+    return cases;
+  }
+
+  private static List<Case> forced(Scope scope, Target target) {
+    Case main = scope.main();
+    List<Case> cases = new ArrayList<>();
+    cases.add(scope.mixed().as(Kind.TYPES).counts(1031).places(OUT, Places.in(1)).batch(10));
+    cases.add(Scope.everyPattern(scope.mixedTypes().as(Kind.TYPES)).counts(263).batch(10));
+    cases.add(Shapes.everyCount(main, scope.ranks(), 36).batch(8));
+    cases.add(Shapes.alignments(main).batch(8));
+    cases.add(Shapes.above(main, MIB, IN));
+    cases.addAll(new Schedules(scope).brief());
+    cases.addAll(within(FORCED_BOUNDARY_BUDGET, Shapes.boundaries(main, target)));
+    cases.addAll(withFlags(scope, target));
+    return cases;
+  }
+
+  private static List<Case> withFlags(Scope scope, Target target) {
+    if (!target.hasFlags()) {
+      return List.of();
+    }
+    List<Case> cases = new ArrayList<>(new Schedules(scope).flags());
+    Case pieces = scope.main().with(Axis.SCRATCH, Schedules.SMALL_SCRATCH);
+    cases.addAll(within(FORCED_BOUNDARY_BUDGET, Shapes.boundaries(pieces, target)));
+    return cases;
+  }
+
+  /** All of the main type's, then the others' small ones. */
+  private static List<Case> boundaries(Scope scope, Target target) {
+    List<Case> cases = new ArrayList<>(Shapes.boundaries(scope.main(), target));
+    scope.eachType().stream()
+        .skip(1)
+        .flatMap(type -> Shapes.boundaries(type, target).stream())
+        .filter(boundary -> boundary.largestBytes() <= 64 * KIB)
+        .sorted(Comparator.comparingLong(Case::largestBytes))
+        .forEach(cases::add);
+    return cases;
+  }
+
+  /** The cases, in order, that still fit. */
+  private static List<Case> within(long budget, List<Case> wanted) {
+    List<Case> taken = new ArrayList<>();
+    long left = budget;
+    for (Case next : wanted) {
+      if (next.totalBytes() <= left) {
+        left -= next.totalBytes();
+        taken.add(next);
+      }
+    }
+    return taken;
+  }
+
+  private static long bytes(List<Case> cases) {
+    return cases.stream().mapToLong(Case::totalBytes).sum();
+  }
+}
