@@ -11,7 +11,7 @@ linted: lint-scripts lint-format lint-java
 # From scratch, because Maven would skip classes that were compiled without the checks.
 lint-java: $(FORMATTER)
 	rm -rf java/target/classes java/target/test-classes java/target/maven-status
-	$(MAVEN) --quiet -Plint test-compile
+	$(MAVEN) -Plint test-compile
 
 lint-format: $(FORMATTER)
 	clang-format --dry-run --Werror $(NATIVE_FILES)

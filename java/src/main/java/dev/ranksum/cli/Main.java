@@ -26,6 +26,7 @@ public final class Main {
   private static final Class<?>[] COMMANDS = {
     // One command a line.
     SweepCommand.class, SelftestCommand.class,
+    CompletionCommand.class,
   };
 
   private Main() {}

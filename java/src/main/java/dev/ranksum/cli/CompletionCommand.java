@@ -1,0 +1,26 @@
+package dev.ranksum.cli;
+
+import java.io.File;
+import java.util.concurrent.Callable;
+import picocli.AutoComplete;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.OptionSpec;
+
+@Command(
+    name = "generate-completion",
+    description = "Prints the script that completes commands and options in bash.",
+    footer = {"%nExample:", "  source <(ranksum generate-completion)"})
+final class CompletionCommand implements Callable<Integer> {
+  @Override
+  public Integer call() {
+    CommandLine line = Main.commandLine();
+    // The launcher takes these before Java starts, so no command declares them.
+    line.getCommandSpec()
+        .addOption(OptionSpec.builder("-np").type(int.class).paramLabel("N").build())
+        .addOption(OptionSpec.builder("--hostfile").type(File.class).paramLabel("FILE").build())
+        .addOption(OptionSpec.builder("--mpirun-arg").type(String.class).paramLabel("ARG").build());
+    System.out.print(AutoComplete.bash("ranksum", line));
+    return 0;
+  }
+}
