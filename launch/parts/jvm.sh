@@ -98,8 +98,8 @@ run_rank() {
 # mpirun binds each of one or two ranks to a core by default, where the JIT compiler, the proxy and
 # the watchdog would starve each other. A binding that the user asked for stays.
 leave_single_core() {
-  [[ -n ${OMPI_MCA_orte_bound_at_launch:-} && -z ${OMPI_MCA_hwloc_base_binding_policy:-} ]] || return 0
-  ((${OMPI_COMM_WORLD_SIZE:-0} <= 2)) || return 0
+  [[ ${OMPI_COMM_WORLD_SIZE:-} == [12] && -z ${OMPI_MCA_hwloc_base_binding_policy:-} ]] || return 0
+  [[ $(tr '\0' ' ' <"/proc/$PPID/cmdline") != *-bind-to* ]] || return 0
   local allowed
   allowed=$(taskset -p "$PPID" 2>/dev/null) && taskset -p "${allowed##* }" $$ >/dev/null
 }
