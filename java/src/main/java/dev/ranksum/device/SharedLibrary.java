@@ -60,7 +60,7 @@ public final class SharedLibrary {
   }
 
   /** The first of these names that opens. */
-  public static Optional<SharedLibrary> openAny(String... names) {
+  static Optional<SharedLibrary> openAny(String... names) {
     for (String name : names) {
       try (Arena arena = Arena.ofConfined()) {
         long handle = DLOPEN.call(arena.allocateFrom(name).address(), RTLD_NOW);
@@ -70,6 +70,12 @@ public final class SharedLibrary {
       }
     }
     return Optional.empty();
+  }
+
+  /** A library of the CUDA toolkit: wherever the loader finds it, or else under CUDA_HOME. */
+  public static Optional<SharedLibrary> openInToolkit(String name) {
+    String home = System.getenv().getOrDefault("CUDA_HOME", "/usr/local/cuda");
+    return openAny(name, home + "/lib64/" + name);
   }
 
   /** The symbols that every library of this process sees, those of LD_PRELOAD first. */

@@ -4,7 +4,6 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.NativeLibraries;
 import dev.ranksum.device.SharedLibrary;
 import java.lang.foreign.Arena;
-import java.util.Optional;
 import jcuda.jcublas.JCublas2;
 
 /**
@@ -20,9 +19,9 @@ final class CublasLoader {
     if (loaded) {
       return;
     }
-    if (open("libcublas.so.12").isEmpty()) {
+    if (SharedLibrary.openInToolkit("libcublas.so.12").isEmpty()) {
       SharedLibrary newer =
-          open("libcublas.so.13")
+          SharedLibrary.openInToolkit("libcublas.so.13")
               .orElseThrow(
                   () ->
                       RanksumException.unsupported(
@@ -32,11 +31,6 @@ final class CublasLoader {
     }
     JCudaNatives.load("JCublas2", () -> JCublas2.setExceptionsEnabled(false));
     loaded = true;
-  }
-
-  private static Optional<SharedLibrary> open(String name) {
-    String home = System.getenv().getOrDefault("CUDA_HOME", "/usr/local/cuda");
-    return SharedLibrary.openAny(name, home + "/lib64/" + name);
   }
 
   private static void forwardTo(SharedLibrary cublas) {

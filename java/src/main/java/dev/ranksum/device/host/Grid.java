@@ -40,6 +40,11 @@ final class Grid {
     long _ = kernel.callDirect(arguments.address(), block, blocks, 0, 0, 0, 0, 0, 0, 0, 0, 0);
   }
 
+  /** A failure belongs to the stream that runs the call, not the one that captured it. */
+  void runHostCall(Runnable work) {
+    failure.attempt(work);
+  }
+
   void stop() {
     helpers.forEach(Worker::stop);
   }

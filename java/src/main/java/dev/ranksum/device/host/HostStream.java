@@ -78,7 +78,7 @@ final class HostStream implements Stream {
 
   @Override
   public void hostCall(Runnable work) {
-    enqueue(_ -> failure.attempt(work));
+    enqueue(runner -> runner.runHostCall(work));
   }
 
   @Override

@@ -1,0 +1,37 @@
+package dev.ranksum.device;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ranksum.harness.NeedsGpu;
+import org.junit.jupiter.api.Test;
+
+@NeedsGpu
+class CudaDeviceTest extends DeviceContract {
+  CudaDeviceTest() {
+    super(DeviceKind.CUDA);
+  }
+
+  @Test
+  void describesTheGpu() {
+    assertThat(device.info().uuid())
+        .matches("GPU-\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+    assertThat(device.info().name()).matches("\\p{Print}+");
+    assertThat(device.info().computeCapability()).isGreaterThanOrEqualTo(80);
+  }
+
+  @Test
+  void usesACallersStreamAndLeavesItOpen() {
+    Buffer buffer = device.allocate(4);
+    try (Stream borrowed = device.wrapStream(stream.handle())) {
+      Graph graph =
+          stream.capture(
+              () -> {
+                assertThat(borrowed.isCapturing()).isTrue();
+                borrowed.fill(buffer.address(), (byte) 3, 4);
+              });
+      graph.launch(borrowed);
+    }
+
+    assertThat(read(buffer)).containsOnly(3);
+  }
+}
