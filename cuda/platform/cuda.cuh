@@ -42,6 +42,14 @@ RS_INLINE bool teamAll(u32 team, u32 threads, bool mine) {
   return all;
 }
 
+// The sum over a whole warp in its first thread, and 0 in the others.
+RS_INLINE u64 warpSum(u64 mine) {
+  for (int distance = 16; distance > 0; distance /= 2) {
+    mine += __shfl_down_sync(0xffffffff, mine, distance);
+  }
+  return threadIdx.x % 32 == 0 ? mine : 0;
+}
+
 RS_INLINE u64 loadRelaxed(const u64* at) {
   u64 value;
   asm volatile("ld.relaxed.sys.global.b64 %0, [%1];" : "=l"(value) : "l"(at) : "memory");

@@ -37,6 +37,7 @@ RS_INLINE u32 threadCount() { return 1; }
 RS_INLINE void blockSync() {}
 RS_INLINE bool blockAll(bool mine) { return mine; }
 RS_INLINE bool teamAll(u32, u32, bool mine) { return mine; }
+RS_INLINE u64 warpSum(u64 mine) { return mine; }
 
 RS_INLINE u64 loadRelaxed(const u64* at) { return __atomic_load_n(at, __ATOMIC_RELAXED); }
 RS_INLINE u64 loadAcquire(const u64* at) { return __atomic_load_n(at, __ATOMIC_ACQUIRE); }

@@ -27,7 +27,7 @@ public final class Floats {
     }
   }
 
-  private static short toBfloat16(float value) {
+  public static short toBfloat16(float value) {
     int bits = Float.floatToIntBits(value);
     return (short) ((bits + 0x7fff + ((bits >> 16) & 1)) >> 16);
   }

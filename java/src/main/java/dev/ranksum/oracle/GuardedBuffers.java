@@ -1,12 +1,102 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.device.Buffer;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+
 /** Room for one call at a time, between guard bands. A train of K calls takes K of these. */
 public final class GuardedBuffers implements AutoCloseable {
-  /** Lays a call out in these buffers. Queues nothing; the result can be used many times. */
-  public CheckedCall call(Workload workload, Placement placement) {
-    throw new UnsupportedOperationException();
+  static final int GUARD_BYTES = 256;
+
+  /** What the allocator is asked for beyond the data: two guard bands, and room for an offset. */
+  public static final int OVERHEAD_BYTES = 2 * GUARD_BYTES + Placement.LARGEST_OFFSET * Long.BYTES;
+
+  private final Dispatcher dispatcher;
+  private final Books books;
+  private final long capacity;
+  private final Buffer inputs;
+  private final @Nullable Buffer outputs;
+  private final long slot;
+  private @Nullable CheckedCall held;
+  private boolean closed;
+
+  GuardedBuffers(
+      Dispatcher dispatcher,
+      Books books,
+      long capacity,
+      boolean inPlaceOnly,
+      LongFunction<Buffer> allocator) {
+    if (capacity < 0) {
+      throw RanksumException.badInput("a buffer cannot have " + capacity + " bytes");
+    }
+    this.dispatcher = dispatcher;
+    this.books = books;
+    this.capacity = capacity;
+    long bytes = Math.addExact(capacity, OVERHEAD_BYTES);
+    inputs = allocator.apply(bytes);
+    try {
+      outputs = inPlaceOnly ? null : allocator.apply(bytes);
+    } catch (RuntimeException failure) {
+      inputs.close();
+      throw failure;
+    }
+    slot = books.takeSlot();
   }
 
+  /** Lays a call out in these buffers. Queues nothing; the result can be used many times. */
+  public CheckedCall call(Workload workload, Placement placement) {
+    if (workload.bytes() > capacity) {
+      throw RanksumException.badInput(
+          workload + " does not fit in buffers of " + capacity + " bytes");
+    }
+    Buffer target = placement.inPlace() ? inputs : outputs;
+    if (target == null) {
+      throw RanksumException.badInput("these buffers were allocated for in-place calls only");
+    }
+    long elementBytes = workload.type().bytes();
+    return new CheckedCall(
+        this,
+        dispatcher,
+        workload,
+        inputs.address() + GUARD_BYTES + placement.inputOffset() * elementBytes,
+        target.address() + GUARD_BYTES + placement.outputOffset() * elementBytes);
+  }
+
+  /** Queued work on these buffers must have ended. Closing twice is safe. */
   @Override
-  public void close() {}
+  public void close() {
+    if (!closed) {
+      closed = true;
+      books.returnSlot(slot);
+      if (outputs != null) {
+        outputs.close();
+      }
+      inputs.close();
+    }
+  }
+
+  long slot() {
+    requireOpen();
+    return slot;
+  }
+
+  void hold(CheckedCall call) {
+    requireOpen();
+    held = call;
+  }
+
+  void release(CheckedCall call) {
+    requireOpen();
+    if (held == null || !held.isLaidOutAs(call)) {
+      throw new IllegalStateException("prepare " + call.workload() + " before each judgement");
+    }
+    held = null;
+  }
+
+  private void requireOpen() {
+    if (closed) {
+      throw new IllegalStateException("the guarded buffers are closed");
+    }
+  }
 }

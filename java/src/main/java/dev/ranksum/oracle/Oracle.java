@@ -1,9 +1,12 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
+import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Ranks;
+import java.util.List;
 import java.util.function.LongFunction;
 
 /**
@@ -20,32 +23,81 @@ import java.util.function.LongFunction;
  * <p>Every rank prepares the same workloads in the same order, from one thread.
  */
 public final class Oracle implements AutoCloseable {
+  /** Beyond this, 1/n is subnormal in half precision. */
+  static final int MOST_RANKS = 16384;
+
+  private final Ranks ranks;
+  private final Device device;
+  private final Kernels kernels;
+  private final Books books;
+  private final CallLog log;
+  private final Dispatcher dispatcher;
+
   /** Not collective, but every rank passes the same seed. */
-  public Oracle(Ranks ranks, Device device, long seed) {}
+  public Oracle(Ranks ranks, Device device, long seed) {
+    if (ranks.size() > MOST_RANKS) {
+      throw RanksumException.badInput(
+          "results can be judged for up to " + MOST_RANKS + " ranks, not " + ranks.size());
+    }
+    this.ranks = ranks;
+    this.device = device;
+    kernels = new Kernels(device, ranks.rank(), ranks.size());
+    books = new Books(device);
+    log = new CallLog(seed);
+    dispatcher = new Dispatcher(device, kernels, books.address(), log);
+  }
 
   /** Buffers for calls of up to {@code bytes}, in any placement. */
   public GuardedBuffers allocate(long bytes) {
-    throw new UnsupportedOperationException();
+    return allocate(bytes, false, device::allocate);
   }
 
   /**
-   * As {@link #allocate(long)}, from a given allocator, and half the size if only used in place.
+   * As {@link #allocate(long)}, from an allocator, which may hand out views of memory that it
+   * keeps. It is asked for the input and then, unless {@code inPlaceOnly}, for the output, each
+   * time for {@link GuardedBuffers#OVERHEAD_BYTES} more than {@code bytes}.
    */
   public GuardedBuffers allocate(long bytes, boolean inPlaceOnly, LongFunction<Buffer> allocator) {
-    throw new UnsupportedOperationException();
+    return new GuardedBuffers(dispatcher, books, bytes, inPlaceOnly, allocator);
   }
 
-  /** Collective. Waits for the stream, and gives the verdict on all calls since the last one. */
+  /**
+   * Collective. Waits for the stream, and gives the verdict on all calls since the last one. Work
+   * on other streams must have ended.
+   */
   public Verdict collect(Stream stream) {
-    throw new UnsupportedOperationException();
+    Books.Score score = books.settle(stream, log.firstOpen(), log.openCalls());
+    List<Symptom> symptoms =
+        score
+            .evidence()
+            .map(kept -> new Diagnosis(ranks, new Recall(kernels, stream), log).of(kept))
+            .orElse(List.of());
+    Verdict verdict = new Jury(ranks, log).decide(describeRank(), score, symptoms);
+    log.closeOpenCalls();
+    return verdict;
   }
 
   /** Forgets the calls since the last verdict, as when a back end has refused one. Waits. */
-  public void discard(Stream stream) {}
+  public void discard(Stream stream) {
+    books.settle(stream, log.firstOpen(), log.openCalls());
+    log.closeOpenCalls();
+  }
 
   /** Numbers calls from 1 again, with other data. Every call must be collected or discarded. */
-  public void reseed(long seed) {}
+  public void reseed(long seed) {
+    log.restart(seed);
+  }
 
+  /** Queued work must have ended. Buffers are closed by their owners. */
   @Override
-  public void close() {}
+  public void close() {
+    dispatcher.close();
+    books.close();
+  }
+
+  private String describeRank() {
+    String host = ranks.places().get(ranks.rank()).host();
+    String gpu = device.info().kind() == DeviceKind.CUDA ? ", GPU " + device.info().ordinal() : "";
+    return "(" + host + gpu + ")";
+  }
 }

@@ -1,0 +1,93 @@
+// A call's buffers: their elements, their vectors of 16 bytes, and their guard bands.
+#pragma once
+
+#include "records.cuh"
+
+namespace ranksum::oracle {
+
+struct CallArgs {
+  Recipe recipe;
+  char* input;
+  char* output;
+  u64 count;
+  Slot* slot;
+  Books* books;
+  u64 seed, call;  // Call 0 is part of a graph, and takes both from the books.
+  u32 rank, elementBytes;
+
+  RS_MEMBER bool inPlace() const { return input == output; }
+  RS_MEMBER u64 bytes() const { return count * elementBytes; }
+  // The first element that is not in a whole vector.
+  RS_MEMBER u64 raggedEnd() const { return count - u32(bytes() % 16) / elementBytes; }
+  RS_MEMBER u32 regions() const { return inPlace() ? kBeforeInput : kRegions; }
+
+  RS_MEMBER u64 load(const char* buffer, u64 index) const {
+    switch (elementBytes) {
+      case 1: return reinterpret_cast<const uint8_t*>(buffer)[index];
+      case 2: return reinterpret_cast<const u16*>(buffer)[index];
+      case 4: return reinterpret_cast<const u32*>(buffer)[index];
+      default: return reinterpret_cast<const u64*>(buffer)[index];
+    }
+  }
+
+  RS_MEMBER void store(char* buffer, u64 index, u64 bits) const {
+    for (u32 i = 0; i < elementBytes; i++) buffer[index * elementBytes + i] = char(bits >> 8 * i);
+  }
+
+  RS_MEMBER char* guard(u32 region) const {
+    char* buffer = region < kBeforeInput ? output : input;
+    return region == kBeforeOutput || region == kBeforeInput ? buffer - kGuardBytes
+                                                             : buffer + bytes();
+  }
+};
+
+// Differs by call, rank and band. Never zero, the commonest stray value.
+RS_INLINE char guardByte(const Dealer& dealer, u32 region, u32 offset) {
+  u32 place = (dealer.rank * kRegions + region) * kGuardBytes + offset;
+  return char(1 + below(remix(place * Dealer::kGolden + dealer.salt) * Dealer::kGolden, 255));
+}
+
+template <class P>
+struct alignas(16) Vector {
+  using Word = typename P::Word;
+  using Bits = typename P::Bits;
+  static constexpr int kWords = 16 / sizeof(Word);
+  static constexpr int kElements = 16 / sizeof(Bits);
+  Word words[kWords];
+
+  RS_STATIC Vector load(const char* buffer, u64 index) {
+    if (uintptr_t(buffer) % 16 == 0) {
+      return bitCast<Vector>(loadOnce(reinterpret_cast<const Vec16*>(buffer) + index));
+    }
+    const Bits* elements = reinterpret_cast<const Bits*>(buffer) + index * kElements;
+    Vector vector{};
+    RS_UNROLL for (int i = 0; i < kElements; i++) {
+      vector.words[i / P::kCount] |= P::put(elements[i], i % P::kCount);
+    }
+    return vector;
+  }
+
+  RS_MEMBER void store(char* buffer, u64 index) const {
+    if (uintptr_t(buffer) % 16 == 0) {
+      reinterpret_cast<Vector*>(buffer)[index] = *this;
+      return;
+    }
+    Bits* elements = reinterpret_cast<Bits*>(buffer) + index * kElements;
+    RS_UNROLL for (int i = 0; i < kElements; i++) {
+      elements[i] = P::get(words[i / P::kCount], i % P::kCount);
+    }
+  }
+};
+
+// The vectors that this thread takes: every threadCount()-th of its block's stretch.
+struct Stretch {
+  u64 first, end;
+
+  RS_STATIC Stretch of(const CallArgs& args) {
+    u64 vectors = args.bytes() / 16;
+    u64 length = u64(u32(vectors / 256) / blockCount() + 1) * 256, start = length * blockIndex();
+    return {start + threadIndex(), lesser(start + length, vectors)};
+  }
+};
+
+}  // namespace ranksum::oracle

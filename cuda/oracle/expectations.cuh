@@ -1,0 +1,88 @@
+// A word of one rank's input, and the rule that the same word of the output must meet.
+#pragma once
+
+#include "recipe.cuh"
+
+namespace ranksum::oracle {
+
+// One right answer. Ranks that all hold it agree, so it adds nothing to the digest.
+template <class L>
+struct Exactly {
+  using Word = typename L::Word;
+  Word input, result;
+
+  RS_MEMBER Word expected() const { return result; }
+  RS_MEMBER Word wrongLanes(Word got) const { return got ^ result; }
+  RS_MEMBER Word agreedBits() const { return 0; }
+  RS_MEMBER Word poison() const {
+    Word difference = result ^ L::kPoison, low = ~L::kSigns;
+    return L::kPoison ^ (~(((difference & low) + low) | difference) & L::kSigns);
+  }
+};
+
+// An answer within a distance. With kSpecials the centre may be infinite or NaN, and a negative
+// slack marks an element on which libraries differ: it need only have been written.
+template <class L, bool kSpecials = false>
+struct Within {
+  using Word = typename L::Word;
+  using Wide = typename L::Wide;
+  Word input;
+  Wide centre[L::kCount], slack[L::kCount];
+
+  RS_MEMBER Word expected() const {
+    Word word = 0;
+    RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) word |= L::store(centre[lane], lane);
+    return word;
+  }
+
+  RS_MEMBER Word wrongLanes(Word got) const {
+    Word wrong = 0;
+    RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
+      Wide value = L::value(got, lane), want = centre[lane];
+      bool right = magnitude(value - want) <= slack[lane];
+      if constexpr (kSpecials) {
+        right = slack[lane] < 0 ? L::get(got, lane) != L::get(L::kPoison, lane)
+                                : right | (value == want) | ((value != value) & (want != want));
+      }
+      wrong |= right ? 0 : L::put(1, lane);
+    }
+    return wrong;
+  }
+
+  // Ranks may differ in a NaN's payload and in the sign of a zero.
+  RS_MEMBER Word agreedBits() const {
+    Word bits = ~Word(0);
+    if constexpr (kSpecials) {
+      RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
+        bool firm = (slack[lane] >= 0) & (magnitude(centre[lane]) > 0);
+        bits ^= firm ? 0 : L::put(L::kLane, lane);
+      }
+    }
+    return bits;
+  }
+
+  RS_MEMBER Word poison() const {
+    return L::kPoison ^ (wrongLanes(L::kPoison) ^ L::kOnes) << (L::kBits - 1);
+  }
+
+  RS_MEMBER void allow(int lane, Wide result, const Recipe& recipe) {
+    centre[lane] = result * Wide(recipe.factor);
+    slack[lane] = magnitude(centre[lane]) * Wide(recipe.relative) + Wide(recipe.absolute);
+  }
+};
+
+// Seat 0 wins. Each other seat holds a value that is strictly worse, some by only the low bits.
+// Gives unsigned keys within `keys`, which the caller maps to its type in order.
+template <class L>
+RS_INLINE Exactly<L> extremeKeys(const Recipe& recipe, const Dealer& dealer, u64 word,
+                                 typename L::Word keys) {
+  using Word = typename L::Word;
+  constexpr Word kHighHalves = L::kOnes * (L::kLane & L::kLane << L::kBits / 2);
+  u32 hash = dealer.hash(word), seat = dealer.seat(word), own = remix(hash + seat);
+  Word best = (L::fill(hash) & keys) | L::kOnes << (remix(hash) >> 30);
+  Word worse = (best - L::kOnes) & (L::fill(own) | (own * Dealer::kGolden >> 31 ? kHighHalves : 0));
+  Word flip = recipe.op == kMin ? keys : 0;
+  return {Word((seat == 0 ? best : worse) ^ flip), Word(best ^ flip)};
+}
+
+}  // namespace ranksum::oracle

@@ -1,0 +1,167 @@
+// Floating-point patterns. Making an input never rounds, but for a ramp beyond the significand, so
+// it does not matter how the compiler fuses the arithmetic.
+#pragma once
+
+#include "expectations.cuh"
+
+namespace ranksum::oracle {
+
+template <class L>
+struct Floats {
+  using Word = typename L::Word;
+  using Wide = typename L::Wide;
+  static constexpr Word kScales = Word(~L::kFractions);
+  static constexpr Word kDoubling = L::kOnes << L::kFraction;
+
+  // Random signs and fractions, with exponent fields from `lowest` to 7 more.
+  RS_STATIC Word draw(u32 hash, u32 lowest) {
+    return (L::fill(hash) & (L::kSigns | L::kFractions | 7 * kDoubling)) + lowest * kDoubling;
+  }
+
+  RS_STATIC u32 lowestExponent(const Recipe& recipe, u32 hash) {
+    return recipe.exponentLow + below(hash * Dealer::kGolden, recipe.exponentSpan);
+  }
+
+  RS_STATIC Within<L> ramp(const Recipe& recipe, const Dealer& dealer, u64 word) {
+    u32 seat = recipe.contributors == recipe.ranks ? dealer.rank : dealer.seat(word);
+    Within<L> cell{};
+    RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
+      u64 whole = (word * L::kCount + lane) & recipe.spreadMask;
+      Wide index = L::kCount > 1 ? Wide(u32(whole)) : Wide(whole);
+      cell.input |=
+          L::store(seat < recipe.contributors ? index + Wide(seat & recipe.stepMask) : 0, lane);
+      cell.allow(lane, index * Wide(recipe.multiplier) + Wide(recipe.remainder), recipe);
+    }
+    return cell;
+  }
+
+  // The total is drawn first and fills the significand. The other seats hold a whole number of its
+  // last places, with its sign, and seat 0 the rest: no partial sum rounds, and no losses cancel.
+  RS_STATIC Exactly<L> sums(const Recipe& recipe, const Dealer& dealer, u64 word) {
+    u32 hash = dealer.hash(word), seat = dealer.seat(word), others = recipe.contributors - 1;
+    Word total = draw(hash, lowestExponent(recipe, hash)), input = 0;
+    bool contributes = seat <= others;
+    Wide spreads = seat == 0 ? -Wide(others) : contributes ? 1 : 0;
+    Wide places = seat == 0     ? -Wide(recipe.least * others + recipe.stepSum)
+                  : contributes ? Wide(u32(recipe.least) + (seat & recipe.stepMask))
+                                : 0;
+    RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
+      Wide scale = L::value(total & kScales, lane);
+      Wide spread = L::value(total & (kScales | Word(recipe.spreadMask) * L::kOnes), lane) - scale;
+      Wide start = seat == 0 ? L::value(total, lane) : 0;
+      input |= L::store(start + spreads * spread + places * L::kUlp * scale, lane);
+    }
+    return {input, total};
+  }
+
+  RS_STATIC Within<L> averages(const Recipe& recipe, const Dealer& dealer, u64 word) {
+    Exactly<L> sum = sums(recipe, dealer, word);
+    Within<L> cell{};
+    cell.input = sum.input;
+    RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
+      cell.allow(lane, L::value(sum.result, lane), recipe);
+    }
+    return cell;
+  }
+
+  // Full significands in arithmetic progression, so the true sum has a closed form. In every eighth
+  // word two seats hold a huge value and its negative: then the order of summation shows in the
+  // result even if 16-bit values are added in 32 bits.
+  RS_STATIC Within<L> rounding(const Recipe& recipe, const Dealer& dealer, u64 word) {
+    constexpr bool kNarrow = L::kBits == 16;
+    constexpr u32 kHugeBy = kNarrow ? 26 : 14;
+    u32 hash = dealer.hash(word), seat = dealer.seat(word);
+    bool cancels = word % 8 == 7 && recipe.contributors > 2;
+    u32 lowest = cancels && recipe.type == kHalf ? 1 : lowestExponent(recipe, hash);
+    Word first = draw(hash, lowest) & ~(kDoubling >> 1), huge = (lowest + kHugeBy) * kDoubling;
+    Word step = (L::fill(remix(hash)) & Word(recipe.spreadMask) & L::kLane) | 1;
+    Within<L> cell{};
+    cell.input =
+        seat < recipe.contributors ? first + step * (seat & recipe.stepMask) * L::kOnes : 0;
+    if (cancels && seat < 2) cell.input = seat == 0 ? huge : huge | L::kSigns;
+    Wide terms = Wide(recipe.contributors) - (cancels ? 2 : 0);
+    Wide steps = (Wide(recipe.stepSum) - (cancels ? 1 : 0)) * Wide(step) * L::kUlp;
+    RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
+      cell.allow(lane, terms * L::value(first, lane) + steps * L::value(first & kScales, lane),
+                 recipe);
+      // A small value that is added to a huge one is at worst lost.
+      Wide lost = kNarrow ? magnitude(cell.centre[lane]) + cell.slack[lane]
+                          : L::value(huge, lane) * Wide(2 * recipe.factor * recipe.relative);
+      cell.slack[lane] += cancels ? lost : 0;
+    }
+    return cell;
+  }
+
+  // Seat 0 holds a full significand; the next seats all double it or all halve it; the rest hold
+  // -1.
+  RS_STATIC Exactly<L> products(const Recipe& recipe, const Dealer& dealer, u64 word) {
+    u32 hash = dealer.hash(word), seat = dealer.seat(word), twos = recipe.contributors - 1;
+    Word random = L::fill(hash), twoSigns = random << 1 & L::kSigns;
+    bool grows = random >> L::kFraction & 1;
+    Word step = grows ? kDoubling : Word(0) - kDoubling;
+    Word lead = (random & (L::kSigns | L::kFractions)) + L::kUnity + (grows ? step : 2 * step);
+    Word sign =
+        (twos & 1 ? twoSigns : 0) ^ ((recipe.ranks - recipe.contributors) & 1 ? L::kSigns : 0);
+    Word factor = seat <= twos ? (L::kUnity + step) | twoSigns : L::kUnity | L::kSigns;
+    return {seat == 0 ? lead : factor, Word((lead + step * twos) ^ sign)};
+  }
+
+  // As products, but seats 1 and 2 have fractions too.
+  RS_STATIC Within<L> roundingProducts(const Recipe& recipe, const Dealer& dealer, u64 word) {
+    constexpr Word kLowFractions = L::kFractions & L::kFractions >> 1;
+    Exactly<L> product = products(recipe, dealer, word);
+    u32 random = remix(dealer.hash(word)), seat = dealer.seat(word);
+    Word second = recipe.ranks > 1 ? L::fill(random) & kLowFractions : 0;
+    Word third = recipe.ranks > 2 ? L::fill(remix(random)) & kLowFractions : 0;
+    Within<L> cell{};
+    cell.input = product.input | (seat == 1 ? second : seat == 2 ? third : 0);
+    RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
+      Wide fractions = L::value(L::kUnity | second, lane) * L::value(L::kUnity | third, lane);
+      cell.allow(lane, L::value(product.result, lane) * fractions, recipe);
+    }
+    return cell;
+  }
+
+  // Keys are one bit narrower than the type, and map in order to the middle half of its exponents.
+  RS_STATIC Word fromKey(Word key) {
+    Word negative = ~(key << 1) & L::kSigns, sizes = ~(L::kSigns | L::kSigns >> 1);
+    return (((key ^ L::whereSet(negative)) & sizes) + (L::kSigns >> 2)) | negative;
+  }
+
+  RS_STATIC Exactly<L> extremes(const Recipe& recipe, const Dealer& dealer, u64 word) {
+    Exactly<L> keys = extremeKeys<L>(recipe, dealer, word, ~L::kSigns);
+    return {fromKey(keys.input), fromKey(keys.result)};
+  }
+
+  // In each lane: a zero, a subnormal or an infinity (a quarter each), 1, or a quiet NaN, which is
+  // the usual one or all ones.
+  RS_STATIC Word drawSpecial(u32 hash) {
+    Word random = L::fill(hash), fraction = (random & L::kFractions) | L::kOnes;
+    Word a = L::whereSet(random << 1), b = L::whereSet(random << 2), c = L::whereSet(random << 3);
+    Word nan = L::kExponents | kDoubling >> 1 | L::whereSet(random);
+    Word top = (b & ((c & nan) | (~c & L::kUnity))) | (~b & L::kExponents);
+    return (a & top) | (~a & b & fraction) | (random & L::kSigns);
+  }
+
+  // Seats 0 and 1 hold special values and the others change nothing, so order cannot matter.
+  RS_STATIC Within<L, true> special(const Recipe& recipe, const Dealer& dealer, u64 word) {
+    u32 hash = dealer.hash(word), seat = dealer.seat(word);
+    bool compares = recipe.op == kMin || recipe.op == kMax;
+    Word lead = drawSpecial(hash), second = drawSpecial(remix(hash));
+    Word identity = recipe.op == kProd ? L::kUnity : lead & L::kSigns;
+    if (recipe.ranks == 1) second = compares ? lead : identity;
+    Within<L, true> cell{};
+    cell.input = seat == 0 ? lead : seat == 1 || compares ? second : identity;
+    RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
+      Wide a = L::value(lead, lane), b = L::value(second, lane);
+      Wide result = compares ? ((a < b) == (recipe.op == kMin) ? a : b)
+                             : L::value(L::store(recipe.op == kProd ? a * b : a + b, 0), 0);
+      cell.allow(lane, result, recipe);
+      if (result - result != 0) cell.slack[lane] = 0;
+      if (compares & ((a != a) | (b != b))) cell.slack[lane] = -1;
+    }
+    return cell;
+  }
+};
+
+}  // namespace ranksum::oracle

@@ -1,0 +1,108 @@
+// Turns a recipe into the code for its pattern.
+#pragma once
+
+#include "floats.cuh"
+#include "integers.cuh"
+
+namespace ranksum::oracle {
+
+template <class L, u32 kShape>
+struct IntegerPattern : L {
+  RS_STATIC auto at(const Recipe& recipe, const Dealer& dealer, u64 word) {
+    if constexpr (kShape == kRamp)
+      return Integers<L>::ramp(recipe, dealer, word);
+    else if constexpr (kShape == kSums)
+      return Integers<L>::sums(recipe, dealer, word);
+    else if constexpr (kShape == kProducts)
+      return Integers<L>::products(recipe, dealer, word);
+    else if constexpr (kShape == kExtremes)
+      return Integers<L>::extremes(recipe, dealer, word);
+    else
+      return Integers<L>::special(recipe, dealer, word);
+  }
+};
+
+template <class L, u32 kShape>
+struct FloatPattern : L {
+  RS_STATIC auto at(const Recipe& recipe, const Dealer& dealer, u64 word) {
+    if constexpr (kShape == kRamp)
+      return Floats<L>::ramp(recipe, dealer, word);
+    else if constexpr (kShape == kSums)
+      return Floats<L>::sums(recipe, dealer, word);
+    else if constexpr (kShape == kAverages)
+      return Floats<L>::averages(recipe, dealer, word);
+    else if constexpr (kShape == kRounding)
+      return Floats<L>::rounding(recipe, dealer, word);
+    else if constexpr (kShape == kProducts)
+      return Floats<L>::products(recipe, dealer, word);
+    else if constexpr (kShape == kRoundingProducts)
+      return Floats<L>::roundingProducts(recipe, dealer, word);
+    else if constexpr (kShape == kExtremes)
+      return Floats<L>::extremes(recipe, dealer, word);
+    else
+      return Floats<L>::special(recipe, dealer, word);
+  }
+};
+
+template <class L, class Visitor>
+RS_INLINE auto withIntegers(u32 shape, Visitor visit) {
+  switch (shape) {
+    case kRamp: return visit(IntegerPattern<L, kRamp>{});
+    case kSums: return visit(IntegerPattern<L, kSums>{});
+    case kProducts: return visit(IntegerPattern<L, kProducts>{});
+    case kExtremes: return visit(IntegerPattern<L, kExtremes>{});
+    default: return visit(IntegerPattern<L, kSpecial>{});
+  }
+}
+
+template <class L, class Visitor>
+RS_INLINE auto withFloats(u32 shape, Visitor visit) {
+  switch (shape) {
+    case kRamp: return visit(FloatPattern<L, kRamp>{});
+    case kSums: return visit(FloatPattern<L, kSums>{});
+    case kAverages: return visit(FloatPattern<L, kAverages>{});
+    case kRounding: return visit(FloatPattern<L, kRounding>{});
+    case kProducts: return visit(FloatPattern<L, kProducts>{});
+    case kRoundingProducts: return visit(FloatPattern<L, kRoundingProducts>{});
+    case kExtremes: return visit(FloatPattern<L, kExtremes>{});
+    default: return visit(FloatPattern<L, kSpecial>{});
+  }
+}
+
+// Calls visit with a value of the recipe's pattern type.
+template <class Visitor>
+RS_INLINE auto withPattern(const Recipe& recipe, Visitor visit) {
+  switch (recipe.type) {
+    case kInt8:
+    case kUint8: return withIntegers<Lanes<uint8_t, u32>>(recipe.shape, visit);
+    case kInt32:
+    case kUint32: return withIntegers<Lanes<u32, u32>>(recipe.shape, visit);
+    case kInt64:
+    case kUint64: return withIntegers<Lanes<u64, u64>>(recipe.shape, visit);
+    case kHalf: return withFloats<FloatLanes<Half, u16, u32, 10>>(recipe.shape, visit);
+    case kFloat: return withFloats<FloatLanes<Native<float>, u32, u32, 23>>(recipe.shape, visit);
+    case kDouble: return withFloats<FloatLanes<Native<double>, u64, u64, 52>>(recipe.shape, visit);
+    default: return withFloats<FloatLanes<Bfloat16, u16, u32, 7>>(recipe.shape, visit);
+  }
+}
+
+// Everything about one element, as bits.
+struct Probe {
+  u64 input, expected, poison, agreedBits;
+  bool wrong;
+};
+
+// The slow way in, for ragged ends, evidence and diagnosis. It keeps the fast loops small.
+RS_OUTLINE Probe probe(const Recipe& recipe, Dealer dealer, u64 index, u64 got) {
+  return withPattern(recipe, [&](auto pattern) {
+    using P = decltype(pattern);
+    int lane = int(index % P::kCount);
+    auto cell = P::at(recipe, dealer, index / P::kCount);
+    auto word = P::put(typename P::Bits(got), lane);
+    return Probe{P::get(cell.input, lane), P::get(cell.expected(), lane),
+                 P::get(cell.poison(), lane), P::get(cell.agreedBits(), lane),
+                 P::get(cell.wrongLanes(word), lane) != 0};
+  });
+}
+
+}  // namespace ranksum::oracle

@@ -1,0 +1,113 @@
+// What all patterns share. They work on words of 32 bits (64 for the widest types), so one hash
+// serves every element in a word, and each costs the same whatever the number of ranks.
+#pragma once
+
+#include "../elements.cuh"
+
+namespace ranksum::oracle {
+
+enum Shape : u32 {
+  kRamp,
+  kSums,
+  kAverages,
+  kRounding,
+  kProducts,
+  kRoundingProducts,
+  kExtremes,
+  kSpecial
+};
+
+// A pattern's constants for one type, operation and rank count. Recipe.java chooses and explains
+// them.
+struct Recipe {
+  u32 type, op, shape, ranks;
+  u32 contributors, stepMask, exponentLow, exponentSpan;
+  u64 least, spreadMask, stepSum;
+  u64 totalLeast, totalMask, multiplier, remainder;
+  double factor, relative, absolute;
+};
+
+RS_INLINE u32 below(u32 random, u32 bound) { return u32(u64(random) * bound >> 32); }
+
+RS_INLINE u32 remix(u32 bits) {
+  bits *= 0x2c1b3c6du;
+  return bits ^ bits >> 15;
+}
+
+RS_INLINE u64 mix64(u64 bits) {
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9ull;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111ebull;
+  return bits ^ bits >> 31;
+}
+
+// The random choices of one call, as one rank sees them.
+struct Dealer {
+  static constexpr u32 kGolden = 0x9e3779b1u;
+  u32 key, salt, turn, rank, ranks;
+
+  RS_STATIC Dealer of(u64 seed, u64 call, u32 rank, u32 ranks) {
+    u64 start = mix64(seed + kGolden), keys = mix64(start + call * 0x9e3779b97f4a7c15ull);
+    return {u32(keys), u32(keys >> 32), (u32(start + call) % ranks + rank) % ranks, rank, ranks};
+  }
+
+  // The same on every rank.
+  RS_MEMBER u32 hash(u64 word) const {
+    u32 bits = u32(word) * kGolden + u32(word >> 32) * 0x7feb352du + key;
+    bits = (bits ^ bits >> 16) * 0x85ebca6bu + salt;
+    bits = (bits ^ bits >> 13) * 0xc2b2ae35u;
+    return bits ^ bits >> 16;
+  }
+
+  // This rank's part in a word. Seats go round from word to word, and by one from call to call.
+  RS_MEMBER u32 seat(u64 word) const {
+    u32 ahead = below(u32(word) * kGolden, ranks) + turn;
+    return lesser(ahead, ahead - ranks);
+  }
+};
+
+// A word as a row of elements.
+template <class StoredBits, class WordBits>
+struct Lanes {
+  using Bits = StoredBits;
+  using Word = WordBits;
+  static constexpr int kBits = 8 * sizeof(Bits);
+  static constexpr int kCount = sizeof(Word) / sizeof(Bits);
+  static constexpr Word kLane = Bits(~Bits(0));
+  static constexpr Word kOnes = Word(~Word(0)) / kLane;
+  static constexpr Word kSigns = kOnes << (kBits - 1);
+  // What an output holds before the call. Where that would be right, its top bit is flipped.
+  static constexpr Word kPoison = Word(0xe5e5e5e5e5e5e5e5ull);
+
+  RS_STATIC Bits get(Word word, int lane) { return Bits(word >> (lane * kBits)); }
+  RS_STATIC Word put(Bits bits, int lane) { return Word(bits) << (lane * kBits); }
+  RS_STATIC Word fill(u32 random) {
+    return sizeof(Word) == 4 ? Word(random) : Word(u64(remix(~random)) << 32 | random);
+  }
+  // All ones in the lanes whose top bit is set.
+  RS_STATIC Word whereSet(Word signs) { return ((signs & kSigns) >> (kBits - 1)) * kLane; }
+};
+
+template <class Element, class Bits, class Word, int kFractionBits>
+struct FloatLanes : Lanes<Bits, Word> {
+  using Base = Lanes<Bits, Word>;
+  using Wide = typename Element::Wide;
+  static constexpr int kFraction = kFractionBits;
+  static constexpr Word kFractions = Base::kOnes * ((Word(1) << kFraction) - 1);
+  static constexpr Word kExponents = Word(~(Base::kSigns | kFractions));
+  static constexpr Word kUnity = kExponents & kExponents >> 1;
+  static constexpr Wide kUlp = Wide(1) / Wide(Word(1) << kFraction);
+
+  RS_STATIC Wide value(Word word, int lane) {
+    return Element::widen(bitCast<typename Element::Stored>(Base::get(word, lane)));
+  }
+  RS_STATIC Word store(Wide value, int lane) {
+    return Base::put(bitCast<Bits>(Element::narrow(value)), lane);
+  }
+};
+
+template <class Wide>
+RS_INLINE Wide magnitude(Wide value) {
+  return value < 0 ? -value : value;
+}
+
+}  // namespace ranksum::oracle

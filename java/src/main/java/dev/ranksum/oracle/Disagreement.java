@@ -1,0 +1,74 @@
+package dev.ranksum.oracle;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
+import dev.ranksum.job.Ranks;
+import java.nio.ByteBuffer;
+import java.nio.LongBuffer;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Finds the first call after which ranks held different bits, and who was in the minority. */
+final class Disagreement {
+  private final Ranks ranks;
+  private final CallLog log;
+
+  Disagreement(Ranks ranks, CallLog log) {
+    this.ranks = ranks;
+    this.log = log;
+  }
+
+  /** Collective. Some rank's digests must differ from rank 0's. */
+  Finding locate(LongBuffer digests) {
+    ByteBuffer mine = ByteBuffer.allocate(digests.limit() * Long.BYTES);
+    mine.asLongBuffer().put(digests.duplicate());
+    LongBuffer reference = ByteBuffer.wrap(ranks.broadcast(0, mine.array())).asLongBuffer();
+    int position =
+        gather(digests.mismatch(reference)).stream()
+            .filter(first -> first >= 0)
+            .mapToInt(Long::intValue)
+            .min()
+            .orElseThrow();
+    List<Long> held = gather(digests.get(position));
+    List<Integer> everyone = IntStream.range(0, ranks.size()).boxed().toList();
+    Collection<List<Integer>> camps =
+        everyone.stream().collect(groupingBy(held::get, LinkedHashMap::new, toList())).values();
+    List<Integer> minority =
+        camps.stream()
+            .filter(camp -> 2 * camp.size() > ranks.size())
+            .flatMap(majority -> everyone.stream().filter(rank -> !majority.contains(rank)))
+            .toList();
+    CallLog.Entry call = log.near(log.firstOpen(), position).orElseThrow();
+    String text =
+        "ranks disagree: after call "
+            + call.number()
+            + (position + Books.DIGESTS < log.openCalls()
+                ? " (or one a multiple of " + Books.DIGESTS + " later) "
+                : " ")
+            + (minority.isEmpty()
+                ? "they hold " + camps.size() + " different results"
+                : "the bits of " + Wording.ranks(minority) + " differ from the others'")
+            + ", though all are within tolerance, as when each rank reduces in its own order ["
+            + call.workload()
+            + "]";
+    List<Integer> seenOn = minority.isEmpty() ? everyone : minority;
+    return new Finding(
+        Fault.RANKS_DISAGREE,
+        List.of(),
+        seenOn,
+        List.of(),
+        call.number(),
+        call.workload(),
+        -1,
+        text);
+  }
+
+  private List<Long> gather(long mine) {
+    return ranks.allGather(ByteBuffer.allocate(Long.BYTES).putLong(mine).array()).stream()
+        .map(bytes -> ByteBuffer.wrap(bytes).getLong())
+        .toList();
+  }
+}

@@ -1,0 +1,98 @@
+package dev.ranksum.oracle;
+
+import dev.ranksum.job.Place;
+import dev.ranksum.oracle.Symptom.Cause;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Turns the ranks' symptoms into findings, one for each cause that they have in common. */
+final class Merger {
+  private record Sighting(int rank, String where, Symptom symptom) {}
+
+  private final List<Place> places;
+  private final CallLog log;
+  private final Map<Long, List<Sighting>> byCall = new TreeMap<>();
+
+  Merger(List<Place> places, CallLog log) {
+    this.places = places;
+    this.log = log;
+  }
+
+  void add(int rank, Jury.Testimony testimony) {
+    for (Symptom symptom : testimony.symptoms()) {
+      byCall
+          .computeIfAbsent(symptom.call(), _ -> new ArrayList<>())
+          .add(new Sighting(rank, testimony.where(), symptom));
+    }
+  }
+
+  /** Where several causes fit one rank's values, the one that also fits most others wins. */
+  List<Finding> findings() {
+    List<Finding> findings = new ArrayList<>();
+    for (List<Sighting> ofOneCall : byCall.values()) {
+      List<Sighting> left = new ArrayList<>(ofOneCall);
+      while (!left.isEmpty()) {
+        Map<Cause, List<Sighting>> support = new LinkedHashMap<>();
+        for (Sighting sighting : left) {
+          for (Cause cause : sighting.symptom().causes()) {
+            support.computeIfAbsent(cause, _ -> new ArrayList<>()).add(sighting);
+          }
+        }
+        Map.Entry<Cause, List<Sighting>> widest =
+            support.entrySet().stream()
+                .min(Comparator.comparingInt(entry -> -entry.getValue().size()))
+                .orElseThrow();
+        findings.add(finding(widest.getKey(), widest.getValue()));
+        left.removeIf(sighting -> sighting.symptom().causes().contains(widest.getKey()));
+      }
+    }
+    return findings;
+  }
+
+  private Finding finding(Cause cause, List<Sighting> sightings) {
+    Sighting first = sightings.getFirst();
+    Symptom symptom = first.symptom();
+    List<Integer> ranks = sightings.stream().map(Sighting::rank).toList();
+    List<Cause> rivals =
+        symptom.causes().stream()
+            .filter(other -> !other.equals(cause))
+            .filter(other -> sightings.stream().allMatch(s -> s.symptom().causes().contains(other)))
+            .toList();
+    String who = "rank " + first.rank() + " " + first.where();
+    String extent = symptom.extent() + ", call " + symptom.call();
+    StringBuilder text = new StringBuilder();
+    if (ranks.size() == 1) {
+      text.append(who).append(": ").append(extent).append(": ").append(cause.text());
+    } else {
+      text.append(ranks.size() == places.size() ? "all ranks" : Wording.ranks(ranks));
+      text.append(": ").append(withSubject(cause.text()));
+      text.append("; on ").append(who).append(", ").append(extent);
+    }
+    if (!symptom.detail().isEmpty()) {
+      text.append("; ").append(symptom.detail());
+    }
+    rivals.stream()
+        .filter(rival -> rival.fault() != Fault.OWN_INPUT && cause.fault() != Fault.NEVER_WRITTEN)
+        .findFirst()
+        .ifPresent(rival -> text.append("; it fits as well that ").append(rival.text()));
+    Workload workload = log.near(symptom.call(), 0).orElseThrow().workload();
+    return new Finding(
+        cause.fault(),
+        rivals.stream().map(Cause::fault).filter(f -> f != cause.fault()).distinct().toList(),
+        ranks,
+        cause.culprits(),
+        symptom.call(),
+        workload,
+        symptom.firstIndex(),
+        text.append(" [").append(workload).append("]").toString());
+  }
+
+  /** A merged line gives the cause before the elements that "they" would refer to. */
+  private static String withSubject(String cause) {
+    return cause.replaceFirst("^they ", "elements ");
+  }
+}

@@ -1,0 +1,19 @@
+package dev.ranksum.oracle;
+
+import java.util.List;
+
+/**
+ * One thing that one rank found wrong, before ranks are compared.
+ *
+ * @param extent such as "32 elements wrong from index 4096"
+ * @param causes the explanations that fit equally well, likeliest first
+ * @param detail such as the first value expected and found; may be empty
+ */
+record Symptom(long call, long firstIndex, String extent, List<Cause> causes, String detail) {
+  /** An explanation, worded alike on every rank that it fits. */
+  record Cause(Fault fault, List<Integer> culprits, String text) {
+    static Cause of(Fault fault, String text) {
+      return new Cause(fault, List.of(), text);
+    }
+  }
+}

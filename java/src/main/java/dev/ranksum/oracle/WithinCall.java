@@ -1,0 +1,199 @@
+package dev.ranksum.oracle;
+
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.job.Place;
+import dev.ranksum.oracle.Symptom.Cause;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+
+/** The explanations that need only the bad call's own inputs at the wrong elements. */
+final class WithinCall {
+  private static final long POISON = 0xe5e5e5e5e5e5e5e5L;
+  private static final int MOST_RANKS_TO_PAIR = 64;
+  private static final int BITS_AGAINST_CHANCE = 20;
+
+  private final Scene scene;
+  private final Numbers numbers;
+  private final Partials partials;
+  private final int rank;
+  private final List<Place> places;
+
+  WithinCall(Scene scene, int rank, List<Place> places) {
+    this.scene = scene;
+    this.rank = rank;
+    this.places = places;
+    numbers = scene.numbers;
+    partials = new Partials(numbers, scene.op, scene.inputs);
+  }
+
+  /** Of those that fit equally well, the one tried first is reported. */
+  void tryAll() {
+    tryUnwritten();
+    if (scene.call.workload().pattern() == Pattern.SPECIAL && numbers.type().isFloatingPoint()) {
+      trySpecialValues();
+    }
+    scene.tryRule(
+        () -> Cause.of(Fault.OWN_INPUT, "they hold the rank's own input, and nobody else's"),
+        i -> scene.found[i] == scene.inputs[rank][i]);
+    scene.tryRule(() -> Cause.of(Fault.ZEROED, "they are zero"), i -> scene.found[i] == 0);
+    tryFlippedBits();
+    tryOneRank();
+    tryOtherOperations();
+    trySeveralRanks();
+  }
+
+  void tryLostPrecision() {
+    double closeness = numbers.precision() > 16 ? 0x1p-6 : 0x1p-3;
+    if (numbers.bits() > Byte.SIZE) {
+      scene.tryVagueRule(
+          () -> Cause.of(Fault.LOST_PRECISION, "they are close, but precision was lost"),
+          i -> {
+            double size = Math.abs(numbers.value(scene.expected[i]));
+            return Double.isFinite(size)
+                && numbers.distance(scene.found[i], scene.expected[i]) <= closeness * size;
+          });
+    }
+  }
+
+  private void tryUnwritten() {
+    if (scene.call.inPlace()) {
+      scene.tryRule(
+          () -> Cause.of(Fault.NEVER_WRITTEN, "they were never written, and still hold the input"),
+          i -> scene.found[i] == scene.inputs[rank][i]);
+    } else {
+      scene.tryRule(
+          () -> Cause.of(Fault.NEVER_WRITTEN, "they were never written"),
+          i -> (scene.found[i] | numbers.signBit()) == (POISON & numbers.mask()));
+    }
+  }
+
+  private void trySpecialValues() {
+    scene.tryRule(
+        () -> Cause.of(Fault.NAN_DROPPED, "a NaN or an infinity was not propagated"),
+        i -> !Double.isFinite(numbers.value(scene.expected[i])));
+    long[][] flushed =
+        Arrays.stream(scene.inputs)
+            .map(row -> Arrays.stream(row).map(this::flush).toArray())
+            .toArray(long[][]::new);
+    Partials ofFlushed = new Partials(numbers, scene.op, flushed);
+    scene.tryRule(
+        () -> Cause.of(Fault.SUBNORMALS_FLUSHED, "subnormal values were flushed to zero"),
+        i ->
+            numbers.distance(scene.found[i], flush(scene.expected[i])) == 0
+                || numbers.distance(scene.found[i], ofFlushed.finish(ofFlushed.all(i))) == 0);
+  }
+
+  private long flush(long element) {
+    return numbers.isSubnormal(element) ? element & numbers.signBit() : element;
+  }
+
+  private void tryFlippedBits() {
+    for (int position = 0; position < numbers.bits(); position++) {
+      int bit = position;
+      scene.tryValues(
+          () -> Cause.of(Fault.FLIPPED_BIT, "bit " + bit + " is flipped"),
+          0,
+          false,
+          i -> scene.expected[i] ^ (1L << bit));
+    }
+    if (scene.explained() < scene.size()) {
+      scene.tryRule(
+          () -> Cause.of(Fault.FLIPPED_BIT, "one bit of each is flipped"),
+          i -> Long.bitCount(scene.found[i] ^ scene.expected[i]) == 1);
+    }
+  }
+
+  private void tryOneRank() {
+    for (int each = 0; each < scene.ranks; each++) {
+      int culprit = each;
+      String whose = Wording.contribution(List.of(culprit));
+      scene.tryValues(
+          () -> new Cause(Fault.MISSING_RANK, List.of(culprit), whose + " missing"),
+          0,
+          false,
+          i -> partials.finish(partials.without(culprit, i)));
+      scene.tryValues(
+          () -> new Cause(Fault.DOUBLED_RANK, List.of(culprit), whose + " counted twice"),
+          0,
+          true,
+          i -> partials.finish(partials.add(partials.all(i), scene.inputs[culprit][i])));
+    }
+  }
+
+  private void trySeveralRanks() {
+    if (scene.isSolved()) {
+      return;
+    }
+    List<Integer> nodes = places.stream().map(Place::node).distinct().toList();
+    int ownNode = places.get(rank).node();
+    tryMissing(other -> places.get(other).node() != ownNode);
+    nodes.forEach(node -> tryMissing(other -> places.get(other).node() == node));
+    tryMissing(other -> other != rank);
+    for (int each = 1; each < scene.ranks - 1; each++) {
+      int first = each;
+      scene.tryValues(
+          () -> missing(other -> other >= first),
+          BITS_AGAINST_CHANCE,
+          false,
+          i -> partials.finish(partials.below(first, i)));
+    }
+    for (int pair = 0; pair < scene.ranks * scene.ranks; pair++) {
+      if (scene.ranks <= MOST_RANKS_TO_PAIR && pair / scene.ranks != pair % scene.ranks) {
+        tryPair(pair / scene.ranks, pair % scene.ranks);
+      }
+    }
+  }
+
+  private void tryPair(int lost, int other) {
+    scene.tryValues(
+        () ->
+            new Cause(
+                Fault.SWAPPED_RANK,
+                List.of(lost, other),
+                Wording.contribution(List.of(other)) + " counted in place of rank " + lost + "'s"),
+        BITS_AGAINST_CHANCE,
+        true,
+        i -> partials.finish(partials.add(partials.without(lost, i), scene.inputs[other][i])));
+    if (lost < other) {
+      tryMissing(each -> each == lost || each == other);
+    }
+  }
+
+  private void tryMissing(IntPredicate absent) {
+    long count = IntStream.range(0, scene.ranks).filter(absent).count();
+    if (count > 1 && count < scene.ranks) {
+      scene.tryValues(
+          () -> missing(absent),
+          BITS_AGAINST_CHANCE,
+          false,
+          i -> partials.finish(partials.of(absent.negate(), i)));
+    }
+  }
+
+  private Cause missing(IntPredicate absent) {
+    List<Integer> culprits = IntStream.range(0, scene.ranks).filter(absent).boxed().toList();
+    return new Cause(Fault.MISSING_RANK, culprits, Wording.contribution(culprits) + " missing");
+  }
+
+  private void tryOtherOperations() {
+    for (ReduceOp op : ReduceOp.values()) {
+      if (op != scene.op) {
+        tryReduction(numbers, op, "they hold the " + op.label() + ", not the " + scene.op.label());
+      }
+    }
+    for (ElementType type : ElementType.values()) {
+      if (type != numbers.type() && type.bytes() == numbers.type().bytes()) {
+        tryReduction(new Numbers(type), scene.op, "they were reduced as " + type.label());
+      }
+    }
+  }
+
+  private void tryReduction(Numbers arithmetic, ReduceOp op, String text) {
+    Partials other = new Partials(arithmetic, op, scene.inputs);
+    scene.tryValues(
+        () -> Cause.of(Fault.WRONG_OPERATION, text), 0, true, i -> other.finish(other.all(i)));
+  }
+}
