@@ -25,8 +25,12 @@ public final class Main {
   /** In the order of the help. */
   private static final Class<?>[] COMMANDS = {
     // One command a line.
-    SweepCommand.class, SelftestCommand.class,
+    SweepCommand.class,
+    SelftestCommand.class,
     CompletionCommand.class,
+    ReportCommand.class,
+    CompareCommand.class,
+    NightlyCommand.class,
   };
 
   private Main() {}

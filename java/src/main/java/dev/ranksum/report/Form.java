@@ -3,6 +3,8 @@ package dev.ranksum.report;
 import dev.ranksum.report.history.Archive;
 import dev.ranksum.report.html.ReportPage;
 import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.Set;
 
 /** The forms of a result that can be written beside result.json. */
 public enum Form {
@@ -14,6 +16,18 @@ public enum Form {
 
   Form(String fileName) {
     this.fileName = fileName;
+  }
+
+  /** The page, which every run writes, and the forms that were asked for. */
+  public static Set<Form> chosen(boolean junit, boolean csv) {
+    Set<Form> forms = EnumSet.of(HTML);
+    if (junit) {
+      forms.add(JUNIT);
+    }
+    if (csv) {
+      forms.add(CSV);
+    }
+    return forms;
   }
 
   public Path in(Path directory) {

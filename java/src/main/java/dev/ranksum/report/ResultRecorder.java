@@ -113,15 +113,13 @@ public final class ResultRecorder {
     return new ResultRecorder(null, command, environment, Set.of());
   }
 
-  /** Ends the result of a job that died before it could, blaming the case that it had begun. */
-  public static RunResult finishDead(
-      Path directory, Status status, Failure failure, Set<Form> forms) {
+  /** Takes up the result of a process that has died, so that {@link #fail} can say how. */
+  public static ResultRecorder reopen(Path directory, Set<Form> forms) {
     RunResult left = ResultFile.read(directory);
     ResultRecorder recorder =
         new ResultRecorder(directory, left.command(), left.environment(), forms);
     recorder.restore(left);
-    recorder.fail(status, failure);
-    return recorder.finish();
+    return recorder;
   }
 
   private synchronized void restore(RunResult earlier) {

@@ -22,6 +22,11 @@ public final class Words {
     return UNPRINTABLE.matcher(text).replaceAll("\uFFFD");
   }
 
+  /** Writes a word so that a shell reads it back unchanged. */
+  public static String quoted(String word) {
+    return word.matches("[\\w@%+=:,./-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
+  }
+
   /** Writes three significant digits, or all of the whole part if that is longer. */
   public static String number(double value) {
     if (!Double.isFinite(value) || Math.abs(value) >= 100) {

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,7 +32,7 @@ public final class Archive {
           .thenComparing(StoredRun::file);
 
   private final List<StoredRun> runs = new ArrayList<>();
-  private final List<String> problems = new ArrayList<>();
+  private final Map<Path, String> problems = new LinkedHashMap<>();
   private final Set<Path> seen = new HashSet<>();
   private final Map<Path, RunResult> inMemory = new HashMap<>();
 
@@ -47,7 +48,7 @@ public final class Archive {
       if (archive.seen.size() > visited
           && archive.runs.size() + archive.problems.size() == found
           && Files.isDirectory(path)) {
-        archive.problems.add(path + " holds no " + ResultFile.NAME);
+        archive.problems.put(path, path + " holds no " + ResultFile.NAME);
       }
     }
     archive.runs.sort(OLDEST_FIRST);
@@ -87,7 +88,29 @@ public final class Archive {
 
   /** A message for each file that could not be read so far. */
   public List<String> problems() {
-    return problems.stream().distinct().toList();
+    return List.copyOf(problems.values());
+  }
+
+  /** Whether anything unreadable could bear on a verdict: all but what lies in an earlier night. */
+  public boolean mayHideFailure(List<StoredRun> current) {
+    String tonight =
+        current.stream()
+            .filter(StoredRun::isNight)
+            .map(run -> nightOf(run.directory()))
+            .min(Comparator.naturalOrder())
+            .orElse("");
+    return problems.keySet().stream()
+        .map(Archive::nightOf)
+        .anyMatch(night -> night.isEmpty() || night.compareTo(tonight) >= 0 || tonight.isEmpty());
+  }
+
+  private static String nightOf(Path path) {
+    for (Path name : path.toAbsolutePath()) {
+      if (isNamedAsNight(name)) {
+        return name.toString();
+      }
+    }
+    return "";
   }
 
   /**
@@ -118,7 +141,7 @@ public final class Archive {
       RunResult held = inMemory.get(run.file());
       return Optional.of(held != null ? held : ResultFile.read(run.file()));
     } catch (RanksumException e) {
-      problems.add(e.getMessage());
+      problems.put(run.file(), e.getMessage());
       return Optional.empty();
     }
   }
@@ -134,10 +157,10 @@ public final class Archive {
       try {
         summary = Summary.of(file);
       } catch (RanksumException e) {
-        problems.add(e.getMessage());
+        problems.put(file, e.getMessage());
       }
     } else if (isNamedAsNight(path) && !Files.exists(file)) {
-      problems.add(path + " is a night with no " + ResultFile.NAME);
+      problems.put(path, path + " is a night with no " + ResultFile.NAME);
     }
     boolean night = summary != null && summary.command().equals(StoredRun.NIGHTLY);
     List<StoredRun> steps = new ArrayList<>();
@@ -153,7 +176,7 @@ public final class Archive {
     try {
       return seen.add(path.toRealPath());
     } catch (IOException e) {
-      problems.add(ResultFile.cannotRead(path, e).getMessage());
+      problems.put(path, ResultFile.cannotRead(path, e).getMessage());
       return false;
     }
   }
@@ -170,9 +193,9 @@ public final class Archive {
                   .thenComparing(Comparator.naturalOrder()))
           .toList();
     } catch (IOException e) {
-      problems.add(ResultFile.cannotRead(directory, e).getMessage());
+      problems.put(directory, ResultFile.cannotRead(directory, e).getMessage());
     } catch (UncheckedIOException e) {
-      problems.add("cannot read " + directory + ": " + e.getMessage());
+      problems.put(directory, "cannot read " + directory + ": " + e.getMessage());
     }
     return List.of();
   }

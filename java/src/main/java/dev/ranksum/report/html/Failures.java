@@ -6,6 +6,7 @@ import dev.ranksum.report.Failure;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.report.Words;
 import dev.ranksum.report.history.StoredRun;
+import dev.ranksum.report.history.Summary;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -90,8 +91,7 @@ final class Failures {
         "h3",
         () -> {
           html.badge(first.status());
-          html.element(
-              "b", Objects.requireNonNullElse(first.backend(), group.run.summary().command()));
+          html.element("b", Objects.requireNonNullElse(first.backend(), jobOf(group.run)));
           html.element("span.case", first.title());
         });
     explain(html, first);
@@ -123,6 +123,12 @@ final class Failures {
           });
     }
     html.close();
+  }
+
+  private static String jobOf(StoredRun run) {
+    List<Summary.Part> backends = run.summary().backends();
+    return run.summary().command()
+        + (backends.size() == 1 ? " " + backends.getFirst().backend() : "");
   }
 
   private static void explain(Html html, CaseResult result) {

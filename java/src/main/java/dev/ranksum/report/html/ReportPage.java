@@ -123,7 +123,7 @@ public final class ReportPage {
 
   /** What cannot be read may be last night's failure, so the page does not then say "Passed". */
   private Status shownStatus() {
-    return archive.problems().isEmpty() && !current.isEmpty()
+    return !archive.mayHideFailure(current) && !current.isEmpty()
         ? outcome
         : outcome.worst(Status.INCOMPLETE);
   }

@@ -16,7 +16,6 @@ import dev.ranksum.report.RunResult;
 import dev.ranksum.scenario.Settings;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.EnumSet;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -73,14 +72,7 @@ final class Keeper implements Outcome {
   }
 
   private Set<Form> forms() {
-    Set<Form> forms = EnumSet.of(Form.HTML);
-    if (settings.junit()) {
-      forms.add(Form.JUNIT);
-    }
-    if (settings.csv()) {
-      forms.add(Form.CSV);
-    }
-    return forms;
+    return Form.chosen(settings.junit(), settings.csv());
   }
 
   /** For rank 0. Throws if result.json cannot be written. */
@@ -127,11 +119,7 @@ final class Keeper implements Outcome {
     }
     RunResult found = ResultFile.read(directory);
     if (Objects.equals(found.started(), known.started())) {
-      ResultRecorder recorder =
-          ResultRecorder.resume(directory, found.command(), found.environment(), forms());
-      if (found.running() != null) {
-        recorder.begin(found.running());
-      }
+      ResultRecorder recorder = ResultRecorder.reopen(directory, forms());
       settle(recorder, ending);
       announce(recorder.snapshot(), known);
     }

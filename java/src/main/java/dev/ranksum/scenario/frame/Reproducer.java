@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.ranksum.job.JobSettings;
 import dev.ranksum.job.Place;
+import dev.ranksum.report.Words;
 import dev.ranksum.scenario.Settings;
 import java.math.BigDecimal;
 import java.nio.file.Path;
@@ -57,8 +58,8 @@ record Reproducer(
     add(words, seed, "--seed");
     words.addAll(0, launcher());
     String preload = System.getenv("LD_PRELOAD");
-    return (preload == null || preload.isBlank() ? "" : "LD_PRELOAD=" + quoted(preload) + " ")
-        + words.stream().map(Reproducer::quoted).collect(joining(" "));
+    return (preload == null || preload.isBlank() ? "" : "LD_PRELOAD=" + Words.quoted(preload) + " ")
+        + words.stream().map(Words::quoted).collect(joining(" "));
   }
 
   private List<String> launcher() {
@@ -86,9 +87,5 @@ record Reproducer(
     if (value != null && !given) {
       words.addAll(List.of(names[0], value.toString()));
     }
-  }
-
-  private static String quoted(String word) {
-    return word.matches("[\\w@%+=:,./-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
   }
 }

@@ -1,0 +1,207 @@
+package dev.ranksum.cli;
+
+import dev.ranksum.data.Durations;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.job.Launcher;
+import dev.ranksum.report.Form;
+import dev.ranksum.report.compare.Thresholds;
+import dev.ranksum.scenario.nightly.Night;
+import dev.ranksum.scenario.nightly.NightOptions;
+import dev.ranksum.scenario.nightly.NightOptions.Jobs;
+import dev.ranksum.scenario.sweep.matrix.ProfileFile;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.Spec;
+
+/** The {@code nightly} command. */
+@Command(
+    name = "nightly",
+    description = "Run doctor, sweep and bench as jobs, compare with the last good night, report.",
+    footerHeading = "%nExample:%n",
+    footer = "  ranksum -np 8 nightly --device cuda --backend ll,nccl --results /data/nights")
+final class NightlyCommand implements Callable<Integer> {
+  /** A job that writes nothing for this many timeouts has outlived its own watchdog. */
+  private static final int SILENT_TIMEOUTS = 10;
+
+  private static final Duration SHORTEST_SILENCE = Duration.ofMinutes(5);
+
+  @Spec @Nullable CommandSpec spec;
+
+  @Option(
+      names = {"-np", "--np"},
+      required = true,
+      paramLabel = "N",
+      description = "Ranks in each job.")
+  int ranks;
+
+  @Option(names = "--hostfile", paramLabel = "FILE", description = "The hosts of each job.")
+  @Nullable Path hostfile;
+
+  @Option(names = "--mpirun-arg", paramLabel = "ARG", description = "For mpirun; may be repeated.")
+  List<String> mpirunArguments = new ArrayList<>();
+
+  @Option(
+      names = "--results",
+      paramLabel = "DIR",
+      description = "Where the nights are kept (default: results).")
+  Path results = Path.of("results");
+
+  @Option(
+      names = "--profile",
+      paramLabel = "NAME|FILE",
+      description = "The sweep's profile (default: nightly).")
+  String profile = "nightly";
+
+  @Option(
+      names = "--duration",
+      paramLabel = "TIME",
+      description = "The length of each back end's soak.")
+  @Nullable String duration;
+
+  @Option(
+      names = "--bench-options",
+      paramLabel = "WORDS",
+      description = "For bench (default: '-b 8 -e 128M -f 4').")
+  String benchOptions = "-b 8 -e 128M -f 4";
+
+  @Option(
+      names = "--thresholds",
+      paramLabel = "FILE",
+      description = "Limits by size, as for compare.")
+  @Nullable Path thresholds;
+
+  @Option(
+      names = "--baseline",
+      paramLabel = "DIR",
+      description = "Compare with this, not the last good night. A night is pinned.")
+  @Nullable Path baseline;
+
+  @Option(
+      names = "--keep",
+      paramLabel = "N",
+      description = "Prune all but the last N nights like this one (default 90; 0 keeps all).")
+  int keep = 90;
+
+  @Option(
+      names = "--restarts",
+      paramLabel = "N",
+      description = "Restart a back end's sweep past N crashes or hangs (default 3).")
+  int restarts = 3;
+
+  @Option(
+      names = "--resume",
+      description = "Go on with the last night like this one, if it did not finish.")
+  boolean resume;
+
+  @Mixin(name = "common")
+  CommonOptions common = new CommonOptions();
+
+  @Override
+  public Integer call() {
+    return Night.run(options());
+  }
+
+  private NightOptions options() {
+    if (Launcher.ofThisProcess().hasCompany()) {
+      throw RanksumException.badInput(
+          "nightly starts its own jobs, so run it once, not under mpirun or srun");
+    }
+    if (common.out != null) {
+      throw RanksumException.badInput(
+          "nightly makes a dated directory for each night. Say where with --results, not --out");
+    }
+    if (keep < 0 || restarts < 0) {
+      throw RanksumException.badInput("--keep and --restarts take a number from 0 up");
+    }
+    ParseResult parsed = Objects.requireNonNull(spec).commandLine().getParseResult();
+    List<String> commandLine = new ArrayList<>(parsed.originalArgs());
+    // What every job would refuse is refused here, before a night is spent on it.
+    List<String> backends =
+        common.settings("nightly", commandLine, List.of(), common.gpusPerProcess).backends();
+    ProfileFile.read(profile);
+    List<String> sweep = new ArrayList<>(List.of("--profile", profile));
+    if (duration != null) {
+      sweep.addAll(List.of("--duration", Durations.parse(duration).toSeconds() + "s"));
+    }
+    List<String> bench =
+        benchOptions.isBlank() ? List.of() : List.of(benchOptions.strip().split("\\s+"));
+    String algorithm = common.algorithm == null ? "" : " --algorithm " + common.algorithm;
+    String series =
+        "%s on %s, -np %s -g %s, nodes %s, Slurm nodes %s, hostfile %s, profile %s"
+            .formatted(
+                String.join(",", backends),
+                common.device,
+                ranks,
+                common.gpusPerProcess,
+                common.nodes,
+                System.getenv("SLURM_JOB_NUM_NODES"),
+                hostfile,
+                profile + algorithm)
+            .replace("null", "-");
+    Duration silence = common.timeout().multipliedBy(SILENT_TIMEOUTS);
+    if (!silence.isZero() && silence.compareTo(SHORTEST_SILENCE) < 0) {
+      silence = SHORTEST_SILENCE;
+    }
+    return new NightOptions(
+        results,
+        commandLine,
+        series,
+        new Jobs(
+            launcher(),
+            forwarded(parsed),
+            backends,
+            sweep,
+            bench,
+            profile + algorithm,
+            String.join(" ", bench) + algorithm,
+            restarts,
+            silence),
+        thresholds == null ? Thresholds.DEFAULT : Thresholds.read(thresholds),
+        baseline,
+        keep,
+        resume || isRequeued(),
+        Form.chosen(common.junit, common.csv));
+  }
+
+  private static boolean isRequeued() {
+    return System.getenv().getOrDefault("SLURM_RESTART_COUNT", "0").matches("[1-9]\\d*");
+  }
+
+  private List<String> launcher() {
+    Path path = Path.of(System.getProperty("ranksum.home", ""), "launch", "ranksum");
+    List<String> words = new ArrayList<>(List.of(path.toString(), "-np", Integer.toString(ranks)));
+    if (hostfile != null) {
+      words.addAll(List.of("--hostfile", hostfile.toString()));
+    }
+    mpirunArguments.forEach(argument -> words.addAll(List.of("--mpirun-arg", argument)));
+    return words;
+  }
+
+  /** The common options that were typed, less those that each job is given for itself. */
+  private List<String> forwarded(ParseResult parsed) {
+    List<String> words = new ArrayList<>();
+    CommandSpec mixin = Objects.requireNonNull(parsed.commandSpec().mixins().get("common"));
+    for (OptionSpec option : mixin.options()) {
+      if (parsed.hasMatchedOption(option.longestName())
+          && !Set.of("--backend", "--out").contains(option.longestName())) {
+        words.add(option.longestName());
+        if (option.arity().max() > 0) {
+          words.add(parsed.matchedOption(option.longestName()).originalStringValues().getLast());
+        }
+      }
+    }
+    return words;
+  }
+}

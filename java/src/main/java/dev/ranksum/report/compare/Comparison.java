@@ -1,0 +1,241 @@
+package dev.ranksum.report.compare;
+
+import dev.ranksum.data.Status;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.RunResult;
+import dev.ranksum.report.Timing;
+import dev.ranksum.report.Words;
+import dev.ranksum.report.compare.Finding.Kind;
+import dev.ranksum.report.history.StoredRun;
+import dev.ranksum.report.nccltests.NcclTests;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Judges each case of new runs by itself: against the same case of a base, and against limits. */
+public final class Comparison {
+  /** A sweep's soak draws its cases from the seed, so no two runs have the same. */
+  private static final String SOAK = "soak,";
+
+  private record Entry(RunResult run, CaseResult result, String backend) {
+    String key(String under) {
+      return run.command() + "|" + under + "|" + result.keyWithinBackend();
+    }
+  }
+
+  private final Thresholds thresholds;
+  private final List<Finding> findings = new ArrayList<>();
+  private final Set<String> warnings = new LinkedHashSet<>();
+  private final Status newOutcome;
+
+  /** With no base, only the fixed limits are checked. */
+  public Comparison(List<RunResult> base, List<RunResult> next, Thresholds thresholds) {
+    this.thresholds = thresholds;
+    newOutcome =
+        next.stream()
+            .filter(run -> !isNight(run) || run.status() != Status.SLOW)
+            .map(RunResult::outcome)
+            .reduce(Status.PASS, Status::worst);
+    List<Entry> before = entries(base);
+    List<Entry> after = entries(next);
+    Map<String, String> pairs = Pairing.of(backends(before), backends(after));
+    pairs.forEach(
+        (from, to) -> {
+          if (!from.equals(to)) {
+            warnings.add("back end " + to + " is compared with " + from);
+          }
+        });
+    Map<String, Entry> unmatched = new LinkedHashMap<>();
+    for (Entry each : after) {
+      // Should a key repeat, the worse case is the one judged.
+      unmatched.merge(
+          each.key(each.backend()), each, (a, b) -> isWorse(b.result(), a.result()) ? b : a);
+    }
+    // nccl-tests has one back end and two methods, so the base's other cases are not its to lose.
+    boolean foreign = next.stream().anyMatch(NcclTests::made);
+    Set<String> judged = new LinkedHashSet<>();
+    for (Entry old : before) {
+      String heir = pairs.getOrDefault(old.backend(), old.backend());
+      String key = old.key(heir);
+      boolean excused = foreign && !(pairs.containsKey(old.backend()) && isTableRow(old));
+      if (ran(old.result()) && !isSoak(old.result()) && !excused && judged.add(key)) {
+        judge(new Entry(old.run(), old.result(), heir), unmatched.remove(key), after);
+      }
+    }
+    unmatched.values().forEach(this::judgeAlone);
+    warnings.addAll(Differences.between(base, next));
+  }
+
+  public List<Finding> findings() {
+    return List.copyOf(findings);
+  }
+
+  public List<String> warnings() {
+    return List.copyOf(warnings);
+  }
+
+  /** Wrong, else slow; with nothing lost or slower, a new side that failed still does not pass. */
+  public Status status() {
+    Status worst = findings.stream().map(Finding::status).reduce(Status.PASS, Status::worst);
+    return worst == Status.PASS || newOutcome == Status.WRONG ? newOutcome : worst;
+  }
+
+  private void judge(Entry old, @Nullable Entry now, List<Entry> all) {
+    Timing before = old.result().timeUs();
+    if (now == null) {
+      add(Kind.LOST, old, before, null, "no longer runs" + otherMethod(old, all));
+    } else if (now.result().status() == Status.WRONG) {
+      add(Kind.WRONG, now, before, null, now.result().explanation());
+    } else if (!ran(now.result())) {
+      add(
+          Kind.LOST,
+          now,
+          before,
+          null,
+          "no longer runs (" + now.result().status().label() + "): " + now.result().explanation());
+    } else if (before != null && !isUsable(now.result().timeUs()) && isUsable(before)) {
+      add(Kind.LOST, now, before, null, "is no longer timed");
+    } else if (!breaksLimit(now, before)) {
+      Timing after = now.result().timeUs();
+      // With no bytes to move, the time is the clock's own.
+      if (before != null
+          && after != null
+          && isUsable(before)
+          && !Objects.equals(now.result().bytes(), 0L)) {
+        judgeTime(now, before, after);
+      } else {
+        add(Kind.SAME, now, null, null, "");
+      }
+    }
+  }
+
+  private void judgeTime(Entry now, Timing before, Timing after) {
+    double percent = thresholds.slowdownPercent(now.run(), now.result());
+    double factor = 1 + percent / 100;
+    double noise = Noise.allowance(before, after);
+    double excess = after.median() - factor * before.median();
+    String text =
+        String.format(
+            Locale.ROOT,
+            "%s us, was %s us: %+.1f%%; allowed %s%% plus %s%% for noise",
+            Words.number(after.median()),
+            Words.number(before.median()),
+            100 * (after.median() / before.median() - 1),
+            Words.number(percent),
+            Words.number(Math.rint(1000 * noise / before.median()) / 10));
+    Kind kind = Kind.SAME;
+    if (excess > 0) {
+      kind = excess > noise || Noise.whollySlower(before, after, factor) ? Kind.SLOWER : Kind.NOISY;
+    } else if (before.median() - factor * after.median() > noise) {
+      kind = Kind.FASTER;
+    }
+    if (kind == Kind.NOISY) {
+      warnings.add(
+          "some cases look slower, but their samples are too noisy to tell. Take more samples, or a quieter machine");
+    }
+    if (!Noise.isEnough(before) && !Noise.isEnough(after)) {
+      warnings.add(
+          "some cases have fewer than 3 samples on both sides, so their noise is unknown and none is allowed for");
+    }
+    add(kind, now, before, after, text);
+  }
+
+  private void judgeAlone(Entry now) {
+    if (now.result().status() == Status.WRONG) {
+      add(Kind.WRONG, now, null, null, now.result().explanation());
+    } else if (ran(now.result())) {
+      breaksLimit(now, null);
+    }
+  }
+
+  private boolean breaksLimit(Entry now, @Nullable Timing before) {
+    List<String> breaches = thresholds.breaches(now.run(), now.result());
+    if (!breaches.isEmpty()) {
+      add(Kind.OVER_LIMIT, now, before, now.result().timeUs(), String.join("; ", breaches));
+    }
+    return !breaches.isEmpty();
+  }
+
+  private void add(
+      Kind kind, Entry entry, @Nullable Timing before, @Nullable Timing after, String text) {
+    findings.add(
+        new Finding(
+            kind,
+            entry.run().command(),
+            entry.backend(),
+            entry.result().title(),
+            before,
+            after,
+            text));
+  }
+
+  private static String otherMethod(Entry old, List<Entry> all) {
+    String method = old.result().method();
+    if (method == null) {
+      return "";
+    }
+    List<String> methods =
+        all.stream()
+            .filter(each -> each.run().command().equals(old.run().command()))
+            .map(each -> each.result().method())
+            .filter(Objects::nonNull)
+            .distinct()
+            .toList();
+    return methods.isEmpty() || methods.contains(method)
+        ? ""
+        : ": it is now timed by "
+            + String.join(", ", methods)
+            + ", and timing methods are never mixed";
+  }
+
+  private static List<Entry> entries(List<RunResult> runs) {
+    List<Entry> entries = new ArrayList<>();
+    for (RunResult run : runs) {
+      for (CaseResult each : run.cases()) {
+        if (each.backend() != null && !isNight(run)) {
+          entries.add(new Entry(run, each, each.backend()));
+        }
+      }
+    }
+    return entries;
+  }
+
+  private static List<String> backends(List<Entry> entries) {
+    return entries.stream().map(Entry::backend).distinct().toList();
+  }
+
+  private static boolean isNight(RunResult run) {
+    return run.command().equals(StoredRun.NIGHTLY);
+  }
+
+  private static boolean isWorse(CaseResult a, CaseResult b) {
+    if (a.status() != b.status() || a.timeUs() == null || b.timeUs() == null) {
+      return a.status().compareTo(b.status()) > 0;
+    }
+    return a.timeUs().median() > b.timeUs().median();
+  }
+
+  private static boolean isTableRow(Entry entry) {
+    return entry.run().command().equals("bench")
+        && entry.result().name() == null
+        && String.valueOf(entry.result().method()).contains(Timing.LOOP);
+  }
+
+  private static boolean ran(CaseResult result) {
+    return result.status() == Status.PASS || result.status() == Status.SLOW;
+  }
+
+  private static boolean isSoak(CaseResult result) {
+    return result.name() != null && result.name().startsWith(SOAK);
+  }
+
+  private static boolean isUsable(@Nullable Timing timing) {
+    return timing != null && timing.median() > 0 && Double.isFinite(timing.median());
+  }
+}

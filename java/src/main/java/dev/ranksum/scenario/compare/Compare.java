@@ -1,0 +1,93 @@
+package dev.ranksum.scenario.compare;
+
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Status;
+import dev.ranksum.report.Environment;
+import dev.ranksum.report.Failure;
+import dev.ranksum.report.Form;
+import dev.ranksum.report.OutputFiles;
+import dev.ranksum.report.ResultFile;
+import dev.ranksum.report.ResultRecorder;
+import dev.ranksum.report.RunResult;
+import dev.ranksum.report.Words;
+import dev.ranksum.report.compare.Comparison;
+import dev.ranksum.report.compare.ComparisonTable;
+import dev.ranksum.report.compare.Side;
+import dev.ranksum.report.compare.Thresholds;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Compares two stored results. */
+public final class Compare {
+  private static final String COMMAND = "compare";
+
+  private final Comparison comparison;
+  private final List<String> warnings = new ArrayList<>();
+  private final Environment environment;
+
+  public Compare(Path basePath, Path newPath, Thresholds thresholds) {
+    List<RunResult> base = Side.read(basePath);
+    List<RunResult> next = Side.read(newPath);
+    if (Collections.disjoint(commands(base), commands(next))) {
+      throw RanksumException.badInput(
+          "%s is a run of %s, and %s of %s. Compare runs of one command"
+              .formatted(basePath, commands(base).getLast(), newPath, commands(next).getLast()));
+    }
+    comparison = new Comparison(base, next, thresholds);
+    if (comparison.findings().isEmpty()) {
+      throw RanksumException.badInput(
+          basePath
+              + " has no passed case of a back end that "
+              + newPath
+              + " could be compared with");
+    }
+    warnings.addAll(comparison.warnings());
+    warnings.addAll(thresholds.idleLimits(next));
+    environment =
+        next.getLast().environment().toBuilder()
+            .backends(List.of())
+            .commandLine(List.of("ranksum", COMMAND, basePath.toString(), newPath.toString()))
+            .build();
+  }
+
+  public Status status() {
+    return comparison.status();
+  }
+
+  public void print(PrintStream out) {
+    ComparisonTable.rows(comparison).forEach(out::println);
+    warnings.forEach(warning -> out.println("warning: " + Words.printable(warning)));
+    out.println(ComparisonTable.verdict(comparison));
+  }
+
+  /** Writes the verdicts as a result of their own, and returns its directory. */
+  public Path record(@Nullable Path out, Set<Form> forms) {
+    Path directory = out != null ? out : OutputFiles.newDirectory(Path.of("results"), COMMAND);
+    if (Files.exists(directory.resolve(ResultFile.NAME))
+        && !ResultFile.read(directory).command().equals(COMMAND)) {
+      throw RanksumException.badInput(
+          "--out "
+              + directory
+              + " holds a run's result, which would be lost. Name another directory");
+    }
+    ResultRecorder recorder = ResultRecorder.start(directory, COMMAND, environment, forms);
+    warnings.forEach(recorder::warn);
+    comparison.findings().forEach(finding -> recorder.add(finding.toCase(null)));
+    if (comparison.findings().stream().noneMatch(finding -> finding.status() == status())) {
+      recorder.fail(
+          status(), Failure.of("status", "the new run itself is " + status().label(), null));
+    }
+    recorder.finish();
+    return directory;
+  }
+
+  private static List<String> commands(List<RunResult> runs) {
+    return runs.stream().map(RunResult::command).toList();
+  }
+}

@@ -1,0 +1,104 @@
+package dev.ranksum.scenario.nightly;
+
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Status;
+import dev.ranksum.report.ResultFile;
+import dev.ranksum.report.RunResult;
+import dev.ranksum.report.compare.Side;
+import dev.ranksum.report.history.Archive;
+import dev.ranksum.report.history.Pins;
+import dev.ranksum.report.history.StoredRun;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Chooses what each step is compared with: the named baseline, a pinned night, or the last good.
+ */
+final class Baselines {
+  /** A run to compare with, and where it is. */
+  record Baseline(Path path, RunResult run) {}
+
+  private final Path root;
+  private final @Nullable Path named;
+  private final List<RunResult> namedRuns;
+
+  /** Reads a named baseline at once, so that a bad one is refused before the night starts. */
+  Baselines(Path root, @Nullable Path named) {
+    this.root = root;
+    this.named = named;
+    namedRuns = named == null ? List.of() : Side.read(named);
+    if (named != null) {
+      if (namedRuns.stream().noneMatch(run -> List.of("sweep", "bench").contains(run.command()))) {
+        throw RanksumException.badInput("--baseline " + named + " holds no run of sweep or bench");
+      }
+      pinNightOf(named);
+    }
+  }
+
+  private static void pinNightOf(Path named) {
+    for (Path at = named.toAbsolutePath().normalize(); at != null; at = at.getParent()) {
+      if (Files.isDirectory(at)
+          && (Archive.isNamedAsNight(at) || at.equals(named.toAbsolutePath().normalize()))) {
+        Archive.scan(List.of(at)).runs().stream().filter(StoredRun::isNight).forEach(Pins::pin);
+      }
+    }
+  }
+
+  Optional<Baseline> of(Step step, RunResult tonight, boolean onlyBackend, Consumer<String> warn) {
+    if (named != null) {
+      List<RunResult> alike =
+          namedRuns.stream().filter(run -> run.command().equals(step.command())).toList();
+      Optional<RunResult> chosen =
+          alike.stream()
+              .filter(run -> run.environment().backends().equals(tonight.environment().backends()))
+              .findFirst()
+              .or(
+                  () ->
+                      alike.size() == 1 && onlyBackend
+                          ? Optional.of(alike.getFirst())
+                          : Optional.empty());
+      if (chosen.isPresent()) {
+        return Optional.of(new Baseline(named, chosen.get()));
+      }
+      warn.accept("--baseline has no " + step + ", so the last good night stands in for it");
+    }
+    List<StoredRun> nights =
+        Archive.nights(root).runs().reversed().stream()
+            .filter(
+                night ->
+                    Pins.isPinned(night)
+                        || night.summary().outcomeOf(step.backend()) == Status.PASS)
+            .sorted(Comparator.comparing(night -> !Pins.isPinned(night)))
+            .toList();
+    for (StoredRun night : nights) {
+      for (StoredRun earlier : night.steps()) {
+        try {
+          if (fits(night, earlier, step, tonight)) {
+            return Optional.of(new Baseline(earlier.directory(), ResultFile.read(earlier.file())));
+          }
+        } catch (RanksumException e) {
+          warn.accept("passed over as a baseline: " + e.getMessage());
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static boolean fits(StoredRun night, StoredRun earlier, Step step, RunResult tonight) {
+    String key = step.toCase().build().key();
+    return earlier.directory().endsWith(step.directoryName())
+        && earlier.summary().outcome() == Status.PASS
+        && earlier.summary().shape().equals(tonight.environment().shape())
+        && ResultFile.read(night.file()).cases().stream()
+            .anyMatch(
+                each ->
+                    each.key().equals(key)
+                        && Objects.equals(each.details().get(Step.CASES), step.cases()));
+  }
+}

@@ -1,0 +1,244 @@
+package dev.ranksum.scenario.nightly;
+
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Status;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.Environment;
+import dev.ranksum.report.Failure;
+import dev.ranksum.report.Form;
+import dev.ranksum.report.OutputFiles;
+import dev.ranksum.report.ResultFile;
+import dev.ranksum.report.ResultRecorder;
+import dev.ranksum.report.RunResult;
+import dev.ranksum.report.Tally;
+import dev.ranksum.report.Words;
+import dev.ranksum.report.compare.Comparison;
+import dev.ranksum.report.compare.ComparisonTable;
+import dev.ranksum.report.compare.Finding;
+import dev.ranksum.report.history.Archive;
+import dev.ranksum.report.history.StoredRun;
+import dev.ranksum.report.history.Summary;
+import dev.ranksum.report.html.ReportPage;
+import dev.ranksum.scenario.nightly.Baselines.Baseline;
+import dev.ranksum.scenario.nightly.StepRunner.Ending;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * One night. Its own result.json has a case for each job and each regression, and stays incomplete
+ * until the last job has ended.
+ */
+public final class Night {
+  /** Regressions recorded for one job; {@code compare} lists them all. */
+  private static final int MOST_REGRESSIONS = 200;
+
+  private final NightOptions options;
+  private final Path directory;
+  private final Baselines baselines;
+  private final Stop stop;
+  private final PrintStream out;
+  private final StepRunner runner;
+  private final ResultRecorder recorder;
+  private final List<RunResult> benches = new ArrayList<>();
+  private boolean refused;
+
+  private Night(
+      NightOptions options, Path directory, Baselines baselines, Stop stop, PrintStream out) {
+    this.options = options;
+    this.directory = directory;
+    this.baselines = baselines;
+    this.stop = stop;
+    this.out = out;
+    runner = new StepRunner(options.jobs(), options.forms(), stop);
+    Environment environment =
+        Environment.builder()
+            .commandLine(options.commandLine())
+            .backends(options.jobs().backends())
+            .variables(System.getenv())
+            .build();
+    // The night's page takes in its jobs and its history, so it is written here.
+    Set<Form> forms =
+        options.forms().stream().filter(form -> form != Form.HTML).collect(Collectors.toSet());
+    recorder = ResultRecorder.resume(directory, StoredRun.NIGHTLY, environment, forms);
+    recorder.detail(Summary.SERIES, options.series());
+  }
+
+  /** Runs a night, and returns its exit code. */
+  public static int run(NightOptions options) {
+    return Stop.onSignal(stop -> run(options, stop, System.out));
+  }
+
+  static int run(NightOptions options, Stop stop, PrintStream out) {
+    Baselines baselines = new Baselines(options.root(), options.baseline());
+    OutputFiles.createDirectories(options.root());
+    Optional<Path> unfinished = options.resume() ? unfinished(options) : Optional.empty();
+    Path directory =
+        unfinished
+            .orElseGet(() -> OutputFiles.newDirectory(options.root(), StoredRun.NIGHTLY))
+            .toAbsolutePath()
+            .normalize();
+    try (NightLock lock =
+        NightLock.take(directory)
+            .orElseThrow(
+                () ->
+                    RanksumException.unfit(
+                        "the night in " + directory + " is still running",
+                        "Wait for it, or leave --resume out to start another"))) {
+      out.println(
+          (unfinished.isPresent()
+                  ? "Resuming "
+                  : options.resume() ? "No night to resume; starting " : "Starting ")
+              + directory);
+      return new Night(options, lock.directory(), baselines, stop, out).steps();
+    }
+  }
+
+  private static Optional<Path> unfinished(NightOptions options) {
+    return Archive.nights(options.root()).runs().reversed().stream()
+        .filter(night -> night.summary().series().equals(options.series()))
+        .findFirst()
+        .filter(night -> !night.summary().finished())
+        .map(StoredRun::directory);
+  }
+
+  private int steps() {
+    Set<String> done =
+        recorder.snapshot().cases().stream().map(CaseResult::key).collect(Collectors.toSet());
+    for (Step step : Step.of(options.jobs())) {
+      if (done.contains(step.toCase().build().key())) {
+        remember(step, ResultFile.read(directory.resolve(step.directoryName())));
+        continue;
+      }
+      // Before each job, so that a night that is killed outright leaves no earlier night's pass.
+      publish();
+      if (stop.isRequested()) {
+        return suspend(Status.PASS);
+      }
+      Ending ending = runner.run(step, directory.resolve(step.directoryName()));
+      out.println(step + ": " + ending.result().verdict());
+      learnShape(ending.result().environment());
+      // A job that starts afresh would lose the wrong result that it has found.
+      if (!ending.stopped() || (!step.resumes() && ending.result().outcome() == Status.WRONG)) {
+        record(step, ending);
+      }
+      if (ending.stopped()) {
+        return suspend(ending.result().outcome());
+      }
+    }
+    return finish();
+  }
+
+  private void learnShape(Environment job) {
+    if (recorder.snapshot().environment().ranks() == 0
+        && !job.device().equals(Environment.UNKNOWN)) {
+      recorder.environment(
+          night ->
+              night
+                  .device(job.device())
+                  .shape(job.ranks(), job.nodes())
+                  .hosts(job.hosts())
+                  .gpus(job.gpus())
+                  .sharedGpus(job.sharedGpus(), job.mps()));
+    }
+  }
+
+  private void record(Step step, Ending ending) {
+    RunResult result = ending.result();
+    Summary.store(directory.resolve(step.directoryName()), result);
+    refused |= ending.refused();
+    remember(step, result);
+    CaseResult.Builder own = step.toCase().status(result.outcome());
+    String note = result.verdict();
+    if (!ending.whole() && (ending.launches() > 1 || result.outcome() == Status.PASS)) {
+      String text =
+          "the "
+              + step.command()
+              + " was given up after "
+              + Words.count(ending.launches(), "job")
+              + ", so its remaining cases did not run";
+      own.failure(Status.ERROR, Failure.of("given-up", text, runner.reproducer(step)));
+    } else if (step.backend() != null && result.outcome() == Status.PASS) {
+      note += "; " + compare(step, result);
+    }
+    recorder.add(own.note(note).build());
+  }
+
+  private void remember(Step step, RunResult result) {
+    if (step.command().equals("bench")) {
+      benches.add(result);
+    }
+  }
+
+  /** Records the step's regressions, and says what it was compared with. */
+  private String compare(Step step, RunResult result) {
+    Optional<Baseline> baseline =
+        baselines.of(step, result, options.jobs().backends().size() == 1, recorder::warn);
+    Comparison comparison =
+        new Comparison(
+            baseline.map(Baseline::run).stream().toList(), List.of(result), options.thresholds());
+    String against = baseline.map(each -> each.path().toString()).orElse(null);
+    comparison.warnings().forEach(recorder::warn);
+    String reproducer =
+        against == null
+            ? runner.reproducer(step)
+            : String.join(
+                " ",
+                Words.quoted(options.jobs().launcher().getFirst()),
+                "compare",
+                Words.quoted(against),
+                Words.quoted(directory.resolve(step.directoryName()).toString())
+                    + options.thresholds().asOption());
+    List<Finding> regressions =
+        comparison.findings().stream().filter(finding -> finding.status() != Status.PASS).toList();
+    regressions.stream()
+        .limit(MOST_REGRESSIONS)
+        .map(finding -> finding.toCase(reproducer))
+        .forEach(recorder::add);
+    String note = against == null ? "no baseline" : "against " + against;
+    if (against == null && step.command().equals("bench")) {
+      recorder.warn(
+          step + " has no good night with the same options, device and shape to be compared with");
+    }
+    if (!comparison.findings().isEmpty()) {
+      note += ": " + ComparisonTable.verdict(comparison);
+    }
+    out.println("  " + note);
+    return note;
+  }
+
+  private int suspend(Status found) {
+    Status outcome = recorder.suspend().outcome().worst(found);
+    publish();
+    out.println(
+        Tally.headline(outcome)
+            + ": the night was stopped before its end. Run it again with --resume to go on");
+    return outcome.exitCode();
+  }
+
+  private int finish() {
+    options.thresholds().idleLimits(benches).forEach(recorder::warn);
+    RunResult night = recorder.finish();
+    List<String> unpruned =
+        Pruner.prune(options.root(), options.series(), options.keep(), directory);
+    publish();
+    unpruned.forEach(warning -> out.println("warning: " + warning));
+    out.println(Tally.headline(night.status()) + ": see " + Form.HTML.in(directory));
+    return refused && night.status() == Status.ERROR
+        ? RanksumException.Kind.BAD_INPUT.exitCode()
+        : night.status().exitCode();
+  }
+
+  /** Writes the night's page, and the one that always shows the latest night. */
+  private void publish() {
+    Archive nights = Archive.nights(options.root());
+    nights.runs().stream()
+        .filter(night -> night.directory().equals(directory))
+        .forEach(night -> ReportPage.write(nights, night, Form.HTML.in(directory)));
+    ReportPage.write(nights, Form.HTML.in(options.root()));
+  }
+}

@@ -1,0 +1,47 @@
+package dev.ranksum.scenario.nightly;
+
+import dev.ranksum.report.Form;
+import dev.ranksum.report.compare.Thresholds;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a night is to do.
+ *
+ * @param series equal for nights that resume, replace and prune each other
+ * @param keep how many nights of the series to keep; 0 for all
+ */
+public record NightOptions(
+    Path root,
+    List<String> commandLine,
+    String series,
+    Jobs jobs,
+    Thresholds thresholds,
+    @Nullable Path baseline,
+    int keep,
+    boolean resume,
+    Set<Form> forms) {
+
+  /**
+   * How to run the night's jobs.
+   *
+   * @param launcher the words before ranksum's command
+   * @param common the options of every job
+   * @param sweepCases equal for sweeps that run the same cases, which alone are compared
+   * @param benchCases likewise, for bench
+   * @param silence how long a job may write nothing before it is ended as hung; zero for ever
+   */
+  public record Jobs(
+      List<String> launcher,
+      List<String> common,
+      List<String> backends,
+      List<String> sweep,
+      List<String> bench,
+      String sweepCases,
+      String benchCases,
+      int restarts,
+      Duration silence) {}
+}

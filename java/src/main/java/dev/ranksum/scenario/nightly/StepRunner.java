@@ -1,0 +1,138 @@
+package dev.ranksum.scenario.nightly;
+
+import dev.ranksum.data.Durations;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Status;
+import dev.ranksum.report.Environment;
+import dev.ranksum.report.Failure;
+import dev.ranksum.report.Form;
+import dev.ranksum.report.OutputFiles;
+import dev.ranksum.report.ResultFile;
+import dev.ranksum.report.ResultRecorder;
+import dev.ranksum.report.RunResult;
+import dev.ranksum.report.Secrets;
+import dev.ranksum.report.Words;
+import dev.ranksum.scenario.nightly.NightOptions.Jobs;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Runs a step's job, again after a crash or hang where it can go on, and trusts no silent pass. */
+final class StepRunner {
+  /** The sweep leaves this file once it has reached its last case. */
+  private static final String SWEEP_FINISHED = "sweep-finished";
+
+  /** Slurm signals every process at once, and the job may be the first to act on it. */
+  private static final Duration SIGNAL_SKEW = Duration.ofMillis(500);
+
+  /**
+   * How a step ended.
+   *
+   * @param whole whether it got to its last case
+   * @param refused whether the job refused its options
+   */
+  record Ending(RunResult result, boolean whole, boolean stopped, boolean refused, int launches) {}
+
+  private final Jobs jobs;
+  private final Set<Form> forms;
+  private final Stop stop;
+
+  StepRunner(Jobs jobs, Set<Form> forms, Stop stop) {
+    this.jobs = jobs;
+    this.forms = forms;
+    this.stop = stop;
+  }
+
+  Ending run(Step step, Path directory) {
+    OutputFiles.createDirectories(directory);
+    if (!step.resumes() || !Files.exists(directory.resolve(ResultFile.NAME))) {
+      // A job that never starts then leaves an unfinished result, not an earlier one or none.
+      blank(step, directory);
+    }
+    List<String> command = new ArrayList<>(command(step));
+    command.addAll(List.of("--out", directory.toAbsolutePath().toString()));
+    if (step.resumes()) {
+      command.add("--resume");
+    }
+    long casesBefore = casesOfBackends(read(step, directory));
+    for (int launch = 1; ; launch++) {
+      ChildJob child = ChildJob.run(command, directory, jobs.silence(), stop);
+      RunResult result = read(step, directory);
+      boolean accounted =
+          result.status() != Status.INCOMPLETE && result.status().exitCode() == child.exitCode();
+      if (!(accounted && result.status() == Status.PASS) && stop.await(SIGNAL_SKEW)) {
+        return new Ending(result, false, true, false, launch);
+      }
+      if (result.status() == Status.INCOMPLETE || (result.status() == Status.PASS && !accounted)) {
+        result = blame(step, directory, child);
+      }
+      boolean whole = !step.resumes() || Files.exists(directory.resolve(SWEEP_FINISHED));
+      boolean refused = child.exitCode() == RanksumException.Kind.BAD_INPUT.exitCode();
+      // A job that failed outside any case would only fail there again.
+      boolean advanced = casesOfBackends(result) > casesBefore;
+      if (whole || refused || !advanced || launch > jobs.restarts()) {
+        return new Ending(result, whole, false, refused, launch);
+      }
+      casesBefore = casesOfBackends(result);
+    }
+  }
+
+  String reproducer(Step step) {
+    return command(step).stream()
+        .map(Secrets::masked)
+        .map(Words::quoted)
+        .collect(Collectors.joining(" "));
+  }
+
+  private List<String> command(Step step) {
+    List<String> words = new ArrayList<>(jobs.launcher());
+    words.add(step.command());
+    words.addAll(step.arguments());
+    return words;
+  }
+
+  private RunResult blame(Step step, Path directory, ChildJob child) {
+    boolean hang = child.silent() || child.exitCode() == Status.HANG.exitCode();
+    String how =
+        child.silent()
+            ? "wrote nothing for " + Durations.format(jobs.silence()) + ", and was ended"
+            : "ended with exit code "
+                + child.exitCode()
+                + ", which its result does not account for";
+    String diagnosis =
+        "the "
+            + step.command()
+            + " job "
+            + how
+            + (child.lastWords().isEmpty() ? "" : ". Its last words:\n" + child.lastWords());
+    ResultRecorder recorder = ResultRecorder.reopen(directory, forms);
+    recorder.fail(
+        hang ? Status.HANG : Status.ERROR,
+        Failure.of(child.silent() ? "hang" : "crash", diagnosis, reproducer(step)));
+    return recorder.finish();
+  }
+
+  private RunResult read(Step step, Path directory) {
+    try {
+      return ResultFile.read(directory);
+    } catch (RanksumException e) {
+      ResultRecorder recorder = blank(step, directory);
+      recorder.fail(Status.ERROR, Failure.of("damaged", e.getMessage(), reproducer(step)));
+      return recorder.finish();
+    }
+  }
+
+  private ResultRecorder blank(Step step, Path directory) {
+    List<String> backends = step.backend() == null ? List.of() : List.of(step.backend());
+    return ResultRecorder.start(
+        directory, step.command(), Environment.builder().backends(backends).build(), forms);
+  }
+
+  private static long casesOfBackends(RunResult result) {
+    return result.cases().stream().filter(each -> each.backend() != null).count();
+  }
+}
