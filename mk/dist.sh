@@ -63,7 +63,6 @@ add_tests
 if [[ -n ${NVCC:-} ]]; then
   kernels="CUDA kernels:$(grep -o 'code=[a-z_0-9]*' build/obj/gpu-flags | sed 's/code=/ /' | tr -d '\n')"
 else
-  rm -f "$stage"/lib/native/*.fatbin
   kernels="Built without CUDA kernels (no nvcc): only --device host works."
 fi
 printf '%s\n' "ranksum $1" "$kernels" >"$stage/BUILD.txt"

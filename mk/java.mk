@@ -17,9 +17,6 @@ build/test-classes.done: build/java.done $(TEST_SOURCES)
 	$(MAVEN) --quiet test-compile dependency:copy-dependencies@test-libraries
 	@touch $@
 
-$(LIB)/ranksum.aot: build/java.done $(NATIVES)
-	mk/train.sh launch/ranksum $@
-
 .PHONY: tested
 tested:
 	RANKSUM_TEST_DEVICE=$${RANKSUM_TEST_DEVICE:-$(if $(and $(NVCC),$(wildcard /dev/nvidiactl)),cuda,host)} \
