@@ -18,7 +18,7 @@ import java.util.stream.LongStream;
 /** Cases that vary how calls are issued: trains, graphs, groups, streams and lifetimes. */
 final class Schedules {
   /** Little enough that pieces and pipelines turn over within a message of a few hundred KiB. */
-  static final long SMALL_SCRATCH = MIB;
+  static final long SMALL_SCRATCH = 512 * KIB;
 
   static final int NARROW_FLAG_BITS = 3;
   static final List<Long> EPOCHS_NEAR_WRAP = List.of((1L << 31) - 9, (1L << 32) - 9);

@@ -1,0 +1,212 @@
+package dev.ranksum.scenario.sweep.matrix;
+
+import static dev.ranksum.data.Sizes.KIB;
+import static dev.ranksum.data.Sizes.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.oracle.Pattern;
+import dev.ranksum.oracle.Workload;
+import dev.ranksum.scenario.sweep.cases.Axis;
+import dev.ranksum.scenario.sweep.cases.Case;
+import dev.ranksum.scenario.sweep.cases.Kind;
+import dev.ranksum.scenario.sweep.cases.Memory;
+import dev.ranksum.scenario.sweep.cases.Shape;
+import dev.ranksum.scenario.sweep.matrix.Profile.Base;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class MatrixTest {
+  private static final List<String> FOUR = List.of("one-shot", "two-shot", "staged", "zero-copy");
+  private static final List<Long> BOUNDARIES = List.of(16L, 4 * KIB, 256 * KIB, 3 * MIB, 40 * MIB);
+  private static final Profile QUICK = Profile.of(Base.QUICK);
+
+  /** A back end that takes the cases it likes, and notes all that it is given. */
+  private record Fake(int ranks, List<String> algorithms, Predicate<Case> takes, List<Case> given)
+      implements Target {
+    Fake(int ranks, List<String> algorithms, Predicate<Case> takes) {
+      this(ranks, algorithms, takes, new ArrayList<>());
+    }
+
+    @Override
+    public boolean hasFlags() {
+      return !algorithms.isEmpty();
+    }
+
+    @Override
+    public List<Long> boundaries(Case setup, ElementType type) {
+      return hasFlags() ? BOUNDARIES : List.of();
+    }
+
+    @Override
+    public List<Case> run(String stage, List<Case> cases) {
+      given.addAll(cases);
+      return cases.stream().filter(takes).toList();
+    }
+
+    List<Case> sweep(Profile profile) {
+      given.addAll(Matrix.open(profile, this).cases());
+      return given;
+    }
+  }
+
+  private static Fake library() {
+    return new Fake(4, List.of(), _ -> true);
+  }
+
+  private static Fake withAlgorithms(int ranks) {
+    return new Fake(
+        ranks,
+        FOUR,
+        one ->
+            !one.get(Axis.ALGORITHM).equals("zero-copy")
+                || one.get(Axis.MEMORY) == Memory.COMMUNICATOR);
+  }
+
+  private static Stream<Shape> shapes(List<Case> cases) {
+    return cases.stream()
+        .flatMap(one -> IntStream.range(0, one.callsPerPass()).mapToObj(one::shape));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 4, 16, 512})
+  void quickKeepsItsBudget(int ranks) {
+    for (Fake target : List.of(withAlgorithms(ranks), new Fake(ranks, List.of(), _ -> true))) {
+      List<Case> cases = target.sweep(QUICK);
+      assertThat(cases.stream().mapToLong(Case::totalBytes).sum()).isLessThan(500 * MIB);
+      assertThat(cases.stream().mapToLong(Case::totalCalls).sum()).isGreaterThan(2000);
+      assertThat(cases).allMatch(one -> one.get(Axis.LATE) < ranks);
+      assertThat(cases).anyMatch(one -> one.largestBytes() > 32 * MIB);
+    }
+  }
+
+  @Test
+  void quickHasEveryKindForEveryAlgorithm() {
+    List<Case> cases = withAlgorithms(4).sweep(QUICK);
+    Set<Kind> wanted = EnumSet.complementOf(EnumSet.of(Kind.HUGE, Kind.SOAK, Kind.MIXED));
+    for (String algorithm : Stream.concat(Stream.of("auto"), FOUR.stream()).toList()) {
+      assertThat(cases.stream().filter(one -> one.get(Axis.ALGORITHM).equals(algorithm)))
+          .extracting(Case::kind)
+          .as(algorithm)
+          .containsAll(wanted);
+    }
+  }
+
+  @Test
+  void quickTriesEveryReductionWithEveryPatternBothWaysAndBeyondAMebibyte() {
+    for (Fake target : List.of(library(), withAlgorithms(8))) {
+      List<Shape> all = shapes(target.sweep(QUICK)).distinct().toList();
+      for (ElementType type : ElementType.values()) {
+        for (ReduceOp op : ReduceOp.values()) {
+          List<Shape> own =
+              all.stream()
+                  .filter(s -> s.workload().type() == type && s.workload().op() == op)
+                  .toList();
+          assertThat(own).anyMatch(s -> s.bytes() > MIB).anyMatch(s -> s.place().inputOffset() > 0);
+          for (Pattern pattern : Pattern.values()) {
+            if (pattern.appliesTo(type, op)) {
+              assertThat(own.stream().filter(s -> s.workload().pattern() == pattern))
+                  .extracting(s -> s.place().inPlace())
+                  .contains(true, false);
+            }
+          }
+        }
+      }
+    }
+  }
+
+  @Test
+  void quickLeavesNoWideWindowOfSizesUntried() {
+    List<Long> counts =
+        shapes(library().sweep(QUICK))
+            .map(Shape::workload)
+            .filter(work -> work.type() == ElementType.FLOAT && work.op() == ReduceOp.SUM)
+            .map(Workload::count)
+            .distinct()
+            .sorted()
+            .toList();
+    assertThat(counts).containsAll(LongStream.rangeClosed(0, 260).boxed().toList());
+    for (int i = 261; i < counts.size(); i++) {
+      double widest = counts.get(i) * Float.BYTES <= 2 * MIB ? 1.16 : 2.01;
+      assertThat((double) counts.get(i) / counts.get(i - 1))
+          .as("" + counts.get(i))
+          .isLessThan(widest);
+    }
+  }
+
+  @Test
+  void nightlyHasBothSidesOfEveryBoundaryAndSizesBeyond31Bits() {
+    List<Case> cases = withAlgorithms(2).sweep(Profile.of(Base.NIGHTLY));
+    assertThat(cases).containsAll(withAlgorithms(2).sweep(QUICK));
+    assertThat(cases.stream().map(Case::id)).doesNotHaveDuplicates();
+    for (String algorithm : FOUR) {
+      List<Case> forced =
+          cases.stream().filter(c -> c.get(Axis.ALGORITHM).equals(algorithm)).toList();
+      Set<Long> bytes = shapes(forced).map(Shape::bytes).collect(Collectors.toSet());
+      BOUNDARIES.forEach(at -> assertThat(bytes).contains(at - 4, at, at + 4));
+      assertThat(shapes(forced)).anyMatch(shape -> shape.workload().count() > 1L << 31);
+    }
+    assertThat(cases).allSatisfy(one -> assertThat(Case.parse(one.id())).isEqualTo(one));
+  }
+
+  @Test
+  void whatALibraryRefusesIsNotAskedForAgain() {
+    Set<ElementType> few = EnumSet.of(ElementType.HALF, ElementType.INT32);
+    Predicate<Case> takes =
+        one ->
+            few.containsAll(one.get(Axis.TYPE)) && one.get(Axis.OP).equals(List.of(ReduceOp.MIN));
+    Matrix matrix = Matrix.open(QUICK, new Fake(2, List.of(), takes));
+    assertThat(matrix.cases()).hasSizeGreaterThan(100).allMatch(takes);
+    assertThat(matrix.refusedByName()).isEmpty();
+    Profile named =
+        QUICK.narrowed(List.of(ElementType.HALF, ElementType.DOUBLE), List.of(), List.of());
+    assertThat(Matrix.open(named, new Fake(2, List.of(), takes)).refusedByName())
+        .containsExactly("double");
+  }
+
+  @Test
+  void anAlgorithmThatNeedsTheCommunicatorsMemoryGetsIt() {
+    Matrix matrix = Matrix.open(QUICK.forcing("zero-copy"), withAlgorithms(2));
+    assertThat(matrix.cases())
+        .hasSizeGreaterThan(100)
+        .allMatch(one -> one.get(Axis.MEMORY) == Memory.COMMUNICATOR && !one.get(Axis.SKEW));
+  }
+
+  @Test
+  void aProfileFileSelectsAxesAndValues() {
+    List<Case> cases = withAlgorithms(2).sweep(ProfileFile.read(ProfileFileTest.sample()));
+    assertThat(cases.stream().map(Case::kind).distinct())
+        .containsExactlyInAnyOrder(Kind.TYPES, Kind.TRAIN, Kind.GRAPH, Kind.LATE);
+    assertThat(cases.stream().map(one -> one.get(Axis.ALGORITHM)).distinct())
+        .containsExactly("auto", "two-shot");
+    assertThat(shapes(cases).map(shape -> shape.workload().count()).distinct())
+        .containsExactlyInAnyOrder(5120L, 1L, 2L, 3L, 40 * KIB, 80 * KIB);
+    assertThat(shapes(cases).map(shape -> shape.workload().pattern()).distinct())
+        .containsExactlyInAnyOrder(Pattern.EXACT, Pattern.SPECIAL);
+  }
+
+  @Test
+  void soakCasesFollowFromTheSeedAndCanBeNamed() {
+    Matrix matrix = Matrix.open(Profile.of(Base.SOAK), withAlgorithms(3));
+    assertThat(matrix.cases()).isEmpty();
+    List<Case> drawn =
+        LongStream.range(0, 1500).mapToObj(i -> matrix.soakCase(7, i).orElseThrow()).toList();
+    assertThat(matrix.soakCase(7, 42)).contains(drawn.get(42)).isNotEqualTo(matrix.soakCase(8, 42));
+    assertThat(drawn)
+        .allSatisfy(one -> assertThat(Case.parse(one.id())).isEqualTo(one))
+        .allMatch(one -> one.totalBytes() < 1024 * MIB);
+    assertThat(drawn.stream().flatMap(one -> one.values().keySet().stream()).distinct())
+        .containsExactlyInAnyOrderElementsOf(Axis.ALL.stream().map(Axis::name).toList());
+  }
+}
