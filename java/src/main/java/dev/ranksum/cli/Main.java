@@ -25,6 +25,7 @@ public final class Main {
   /** In the order of the help. */
   private static final Class<?>[] COMMANDS = {
     // One command a line.
+    CheckCommand.class,
     SweepCommand.class,
     SelftestCommand.class,
     CompletionCommand.class,

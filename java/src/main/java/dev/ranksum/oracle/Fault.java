@@ -1,5 +1,7 @@
 package dev.ranksum.oracle;
 
+import java.util.Locale;
+
 /** The explanations that the oracle can give for a bad call. */
 public enum Fault {
   /** The output still holds its poison or, in place, the input. */
@@ -37,5 +39,10 @@ public enum Fault {
   /** The output was wrong when its turn came in the stream, and right soon after. */
   WRITTEN_LATE,
   /** No explanation fits. */
-  UNEXPLAINED
+  UNEXPLAINED;
+
+  /** The word in result.json, such as {@code missing-rank}. */
+  public String label() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
 }

@@ -1,6 +1,7 @@
 package dev.ranksum.oracle;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One thing that was wrong with the first bad call of one or more ranks.
@@ -19,4 +20,11 @@ public record Finding(
     long call,
     Workload workload,
     long firstIndex,
-    String text) {}
+    String text) {
+
+  /** The one culprit, or else the one rank that saw it; null if there are several. */
+  public @Nullable Integer blamedRank() {
+    List<Integer> blamed = culprits.isEmpty() ? ranks : culprits;
+    return blamed.size() == 1 ? blamed.getFirst() : null;
+  }
+}

@@ -1,0 +1,18 @@
+package dev.ranksum.scenario.check;
+
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.ReduceOp;
+import java.util.List;
+
+/**
+ * What {@code check} runs.
+ *
+ * @param askedByName whether a back end's refusal is an error; it is not after "all"
+ */
+public record CheckOptions(
+    List<ElementType> types,
+    List<ReduceOp> ops,
+    long count,
+    boolean inPlace,
+    boolean askedByName,
+    boolean timeJudging) {}
