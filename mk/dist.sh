@@ -51,7 +51,7 @@ add_tests() {
 
 rm -rf build/stage "$archive"
 mkdir -p dist build/stored "$stage/lib/test"
-for item in launch hostfiles docs examples README.md LICENSE; do
+for item in launch benchmarks hostfiles docs examples README.md LICENSE; do
   [[ ! -e $item ]] || cp -r "$item" "$stage"
 done
 rm -r "$stage/launch/setup" "$stage/launch/parts/setup"

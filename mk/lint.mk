@@ -1,7 +1,7 @@
 # Formatters and static checks.
 JAVA_FILES = $(shell find java/src -name '*.java')
 NATIVE_FILES = $(shell find cuda java/src -regex '.*\.\(cu\|cuh\|cpp\|hpp\|c\|h\)')
-SCRIPTS = $(shell grep -rlE '^(.!/.*bash|. shellcheck shell=)' launch mk .ci)
+SCRIPTS = $(shell grep -rlE '^(.!/.*bash|. shellcheck shell=)' benchmarks launch mk .ci)
 FORMATTER := build/tools/google-java-format.jar
 JAVA_FORMAT = $(JAVA_HOME)/bin/java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -jar $(FORMATTER) --skip-reflowing-long-strings
 

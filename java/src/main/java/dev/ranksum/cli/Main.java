@@ -32,6 +32,8 @@ public final class Main {
     ReportCommand.class,
     CompareCommand.class,
     NightlyCommand.class,
+    BenchCommand.class,
+    TokensCommand.class,
   };
 
   private Main() {}

@@ -6,7 +6,10 @@ import java.time.Duration;
 /** Repeats the code that will be timed until the JVM has compiled it. */
 public final class JitWarmUp {
   /** Enough calls of a method for the optimising compiler, which starts at 15,000. */
-  public static final int CALLS = 20_000;
+  private static final int CALLS = 20_000;
+
+  /** A round long enough that most of its time goes into the calls. */
+  public static final int CALLS_PER_ROUND = 100;
 
   private static final Duration LONGEST = Duration.ofMillis(600);
 

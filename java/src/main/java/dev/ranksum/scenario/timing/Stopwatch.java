@@ -9,6 +9,7 @@ import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Graph;
 import dev.ranksum.device.Kernel;
+import dev.ranksum.device.Nvtx;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Ranks;
 import java.lang.foreign.Arena;
@@ -17,6 +18,7 @@ import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Times work that all ranks queue on their streams. Every public method is collective.
@@ -110,14 +112,27 @@ public final class Stopwatch implements AutoCloseable {
     return micros;
   }
 
-  /** Times work as the host submits it to an idle stream, so that a slow submission counts. */
-  public Lap asSubmitted(Runnable work) {
+  /**
+   * Times work as the host submits it to an idle stream, so that a slow submission counts.
+   *
+   * @param range the name of an NVTX range around the timed part, or null for none
+   */
+  public Lap asSubmitted(Runnable work, @Nullable String range) {
     makeEvents(2);
-    Event start = events.get(0);
-    Event end = events.get(1);
     settle();
     lineUp();
     await();
+    if (range == null) {
+      return lap(work);
+    }
+    try (Nvtx.Range _ = Nvtx.range(range)) {
+      return lap(work);
+    }
+  }
+
+  private Lap lap(Runnable work) {
+    Event start = events.get(0);
+    Event end = events.get(1);
     stream.record(start);
     long began = System.nanoTime();
     work.run();

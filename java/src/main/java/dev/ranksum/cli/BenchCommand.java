@@ -1,0 +1,137 @@
+package dev.ranksum.cli;
+
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.scenario.Scenario;
+import dev.ranksum.scenario.bench.Messages;
+import dev.ranksum.scenario.bench.Mode;
+import dev.ranksum.scenario.bench.ModeBench;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "bench",
+    description = "Measures latency and bandwidth by size, with nccl-tests' flags and table.",
+    modelTransformer = NcclTestsGaps.class,
+    sortOptions = false,
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  ranksum -np 8 bench -b 8 -e 128M -f 2",
+      "  ranksum -np 8 bench --backend ll,nccl --sizes 1K,10K,1M -G 1 -n 100",
+      "  ranksum -np 8 bench --mode sequential,grouped,graph --ops 16 --bytes 10K"
+    })
+final class BenchCommand extends JobCommand {
+  private static final int MOST_OPS = 4096;
+  private static final int MOST_SAMPLES = 100_000;
+  private static final Set<String> MODE_OPTIONS = Set.of("--ops", "--replays", "--bytes");
+
+  @Spec @Nullable CommandSpec spec;
+  @Mixin LoopOptions loop = new LoopOptions();
+  @Mixin CaseOptions cases = new CaseOptions();
+
+  @Option(
+      names = {"-t", "--nthreads"},
+      paramLabel = "N",
+      description = "Multiplies -g: a JVM drives this many times as many ranks (default 1).")
+  int threads = 1;
+
+  @Option(
+      names = {"-c", "--check"},
+      paramLabel = "N",
+      description = "Judge every timed pass, and at least N (default 1); 0 leaves all unchecked.")
+  int checks = 1;
+
+  @Option(
+      names = {"-u", "--unalign"},
+      paramLabel = "N",
+      description = "Start the buffers N elements past an aligned address (default 0).")
+  int unalign;
+
+  @Option(
+      names = {"-R", "--local_register"},
+      paramLabel = "0|1|2",
+      split = ",",
+      description = "0 for plain buffers (default), 1 or 2 for the communicator's; 0,1 for both.")
+  List<Integer> registrations = List.of(0);
+
+  @Option(
+      names = "--samples",
+      paramLabel = "N",
+      description = "How often each case is timed for its median, p95 and minimum (default 10).")
+  int samples = 10;
+
+  @Option(
+      names = "--mode",
+      paramLabel = "MODE",
+      description = "Measure submission instead: sequential, grouped or graph; a list, or all.")
+  @Nullable String mode;
+
+  @Option(names = "--ops", paramLabel = "N", description = "With --mode: all-reduces (default 4).")
+  int ops = 4;
+
+  @Option(names = "--replays", paramLabel = "N", description = "With --mode graph (default 5).")
+  int replays = 5;
+
+  @Option(
+      names = "--bytes",
+      paramLabel = "SIZE",
+      description = "With --mode: the size of each all-reduce (default 4M).")
+  String bytes = "4M";
+
+  @Override
+  int ranksPerProcess() {
+    Bounds.within("-t", threads, 1, Short.MAX_VALUE);
+    return threads * Math.clamp(common.gpusPerProcess, Short.MIN_VALUE, Short.MAX_VALUE);
+  }
+
+  @Override
+  Scenario scenario() {
+    List<OptionSpec> given =
+        spec == null ? List.of() : spec.commandLine().getParseResult().matchedOptions();
+    NcclTestsGaps.refuse(given, cases, System.getenv().keySet());
+    Bounds.within("--samples", samples, 1, MOST_SAMPLES);
+    for (OptionSpec option : given) {
+      String name = option.longestName();
+      if (mode == null && MODE_OPTIONS.contains(name)) {
+        throw RanksumException.badInput(name + " needs --mode sequential, grouped or graph");
+      }
+      if (mode != null && (LoopOptions.has(name) || name.equals("--count"))) {
+        throw RanksumException.badInput(
+            String.join(" or ", option.names())
+                + " does not go with --mode, which takes --bytes, --ops and --replays");
+      }
+    }
+    if (mode == null) {
+      return loop.bench(messages(), cases.count(), samples, threads, common.gpusPerProcess);
+    }
+    return new ModeBench(
+        messages(),
+        CaseOptions.list(mode, Mode.values(), Mode::parse),
+        Bounds.within("--ops", ops, 1, MOST_OPS),
+        Bounds.within("--replays", replays, 1, MOST_SAMPLES),
+        Bounds.size("--bytes", bytes),
+        samples);
+  }
+
+  private Messages messages() {
+    return new Messages(
+        cases.types(List.of(ElementType.FLOAT)),
+        cases.ops(List.of(ReduceOp.SUM)),
+        !isAll(cases.type) && !isAll(cases.op),
+        registrations.stream().map(kind -> Bounds.within("-R", kind, 0, 2) > 0).distinct().toList(),
+        Bounds.within("-u", unalign, 0, Integer.MAX_VALUE),
+        Bounds.within("-c", checks, 0, Integer.MAX_VALUE));
+  }
+
+  private static boolean isAll(@Nullable String typed) {
+    return typed != null && typed.strip().equalsIgnoreCase("all");
+  }
+}

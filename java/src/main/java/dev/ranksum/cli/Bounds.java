@@ -1,0 +1,25 @@
+package dev.ranksum.cli;
+
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Sizes;
+
+/** Checks an option's value, and names the option if it is refused. */
+final class Bounds {
+  private Bounds() {}
+
+  static int within(String option, int value, int least, int most) {
+    if (value < least || value > most) {
+      String range = most == Integer.MAX_VALUE ? least + " up" : least + " to " + most;
+      throw RanksumException.badInput(option + " takes a number from " + range + ", not " + value);
+    }
+    return value;
+  }
+
+  static long size(String option, String typed) {
+    try {
+      return Sizes.parse(typed);
+    } catch (RanksumException e) {
+      throw new RanksumException(e.kind(), option + ": " + e.getMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,157 @@
+package dev.ranksum.cli;
+
+import dev.ranksum.data.Choices;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.scenario.bench.Average;
+import dev.ranksum.scenario.bench.Loop;
+import dev.ranksum.scenario.bench.Messages;
+import dev.ranksum.scenario.bench.SizeBench;
+import dev.ranksum.scenario.bench.SizeChoice;
+import dev.ranksum.scenario.bench.SizeRange;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+
+/** The options of {@code bench} that choose its sizes and its timed loop. */
+final class LoopOptions {
+  private static final String DEFAULT_SIZE = "32M";
+
+  @Option(
+      names = {"-b", "--minbytes"},
+      paramLabel = "SIZE",
+      description = "The smallest size, such as 8, 128M or 1g (default 32M).")
+  @Nullable String min;
+
+  @Option(
+      names = {"-e", "--maxbytes"},
+      paramLabel = "SIZE",
+      description = "The largest size (default 32M).")
+  @Nullable String max;
+
+  @Option(
+      names = {"-i", "--stepbytes"},
+      paramLabel = "SIZE",
+      description = "Add this to each size (default 1M).")
+  @Nullable String step;
+
+  @Option(
+      names = {"-f", "--stepfactor"},
+      paramLabel = "N",
+      description = "Multiply each size by this instead.")
+  @Nullable Integer factor;
+
+  @Option(names = "--sizes", paramLabel = "LIST", description = "These sizes, such as 1K,10K,1M.")
+  @Nullable String sizes;
+
+  @Option(
+      names = {"-n", "--iters"},
+      paramLabel = "N",
+      description = "Iterations of the timed loop (default 20).")
+  int iterations = 20;
+
+  @Option(
+      names = {"-w", "--warmup_iters"},
+      paramLabel = "N",
+      description = "Untimed iterations at each size (default 1).")
+  int warmUps = 1;
+
+  @Option(
+      names = {"-m", "--agg_iters"},
+      paramLabel = "N",
+      description = "Calls in each iteration, submitted as a group (default 1).")
+  int aggregated = 1;
+
+  @Option(
+      names = {"-G", "--cudagraph"},
+      paramLabel = "N",
+      split = ",",
+      description = "Capture the loop in a graph and replay it N times (default 0); 0,N for both.")
+  List<Integer> graphLaunches = List.of(0);
+
+  @Option(
+      names = {"-a", "--average"},
+      paramLabel = "0|1|2|3",
+      description = "The table's time: rank 0's, or the mean (default), least or most of all.")
+  int average = 1;
+
+  @Option(
+      names = "--placement",
+      paramLabel = "out|in|both",
+      description = "Time out-of-place calls, in-place calls or both (default).")
+  String placement = "both";
+
+  @Option(
+      names = {"-J", "--output_file"},
+      paramLabel = "FILE.json",
+      description = "Also write nccl-tests' JSON.")
+  @Nullable Path json;
+
+  static boolean has(String option) {
+    return CommandSpec.forAnnotatedObject(new LoopOptions()).findOption(option) != null;
+  }
+
+  SizeBench bench(Messages messages, OptionalLong count, int samples, int threads, int gpus) {
+    if (json != null && !json.toString().toLowerCase(Locale.ROOT).endsWith(".json")) {
+      throw RanksumException.badInput("-J writes JSON, so its file must end in .json: " + json);
+    }
+    Loop loop =
+        new Loop(
+            Bounds.within("-n", iterations, 1, Integer.MAX_VALUE),
+            Bounds.within("-m", aggregated, 1, Integer.MAX_VALUE),
+            Bounds.within("-w", warmUps, 0, Integer.MAX_VALUE),
+            ways(),
+            placements(),
+            samples,
+            Average.of(average));
+    return new SizeBench(messages, sizeChoice(count), loop, threads, gpus, json);
+  }
+
+  private List<Integer> ways() {
+    List<Integer> ways =
+        graphLaunches.stream()
+            .map(launches -> Bounds.within("-G", launches, 0, Integer.MAX_VALUE))
+            .distinct()
+            .toList();
+    if (ways.stream().filter(launches -> launches > 0).count() > 1) {
+      throw RanksumException.badInput("-G takes one number of replays, with or without 0: -G 0,5");
+    }
+    return ways;
+  }
+
+  private List<Boolean> placements() {
+    return switch (Choices.pick("placement", placement, List.of("out", "in", "both"), it -> it)) {
+      case "out" -> List.of(false);
+      case "in" -> List.of(true);
+      default -> List.of(false, true);
+    };
+  }
+
+  private SizeChoice sizeChoice(OptionalLong count) {
+    boolean ranged = min != null || max != null || step != null || factor != null;
+    if (Stream.of(ranged, sizes != null, count.isPresent()).filter(given -> given).count() > 1) {
+      throw RanksumException.badInput("give the sizes one way: -b and -e, --sizes or --count");
+    }
+    if (count.isPresent()) {
+      return new SizeChoice(List.of(count.getAsLong()), true, null);
+    }
+    if (sizes != null) {
+      return new SizeChoice(
+          Arrays.stream(sizes.split(",", -1)).map(size -> Bounds.size("--sizes", size)).toList(),
+          false,
+          null);
+    }
+    return SizeChoice.of(
+        new SizeRange(
+            Bounds.size("-b", Objects.requireNonNullElse(min, DEFAULT_SIZE)),
+            Bounds.size("-e", Objects.requireNonNullElse(max, DEFAULT_SIZE)),
+            Bounds.size("-i", Objects.requireNonNullElse(step, "1M")),
+            Objects.requireNonNullElse(factor, 1)));
+  }
+}

@@ -1,0 +1,131 @@
+package dev.ranksum.scenario.bench;
+
+import dev.ranksum.oracle.Workload;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.Timing;
+import dev.ranksum.scenario.timing.Comments;
+import java.io.PrintStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Prints the times from device events, as comments. It avoids the words of nccl-tests' header, by
+ * which parsers find their table.
+ */
+record EventTables(PrintStream out, List<Series> series, List<Boolean> placements, List<Row> rows) {
+  private static final String NONE = "-";
+
+  void print() {
+    series.forEach(this::printSeries);
+    for (boolean graph : List.of(false, true)) {
+      List<Series> rivals = series.stream().filter(each -> each.graph() == graph).toList();
+      if (rivals.size() > 1) {
+        printSideBySide(rivals, graph);
+      }
+    }
+  }
+
+  private void printSeries(Series each) {
+    out.println("#");
+    Comments.print(out, each.label() + ": microseconds per call, slowest rank, by device events");
+    List<String> titles =
+        new ArrayList<>(List.of("median", "p95", "min", "empty-kernel", "device-copy"));
+    if (!each.graph()) {
+      titles.addAll(List.of("host-enqueue", "bare-launch"));
+    }
+    titles.addAll(List.of("algorithm", "result"));
+    printTable(titles, (row, inPlace) -> figures(row, each, inPlace));
+  }
+
+  private static List<String> figures(Row row, Series each, boolean inPlace) {
+    Cell cell = row.cell(each, inPlace);
+    Cell empty = row.floor(Floor.EMPTY_KERNEL, each.graph());
+    Timing time = time(cell);
+    List<String> figures = new ArrayList<>();
+    figures.add(median(cell));
+    figures.add(time == null ? NONE : Comments.decimal(time.p95()));
+    figures.add(time == null ? NONE : Comments.decimal(time.min()));
+    figures.add(median(empty));
+    figures.add(median(row.floor(Floor.COPY, each.graph())));
+    if (!each.graph()) {
+      figures.add(host(cell));
+      figures.add(host(empty));
+    }
+    CaseResult result = cell == null ? null : cell.result();
+    figures.add(result == null || result.algorithm() == null ? NONE : result.algorithm());
+    figures.add(result == null ? NONE : Comments.verdict(result));
+    return figures;
+  }
+
+  private void printSideBySide(List<Series> rivals, boolean graph) {
+    out.println("#");
+    out.println(
+        "# Side by side: median microseconds per call. A ratio above 1 means [1] is faster");
+    List<String> titles = new ArrayList<>();
+    for (int i = 1; i <= rivals.size(); i++) {
+      Comments.print(out, "  [" + i + "] " + rivals.get(i - 1).label());
+      titles.addAll(i == 1 ? List.of("[1]") : List.of("[" + i + "]", "[" + i + "]/[1]"));
+    }
+    titles.addAll(List.of("empty-kernel", "device-copy"));
+    printTable(
+        titles,
+        (row, inPlace) -> {
+          Cell first = row.cell(rivals.getFirst(), inPlace);
+          List<String> figures = new ArrayList<>(List.of(marked(first)));
+          for (Series rival : rivals.subList(1, rivals.size())) {
+            Cell cell = row.cell(rival, inPlace);
+            figures.add(marked(cell));
+            figures.add(
+                cell == null || first == null
+                    ? NONE
+                    : Comments.ratio(cell.result(), first.result()));
+          }
+          figures.add(median(row.floor(Floor.EMPTY_KERNEL, graph)));
+          figures.add(median(row.floor(Floor.COPY, graph)));
+          return figures;
+        });
+  }
+
+  private void printTable(List<String> titles, BiFunction<Row, Boolean, List<String>> figures) {
+    List<List<String>> lines = new ArrayList<>();
+    lines.add(joined(List.of("bytes", "element", "op", "place"), titles));
+    for (Row row : rows) {
+      Workload each = row.workload();
+      for (boolean inPlace : placements) {
+        List<String> label =
+            List.of(
+                Long.toString(each.bytes()),
+                each.type().label(),
+                each.op().label(),
+                inPlace ? "in" : "out");
+        lines.add(joined(label, figures.apply(row, inPlace)));
+      }
+    }
+    Comments.columns(lines).forEach(line -> Comments.print(out, line));
+  }
+
+  private static List<String> joined(List<String> first, List<String> second) {
+    List<String> both = new ArrayList<>(first);
+    both.addAll(second);
+    return both;
+  }
+
+  private static @Nullable Timing time(@Nullable Cell cell) {
+    return cell == null ? null : cell.result().timeUs();
+  }
+
+  private static String median(@Nullable Cell cell) {
+    Timing time = time(cell);
+    return time == null ? NONE : Comments.decimal(time.median());
+  }
+
+  private static String marked(@Nullable Cell cell) {
+    return cell != null && cell.result().failed() ? Comments.verdict(cell.result()) : median(cell);
+  }
+
+  private static String host(@Nullable Cell cell) {
+    return cell == null || cell.hostMicros() == null ? NONE : Comments.decimal(cell.hostMicros());
+  }
+}

@@ -1,0 +1,35 @@
+package dev.ranksum.scenario.bench;
+
+import dev.ranksum.device.Kernel;
+import dev.ranksum.device.Stream;
+import dev.ranksum.scenario.timing.Step;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+
+/** What all ranks do in place of an all-reduce, to show how fast one could be at best. */
+enum Floor {
+  EMPTY_KERNEL("empty kernel"),
+  /** Launched so that it may start before the one ahead has ended, as a GPU allows from sm_90. */
+  OVERLAPPED_KERNEL("overlapped empty kernel"),
+  COPY("device copy");
+
+  private final String label;
+
+  Floor(String label) {
+    this.label = label;
+  }
+
+  String label() {
+    return label;
+  }
+
+  Step step(Kernel empty, Stream stream, long bytes) {
+    MemorySegment arguments = Arena.ofAuto().allocate(ValueLayout.JAVA_LONG);
+    return switch (this) {
+      case EMPTY_KERNEL -> (_, _) -> empty.launch(stream, 1, 1, arguments);
+      case OVERLAPPED_KERNEL -> (_, _) -> empty.launchOverlapped(stream, 1, 1, arguments);
+      case COPY -> (input, output) -> stream.copy(output, input, bytes);
+    };
+  }
+}

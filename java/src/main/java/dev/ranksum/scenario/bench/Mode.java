@@ -1,0 +1,26 @@
+package dev.ranksum.scenario.bench;
+
+import dev.ranksum.data.Choices;
+import dev.ranksum.scenario.timing.Submission;
+import java.util.List;
+import java.util.Locale;
+
+/** A way to submit several all-reduces. */
+public enum Mode {
+  SEQUENTIAL,
+  GROUPED,
+  /** One group, captured in a graph and replayed. */
+  GRAPH;
+
+  public static Mode parse(String label) {
+    return Choices.pick("mode", label, List.of(values()), Mode::label);
+  }
+
+  String label() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  Submission submission(int ops) {
+    return new Submission(this == SEQUENTIAL ? 0 : ops, this == GRAPH);
+  }
+}

@@ -1,0 +1,209 @@
+package dev.ranksum.scenario.bench;
+
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.data.Sizes;
+import dev.ranksum.data.Status;
+import dev.ranksum.device.Buffer;
+import dev.ranksum.oracle.GuardedBuffers;
+import dev.ranksum.oracle.Pattern;
+import dev.ranksum.oracle.Workload;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.Timing;
+import dev.ranksum.scenario.Scenario;
+import dev.ranksum.scenario.Session;
+import dev.ranksum.scenario.timing.Calls;
+import dev.ranksum.scenario.timing.Comments;
+import dev.ranksum.scenario.timing.Contender;
+import dev.ranksum.scenario.timing.JitWarmUp;
+import dev.ranksum.scenario.timing.Lap;
+import dev.ranksum.scenario.timing.Receipt;
+import dev.ranksum.scenario.timing.Rig;
+import dev.ranksum.scenario.timing.Trial;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongFunction;
+
+/**
+ * Measures how work is submitted: {@code ops} all-reduces on separate buffers, in each mode.
+ *
+ * @param replays of the graph, in {@link Mode#GRAPH}
+ * @param bytes of each all-reduce
+ */
+public record ModeBench(
+    Messages messages, List<Mode> modes, int ops, int replays, long bytes, int samples)
+    implements Scenario {
+
+  private record Lane(Contender contender, boolean registered, List<GuardedBuffers> buffers) {}
+
+  private record Entry(Lane lane, Mode mode, Trial trial) {}
+
+  @Override
+  public void run(Session session) {
+    Receipt.print(session);
+    Rig rig = new Rig(session);
+    List<Lane> lanes = lanes(rig);
+    warmUpJit(rig, lanes);
+    for (ElementType type : messages.types()) {
+      for (ReduceOp op : messages.ops()) {
+        measure(rig, lanes, new Workload(Pattern.EXACT, type, op, bytes / type.bytes()));
+      }
+    }
+    rig.release();
+  }
+
+  private List<Lane> lanes(Rig rig) {
+    int sets = messages.bufferSets(rig.contenders().size());
+    rig.requireMemory(2.0 * sets * ops * bytes, "Ask for fewer --ops or --bytes");
+    List<Lane> lanes = new ArrayList<>();
+    if (messages.registrations().contains(false)) {
+      List<GuardedBuffers> shared = allocate(rig, rig.session().device()::allocate);
+      rig.contenders().forEach(contender -> lanes.add(new Lane(contender, false, shared)));
+    }
+    if (messages.registrations().contains(true)) {
+      rig.withRegistered(
+          (own, allocator) -> lanes.add(new Lane(own, true, allocate(rig, allocator))));
+    }
+    return lanes;
+  }
+
+  private List<GuardedBuffers> allocate(Rig rig, LongFunction<Buffer> allocator) {
+    List<GuardedBuffers> buffers = new ArrayList<>();
+    for (int i = 0; i < ops; i++) {
+      buffers.add(rig.oracle().allocate(bytes, false, allocator));
+      rig.releaseAtEnd(buffers.getLast()::close);
+    }
+    return buffers;
+  }
+
+  private void warmUpJit(Rig rig, List<Lane> lanes) {
+    ElementType type = messages.types().getFirst();
+    long count = Math.min(bytes, Sizes.KIB) / type.bytes();
+    Workload small = new Workload(Pattern.EXACT, type, messages.ops().getFirst(), count);
+    int repeats = Math.ceilDiv(JitWarmUp.CALLS_PER_ROUND, ops);
+    for (Entry entry : entries(rig, lanes, small)) {
+      entry.trial().start(0);
+      JitWarmUp.run(
+          rig.session().ranks(),
+          repeats * ops,
+          () -> entry.trial().sampleSubmitted(repeats, "warm-up"));
+      entry.trial().release();
+    }
+  }
+
+  private void measure(Rig rig, List<Lane> lanes, Workload each) {
+    List<Entry> entries = entries(rig, lanes, each);
+    for (Entry entry : entries) {
+      if (messages.checks() > 0) {
+        entry.trial().checked(reproducer(entry, each));
+      }
+      entry.trial().start(1);
+      // Timed replays repeat their data, which would hide a stale result. These do not.
+      for (int i = 0; i < Math.max(repeats(entry.mode()), messages.checks()); i++) {
+        entry.trial().check();
+      }
+    }
+    for (int sample = 0; sample < samples; sample++) {
+      for (Entry entry : entries) {
+        entry.trial().sampleSubmitted(repeats(entry.mode()), entry.mode().label() + "-ops" + ops);
+      }
+    }
+    entries.forEach(entry -> report(rig, entry, each));
+  }
+
+  private List<Entry> entries(Rig rig, List<Lane> lanes, Workload each) {
+    List<Entry> entries = new ArrayList<>();
+    for (Lane lane : lanes) {
+      Calls calls = Calls.separate(lane.buffers(), each, messages.placement(false));
+      List<String> traits = new ArrayList<>(List.of(ops + " ops"));
+      traits.addAll(messages.traits(lane.registered()));
+      for (Mode mode : modes) {
+        CaseResult draft =
+            CaseResult.of(lane.contender().name())
+                .name(String.join(", ", traits))
+                .call(each.type(), each.op(), each.count())
+                .inPlace(false)
+                .method("mode-" + mode.label())
+                .build();
+        Trial trial = new Trial(rig, lane.contender(), calls, mode.submission(ops), draft);
+        entries.add(new Entry(lane, mode, trial));
+      }
+    }
+    return entries;
+  }
+
+  private void report(Rig rig, Entry entry, Workload each) {
+    Session session = rig.session();
+    Trial trial = entry.trial();
+    int repeats = repeats(entry.mode());
+    int nodes = session.gather(trial.graphNodes()).stream().mapToInt(count -> count).sum();
+    CaseResult.Builder builder = trial.finish(repeats);
+    if (trial.isRefused()) {
+      CaseResult refused = builder.build();
+      if (messages.named()) {
+        rig.refused(builder, String.valueOf(refused.note()));
+      } else {
+        rig.record(refused);
+        Comments.print(session.out(), "unsupported: " + describe(refused) + ": " + refused.note());
+      }
+      return;
+    }
+    Timing host = trial.timing(Lap::hostMicros, 1);
+    Timing total = trial.timing(Lap::totalMicros, 1);
+    CaseResult result =
+        builder
+            .detail("mode", entry.mode().label())
+            .detail("ops", ops)
+            .detail("replays", repeats)
+            .detail("graph_nodes", nodes)
+            .detail("host_us", host)
+            .detail("total_us", total)
+            .build();
+    rig.record(result);
+    Comments.print(session.out(), describe(result) + ", algorithm " + result.algorithm());
+    session
+        .out()
+        .println(
+            "RESULT mode=%s ops=%s replays=%s bytes=%s host_us=%s total_us=%s graph_nodes=%s correct=%s"
+                .formatted(
+                    entry.mode().label(),
+                    ops,
+                    repeats,
+                    each.bytes(),
+                    Comments.decimal(host.median()),
+                    Comments.decimal(total.median()),
+                    nodes,
+                    correct(result)));
+    Comments.printFailures(session.out(), result);
+  }
+
+  private static String describe(CaseResult result) {
+    return result.backend() + ", " + result.title();
+  }
+
+  private String correct(CaseResult result) {
+    if (messages.checks() == 0) {
+      return "unchecked";
+    }
+    return result.status() == Status.PASS ? "1" : "0";
+  }
+
+  private int repeats(Mode mode) {
+    return mode == Mode.GRAPH ? replays : 1;
+  }
+
+  private List<String> reproducer(Entry entry, Workload each) {
+    Lane lane = entry.lane();
+    List<String> arguments =
+        new ArrayList<>(
+            messages.arguments(lane.contender().name(), each.type(), each.op(), lane.registered()));
+    arguments.addAll(
+        List.of(
+            "--mode=" + entry.mode().label(),
+            "--ops=" + ops,
+            "--replays=" + replays,
+            "--bytes=" + bytes,
+            "--samples=" + samples));
+    return arguments;
+  }
+}

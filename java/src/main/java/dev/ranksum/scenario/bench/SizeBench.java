@@ -1,0 +1,118 @@
+package dev.ranksum.scenario.bench;
+
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.data.Status;
+import dev.ranksum.oracle.Pattern;
+import dev.ranksum.oracle.Workload;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.scenario.Scenario;
+import dev.ranksum.scenario.Session;
+import dev.ranksum.scenario.timing.Contender;
+import dev.ranksum.scenario.timing.Receipt;
+import dev.ranksum.scenario.timing.Rig;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Latency and bandwidth by size, in nccl-tests' table and side by side.
+ *
+ * @param threads {@code -t}, which is only reported
+ * @param gpus {@code -g}, likewise
+ * @param json where to write nccl-tests' JSON, if anywhere
+ */
+public record SizeBench(
+    Messages messages, SizeChoice sizes, Loop loop, int threads, int gpus, @Nullable Path json)
+    implements Scenario {
+
+  @Override
+  public void run(Session session) {
+    Receipt.print(session);
+    Rig rig = new Rig(session);
+    RowTimer timer = new RowTimer(rig, messages, loop, bounds().max());
+    if (!timer.series().isEmpty()) {
+      measure(rig, timer);
+    }
+    rig.release();
+  }
+
+  SizeRange bounds() {
+    return sizes.bounds(messages.types());
+  }
+
+  private void measure(Rig rig, RowTimer timer) {
+    Session session = rig.session();
+    List<Series> series = timer.series();
+    List<RankLine> ranks = session.gather(RankLine.of(session));
+    List<NcclTestsJson> files = new ArrayList<>();
+    if (json != null && session.ranks().rank() == 0) {
+      series.forEach(each -> files.add(NcclTestsJson.start(json, session, this, each, ranks)));
+    }
+    NcclTestsTable live = new NcclTestsTable(session.out(), this, series.getFirst(), ranks);
+    live.printHeader();
+    timer.warmUpJit();
+    long peakWhenWarm = session.device().memoryUse().peakAllocated();
+    List<Row> rows = new ArrayList<>();
+    for (ElementType type : messages.types()) {
+      for (ReduceOp op : messages.ops()) {
+        int first = rows.size();
+        for (long count : sizes.counts(type)) {
+          Row row = timer.time(new Workload(Pattern.EXACT, type, op, count));
+          row.cells().values().forEach(cell -> rig.record(cell.result()));
+          live.printRow(row);
+          rows.add(row);
+        }
+        requireWhatWasNamed(rig, rows.subList(first, rows.size()));
+      }
+    }
+    long growth = session.device().memoryUse().peakAllocated() - peakWhenWarm;
+    session
+        .results()
+        .detail("allocated_while_timing_bytes", Collections.max(session.gather(growth)));
+    live.printFooter(rows);
+    for (Series each : series.subList(1, series.size())) {
+      NcclTestsTable table = new NcclTestsTable(session.out(), this, each, ranks);
+      table.printHeader();
+      rows.forEach(table::printRow);
+      table.printFooter(rows);
+    }
+    files.forEach(file -> file.finish(rows));
+    new EventTables(session.out(), series, loop.placements(), rows).print();
+  }
+
+  /** A type or operation that the user named, or a size that they listed, has to run. */
+  private void requireWhatWasNamed(Rig rig, List<Row> rows) {
+    for (Contender contender : rig.contenders()) {
+      List<Row> refused = rows.stream().filter(row -> isRefused(row, contender)).toList();
+      if (refused.size() == rows.size()) {
+        if (messages.named()) {
+          reportRefusal(rig, contender, rows.getFirst(), "every size");
+        }
+      } else if (sizes.range() == null) {
+        refused.forEach(row -> reportRefusal(rig, contender, row, "a listed size"));
+      }
+    }
+  }
+
+  private static boolean isRefused(Row row, Contender contender) {
+    List<CaseResult> cases = casesOf(row, contender);
+    return !cases.isEmpty() && cases.stream().allMatch(each -> each.status() == Status.UNSUPPORTED);
+  }
+
+  private static void reportRefusal(Rig rig, Contender contender, Row row, String what) {
+    Workload each = row.workload();
+    rig.refused(
+        CaseResult.of(contender.name()).name(what).call(each.type(), each.op(), each.count()),
+        String.valueOf(casesOf(row, contender).getFirst().note()));
+  }
+
+  private static List<CaseResult> casesOf(Row row, Contender contender) {
+    return row.cells().values().stream()
+        .map(Cell::result)
+        .filter(result -> contender.name().equals(result.backend()))
+        .toList();
+  }
+}

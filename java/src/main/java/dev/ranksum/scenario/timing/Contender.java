@@ -1,0 +1,6 @@
+package dev.ranksum.scenario.timing;
+
+import dev.ranksum.collective.Communicator;
+
+/** A back end that is being timed, under its name on the command line. */
+public record Contender(String name, Communicator communicator, Stopwatch stopwatch) {}

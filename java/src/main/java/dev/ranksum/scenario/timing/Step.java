@@ -1,0 +1,7 @@
+package dev.ranksum.scenario.timing;
+
+/** Queues one call between two device addresses: an all-reduce, or a floor in its place. */
+@FunctionalInterface
+public interface Step {
+  void queue(long input, long output);
+}

@@ -1,0 +1,129 @@
+package dev.ranksum.scenario.tokens;
+
+import dev.ranksum.data.Sizes;
+import dev.ranksum.oracle.GuardedBuffers;
+import dev.ranksum.oracle.Pattern;
+import dev.ranksum.oracle.Placement;
+import dev.ranksum.oracle.Workload;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.Timing;
+import dev.ranksum.scenario.Scenario;
+import dev.ranksum.scenario.Session;
+import dev.ranksum.scenario.timing.Calls;
+import dev.ranksum.scenario.timing.Contender;
+import dev.ranksum.scenario.timing.JitWarmUp;
+import dev.ranksum.scenario.timing.Receipt;
+import dev.ranksum.scenario.timing.Rig;
+import dev.ranksum.scenario.timing.Submission;
+import dev.ranksum.scenario.timing.Trial;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Times the all-reduce of a [tokens, hidden] activation, and the floor that it puts under one
+ * output token.
+ *
+ * @param tokens ascending, from 1
+ */
+public record Tokens(Model model, List<Integer> tokens, int warmUps, int timedCalls)
+    implements Scenario {
+  private static final String SINGLE_CALL = "single-call";
+
+  @Override
+  public void run(Session session) {
+    Receipt.print(session);
+    Machine.print(session);
+    session.results().detail("model", model);
+    long largest = model.activation(Math.max(tokens.getLast(), model.callsPerToken())).bytes();
+    Rig rig = new Rig(session);
+    rig.requireMemory(2.0 * largest, "Ask for fewer --tokens");
+    GuardedBuffers buffers = rig.oracle().allocate(largest);
+    rig.releaseAtEnd(buffers::close);
+    warmUpJit(rig, buffers);
+    TokensTable table = new TokensTable(session.out(), model);
+    table.printHeader(warmUps, timedCalls);
+    List<CaseResult> oneToken = List.of();
+    for (int count : tokens) {
+      Calls one = Calls.separate(List.of(buffers), model.activation(count), Placement.OUT_OF_PLACE);
+      List<CaseResult> results = new ArrayList<>();
+      for (CaseResult.Builder result : measure(rig, one, Submission.PLAIN, count)) {
+        results.add(result.detail("tokens", count).detail("phase", Model.phase(count)).build());
+      }
+      results.forEach(rig::record);
+      table.printSize(count, results);
+      oneToken = count == 1 ? results : oneToken;
+    }
+    floors(rig, buffers, oneToken, table);
+    rig.release();
+  }
+
+  private void floors(Rig rig, GuardedBuffers buffers, List<CaseResult> eager, TokensTable table) {
+    int calls = model.callsPerToken();
+    Calls token =
+        Calls.rotating(buffers, 0, model.activation(1), Placement.OUT_OF_PLACE, calls, calls);
+    List<CaseResult.Builder> replayed = measure(rig, token, Submission.GRAPH, 1);
+    List<TokenFloor> floors = new ArrayList<>();
+    table.printFloorHeader();
+    for (int i = 0; i < eager.size(); i++) {
+      CaseResult graph = replayed.get(i).detail("tokens", 1).detail("calls", calls).build();
+      rig.record(graph);
+      floors.add(TokenFloor.of(calls, eager.get(i), graph));
+      table.printFloor(floors.getLast(), eager.get(i), graph);
+    }
+    rig.session().results().detail("token_floor", floors);
+  }
+
+  /** One result for each back end, which take turns call by call. */
+  private List<CaseResult.Builder> measure(Rig rig, Calls calls, Submission submission, int count) {
+    List<Trial> trials = new ArrayList<>();
+    for (Contender contender : rig.contenders()) {
+      Trial trial = trial(rig, contender, calls, submission).checked(reproducer(contender, count));
+      trial.start(warmUps);
+      if (submission.graph()) {
+        // A graph's first replay is slow.
+        trial.check();
+      }
+      trials.add(trial);
+    }
+    for (int i = 0; i < timedCalls; i++) {
+      trials.forEach(Trial::sampleQueued);
+    }
+    return trials.stream().map(trial -> trial.finish(1)).toList();
+  }
+
+  private void warmUpJit(Rig rig, GuardedBuffers buffers) {
+    Workload token = model.activation(1);
+    long count = Math.min(token.count(), Sizes.KIB / model.type().bytes());
+    Workload small = new Workload(Pattern.EXACT, token.type(), token.op(), count);
+    int length = JitWarmUp.CALLS_PER_ROUND;
+    Calls calls = Calls.rotating(buffers, 0, small, Placement.OUT_OF_PLACE, 1, length);
+    for (Contender contender : rig.contenders()) {
+      Trial trial = trial(rig, contender, calls, Submission.PLAIN);
+      trial.start(0);
+      JitWarmUp.run(rig.session().ranks(), length, trial::sampleQueued);
+    }
+  }
+
+  private Trial trial(Rig rig, Contender contender, Calls calls, Submission submission) {
+    Workload each = calls.each();
+    CaseResult draft =
+        CaseResult.of(contender.name())
+            .name(submission.graph() ? "one output token" : "activation")
+            .call(each.type(), each.op(), each.count())
+            .inPlace(false)
+            .method(submission.graph() ? Timing.GRAPH_LOOP : SINGLE_CALL)
+            .build();
+    return new Trial(rig, contender, calls, submission, draft);
+  }
+
+  private List<String> reproducer(Contender contender, int count) {
+    return List.of(
+        "tokens",
+        "--backend=" + contender.name(),
+        "--datatype=" + model.type().label(),
+        "--hidden=" + model.hidden(),
+        "--layers=" + model.layers(),
+        "--tokens=" + count,
+        "--iters=" + timedCalls);
+  }
+}

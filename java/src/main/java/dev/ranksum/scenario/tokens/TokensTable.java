@@ -1,0 +1,91 @@
+package dev.ranksum.scenario.tokens;
+
+import dev.ranksum.data.Sizes;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.Timing;
+import dev.ranksum.scenario.timing.Comments;
+import java.io.PrintStream;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Prints what {@code tokens} measures, as it goes. */
+record TokensTable(PrintStream out, Model model) {
+  private static final String ROW = "%7s  %9s  %-13s  %10s  %10s  %10s  %8s  %8s  %6s  %-7s  %s";
+
+  void printHeader(int warmUps, int timedCalls) {
+    out.printf(
+        Locale.ROOT,
+        "#%n# All-reduce of [tokens, %d] %s: %d warm-up and %d timed calls, a barrier before each%n",
+        model.hidden(),
+        model.type().label(),
+        warmUps,
+        timedCalls);
+    out.println("# Slowest rank, by device events. The ratio is to the first back end's median");
+    out.println(
+        ROW.formatted(
+            "#tokens",
+            "size",
+            "stands for",
+            "median us",
+            "p95 us",
+            "min us",
+            "alg GB/s",
+            "bus GB/s",
+            "ratio",
+            "result",
+            "back end (algorithm)"));
+  }
+
+  void printSize(int tokens, List<CaseResult> results) {
+    for (CaseResult result : results) {
+      Timing time = result.timeUs();
+      out.println(
+          ROW.formatted(
+              tokens,
+              Sizes.format(model.activation(tokens).bytes()),
+              Model.phase(tokens),
+              figure(time == null ? null : time.median()),
+              figure(time == null ? null : time.p95()),
+              figure(time == null ? null : time.min()),
+              figure(result.algbwGbs()),
+              figure(result.busbwGbs()),
+              Comments.ratio(result, results.getFirst()),
+              Comments.verdict(result),
+              "%s (%s)"
+                  .formatted(
+                      result.backend(),
+                      Objects.toString(time == null ? result.note() : result.algorithm()))));
+      Comments.printFailures(out, result);
+    }
+  }
+
+  void printFloorHeader() {
+    out.printf(
+        Locale.ROOT,
+        "#%n# Floor under one output token: 2 all-reduces x %d layers = %d calls%n",
+        model.layers(),
+        model.callsPerToken());
+  }
+
+  void printFloor(TokenFloor floor, CaseResult single, CaseResult graph) {
+    out.println(
+        "%s: %s one by one; %s replayed as a graph"
+            .formatted(
+                floor.backend(),
+                perToken(floor.oneByOneUs(), single),
+                perToken(floor.graphUs(), graph)));
+    Comments.printFailures(out, graph);
+  }
+
+  private static String perToken(@Nullable Double micros, CaseResult source) {
+    return micros == null
+        ? Comments.verdict(source)
+        : String.format(Locale.ROOT, "%.1f us (at most %.0f tokens/s)", micros, 1e6 / micros);
+  }
+
+  private static String figure(@Nullable Double value) {
+    return value == null ? "-" : Comments.decimal(value);
+  }
+}

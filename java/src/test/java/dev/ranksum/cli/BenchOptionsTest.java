@@ -1,0 +1,127 @@
+package dev.ranksum.cli;
+
+import static dev.ranksum.data.Sizes.GIB;
+import static dev.ranksum.data.Sizes.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.scenario.Scenario;
+import dev.ranksum.scenario.bench.Average;
+import dev.ranksum.scenario.bench.Loop;
+import dev.ranksum.scenario.bench.ModeBench;
+import dev.ranksum.scenario.bench.SizeBench;
+import dev.ranksum.scenario.bench.SizeRange;
+import dev.ranksum.scenario.tokens.Model;
+import dev.ranksum.scenario.tokens.Tokens;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class BenchOptionsTest {
+  private static Scenario parse(String line) {
+    JobCommand command =
+        Main.commandLine(List.of(BenchCommand.class, TokensCommand.class))
+            .parseArgs(line.split(" ", -1))
+            .asCommandLineList()
+            .getLast()
+            .getCommand();
+    assertThat(command.ranksPerProcess()).isPositive();
+    return command.scenario();
+  }
+
+  @Test
+  void defaultsAreNcclTests() {
+    SizeBench bench = (SizeBench) parse("bench");
+    assertThat(bench.sizes().range()).isEqualTo(new SizeRange(32 * MIB, 32 * MIB, MIB, 1));
+    assertThat(bench.loop())
+        .isEqualTo(new Loop(20, 1, 1, List.of(0), List.of(false, true), 10, Average.MEAN));
+    assertThat(bench.messages().types()).containsExactly(ElementType.FLOAT);
+    assertThat(bench.messages().checks()).isEqualTo(1);
+  }
+
+  @Test
+  void longNamesMeanWhatTheLettersDo() {
+    SizeBench letters =
+        (SizeBench)
+            parse(
+                "bench -b8 -e 1g -i 2K -f 2 -n 5 -w 3 -m 2 -d all -o max -c 0 -a 3 -G 4 -g 2 -t 3"
+                    + " -u 1 -R 2 -T 9 -J a.json");
+    assertThat(letters.sizes().range()).isEqualTo(new SizeRange(8, GIB, 2048, 2));
+    assertThat(letters)
+        .isEqualTo(
+            parse(
+                "bench --minbytes 8 --maxbytes 1G --stepbytes 2k --stepfactor 2 --iters 5"
+                    + " --warmup_iters 3 --agg_iters 2 --datatype all --op max --check 0"
+                    + " --average 3 --cudagraph 4 --ngpus 2 --nthreads 3 --unalign 1"
+                    + " --local_register 2 --timeout 9 --output_file a.json"));
+  }
+
+  @Test
+  void modeAndTokensHaveTheirDefaults() {
+    ModeBench mode = (ModeBench) parse("bench --mode graph");
+    assertThat(List.of(mode.ops(), mode.replays(), (int) mode.bytes()))
+        .containsExactly(4, 5, 4_194_304);
+    assertThat(parse("tokens"))
+        .isEqualTo(
+            new Tokens(
+                new Model(5120, 64, ElementType.BFLOAT16),
+                List.of(1, 4, 16, 64, 256, 1024, 4096, 8192, 16384),
+                10,
+                50));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          bench -b 2M -e 1M             | -b (2097152 bytes) is above -e
+          bench -b 12Q                  | -b: '12Q' is not a size
+          bench --sizes 1K,,2K          | --sizes:
+          bench -b 8 -i 0               | -i must be
+          bench -b 8 -f 0               | -f must be
+          bench -b 8 -e 1T -i 8         | over 10000 sizes
+          bench -b 8 --sizes 8          | one way
+          bench -n 0                    | -n takes
+          bench -m 0                    | -m takes
+          bench -n 100000 -m 2 -G 1     | a graph holds at most
+          bench -w -1                   | -w takes
+          bench -t 0                    | -t takes
+          bench -a 4                    | -a must be
+          bench -R 3                    | -R takes
+          bench -G 1,2                  | -G takes
+          bench -J out.txt              | .json
+          bench --placement inside      | unknown placement
+          bench -z 1                    | -z (--blocking)
+          bench --run_cycles 2          | -N (--run_cycles)
+          bench -V 4                    | -V (--device_cta_count)
+          bench -d f8e4m3               | type f8e4m3
+          bench -o mulsum               | operation mulsum
+          bench --mode grupped          | Did you mean 'grouped'
+          bench --mode graph --ops 0    | --ops takes
+          bench --mode graph -n 5       | -n or --iters does not go with --mode
+          bench --ops 3                 | --ops needs --mode
+          tokens --tokens 4,0           | --tokens takes
+          tokens --hidden 0             | --hidden takes
+          tokens -n 0                   | -n takes
+          tokens --model /no/such.json  | does not exist
+          """)
+  void nonsenseIsRefusedByName(String line, String message) {
+    assertThatThrownBy(() -> parse(line))
+        .hasMessageContaining(message)
+        .isInstanceOfSatisfying(
+            RanksumException.class,
+            e -> assertThat(e.kind()).isEqualTo(RanksumException.Kind.BAD_INPUT));
+  }
+
+  @Test
+  void nccltestsVariablesAreRefusedByName() {
+    Set<String> variables = Set.of("NCCL_DEBUG", "NCCL_TESTS_SPLIT_MASK");
+    assertThatThrownBy(() -> NcclTestsGaps.refuse(List.of(), new CaseOptions(), variables))
+        .hasMessageContaining("NCCL_TESTS_SPLIT_MASK");
+  }
+}

@@ -1,0 +1,24 @@
+package dev.ranksum.scenario.timing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ranksum.report.Environment;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class ReceiptTest {
+  private static List<String> labels(boolean shared, boolean mps) {
+    return Receipt.sharing(
+        Environment.builder()
+            .gpus(List.of(new Environment.Gpu(0, 0, "H100", "GPU-1")))
+            .sharedGpus(shared, mps)
+            .build());
+  }
+
+  @Test
+  void sharedGpusAreLabelledAndTimeSlicingIsWarnedOf() {
+    assertThat(labels(false, false)).isEmpty();
+    assertThat(labels(true, true)).singleElement().asString().contains("share a GPU");
+    assertThat(labels(true, false)).hasSize(2).last().asString().contains("Warning", "without MPS");
+  }
+}

@@ -1,0 +1,76 @@
+package dev.ranksum.scenario.tokens;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.RanksumException;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ModelConfigTest {
+  @TempDir Path directory;
+
+  private Model read(String text) throws IOException {
+    Files.writeString(directory.resolve("config.json"), text.replace('\'', '"'));
+    ModelConfig config = ModelConfig.read(directory);
+    return new Model(config.hidden(), config.layers(), config.type().orElse(ElementType.INT8));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{'hidden_size': 4096, 'num_hidden_layers': 32, 'torch_dtype': 'float16'}",
+        "\uFEFF{'n_embd': 4096.0,\r\n'n_layer': 32, 'dtype': 'torch.float16', 'limit': Infinity}",
+        "{'hidden_size': 2048, 'torch_dtype': 'float16', 'vision_config': {'hidden_size': 1152},"
+            + " 'text_config': {'hidden_size': 4096, 'num_hidden_layers': 32, 'dtype': null}}",
+        "{'dtype': 'float32', 'llm_config': {'d_model': 4096, 'n_layers': 32, 'dtype': 'float16'}}"
+      })
+  void readsTheTextModel(String text) throws IOException {
+    assertThat(read(text)).isEqualTo(new Model(4096, 32, ElementType.HALF));
+  }
+
+  @Test
+  void readsWhatPowerShellSaved() throws IOException {
+    Path file = directory.resolve("wide.json");
+    Files.writeString(file, "\uFEFF{\"hidden_size\": 64}", StandardCharsets.UTF_16LE);
+    assertThat(ModelConfig.read(file).hidden()).isEqualTo(64);
+    assertThat(ModelConfig.read(file).type()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          {'num_hidden_layers': 2, 'vision_config': {'hidden_size': 8}} | has no hidden size
+          {'hidden_size': 8, 'text_config': {'num_hidden_layers': 2}}   | has no hidden size
+          {'hidden_size': 8}                                            | Pass it with --layers
+          {'hidden_size': 0}                                            | not a positive whole
+          {'hidden_size': 8.5}                                          | not a positive whole
+          {'hidden_size': 'big'}                                        | not a positive whole
+          {'hidden_size': 99999999999}                                  | not a positive whole
+          {'hidden_size': 8, 'n_layer': 2, 'dtype': 'float8_e4m3fn'}    | Pass one with -d
+          {'hidden_size': 8,                                            | is not JSON at line 1
+          [1]                                                           | holds no JSON object
+          ``                                                            | holds no JSON object
+          """)
+  void refusesWithTheFileAndTheCause(String text, String cause) {
+    assertThatThrownBy(() -> read(text))
+        .isInstanceOf(RanksumException.class)
+        .hasMessageContainingAll("config.json", cause);
+  }
+
+  @Test
+  void refusesAFileOfWeights() {
+    assertThatThrownBy(() -> read(" ".repeat(9 << 20))).hasMessageContaining("is over 8 MiB");
+  }
+}
