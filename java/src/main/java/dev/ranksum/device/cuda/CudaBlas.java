@@ -4,6 +4,8 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Blas;
 import dev.ranksum.device.Stream;
 import dev.ranksum.device.support.Owner;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import jcuda.Pointer;
 import jcuda.cudaDataType;
 import jcuda.jcublas.JCublas2;
@@ -17,8 +19,8 @@ import jcuda.runtime.cudaStream_t;
 
 /** Matrix products by JCublas. */
 final class CudaBlas implements Blas {
-  private static final Pointer ONE = Pointer.to(new float[] {1});
-  private static final Pointer ZERO = Pointer.to(new float[] {0});
+  private static final Pointer ONE = scalar(1);
+  private static final Pointer ZERO = scalar(0);
 
   private final cublasHandle handle = new cublasHandle();
   private final Owner.Lease lease;
@@ -84,6 +86,12 @@ final class CudaBlas implements Blas {
   @Override
   public void close() {
     lease.close();
+  }
+
+  /** Off the heap: JCublas would pin an array, and so stop the collector while a launch blocks. */
+  private static Pointer scalar(float value) {
+    return Pointer.to(
+        ByteBuffer.allocateDirect(Float.BYTES).order(ByteOrder.nativeOrder()).putFloat(0, value));
   }
 
   private static void check(int status, String call) {
