@@ -79,4 +79,9 @@ RS_INLINE void jitter(const WaitControl& control) {
   if (random >> 30 == 0) sleepNanos((random >> 6) % u32(control.jitterNanos));
 }
 
+// For loops over words. A `host` thread has all of a warp's words, and stalls only at the first.
+RS_INLINE void jitterAt(const WaitControl& control, u32 word) {
+  if (control.jitterNanos != 0 && word % 32 == threadIndex() % 32) jitter(control);
+}
+
 }  // namespace ranksum

@@ -32,7 +32,7 @@ class PacketCall {
   }
 
   RS_MEMBER void sendToPeers(Area area, u32 index, u64 word) const {
-    jitter(context_.waits);
+    jitterAt(context_.waits, index);
     forEachBatch(context_, [&](u32 first) {
       RS_UNROLL
       for (u32 k = 0; k < kWidth; ++k) {
@@ -46,7 +46,7 @@ class PacketCall {
   // order, with `own` for this rank. False if the wait was given up.
   template <class Taker>
   RS_MEMBER bool receive(Area area, u32 index, u64 own, Site site, Taker take) const {
-    jitter(context_.waits);
+    jitterAt(context_.waits, index);
     u32 wanted = flag();
     return forEachBatch(context_, [&](u32 first) {
       const Packet* slots = packets(context_.rank, offset(area, index, first));

@@ -20,7 +20,7 @@ class Slices {
     const Context& context = call_.context();
     RS_NO_UNROLL
     for (u32 i = u32(gridThread()); i < length_; i += u32(gridThreads())) {
-      jitter(context.waits);
+      jitterAt(context.waits, i);
       forEachBatch(context, [&](u32 first) {
         u64 word[kWidth];
         RS_UNROLL

@@ -26,7 +26,8 @@ import picocli.CommandLine.Spec;
     footer = {
       "  ranksum -np 8 bench -b 8 -e 128M -f 2",
       "  ranksum -np 8 bench --backend ll,nccl --sizes 1K,10K,1M -G 1 -n 100",
-      "  ranksum -np 8 bench --mode sequential,grouped,graph --ops 16 --bytes 10K"
+      "  ranksum -np 8 bench --mode sequential,grouped,graph --ops 16 --bytes 10K",
+      "  ranksum -np 8 bench --tune=my-node.json"
     })
 final class BenchCommand extends JobCommand {
   private static final int MOST_OPS = 4096;
@@ -86,6 +87,8 @@ final class BenchCommand extends JobCommand {
       description = "With --mode: the size of each all-reduce (default 4M).")
   String bytes = "4M";
 
+  @Mixin TuneOption tune = new TuneOption();
+
   @Override
   int ranksPerProcess() {
     Bounds.within("-t", threads, 1, Short.MAX_VALUE);
@@ -97,6 +100,9 @@ final class BenchCommand extends JobCommand {
     List<OptionSpec> given =
         spec == null ? List.of() : spec.commandLine().getParseResult().matchedOptions();
     NcclTestsGaps.refuse(given, cases, System.getenv().keySet());
+    if (tune.isGiven()) {
+      return tune.scenario(given, cases, loop.sizes);
+    }
     Bounds.within("--samples", samples, 1, MOST_SAMPLES);
     for (OptionSpec option : given) {
       String name = option.longestName();

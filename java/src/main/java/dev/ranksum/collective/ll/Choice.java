@@ -15,6 +15,14 @@ public record Choice(Algorithm algorithm, int blocks, int threads, int chunkByte
     return new Choice(algorithm, 0, 0, 0);
   }
 
+  /** Such as {@code staged, 512 threads, 4096-byte chunks}. */
+  public String label() {
+    return algorithm.label()
+        + (blocks == 0 ? "" : ", " + blocks + " blocks")
+        + (threads == 0 ? "" : ", " + threads + " threads")
+        + (chunkBytes == 0 ? "" : ", " + chunkBytes + "-byte chunks");
+  }
+
   int blocksWithin(int limit) {
     return blocks == 0 ? limit : Math.min(blocks, limit);
   }

@@ -4,7 +4,6 @@ import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.transport.NodeGrid;
 import java.nio.charset.StandardCharsets;
@@ -46,20 +45,10 @@ public final class LlBackend implements Backend {
     String name = options.algorithm();
     Algorithm forced = name == null ? null : Algorithm.parse(name, grid.nodes().size());
     Path file = options.tuning();
-    TuningTable own = file == null ? null : readTable(file, device.info().kind());
+    TuningTable own = file == null ? null : TuningFile.read(file, device.info().kind());
     requireSameEverywhere(ranks, options.withTuning(null) + " " + own);
     LlContext context = new LlContext(ranks, grid, device, options);
     return new LlCommunicator(context, own == null ? builtInTable(context) : own, forced);
-  }
-
-  private static TuningTable readTable(Path file, DeviceKind device) {
-    TuningTable table = TuningFile.read(file);
-    if (table.device() != device) {
-      throw RanksumException.badInput(
-          "the tuning table %s is for the device %s, not %s. Measure one with `bench --tune`"
-              .formatted(file, table.device().label(), device.label()));
-    }
-    return table;
   }
 
   private static TuningTable builtInTable(LlContext context) {

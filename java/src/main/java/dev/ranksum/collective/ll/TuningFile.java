@@ -56,12 +56,16 @@ public final class TuningFile {
     }
   }
 
-  public static TuningTable read(Path file) {
+  public static TuningTable read(Path file, DeviceKind device) {
     String problem;
     try (InputStream in = Files.newInputStream(file)) {
       byte[] bytes = in.readNBytes(MOST_BYTES + 1);
       require(bytes.length <= MOST_BYTES, "it is larger than 1 MiB");
-      return parse(JSON.readTree(bytes));
+      TuningTable table = parse(JSON.readTree(bytes));
+      require(
+          table.device() == device,
+          "it is for the device " + table.device().label() + ", not " + device.label());
+      return table;
     } catch (JacksonException e) {
       String where = e.getLocation() == null ? "" : " at line " + e.getLocation().getLineNr();
       problem = "it is not JSON" + where + ": " + e.getOriginalMessage();
