@@ -9,6 +9,7 @@
 #define RS_MEMBER __device__ __forceinline__
 #define RS_STATIC static __device__ __forceinline__
 #define RS_OUTLINE static __device__ __noinline__
+#define RS_BLOCK_SHARED __shared__
 #define RS_UNROLL _Pragma("unroll")
 #define RS_NO_UNROLL _Pragma("unroll 1")
 

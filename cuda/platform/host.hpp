@@ -8,6 +8,7 @@
 #define RS_MEMBER inline
 #define RS_STATIC static inline
 #define RS_OUTLINE static __attribute__((noinline, unused))
+#define RS_BLOCK_SHARED
 #define RS_UNROLL
 #define RS_NO_UNROLL
 #define RS_EXPORT extern "C" __attribute__((visibility("default")))

@@ -29,6 +29,7 @@ public final class Main {
     SweepCommand.class,
     SelftestCommand.class,
     CompletionCommand.class,
+    PlanCommand.class,
     ReportCommand.class,
     CompareCommand.class,
     NightlyCommand.class,

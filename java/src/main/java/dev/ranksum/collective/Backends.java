@@ -3,6 +3,7 @@ package dev.ranksum.collective;
 import dev.ranksum.collective.ll.LlBackend;
 import dev.ranksum.collective.mpi.MpiBackend;
 import dev.ranksum.collective.nccl.NcclBackend;
+import dev.ranksum.collective.plan.PlanBackend;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
 import java.util.Arrays;
@@ -31,6 +32,7 @@ public final class Backends {
       case "nccl" -> NcclBackend.installed();
       case "nccl:" -> NcclBackend.at(file);
       case "mpi" -> new MpiBackend();
+      case "plan:" -> new PlanBackend(name, file);
       default -> throw Choices.unknown("back end", name, KNOWN);
     };
   }

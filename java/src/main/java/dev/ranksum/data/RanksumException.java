@@ -11,6 +11,8 @@ public final class RanksumException extends RuntimeException {
 
   /** What went wrong, which decides the exit code. */
   public enum Kind {
+    /** A plan is wrong, racy or deadlocks. */
+    WRONG(1),
     /** A bad option, argument or input file. */
     BAD_INPUT(2),
     /** The machine, the launch or a library is unfit. */
@@ -42,6 +44,10 @@ public final class RanksumException extends RuntimeException {
   /** Holds the last one made on this thread, for the watchdog to find if it never comes out. */
   public static AtomicReference<@Nullable RanksumException> latest() {
     return LATEST.get();
+  }
+
+  public static RanksumException wrong(String message) {
+    return new RanksumException(Kind.WRONG, message, null);
   }
 
   public static RanksumException badInput(String message) {

@@ -18,7 +18,7 @@ public record Ending(Status status, int exitCode, int culprit, String message) {
   static Ending error(Failure.Kind kind, int culprit, String message) {
     return kind == Failure.Kind.BAD_INPUT
         ? new Ending(Status.ERROR, RanksumException.Kind.BAD_INPUT.exitCode(), culprit, message)
-        : of(Status.ERROR, culprit, message);
+        : of(kind == Failure.Kind.WRONG ? Status.WRONG : Status.ERROR, culprit, message);
   }
 
   Ending after(Status earlier) {

@@ -43,7 +43,7 @@ record Explanation(
           "lost %s in %s: the process was killed or crashed",
           "Look above, and in that host's system log, for a crash or the out-of-memory killer");
     }
-    for (Kind kind : List.of(Kind.BAD_INPUT, Kind.UNFIT)) {
+    for (Kind kind : List.of(Kind.WRONG, Kind.BAD_INPUT, Kind.UNFIT)) {
       if (!failedWith(kind).isEmpty()) {
         return error(kind);
       }

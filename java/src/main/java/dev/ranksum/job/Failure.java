@@ -11,6 +11,7 @@ import java.util.Set;
 record Failure(Kind kind, String message) {
   /** Of the failures in a job, the earliest kind here is taken as the cause of the others. */
   enum Kind {
+    WRONG,
     BAD_INPUT,
     UNFIT,
     SIGNAL,
@@ -50,6 +51,7 @@ record Failure(Kind kind, String message) {
 
   private static Kind kindOf(RanksumException known) {
     return switch (known.kind()) {
+      case WRONG -> Kind.WRONG;
       case BAD_INPUT -> Kind.BAD_INPUT;
       case UNFIT, UNSUPPORTED -> Kind.UNFIT;
       case HANG -> Kind.HANG;

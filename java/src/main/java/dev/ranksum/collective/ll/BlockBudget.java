@@ -18,12 +18,12 @@ import java.util.stream.Collectors;
  * split its multiprocessors, which also leaves whole ones free for the kernels that a late rank has
  * yet to run. A rank with a GPU of its own leaves half of it for other work.
  */
-record BlockBudget(int blocks, boolean sharesGpu) {
+public record BlockBudget(int blocks, boolean sharesGpu) {
   /** On {@code host}, enough that the blocks' indexing is tested. */
   private static final int HOST_BLOCKS = 3;
 
   /** Collective. */
-  static BlockBudget agree(Ranks ranks, DeviceInfo device) {
+  public static BlockBudget agree(Ranks ranks, DeviceInfo device) {
     if (device.kind() == DeviceKind.HOST) {
       return new BlockBudget(HOST_BLOCKS, false);
     }

@@ -31,7 +31,7 @@ final class Call {
   }
 
   /** Whether {@code bytes} bytes at {@code mine} reach into the other range. */
-  boolean overlap(long mine, long other, long otherBytes) {
+  private boolean overlap(long mine, long other, long otherBytes) {
     return mine < other + otherBytes && other < mine + bytes;
   }
 }

@@ -1,9 +1,9 @@
 package dev.ranksum.collective.ll;
 
 import dev.ranksum.collective.CallOrder;
+import dev.ranksum.collective.Calls;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
-import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Stream;
@@ -70,7 +70,7 @@ public final class LlCommunicator implements Communicator {
   public void allReduce(
       long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
     call.set(input, output, count * type.bytes(), type, op);
-    requireValid(count);
+    Calls.requireValid(input, output, count, type);
     if (count == 0) {
       // Nothing is launched and no epoch passes, so the proof that a half is free still holds.
       return;
@@ -84,20 +84,6 @@ public final class LlCommunicator implements Communicator {
     held.flush();
     Choice choice = choose(input, output, call.bytes, type);
     launcherOf(choice).launch(call, choice, stream);
-  }
-
-  private void requireValid(long count) {
-    int width = call.type.bytes();
-    if (count < 0 || count > Long.MAX_VALUE / 16) {
-      throw RanksumException.badInput(count + " is not a count of elements");
-    }
-    if (((call.input | call.output) & (width - 1)) != 0) {
-      throw RanksumException.badInput(
-          "buffers of " + call.type.label() + " must start at a multiple of " + width + " bytes");
-    }
-    if (call.input != call.output && call.overlap(call.input, call.output, call.bytes)) {
-      throw RanksumException.badInput("the input and the output overlap without being the same");
-    }
   }
 
   private Choice choose(long input, long output, long bytes, ElementType type) {

@@ -126,7 +126,9 @@ final class Keeper implements Outcome {
   }
 
   private void settle(ResultRecorder recorder, Ending ending) {
-    if (ending.exitCode() == Status.WRONG.exitCode() && !recorder.sawWrong()) {
+    boolean wrongEarlier =
+        ending.exitCode() == Status.WRONG.exitCode() && ending.status() != Status.WRONG;
+    if (wrongEarlier && !recorder.sawWrong()) {
       recorder.fail(
           Status.WRONG,
           Failure.of("lost", "rank 0 found a wrong result, then was lost", reproducer));

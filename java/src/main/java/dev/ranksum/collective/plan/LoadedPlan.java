@@ -1,0 +1,222 @@
+package dev.ranksum.collective.plan;
+
+import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.collective.ll.BlockBudget;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Sizes;
+import dev.ranksum.device.Buffer;
+import dev.ranksum.device.Device;
+import dev.ranksum.device.DeviceKind;
+import dev.ranksum.device.PinnedBuffer;
+import dev.ranksum.device.Stream;
+import dev.ranksum.job.Place;
+import dev.ranksum.job.Ranks;
+import dev.ranksum.job.Wire;
+import dev.ranksum.plan.Area;
+import dev.ranksum.plan.Plan;
+import dev.ranksum.plan.verify.Verdict;
+import dev.ranksum.transport.PeerMemory;
+import dev.ranksum.transport.WaitMonitor;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One rank's part of a plan on its device: the program, the memory that it names, and the proxy.
+ */
+final class LoadedPlan implements AutoCloseable {
+  private static final long GPU_SCRATCH_BYTES = 56 * Sizes.MIB;
+  private static final long HOST_SCRATCH_BYTES = 8 * Sizes.MIB;
+
+  private final Plan plan;
+  private final Ranks ranks;
+  private final Grid grid;
+  private final Layout layout;
+  private final PeerMemory memory;
+  private final PinnedBuffer pinned;
+  private final int planBlocks;
+  private final List<Entry> entries = new ArrayList<>();
+  private final Buffer program;
+  private final Buffer epochs;
+  private final WaitMonitor monitor;
+  private final @Nullable PortProxy proxy;
+
+  /** Collective. */
+  LoadedPlan(
+      Plan plan, Verdict.Proved proof, Ranks ranks, Device device, CommunicatorOptions options) {
+    this.plan = plan;
+    this.ranks = ranks;
+    boolean onHost = device.info().kind() == DeviceKind.HOST;
+    boolean hasPorts = !proof.waves().isEmpty();
+    int mostBlocks =
+        plan.ranks().stream().mapToInt(rank -> rank.blocks().size()).reduce(1, Math::max);
+    grid =
+        Grid.fit(
+            BlockBudget.agree(ranks, device.info()),
+            onHost,
+            mostBlocks + (hasPorts ? 1 : 0),
+            hasPorts);
+    long usual = onHost ? HOST_SCRATCH_BYTES : GPU_SCRATCH_BYTES;
+    layout =
+        new Layout(
+            plan,
+            proof.flow(),
+            grid.mostCopies(),
+            options.scratchBytes() == 0 ? usual : options.scratchBytes());
+    Rounds rounds = new Rounds(proof.waves(), ranks.rank());
+    requireRoom(
+        new BlockCompiler(plan, proof.flow(), layout, ranks.rank(), _ -> 0, rounds, 0).compile());
+
+    memory = new PeerMemory(ranks, device, layout.totalBytes());
+    pinned = device.allocatePinned(rounds.bytes(layout.mostChunkBytes()));
+    List<List<Entry>> blocks =
+        new BlockCompiler(
+                plan,
+                proof.flow(),
+                layout,
+                ranks.rank(),
+                memory::addressOf,
+                rounds,
+                pinned.address())
+            .compile();
+    planBlocks = blocks.size();
+    int length = paddedLength(blocks);
+    for (List<Entry> block : blocks) {
+      entries.addAll(block);
+      entries.addAll(Collections.nCopies(length - block.size(), Entry.END));
+    }
+    program =
+        upload(
+            device,
+            entries.stream()
+                .flatMapToLong(e -> Arrays.stream(new long[] {e.address(), e.tail()}))
+                .toArray());
+    long[] firstEpochs = new long[grid.mostCopies() * blocksPerCopy()];
+    Arrays.fill(firstEpochs, options.firstEpoch());
+    epochs = upload(device, firstEpochs);
+    monitor =
+        new WaitMonitor(
+            device, ranks.watchdog(), options.timeout(), options.jitterNanos(), this::explain);
+    proxy = hasPorts ? startProxy(rounds, options.firstEpoch()) : null;
+  }
+
+  private static int paddedLength(List<List<Entry>> blocks) {
+    return blocks.stream().mapToInt(List::size).reduce(0, Math::max) + 1;
+  }
+
+  /** Collective, so that all ranks refuse together. */
+  private void requireRoom(List<List<Entry>> blocks) {
+    byte[] mine = ByteBuffer.allocate(Integer.BYTES).putInt(paddedLength(blocks)).array();
+    int longest =
+        ranks.allGather(mine).stream()
+            .mapToInt(bytes -> ByteBuffer.wrap(bytes).getInt())
+            .reduce(0, Math::max);
+    if (longest * grid.teams() > Entry.MOST) {
+      throw RanksumException.unfit(
+          "a block of the plan has %d steps and operands, and here the interpreter holds %d"
+              .formatted(longest, Entry.MOST / grid.teams()),
+          "Spread its steps over more blocks");
+    }
+  }
+
+  private static Buffer upload(Device device, long[] words) {
+    Buffer buffer = device.allocate((long) words.length * Long.BYTES);
+    try (Stream stream = device.createStream()) {
+      stream.upload(buffer.address(), MemorySegment.ofArray(words));
+    }
+    return buffer;
+  }
+
+  private @Nullable PortProxy startProxy(Rounds rounds, long firstEpoch) {
+    Wire wire = ranks.openWire();
+    if (rounds.list().isEmpty()) {
+      wire.close();
+      return null;
+    }
+    return new PortProxy(rounds, pinned.segment(), wire, firstEpoch, monitor::requestStop);
+  }
+
+  /** The kernel's arguments, less those that change from launch to launch. */
+  Arguments arguments(int flagBits) {
+    Arguments arguments = new Arguments();
+    monitor.writeControl(arguments.struct(), 0);
+    arguments.setLong(Arguments.PROGRAM, program.address());
+    arguments.setLong(Arguments.EPOCHS, epochs.address());
+    arguments.setLong(Arguments.PACKETS, memory.address() + layout.packetOffset());
+    arguments.setLong(Arguments.HALF_BYTES, layout.halfBytes());
+    arguments.setLong(Arguments.PACKET_BYTES, layout.packetBytes());
+    arguments.setLong(Arguments.COUNTER_BYTES, layout.counterBytesPerCopy());
+    arguments.setInt(Arguments.CHUNKS, plan.chunks());
+    arguments.setInt(Arguments.PACKET_CHUNKS, layout.packetChunks());
+    arguments.setInt(Arguments.SCRATCH_CHUNKS, layout.scratchChunks());
+    arguments.setInt(Arguments.PLAN_BLOCKS, planBlocks);
+    arguments.setInt(Arguments.ENTRIES_PER_BLOCK, entries.size() / planBlocks);
+    arguments.setInt(Arguments.TEAMS, grid.teams());
+    arguments.setInt(Arguments.BLOCKS_PER_COPY, blocksPerCopy());
+    arguments.setInt(Arguments.EPOCH_COUNT, (int) (epochs.bytes() / Long.BYTES));
+    arguments.setInt(Arguments.FLAG_BITS, flagBits);
+    arguments.setInt(Arguments.RANKS, ranks.size());
+    return arguments;
+  }
+
+  Grid grid() {
+    return grid;
+  }
+
+  Layout layout() {
+    return layout;
+  }
+
+  int blocksPerCopy() {
+    return grid.blocksPerCopy(planBlocks);
+  }
+
+  long staged(Area area) {
+    return memory.address() + layout.stagedOffset(area);
+  }
+
+  private RanksumException explain(WaitMonitor.Failure failure) {
+    Entry.Awaited awaited = Objects.requireNonNull(entries.get(failure.site()).awaited());
+    int peer =
+        awaited.peer() == BlockCompiler.PROXY && proxy != null
+            ? proxy.awaitedRank()
+            : awaited.peer();
+    List<Place> places = ranks.places();
+    return RanksumException.hang(
+        "%s waited for %s: the plan's %s wanted %s"
+            .formatted(
+                places.get(ranks.rank()),
+                peer < 0 || peer == ranks.rank() ? "itself" : places.get(peer),
+                awaited.site(),
+                awaited.what()));
+  }
+
+  void checkHealth() {
+    if (proxy != null) {
+      proxy.check();
+    }
+    monitor.check();
+  }
+
+  /** Collective, unless a wait has failed: the peers may then be gone. */
+  @Override
+  public void close() {
+    if (proxy != null) {
+      proxy.close();
+    }
+    if (monitor.hasFailed()) {
+      memory.abandon();
+    } else {
+      memory.close();
+      pinned.close();
+    }
+    monitor.close();
+    epochs.close();
+    program.close();
+  }
+}

@@ -1,0 +1,115 @@
+package dev.ranksum.collective.plan;
+
+import dev.ranksum.collective.Backend;
+import dev.ranksum.collective.Communicator;
+import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.device.Device;
+import dev.ranksum.job.Place;
+import dev.ranksum.job.Ranks;
+import dev.ranksum.plan.Channel;
+import dev.ranksum.plan.Plan;
+import dev.ranksum.plan.Step;
+import dev.ranksum.plan.format.PlanFile;
+import dev.ranksum.plan.format.PlanReader;
+import dev.ranksum.plan.verify.Verdict;
+import dev.ranksum.plan.verify.Verifier;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code plan:FILE} back end. It runs a plan only once it has proved it. */
+public final class PlanBackend implements Backend {
+  private final String name;
+  private final String path;
+  private @Nullable PlanFile file;
+  private @Nullable Verdict verdict;
+
+  public PlanBackend(String name, String path) {
+    this.name = name;
+    this.path = path;
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public boolean hasFlags() {
+    return true;
+  }
+
+  @Override
+  public Map<String, String> facts() {
+    return Map.of("path", Path.of(path).toAbsolutePath().toString(), "sha256", file().sha256());
+  }
+
+  private synchronized PlanFile file() {
+    if (file == null) {
+      file = PlanReader.read(Path.of(path));
+    }
+    return file;
+  }
+
+  private synchronized Verdict verdict() {
+    if (verdict == null) {
+      verdict = Verifier.verify(file().plan());
+    }
+    return verdict;
+  }
+
+  @Override
+  public Communicator open(Ranks ranks, Device device, CommunicatorOptions options) {
+    Plan plan = file().plan();
+    requireSameEverywhere(ranks, file().sha256() + options.withTuning(null));
+    if (plan.ranks().size() != ranks.size()) {
+      throw RanksumException.badInput(
+          "%s: $.gpus: the plan is for %d ranks, but the job has %d"
+              .formatted(path, plan.ranks().size(), ranks.size()));
+    }
+    if (options.flagBits() < 3 || options.flagBits() > 32 || options.firstEpoch() < 0) {
+      throw RanksumException.badInput("a flag has 3 to 32 bits, and an epoch is not negative");
+    }
+    Verdict.Proved proof =
+        switch (verdict()) {
+          case Verdict.Proved proved -> proved;
+          case Verdict.Refuted refuted ->
+              throw RanksumException.wrong(path + " was not run: " + refuted.finding());
+        };
+    plan.steps().forEach(step -> requireReach(step, ranks.places()));
+    return new PlanCommunicator(plan, proof, ranks, device, options);
+  }
+
+  private void requireSameEverywhere(Ranks ranks, String settings) {
+    List<byte[]> all = ranks.allGather(settings.getBytes(StandardCharsets.UTF_8));
+    for (int rank = 1; rank < all.size(); rank++) {
+      if (!Arrays.equals(all.get(rank), all.getFirst())) {
+        throw RanksumException.unfit(
+            "%s and %s have different options, or different plans in %s"
+                .formatted(ranks.places().getFirst(), ranks.places().get(rank), path),
+            "Copy the same file to every host");
+      }
+    }
+  }
+
+  private void requireReach(Step step, List<Place> places) {
+    if (step instanceof Step.Move move) {
+      move.operands().forEach(operand -> requireSameNode(step, operand.rank(), places));
+    } else if (step instanceof Step.Signal signal
+        && signal.channel().kind() == Channel.Kind.MEMORY) {
+      requireSameNode(step, signal.channel().to(), places);
+    }
+  }
+
+  private void requireSameNode(Step step, int peer, List<Place> places) {
+    if (places.get(peer).node() != places.get(step.site().rank()).node()) {
+      throw RanksumException.badInput(
+          "%s: %s: %s uses a memory channel to rank %d, which is on another node; only port channels cross nodes"
+              .formatted(path, step.site().jsonPath(), step.site(), peer));
+    }
+  }
+}

@@ -1,0 +1,170 @@
+package dev.ranksum.collective.plan;
+
+import dev.ranksum.collective.CallOrder;
+import dev.ranksum.collective.Calls;
+import dev.ranksum.collective.Communicator;
+import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.data.Sizes;
+import dev.ranksum.device.Buffer;
+import dev.ranksum.device.Device;
+import dev.ranksum.device.Kernel;
+import dev.ranksum.device.Stream;
+import dev.ranksum.job.Ranks;
+import dev.ranksum.plan.Area;
+import dev.ranksum.plan.Plan;
+import dev.ranksum.plan.verify.Verdict;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+
+/** Runs a plan once for each piece of a message, which it pads until the chunks divide it. */
+final class PlanCommunicator implements Communicator {
+  private final Plan plan;
+  private final boolean canAverage;
+  private final Ranks ranks;
+  private final Device device;
+  private final LoadedPlan loaded;
+  private final Arguments arguments;
+  private final Map<ElementType, Kernel> alignedSums = new EnumMap<>(ElementType.class);
+  private final Kernel anyReduction;
+  private final CallOrder order;
+  private boolean closed;
+
+  /** Collective. */
+  PlanCommunicator(
+      Plan plan, Verdict.Proved proof, Ranks ranks, Device device, CommunicatorOptions options) {
+    this.plan = plan;
+    this.ranks = ranks;
+    this.device = device;
+    canAverage = proof.flow().canAverage();
+    for (ElementType type : List.of(ElementType.FLOAT, ElementType.HALF, ElementType.BFLOAT16)) {
+      alignedSums.put(type, device.kernel("plan", "plan_" + type.label(), Arguments.BYTES));
+    }
+    anyReduction = device.kernel("plan", "plan_any", Arguments.BYTES);
+    loaded = new LoadedPlan(plan, proof, ranks, device, options);
+    arguments = loaded.arguments(options.flagBits());
+    order = new CallOrder(device);
+    // Allocating can wait for the device, so no rank may start waiting for another before this.
+    ranks.barrier();
+  }
+
+  @Override
+  public int rank() {
+    return ranks.rank();
+  }
+
+  @Override
+  public int size() {
+    return ranks.size();
+  }
+
+  @Override
+  public void allReduce(
+      long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
+    Calls.requireValid(input, output, count, type);
+    long bytes = count * type.bytes();
+    if (bytes == 0) {
+      return;
+    }
+    requireSupported(bytes, op);
+    order.enter(stream);
+    arguments.setInt(Arguments.TYPE, type.code());
+    arguments.setInt(Arguments.OP, op.code());
+    Kernel aligned =
+        op == ReduceOp.SUM ? alignedSums.getOrDefault(type, anyReduction) : anyReduction;
+    boolean staged = loaded.layout().needsStaging(input == output);
+    long pieceBytes = loaded.layout().pieceBytes();
+    for (long done = 0; done < bytes; done += pieceBytes) {
+      long piece = Math.min(pieceBytes, bytes - done);
+      if (staged) {
+        long from = loaded.staged(Area.INPUT);
+        long to = loaded.staged(plan.result());
+        stream.copy(from, input + done, piece);
+        launch(aligned, from, to, piece, pieceBytes, stream);
+        stream.copy(output + done, to, piece);
+      } else {
+        Kernel kernel = (input | output | piece) % Layout.UNIT == 0 ? aligned : anyReduction;
+        launch(kernel, input + done, output + done, piece, piece, stream);
+      }
+    }
+  }
+
+  private void requireSupported(long bytes, ReduceOp op) {
+    Plan.Settings settings = plan.settings();
+    if (bytes < settings.minBytes() || bytes > settings.maxBytes()) {
+      throw RanksumException.unsupported(
+          bytes < settings.minBytes()
+              ? "the plan's min_message_size is " + settings.minBytes()
+              : "the plan's max_message_size is " + settings.maxBytes());
+    }
+    if (op == ReduceOp.AVG && !canAverage) {
+      throw RanksumException.unsupported(
+          "the plan cannot average: one step makes both partial and complete sums");
+    }
+  }
+
+  /** The shape depends on {@code bytes} alone, so it is the same on every rank. */
+  private void launch(
+      Kernel kernel, long input, long output, long bytes, long validBytes, Stream stream) {
+    Grid grid = loaded.grid();
+    int widest = loaded.layout().widestOperand();
+    long wholeChunk = Math.ceilDiv(bytes, plan.chunks());
+    int copies = grid.copies(widest * wholeChunk);
+    long chunkBytes = Sizes.roundUp(Math.ceilDiv(wholeChunk, copies), Layout.UNIT);
+    if (chunkBytes * copies > loaded.layout().mostChunkBytes()) {
+      // Rounding has overrun the scratch, which is a whole number of units for the most copies.
+      copies = grid.mostCopies();
+      chunkBytes = loaded.layout().mostChunkBytes() / copies;
+    }
+    int blocks = copies * loaded.blocksPerCopy();
+    int threads = grid.threads(widest * chunkBytes);
+    arguments.setLong(Arguments.INPUT, input);
+    arguments.setLong(Arguments.OUTPUT, output);
+    arguments.setLong(Arguments.MESSAGE_BYTES, validBytes);
+    arguments.setInt(Arguments.CHUNK_BYTES, (int) chunkBytes);
+    arguments.setInt(Arguments.ADMISSION, grid.admission(size(), copies, threads));
+    kernel.launchOverlapped(stream, blocks, threads, arguments.struct());
+  }
+
+  @Override
+  public Buffer allocate(long bytes) {
+    return device.allocate(bytes);
+  }
+
+  @Override
+  public String algorithm(long input, long output, long count, ElementType type, ReduceOp op) {
+    return plan.settings().name();
+  }
+
+  @Override
+  public List<Long> boundaries(ElementType type) {
+    long unitInEachChunk = (long) Layout.UNIT * plan.chunks();
+    long secondCopy = Grid.secondCopyBytes() / loaded.layout().widestOperand() * plan.chunks();
+    TreeSet<Long> sizes =
+        new TreeSet<>(
+            List.of(
+                (long) Layout.UNIT,
+                unitInEachChunk,
+                Math.max(unitInEachChunk, secondCopy),
+                loaded.layout().pieceBytes()));
+    return List.copyOf(sizes);
+  }
+
+  @Override
+  public void checkHealth() {
+    loaded.checkHealth();
+  }
+
+  @Override
+  public void close() {
+    if (!closed) {
+      closed = true;
+      order.close();
+      loaded.close();
+    }
+  }
+}

@@ -1,0 +1,58 @@
+package dev.ranksum.plan;
+
+import java.util.List;
+
+/**
+ * An all-reduce as steps on chunks. In an in-place plan no operand names the output.
+ *
+ * @param chunks how many equal chunks the message is cut into
+ * @param warnings what MSCCL++'s own executor would not run as written
+ */
+public record Plan(Settings settings, int chunks, List<Rank> ranks, List<String> warnings) {
+  public static final int MAX_RANKS = 1024;
+  public static final int MAX_BLOCKS = 1024;
+  public static final int MAX_CHUNKS = 1 << 20;
+
+  /**
+   * What holds for the whole plan.
+   *
+   * @param lowLatency whether scratch has room for packets' flags
+   * @param doubleScratch whether launches alternate between two halves of scratch
+   * @param alignment the bytes in a unit, which slices do not divide
+   */
+  public record Settings(
+      String name,
+      boolean lowLatency,
+      boolean inPlace,
+      boolean doubleScratch,
+      int alignment,
+      long minBytes,
+      long maxBytes) {}
+
+  /**
+   * One rank's kernel.
+   *
+   * @param semaphores the value that each starts with
+   */
+  public record Rank(int scratchChunks, List<Integer> semaphores, List<List<Step>> blocks) {}
+
+  /** The buffer that holds the result. */
+  public Area result() {
+    return settings.inPlace() ? Area.INPUT : Area.OUTPUT;
+  }
+
+  /** Every step of every rank, with each pipeline's body in its place. */
+  public List<Step> steps() {
+    return ranks.stream()
+        .flatMap(rank -> rank.blocks().stream())
+        .flatMap(block -> Step.inline(block).stream())
+        .toList();
+  }
+
+  /** The signals that a channel holds before the first launch. */
+  public int initialValue(Channel channel) {
+    return channel.kind() == Channel.Kind.SEMAPHORE
+        ? ranks.get(channel.to()).semaphores().get(channel.number())
+        : 0;
+  }
+}

@@ -1,0 +1,287 @@
+package dev.ranksum.plan.format;
+
+import dev.ranksum.plan.Area;
+import dev.ranksum.plan.Channel;
+import dev.ranksum.plan.Operand;
+import dev.ranksum.plan.Plan;
+import dev.ranksum.plan.Site;
+import dev.ranksum.plan.Slice;
+import dev.ranksum.plan.Step;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+
+/** The format of MSCCL++ from 0.8 on. */
+final class NewRankReader extends RankReader {
+  private static final int MANY = Integer.MAX_VALUE;
+
+  private record Remote(int rank, Area area, List<Channel.Kind> access) {}
+
+  private final Map<Channel.Kind, List<Channel>> rankChannels = new EnumMap<>(Channel.Kind.class);
+  private final List<Remote> rankBuffers = new ArrayList<>();
+  private final List<Channel> semaphores = new ArrayList<>();
+  private final Map<Channel.Kind, List<Channel>> blockChannels = new EnumMap<>(Channel.Kind.class);
+  private final Map<Channel.Kind, List<Remote>> blockBuffers = new EnumMap<>(Channel.Kind.class);
+
+  NewRankReader(Outline outline, int rank, Json gpu) {
+    super(outline, rank, gpu);
+  }
+
+  @Override
+  List<Integer> readRankTables() {
+    for (Json entry : gpu.get("channels").itemsIfAny()) {
+      Channel.Kind kind = kind(entry.get("channel_type"));
+      for (Json peer : entry.get("connected_to").items()) {
+        table(rankChannels, kind).add(nextChannel(kind, peer));
+      }
+    }
+    for (Json entry : gpu.get("remote_buffers").itemsIfAny()) {
+      List<Channel.Kind> access =
+          entry.get("access_channel_types").items().stream().map(RankReader::kind).toList();
+      rankBuffers.add(new Remote(peer(entry.get("rank")), Outline.area(entry.get("type")), access));
+    }
+    List<Integer> firstValues = new ArrayList<>();
+    for (Json entry : gpu.get("semaphores").itemsIfAny()) {
+      semaphores.add(new Channel(Channel.Kind.SEMAPHORE, rank, rank, semaphores.size()));
+      firstValues.add(entry.get("init_value").integer(0, 1 << 20));
+    }
+    return firstValues;
+  }
+
+  @Override
+  void readBlockTables(Json block) {
+    blockChannels.clear();
+    blockBuffers.clear();
+    for (Json entry : block.get("channels").itemsIfAny()) {
+      Channel.Kind kind = kind(entry.get("channel_type"));
+      for (Json id : entry.get("channel_ids").items()) {
+        table(blockChannels, kind)
+            .add(id.pick(table(rankChannels, kind), "such channels in the rank"));
+      }
+      outline.limit(
+          block, table(blockChannels, kind).size(), 16, "channels of one type in a block");
+    }
+    for (Json entry : block.get("remote_buffer_refs").itemsIfAny()) {
+      Json type = entry.get("access_channel_type");
+      Channel.Kind kind = kind(type);
+      for (Json id : entry.get("remote_buffer_ids").items()) {
+        Remote buffer = id.pick(rankBuffers, "remote buffers in the rank");
+        if (!buffer.access().contains(kind)) {
+          throw id.refuse("this buffer's access_channel_types lacks " + type.shown());
+        }
+        table(blockBuffers, kind).add(buffer);
+      }
+      outline.limit(
+          block, table(blockBuffers, kind).size(), 16, "remote buffers of one type in a block");
+    }
+  }
+
+  private static <T> List<T> table(Map<Channel.Kind, List<T>> tables, Channel.Kind kind) {
+    return tables.computeIfAbsent(kind, _ -> new ArrayList<>());
+  }
+
+  @Override
+  List<Step> readOperation(Json op, Site site) {
+    if (List.of("flush", "pws", "pwsf").contains(site.code())) {
+      requireKind(op.get("channel_type"), Channel.Kind.PORT, site);
+    }
+    if (site.code().equals("flush")) {
+      outline.warn(op, "MSCCL++'s executor skips a flush that stands alone");
+    }
+    List<Step> steps =
+        switch (site.code()) {
+          case "nop" -> List.of(new Step.Sync(site));
+          case "barrier" -> List.of(barrier(op, site, "num_threadblocks"));
+          case "signal", "wait", "rlxsignal", "rlxwait", "flush" -> onEach(channels(op), site);
+          case "sem_release", "sem_acquire" -> onEach(semaphores(op), site);
+          case "pipeline" -> List.of(pipeline(op, site));
+          case "put", "pws", "pwsf", "ppkt", "rppkt" -> puts(op, site);
+          case "get" -> gets(op, site);
+          case "copy", "cpkt", "upkt" -> List.of(copy(op, site));
+          case "re", "res", "rre", "rres", "repkt", "respkt", "recpkt", "recspkt" ->
+              List.of(reduction(op, site));
+          default -> throw unknown(op, "current");
+        };
+    for (Step step : steps) {
+      if (outline.settings().doubleScratch() && step instanceof Step.Data data) {
+        warnOfPlainRemoteScratch(op, data);
+      }
+    }
+    return steps;
+  }
+
+  private Step pipeline(Json op, Site site) {
+    if (site.inner() >= 0) {
+      throw op.refuse("pipelines cannot nest");
+    }
+    Json unit = op.get("iter_context").get("unit_size");
+    int alignment = outline.settings().alignment();
+    if (unit.integer(1, MANY) % alignment != 0) {
+      throw unit.refuse("must be a multiple of buffer_alignment, which is " + alignment);
+    }
+    List<Step> body = new ArrayList<>();
+    List<Json> ops = op.get("ops").items();
+    for (int i = 0; i < ops.size(); i++) {
+      refuseNvls(ops.get(i));
+      String name = ops.get(i).get("name").text();
+      body.addAll(readOperation(ops.get(i), new Site(rank, site.block(), site.step(), i, name)));
+    }
+    int chunks = op.get("iter_context").get("num_chunks").integer(1, Plan.MAX_CHUNKS);
+    return new Step.Pipeline(site, unit.integer(1, MANY), chunks, body);
+  }
+
+  private Step copy(Json op, Site site) {
+    Operand from = local(op.get("src_buff").items(1, 1).getFirst());
+    Operand to = local(op.get("dst_buff").items(1, 1).getFirst());
+    return new Step.Move(
+        site,
+        List.of(from.asPackets(site.code().equals("upkt"))),
+        List.of(to.asPackets(site.code().equals("cpkt"))),
+        commonSize(op),
+        slice(op));
+  }
+
+  private Step reduction(Json op, Site site) {
+    Json operation = op.get("reduce_op");
+    if (operation.isPresent() && !operation.text().equals("sum")) {
+      throw operation.refuse(
+          operation.shown() + " is not supported: MSCCL++ would sum all the same");
+    }
+    String code = site.code();
+    boolean packets = code.endsWith("pkt");
+    int locals = code.startsWith("rec") ? 2 : 1;
+    boolean sends = code.endsWith("s") || code.endsWith("spkt");
+    List<Operand> sources = new ArrayList<>();
+    for (Json source : op.get("src_buff").someItems()) {
+      boolean first = sources.isEmpty();
+      Operand operand = first || !code.startsWith("rre") ? local(source) : mapped(op, site, source);
+      sources.add(operand.asPackets(packets && !first));
+    }
+    List<Operand> destinations = new ArrayList<>();
+    for (Json destination : op.get("dst_buff").items(locals, sends ? MANY : locals)) {
+      Operand operand =
+          destinations.size() < locals ? local(destination) : mapped(op, site, destination);
+      destinations.add(operand.asPackets(packets && !destinations.isEmpty()));
+    }
+    return new Step.Move(site, sources, destinations, commonSize(op), slice(op));
+  }
+
+  private List<Step> gets(Json op, Site site) {
+    List<Json> sources = operands(op, "src_buff");
+    List<Json> destinations = op.get("dst_buff").items(sources.size(), sources.size());
+    List<Step> steps = new ArrayList<>();
+    for (int k = 0; k < sources.size(); k++) {
+      int size = sameSize(List.of(sources.get(k), destinations.get(k)));
+      steps.add(
+          get(
+              op,
+              site,
+              mapped(op, site, sources.get(k)),
+              local(destinations.get(k)),
+              size,
+              slice(op)));
+    }
+    return steps;
+  }
+
+  private List<Step> puts(Json op, Site site) {
+    List<Json> destinations = operands(op, "dst_buff");
+    boolean packets = site.code().endsWith("pkt");
+    boolean forwards = site.code().equals("rppkt");
+    boolean port = kind(op.get("channel_type")) == Channel.Kind.PORT;
+    // MSCCL++'s DSL may repeat the source of a forward; its executor reads only the first.
+    List<Json> sources =
+        op.get("src_buff").items(forwards ? 1 : destinations.size(), destinations.size());
+    List<Step> steps = new ArrayList<>();
+    if (forwards) {
+      Operand from = local(sources.getFirst()).asPackets(true);
+      if (!port) {
+        List<Operand> to = destinations.stream().map(d -> remote(op, d).asPackets(true)).toList();
+        return List.of(new Step.Move(site, List.of(from), to, commonSize(op), slice(op)));
+      }
+      steps.addAll(pollAndSync(site, from, commonSize(op), slice(op)));
+    }
+    List<Channel> channels = port ? channels(op) : List.of();
+    for (int k = 0; k < destinations.size(); k++) {
+      Json source = sources.get(forwards ? 0 : k);
+      int size = sameSize(List.of(source, destinations.get(k)));
+      Operand to = remote(op, destinations.get(k)).asPackets(packets);
+      if (!port) {
+        steps.add(new Step.Move(site, List.of(local(source)), List.of(to), size, slice(op)));
+      } else if (k >= channels.size() || channels.get(k).to() != to.rank()) {
+        throw op.get("channel_ids")
+            .refuse(
+                "entry " + k + " must be a channel to rank " + to.rank() + ", where its data goes");
+      } else {
+        Operand from = local(source).asPackets(packets);
+        steps.addAll(
+            withSignalAndFlush(
+                new Step.Transfer(site, channels.get(k), k, from, to, size, slice(op))));
+      }
+    }
+    return steps;
+  }
+
+  private List<Channel> channels(Json op) {
+    List<Channel> known = table(blockChannels, kind(op.get("channel_type")));
+    List<Json> ids = op.get("channel_ids").items();
+    outline.limit(op, ids.size(), 8, "channels in an operation");
+    return ids.stream().map(id -> id.pick(known, "such channels in the block")).toList();
+  }
+
+  private List<Channel> semaphores(Json op) {
+    List<Json> ids = op.get("semaphore_ids").items();
+    outline.limit(op, ids.size(), 16, "semaphores in an operation");
+    return ids.stream().map(id -> id.pick(semaphores, "semaphores in the rank")).toList();
+  }
+
+  private List<Json> operands(Json op, String key) {
+    List<Json> operands = op.get(key).someItems();
+    outline.limit(op, operands.size(), 10, "sources or destinations in an operation");
+    return operands;
+  }
+
+  private Operand local(Json operand) {
+    if (operand.get("buffer_id").isPresent()) {
+      throw operand.refuse("must be a local operand, with a type and no buffer_id");
+    }
+    return outline.operand(rank, Outline.area(operand.get("type")), operand.get("index"));
+  }
+
+  private Operand mapped(Json op, Site site, Json operand) {
+    requireKind(op.get("channel_type"), Channel.Kind.MEMORY, site);
+    return remote(op, operand);
+  }
+
+  private Operand remote(Json op, Json operand) {
+    List<Remote> known = table(blockBuffers, kind(op.get("channel_type")));
+    Remote buffer = operand.get("buffer_id").pick(known, "such remote buffers in the block");
+    return outline.operand(buffer.rank(), buffer.area(), operand.get("index"));
+  }
+
+  private int commonSize(Json op) {
+    List<Json> all = new ArrayList<>(operands(op, "src_buff"));
+    all.addAll(operands(op, "dst_buff"));
+    return sameSize(all);
+  }
+
+  private static int sameSize(List<Json> operands) {
+    int size = operands.getFirst().get("size").integer(1, Plan.MAX_CHUNKS);
+    for (Json operand : operands) {
+      if (operand.get("size").integer(1, Plan.MAX_CHUNKS) != size) {
+        throw operand.get("size").refuse("differs from the source's size, which is " + size);
+      }
+    }
+    return size;
+  }
+
+  private static Slice slice(Json op) {
+    Json group = op.get("tbg_info");
+    if (!group.isPresent()) {
+      return Slice.WHOLE;
+    }
+    int parts = group.get("tbg_size").integer(1, Plan.MAX_BLOCKS);
+    return new Slice(group.get("tb_id").index(parts, "blocks in the group"), parts);
+  }
+}

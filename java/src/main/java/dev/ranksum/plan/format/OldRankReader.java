@@ -1,0 +1,178 @@
+package dev.ranksum.plan.format;
+
+import dev.ranksum.plan.Area;
+import dev.ranksum.plan.Channel;
+import dev.ranksum.plan.Operand;
+import dev.ranksum.plan.Plan;
+import dev.ranksum.plan.Site;
+import dev.ranksum.plan.Slice;
+import dev.ranksum.plan.Step;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The format of MSCCL++ 0.6 and 0.7, in which a channel is tied to a pair of buffers. */
+final class OldRankReader extends RankReader {
+  private record Key(Area local, Area remote, Channel.Kind kind) {}
+
+  /** An entry of {@code i_cids} or {@code o_cids}. */
+  private record Link(Key key, Channel channel, Json offset) {}
+
+  private final Map<Key, List<Channel>> rankChannels = new HashMap<>();
+  private final Map<Key, List<Channel>> blockChannels = new HashMap<>();
+
+  OldRankReader(Outline outline, int rank, Json gpu) {
+    super(outline, rank, gpu);
+  }
+
+  @Override
+  List<Integer> readRankTables() {
+    if (gpu.get("chunkGroups").isPresent()) {
+      int _ = gpu.get("chunkGroups").integer(1, outline.chunks());
+    }
+    for (Json entry : gpu.get("channels").itemsIfAny()) {
+      Key key = key(entry.get("srcbuff"), entry.get("dstbuff"), entry.get("type"));
+      for (Json peer : entry.get("connectedTo").items()) {
+        rankChannels
+            .computeIfAbsent(key, _ -> new ArrayList<>())
+            .add(nextChannel(key.kind(), peer));
+      }
+    }
+    return List.of();
+  }
+
+  @Override
+  void readBlockTables(Json block) {
+    blockChannels.clear();
+    Map<Channel.Kind, Integer> counts = new EnumMap<>(Channel.Kind.class);
+    for (Json entry : block.get("channels").itemsIfAny()) {
+      Key key = key(entry.get("src"), entry.get("dst"), entry.get("ctype"));
+      List<Channel> known = rankChannels.getOrDefault(key, List.of());
+      for (Json id : entry.get("cids").items()) {
+        blockChannels
+            .computeIfAbsent(key, _ -> new ArrayList<>())
+            .add(id.pick(known, "such channels in the rank"));
+        counts.merge(key.kind(), 1, Integer::sum);
+      }
+    }
+    counts.values().forEach(n -> outline.limit(block, n, 16, "channels of one type in a block"));
+  }
+
+  private static Key key(Json local, Json remote, Json type) {
+    Channel.Kind kind = kind(type);
+    return new Key(Outline.area(local), Outline.area(remote), kind);
+  }
+
+  @Override
+  List<Step> readOperation(Json op, Site site) {
+    if (List.of("flush", "pws", "pwsf").contains(site.code())) {
+      requireKind(op.get("ctype"), Channel.Kind.PORT, site);
+    } else if (List.of("get", "rs", "rrc", "rrcs", "rspkt").contains(site.code())) {
+      requireKind(op.get("ctype"), Channel.Kind.MEMORY, site);
+    }
+    return switch (site.code()) {
+      case "nop" -> List.of(new Step.Sync(site));
+      case "barrier" -> List.of(barrier(op, site, "nthread_blocks"));
+      case "signal", "flush" -> onEach(links(op, "o").stream().map(Link::channel).toList(), site);
+      case "wait" -> onEach(links(op, "i").stream().map(Link::channel).toList(), site);
+      case "put", "pws", "pwsf", "ppkt", "rppkt" -> puts(op, site);
+      case "get" -> gets(op, site);
+      case "copy", "tpkt", "cpkt", "re", "rs", "rrc", "rrcs", "rpkt", "rspkt" ->
+          List.of(move(op, site));
+      default -> throw unknown(op, "old");
+    };
+  }
+
+  private Step move(Json op, Site site) {
+    String code = site.code();
+    boolean packets = code.endsWith("pkt");
+    List<Operand> sources = new ArrayList<>();
+    List<Operand> destinations = new ArrayList<>();
+    sources.add(local(op.get("srcbuff"), op.get("srcoff")).asPackets(code.equals("cpkt")));
+    destinations.add(local(op.get("dstbuff"), op.get("dstoff")).asPackets(code.equals("tpkt")));
+    if (code.startsWith("rrc")) {
+      links(op, "i").forEach(link -> sources.add(remote(link)));
+    } else if (code.startsWith("r")) {
+      for (Json source : op.get("srcs").itemsIfAny()) {
+        sources.add(local(source.get("buff"), source.get("off")).asPackets(packets));
+      }
+    }
+    if (List.of("rs", "rrcs", "rspkt").contains(code)) {
+      links(op, "o").forEach(link -> destinations.add(remote(link).asPackets(packets)));
+    }
+    return new Step.Move(site, sources, destinations, size(op), Slice.WHOLE);
+  }
+
+  private List<Step> puts(Json op, Site site) {
+    List<Link> links = links(op, "o");
+    List<Json> sources = op.get("srcs").items(links.size(), links.size());
+    boolean packets = site.code().endsWith("pkt");
+    boolean forwards = site.code().equals("rppkt");
+    List<Step> steps = new ArrayList<>();
+    for (int k = 0; k < links.size(); k++) {
+      Link link = links.get(k);
+      Area area = forwards ? Area.SCRATCH : link.key().local();
+      Operand from = outline.operand(rank, area, sources.get(k).get("off"));
+      Operand to = remote(link).asPackets(packets);
+      if (!link.channel().isPort()) {
+        steps.add(
+            new Step.Move(
+                site, List.of(from.asPackets(forwards)), List.of(to), size(op), Slice.WHOLE));
+        continue;
+      }
+      if (forwards) {
+        steps.addAll(pollAndSync(site, from.asPackets(true), size(op), Slice.WHOLE));
+      }
+      steps.addAll(
+          withSignalAndFlush(
+              new Step.Transfer(
+                  site, link.channel(), k, from.asPackets(packets), to, size(op), Slice.WHOLE)));
+    }
+    return steps;
+  }
+
+  private List<Step> gets(Json op, Site site) {
+    List<Link> links = links(op, "i");
+    List<Json> destinations = op.get("dsts").items(links.size(), links.size());
+    List<Step> steps = new ArrayList<>();
+    for (int k = 0; k < links.size(); k++) {
+      Link link = links.get(k);
+      Operand to = outline.operand(rank, link.key().local(), destinations.get(k).get("off"));
+      steps.add(get(op, site, remote(link), to, size(op), Slice.WHOLE));
+    }
+    return steps;
+  }
+
+  private List<Link> links(Json op, String side) {
+    List<Json> entries = op.get(side + "_cids").itemsIfAny();
+    if (entries.isEmpty()) {
+      return List.of();
+    }
+    outline.limit(op, entries.size(), 8, "channels in an operation");
+    Json buffers = op.get(side + "_buff");
+    Key key = key(buffers.get("src"), buffers.get("dst"), op.get("ctype"));
+    List<Channel> known = blockChannels.getOrDefault(key, List.of());
+    return entries.stream()
+        .map(
+            entry ->
+                new Link(
+                    key,
+                    entry.get("id").pick(known, "such channels in the block"),
+                    entry.get("off")))
+        .toList();
+  }
+
+  private Operand local(Json buffer, Json offset) {
+    return outline.operand(rank, Outline.area(buffer), offset);
+  }
+
+  private Operand remote(Link link) {
+    return outline.operand(link.channel().to(), link.key().remote(), link.offset());
+  }
+
+  private static int size(Json op) {
+    return op.get("cnt").integer(1, Plan.MAX_CHUNKS);
+  }
+}

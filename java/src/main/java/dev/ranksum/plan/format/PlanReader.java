@@ -1,0 +1,177 @@
+package dev.ranksum.plan.format;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import com.fasterxml.jackson.core.io.JsonEOFException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Sizes;
+import dev.ranksum.plan.Plan;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.security.DigestInputStream;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+
+/** Reads a plan of either generation, or refuses it with the JSON path and the cause. */
+public final class PlanReader {
+  /** Plans that ranksum writes carry this under {@link #FORMAT_KEY}; MSCCL++'s have no version. */
+  public static final int FORMAT = 1;
+
+  public static final String FORMAT_KEY = "ranksum_format";
+
+  private static final long MAX_BYTES = 256 * Sizes.MIB;
+  private static final int MAX_DEPTH = 64;
+  private static final int MAX_TOKENS = 12_000_000;
+  private static final String LIMITS =
+      "A plan may have %s, %d JSON tokens and %d levels of nesting"
+          .formatted(Sizes.format(MAX_BYTES), MAX_TOKENS, MAX_DEPTH);
+  private static final ObjectMapper MAPPER =
+      new ObjectMapper(
+          JsonFactory.builder()
+              .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+              .streamReadConstraints(
+                  StreamReadConstraints.builder()
+                      .maxDocumentLength(MAX_BYTES)
+                      .maxNestingDepth(MAX_DEPTH)
+                      .maxTokenCount(MAX_TOKENS)
+                      .build())
+              .build());
+
+  private PlanReader() {}
+
+  public static PlanFile read(Path file) {
+    MessageDigest digest = sha256();
+    try (InputStream bytes = new DigestInputStream(Files.newInputStream(file), digest)) {
+      if (Files.size(file) > MAX_BYTES) {
+        throw RanksumException.badInput("the file is too large. " + LIMITS);
+      }
+      Plan plan = read(bytes);
+      return new PlanFile(plan, HexFormat.of().formatHex(digest.digest()));
+    } catch (NoSuchFileException e) {
+      throw unreadable(file, "there is no such file", e);
+    } catch (AccessDeniedException e) {
+      throw unreadable(file, "permission to read it is denied", e);
+    } catch (IOException | RanksumException e) {
+      throw unreadable(file, String.valueOf(e.getMessage()), e);
+    }
+  }
+
+  private static MessageDigest sha256() {
+    try {
+      return MessageDigest.getInstance("SHA-256");
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("every Java has SHA-256", e);
+    }
+  }
+
+  public static Plan parse(String json) {
+    try {
+      return read(new ByteArrayInputStream(json.getBytes(StandardCharsets.UTF_8)));
+    } catch (IOException e) {
+      throw new RanksumException(RanksumException.Kind.BAD_INPUT, e.toString(), e);
+    }
+  }
+
+  private static RanksumException unreadable(Path file, String cause, Exception e) {
+    return new RanksumException(RanksumException.Kind.BAD_INPUT, file + ": " + cause, e);
+  }
+
+  private static Plan read(InputStream bytes) throws IOException {
+    try (JsonParser parser = MAPPER.createParser(bytes)) {
+      try {
+        JsonNode root = MAPPER.readTree(parser);
+        if (root == null) {
+          throw RanksumException.badInput("$: the file is empty");
+        }
+        if (parser.nextToken() != null) {
+          throw RanksumException.badInput("$: not JSON: more text follows the first value");
+        }
+        return plan(new Json(root));
+      } catch (JsonProcessingException e) {
+        throw new RanksumException(RanksumException.Kind.BAD_INPUT, malformed(parser, e), e);
+      }
+    }
+  }
+
+  private static String malformed(JsonParser parser, JsonProcessingException e) {
+    String pointer = parser.getParsingContext().pathAsPointer().toString();
+    String path = "$" + pointer.replaceAll("/(\\d+)", "[$1]").replace('/', '.');
+    String reason = e.getOriginalMessage().split(" \\((for|start|from) |: was expecting", 2)[0];
+    String cause;
+    if (e instanceof StreamConstraintsException) {
+      cause = "past a limit. " + LIMITS;
+    } else if (e instanceof JsonEOFException || reason.contains("end-of-input")) {
+      cause = "the file ends too soon; it may have been cut short";
+    } else {
+      cause = "not JSON: " + reason;
+    }
+    JsonLocation at = parser.currentLocation();
+    return "%s (line %d, column %d): %s".formatted(path, at.getLineNr(), at.getColumnNr(), cause);
+  }
+
+  private static Plan plan(Json root) {
+    Json format = root.get(FORMAT_KEY);
+    if (format.isPresent() && format.integer(1, Integer.MAX_VALUE) > FORMAT) {
+      throw format.refuse(
+          "format " + format.shown() + " is newer than this ranksum, which reads " + FORMAT);
+    }
+    Json collective = root.get("collective");
+    if (!collective.text().equals("allreduce")) {
+      throw collective.refuse(collective.shown() + " is not supported; only allreduce is");
+    }
+    List<Json> gpus = root.get("gpus").items(1, Plan.MAX_RANKS);
+    boolean old =
+        gpus.getFirst().get("inputChunks").isPresent()
+            && !gpus.getFirst().get("input_chunks").isPresent();
+    Outline outline = new Outline(settings(root, old), gpus, old);
+    List<Plan.Rank> ranks = new ArrayList<>();
+    for (Json gpu : gpus) {
+      RankReader reader =
+          old
+              ? new OldRankReader(outline, ranks.size(), gpu)
+              : new NewRankReader(outline, ranks.size(), gpu);
+      ranks.add(reader.read());
+    }
+    return new Plan(outline.settings(), outline.chunks(), List.copyOf(ranks), outline.warnings());
+  }
+
+  private static Plan.Settings settings(Json root, boolean old) {
+    boolean lowLatency = root.get("protocol").oneOf("LL", "Simple").equals("LL");
+    boolean twoHalves = root.get("use_double_scratch_buffer").flagIfAny();
+    // Neither of these changes what a plan computes, but a wrong value would stop MSCCL++.
+    boolean _ = root.get("reuse_resources").flagIfAny();
+    if (root.get("num_threads_per_block").isPresent()) {
+      int _ = root.get("num_threads_per_block").integer(1, 1024);
+    }
+    Json alignment = root.get("buffer_alignment");
+    long least = root.get("min_message_size").bytes(0);
+    long most = root.get("max_message_size").bytes(Long.MAX_VALUE);
+    if (least > most) {
+      throw root.get("min_message_size").refuse("is above max_message_size");
+    }
+    return new Plan.Settings(
+        root.get("name").text().replaceAll("\\p{Cntrl}", " "),
+        lowLatency,
+        root.get("inplace").flag(),
+        old ? lowLatency : twoHalves,
+        alignment.isPresent() ? alignment.integer(1, 1 << 20) : 16,
+        least,
+        most);
+  }
+}

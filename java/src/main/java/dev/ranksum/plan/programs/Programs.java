@@ -1,0 +1,51 @@
+package dev.ranksum.plan.programs;
+
+import dev.ranksum.data.Choices;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.plan.Plan;
+import dev.ranksum.plan.dsl.Algorithm;
+import dev.ranksum.plan.dsl.Program;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+
+/** Finds and runs the program that {@code plan build} names. */
+public final class Programs {
+  private static final String SOURCE_SUFFIX = ".java";
+  private static final List<String> KNOWN =
+      List.of("allpairs-packet", "ring", "hierarchical", "FILE" + SOURCE_SUFFIX);
+
+  private Programs() {}
+
+  /** {@code name} is a built-in program's, or the path of a Java source file. */
+  public static Program define(String name, int ranks, int instances) {
+    requireWithin("--ranks", ranks, Plan.MAX_RANKS);
+    requireWithin("--instances", instances, Plan.MAX_BLOCKS);
+    boolean isSource = name.endsWith(SOURCE_SUFFIX);
+    String stem =
+        isSource
+            ? name.substring(name.lastIndexOf('/') + 1, name.length() - SOURCE_SUFFIX.length())
+            : name.toLowerCase(Locale.ROOT);
+    Algorithm algorithm = isSource ? new SourceFile(Path.of(name)) : builtIn(stem);
+    // MSCCL++ caches plans by name, so each shape needs its own.
+    Program program = new Program("%s-g%d-i%d".formatted(stem, ranks, instances), ranks, instances);
+    algorithm.define(program);
+    return program;
+  }
+
+  private static Algorithm builtIn(String name) {
+    return switch (name) {
+      case "allpairs-packet" -> new AllPairsPacket();
+      case "ring" -> new Ring();
+      case "hierarchical" -> new Hierarchical();
+      default -> throw Choices.unknown("program", name, KNOWN);
+    };
+  }
+
+  private static void requireWithin(String option, int value, int most) {
+    if (value < 1 || value > most) {
+      throw RanksumException.badInput(
+          "%s must be from 1 to %d, not %d".formatted(option, most, value));
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package dev.ranksum.plan.verify;
+
+import static dev.ranksum.plan.verify.Finding.Kind.DEADLOCK;
+
+import dev.ranksum.plan.Step;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** Explains a launch that is stuck: by a wait that nothing answers, or else by a cycle of waits. */
+final class Deadlocks {
+  private static final int LONGEST_CYCLE_SHOWN = 8;
+
+  private Deadlocks() {}
+
+  /** {@code remaining} holds, in order, every task that has not finished. */
+  static Refutation explain(Map<Task, Need> stuck, List<Task> remaining, List<Lane> lanes) {
+    Map<Integer, Task> stuckAt = new HashMap<>();
+    stuck.keySet().forEach(task -> stuckAt.put(task.block(), task));
+    Set<Need> wanted = new HashSet<>(stuck.values());
+    Map<Need, Task> providers = new HashMap<>();
+    for (Task task : remaining) {
+      for (Need given : gives(task, lanes)) {
+        boolean isThereAlready =
+            given instanceof Need.Arrival && given.equals(stuck.get(stuckAt.get(task.block())));
+        if (wanted.contains(given) && !isThereAlready) {
+          providers.putIfAbsent(given, task);
+        }
+      }
+    }
+    for (Map.Entry<Task, Need> wait : stuck.entrySet()) {
+      if (!providers.containsKey(wait.getValue())) {
+        return Refutation.of(
+            DEADLOCK,
+            wait.getKey().site(),
+            " waits for ever for ",
+            wait.getValue().describe(),
+            wait.getValue() instanceof Need.Arrival
+                ? ": too few blocks come to it"
+                : ", which no step is left to send");
+      }
+    }
+    List<Task> path = new ArrayList<>();
+    Set<Task> visited = new HashSet<>();
+    Task at = stuck.keySet().iterator().next();
+    while (visited.add(at)) {
+      path.add(at);
+      at =
+          Objects.requireNonNull(
+              stuckAt.get(Objects.requireNonNull(providers.get(stuck.get(at))).block()));
+    }
+    List<Task> cycle = path.subList(path.indexOf(at), path.size());
+    List<Object> parts = new ArrayList<>(List.of("a cycle of waits"));
+    for (Task task : cycle.subList(0, Math.min(cycle.size(), LONGEST_CYCLE_SHOWN))) {
+      Need need = Objects.requireNonNull(stuck.get(task));
+      Task provider = Objects.requireNonNull(providers.get(need));
+      parts.addAll(
+          List.of(
+              "\n  ", task.site(), " waits for ", need.describe(), ", due from ", provider.site()));
+    }
+    if (cycle.size() > LONGEST_CYCLE_SHOWN) {
+      parts.add("\n  and " + (cycle.size() - LONGEST_CYCLE_SHOWN) + " more");
+    }
+    return Refutation.of(DEADLOCK, parts.toArray());
+  }
+
+  private static List<? extends Need> gives(Task task, List<Lane> lanes) {
+    return switch (task.step()) {
+      case Step.Data _ -> Need.packetsFrom(task, lanes);
+      case Step.Signal signal -> List.of(new Need.Signal(signal.channel()));
+      case Step.Barrier barrier -> List.of(new Need.Arrival(task.site().rank(), barrier.id()));
+      default -> List.of();
+    };
+  }
+}

@@ -1,0 +1,179 @@
+package dev.ranksum.plan.verify;
+
+import static dev.ranksum.plan.verify.Finding.Kind.UNWRITTEN;
+import static dev.ranksum.plan.verify.Finding.Kind.WRONG_RESULT;
+
+import dev.ranksum.plan.Area;
+import dev.ranksum.plan.Operand;
+import dev.ranksum.plan.Plan;
+import dev.ranksum.plan.Site;
+import dev.ranksum.plan.Step;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Works out what each cell holds. With no race, one schedule gives the values of all. */
+final class Sums {
+  private static final int MOST_RANKS_SHOWN = 8;
+
+  /**
+   * The sum of one input chunk over some ranks.
+   *
+   * @param grouping a hash of the order of the additions
+   * @param summedAt the step that made it, or null for a rank's own input
+   * @param flaw what that step did wrong, if anything; no later step can mend it
+   */
+  private record Sum(
+      int chunk, BitSet ranks, long grouping, @Nullable Site summedAt, @Nullable String flaw) {}
+
+  private final Plan plan;
+  private final Cells cells;
+  private final Lane lane;
+  private final DataFlow flow;
+  private final @Nullable Sum[] sums;
+  private final @Nullable Site[] writers;
+  private final List<BitSet> alone = new ArrayList<>();
+
+  Sums(Plan plan, Cells cells, Lane lane, DataFlow flow) {
+    this.plan = plan;
+    this.cells = cells;
+    this.lane = lane;
+    this.flow = flow;
+    sums = new Sum[cells.count()];
+    writers = new Site[cells.count()];
+    for (int rank = 0; rank < plan.ranks().size(); rank++) {
+      alone.add(new BitSet());
+      alone.getLast().set(rank);
+    }
+  }
+
+  /** Requires the right result, and tells whether every rank also adds in the same order. */
+  boolean check(Schedule schedule) {
+    for (Schedule.Event event : schedule.events()) {
+      Task task = event.task();
+      if (task.step() instanceof Step.Data step
+          && (step instanceof Step.Move || event.phase() == Schedule.Phase.SERVE)) {
+        for (int j = 0; j < step.size(); j++) {
+          if (lane.isIn(task, j)) {
+            apply(step, j);
+          }
+        }
+      }
+    }
+    boolean sameOrder = true;
+    for (int chunk = 0; chunk < plan.chunks(); chunk++) {
+      long grouping = result(new Operand(0, plan.result(), chunk, false)).grouping();
+      for (int rank = 1; rank < plan.ranks().size(); rank++) {
+        sameOrder &= result(new Operand(rank, plan.result(), chunk, false)).grouping() == grouping;
+      }
+    }
+    return sameOrder;
+  }
+
+  private void apply(Step.Data step, int j) {
+    // MSCCL++ adds the plain operand of a packet reduction last, and of any other first.
+    int count = step.sources().size();
+    int first = step.sources().getLast().packets() ? 1 % count : 0;
+    Sum total = read(step, first, j);
+    for (int k = 1; k < count; k++) {
+      total = add(total, read(step, (first + k) % count, j), step.site());
+    }
+    if (count > 1) {
+      flow.noteSum(step, total.ranks().cardinality() == plan.ranks().size());
+    }
+    for (Operand destination : step.destinations()) {
+      sums[cells.of(destination) + j] = total;
+      writers[cells.of(destination) + j] = step.site();
+      if (destination.area() == Area.INPUT) {
+        flow.noteInputWritten();
+      }
+      if (destination.area() != Area.SCRATCH && destination.index() + j != total.chunk()) {
+        flow.noteIrregularity();
+      }
+    }
+  }
+
+  private Sum read(Step.Data step, int source, int j) {
+    Operand chunk = step.sources().get(source).plus(j);
+    Sum sum = held(chunk);
+    if (sum == null) {
+      throw Refutation.of(
+          UNWRITTEN, step.site(), " reads ", chunk, ", which nothing has written in this launch");
+    }
+    flow.noteRead(step, source, writers[cells.of(chunk)] == null, sum.ranks().nextSetBit(0));
+    return sum;
+  }
+
+  private @Nullable Sum held(Operand chunk) {
+    Sum sum = sums[cells.of(chunk)];
+    return sum == null && chunk.area() == Area.INPUT
+        ? new Sum(chunk.index(), alone.get(chunk.rank()), mix(chunk.rank() + 1L), null, null)
+        : sum;
+  }
+
+  private static Sum add(Sum a, Sum b, Site site) {
+    if (a.flaw() != null || b.flaw() != null) {
+      return a.flaw() != null ? a : b;
+    }
+    BitSet ranks = (BitSet) a.ranks().clone();
+    String flaw = null;
+    if (a.chunk() != b.chunk()) {
+      flaw = " adds data of chunk " + b.chunk() + " to data of chunk " + a.chunk();
+    } else if (ranks.intersects(b.ranks())) {
+      ranks.and(b.ranks());
+      flaw = " counts the contribution of " + named(ranks) + " twice";
+    }
+    ranks.or(b.ranks());
+    return new Sum(a.chunk(), ranks, mix(a.grouping() + b.grouping()), site, flaw);
+  }
+
+  private Sum result(Operand chunk) {
+    Sum sum = held(chunk);
+    Site writer = writers[cells.of(chunk)];
+    if (sum == null) {
+      throw Refutation.of(WRONG_RESULT, "no step writes ", chunk);
+    }
+    Site summedAt = sum.summedAt();
+    if (sum.flaw() != null && summedAt != null) {
+      throw Refutation.of(WRONG_RESULT, summedAt, sum.flaw(), ", and that sum ends up in ", chunk);
+    }
+    if (sum.chunk() != chunk.index() && writer != null) {
+      throw Refutation.of(
+          WRONG_RESULT, writer, " leaves data of chunk ", sum.chunk(), " in ", chunk);
+    }
+    if (sum.ranks().cardinality() < plan.ranks().size()) {
+      BitSet missing = (BitSet) sum.ranks().clone();
+      missing.flip(0, plan.ranks().size());
+      Object blamed = summedAt != null ? summedAt : writer != null ? writer : "no step";
+      throw Refutation.of(
+          WRONG_RESULT,
+          chunk,
+          " ends without the contribution of ",
+          named(missing),
+          "; ",
+          blamed,
+          summedAt != null ? " makes its sum" : " writes it");
+    }
+    if (writer == null) {
+      flow.noteIrregularity();
+    }
+    return sum;
+  }
+
+  private static String named(BitSet ranks) {
+    int count = ranks.cardinality();
+    return (count == 1 ? "rank " : "ranks ")
+        + ranks.stream()
+            .limit(MOST_RANKS_SHOWN)
+            .mapToObj(Integer::toString)
+            .collect(Collectors.joining(", "))
+        + (count > MOST_RANKS_SHOWN ? " and " + (count - MOST_RANKS_SHOWN) + " more" : "");
+  }
+
+  private static long mix(long value) {
+    long spread = value * 0x9e3779b97f4a7c15L;
+    return (spread ^ (spread >>> 29)) * 0xbf58476d1ce4e5b9L;
+  }
+}

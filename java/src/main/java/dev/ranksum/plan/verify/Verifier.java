@@ -1,0 +1,136 @@
+package dev.ranksum.plan.verify;
+
+import dev.ranksum.plan.Channel;
+import dev.ranksum.plan.Plan;
+import dev.ranksum.plan.Site;
+import dev.ranksum.plan.Step;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedSet;
+
+/**
+ * Judges a plan for every interleaving. It runs one schedule, and shows that all others are the
+ * same: each wait meets the same signal, and accesses that conflict are ordered.
+ */
+public final class Verifier {
+  private final Plan plan;
+  private final Cells cells;
+  private final Budget budget = new Budget();
+  private final Set<String> warnings;
+
+  private Verifier(Plan plan) {
+    this.plan = plan;
+    cells = new Cells(plan);
+    warnings = new LinkedHashSet<>(plan.warnings());
+  }
+
+  /** Throws only if the plan is past the verifier's limits. */
+  public static Verdict verify(Plan plan) {
+    try {
+      return new Verifier(plan).prove();
+    } catch (Refutation refutation) {
+      return new Verdict.Refuted(refutation.finding());
+    }
+  }
+
+  private Verdict prove() {
+    OperandRules.check(plan, cells);
+    DataFlow flow = new DataFlow();
+    Schedule schedule = prove(Geometry.ofOneRound(plan, budget), flow);
+    SortedSet<Long> sizes = Geometry.pipelineSizes(plan);
+    for (long units : sizes) {
+      try {
+        Schedule _ = prove(Geometry.ofChunkSize(plan, units, budget), new DataFlow());
+      } catch (Refutation refutation) {
+        throw atSize(refutation, units);
+      }
+    }
+    if (!sizes.isEmpty()) {
+      warnings.add(
+          "pipelines are proved for up to %d rounds, and not for scratch that wraps round under reuse_resources"
+              .formatted(Geometry.roundsToProve(plan)));
+    }
+    if (flow.writesInput() && !plan.settings().inPlace()) {
+      warnings.add("the plan is not in place, yet it overwrites its input");
+    }
+    return new Verdict.Proved(List.copyOf(warnings), flow, schedule.waves());
+  }
+
+  private Schedule prove(Geometry geometry, DataFlow flow) {
+    Contention contention = new Contention();
+    while (true) {
+      int known = contention.size();
+      Schedule schedule = schedule(geometry, contention);
+      for (int i = 0; i < geometry.lanes().size() && contention.size() == known; i++) {
+        Lane lane = geometry.lanes().get(i);
+        try {
+          proveLane(geometry, lane, schedule, contention, flow);
+        } catch (Refutation refutation) {
+          throw lane.chunkUnits() > 1 ? atSize(refutation, lane.chunkUnits()) : refutation;
+        }
+      }
+      if (contention.size() == known) {
+        return schedule;
+      }
+    }
+  }
+
+  private Schedule schedule(Geometry geometry, Contention contention) {
+    budget.spend(
+        geometry.lanes().size()
+            * geometry.blocks().stream().flatMap(List::stream).mapToLong(Verifier::weight).sum());
+    try {
+      return new Scheduler(plan, cells, geometry, contention.waits.keySet()).run();
+    } catch (Refutation refutation) {
+      if (contention.waits.isEmpty()) {
+        throw refutation;
+      }
+      Map.Entry<Channel, List<Site>> rivals = contention.waits.entrySet().iterator().next();
+      throw Refutation.of(
+          Finding.Kind.RACE,
+          rivals.getValue().getFirst(),
+          " and ",
+          rivals.getValue().getLast(),
+          " wait on ",
+          rivals.getKey(),
+          " in no fixed order, so either can take the other's signal");
+    }
+  }
+
+  private static long weight(Task task) {
+    return task.step() instanceof Step.Data data ? 10L * data.size() * data.operands().size() : 50;
+  }
+
+  /** Stops short if it finds more contention, since the order that it built is then too strong. */
+  private void proveLane(
+      Geometry geometry, Lane lane, Schedule schedule, Contention contention, DataFlow flow) {
+    int known = contention.size();
+    Order order = new Order(budget);
+    Counters counters = new Counters(plan, schedule, contention, order, budget);
+    Accesses accesses =
+        new Tracer(cells, geometry.blocks().size(), lane, order, counters).trace(schedule);
+    budget.spend(10L * cells.count());
+    if (contention.size() > known) {
+      return;
+    }
+    Races races = new Races(plan, cells, order, accesses);
+    races.checkOneLaunch();
+    if (!new Sums(plan, cells, lane, flow).check(schedule)) {
+      warnings.add(
+          "ranks add in different orders, so their floating-point results can differ in the last bits");
+    }
+    races.checkNextLaunch();
+  }
+
+  private Refutation atSize(Refutation refutation, long chunkUnits) {
+    Finding finding = refutation.finding();
+    long bytes = chunkUnits * plan.settings().alignment() * plan.chunks();
+    String size = " (in a message of " + bytes + " bytes)";
+    return finding.explanation().endsWith(size)
+        ? refutation
+        : new Refutation(
+            new Finding(finding.kind(), finding.explanation() + size, finding.sites()));
+  }
+}
