@@ -19,22 +19,26 @@ import summarise_peers
 
 HOME = Path(__file__).resolve().parent.parent
 SECONDS_TO_CLEAN_UP = 10
+BEGAN = time.monotonic()
 
 
 def parse_arguments():
     parser = argparse.ArgumentParser(
         description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
-        epilog="rows:\n" + "\n".join(f"  {row:8} {text}" for row, text in peer_jobs.ROWS.items()),
+        epilog="rows:\n" + "\n".join(f"  {row:10} {text}" for row, text in peer_jobs.ROWS.items()),
     )
     parser.add_argument("--nccl", type=Path, help="libnccl.so of NCCL 2.30 or newer")
     parser.add_argument("--mscclpp", type=Path, help="libmscclpp_nccl.so")
-    parser.add_argument("--rows", default=",".join(peer_jobs.ROWS), help="default: all")
+    parser.add_argument("--rows", default=",".join(peer_jobs.TARGET_ROWS), help="default: %(default)s")
     parser.add_argument("--ranks", default="2,4,8", help="default: %(default)s")
     parser.add_argument("--out", type=Path, help="a directory; jobs run again replace their results")
     parser.add_argument("--hang", type=int, default=6, help="seconds with no progress (%(default)s)")
     parser.add_argument("--limit", type=int, default=45, help="seconds for a job (%(default)s)")
-    parser.add_argument("--thorough", action="store_true", help="try every size after a peer fails")
+    parser.add_argument("--budget", type=int, help="seconds after which no further job starts")
+    parser.add_argument(
+        "--thorough", action="store_true", help="try more of NCCL's settings, and every size after a peer fails"
+    )
     parser.add_argument("--dry-run", action="store_true", help="only print the commands")
     parser.add_argument("bench", nargs="*", help="more options for bench, after --")
     options = parser.parse_args()
@@ -51,13 +55,14 @@ def parse_arguments():
         if path:
             options.libraries[peer] = path.resolve()
     options.out = options.out or HOME / "results" / time.strftime("%Y-%m-%dT%H%M%SZ-peers", time.gmtime())
+    options.out = options.out.resolve()
     return options
 
 
 def launch(command, env, log, limit):
     """The launcher's exit code, or None if it had to be stopped."""
     with subprocess.Popen(
-        command, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+        command, cwd=HOME, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
     ) as process:
         try:
             return process.wait(limit)
@@ -72,13 +77,15 @@ def launch(command, env, log, limit):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
+def shown(job, libraries, options):
+    settings = [f"{name}={value}" for name, value in job.env.items()]
+    return shlex.join([*settings, "launch/ranksum", *job.arguments(libraries, options.hang), *options.bench])
+
+
 def run(job, directory, options):
     """Runs one job, and gives the (type, size) cases that it did not reach."""
-    arguments = job.arguments(options.libraries, options.hang) + options.bench
-    settings = [f"{name}={value}" for name, value in job.env.items()]
-    shown = shlex.join([*settings, "launch/ranksum", *arguments])
     if options.dry_run:
-        print(shown)
+        print(shown(job, options.libraries, options))
         return []
     directory.mkdir(parents=True, exist_ok=True)
     forget(directory)
@@ -88,18 +95,25 @@ def run(job, directory, options):
         search = [str(options.libraries[job.peer].parent), env.get("LD_LIBRARY_PATH")]
         env["LD_LIBRARY_PATH"] = ":".join(filter(None, search))
     began = time.monotonic()
-    with open(directory / "log.txt", "w", encoding="utf-8") as log:
-        command = [HOME / "launch" / "ranksum", *arguments, "--out", directory]
-        code = launch(command, env, log, options.limit)
-    record = {"format": peer_results.FORMAT, **dataclasses.asdict(job), "command": shown, "exit": code}
+    if options.budget is not None and began - BEGAN >= options.budget:
+        code = peer_results.NOT_STARTED
+    else:
+        arguments = [*job.arguments(options.libraries, options.hang), *options.bench, "--out", directory]
+        with open(directory / "log.txt", "w", encoding="utf-8") as log:
+            code = launch([HOME / "launch" / "ranksum", *arguments], env, log, options.limit)
+    # The command is published, so it leaves out the libraries' directories.
+    command = shown(job, {peer: path.name for peer, path in options.libraries.items()}, options)
+    record = {"format": peer_results.FORMAT, **dataclasses.asdict(job), "command": command, "exit": code}
     (directory / "job.json").write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
     result = peer_results.Run(directory)
     print(f"{directory.name}: {result.ending()}, {time.monotonic() - began:.1f} s", flush=True)
-    return result.unreached()
+    for case in result.failures()[:1]:
+        print(f"  {case.get('backend', case.get('name'))}: {case['status']}; see {directory}/log.txt", flush=True)
+    return result.unreached() if result.started() else []
 
 
 def forget(directory):
-    for name in ("job.json", "result.json", "journal.jsonl"):
+    for name in ("job.json", "log.txt", "result.json", "journal.jsonl"):
         (directory / name).unlink(missing_ok=True)
 
 
@@ -121,20 +135,23 @@ def main():
         job
         for row in options.rows
         for ranks in map(int, options.ranks.split(","))
-        for job in peer_jobs.jobs_of(row, ranks)
+        for job in peer_jobs.jobs_of(row, ranks, options.thorough)
     ]
     for peer in sorted({job.peer for job in jobs} - {"", "mpi", *options.libraries}):
         print(f"No --{peer} was given, so the jobs with it are left out.")
         jobs = [job for job in jobs if job.peer != peer]
-    # MSCCL++ is the likeliest to hang, so it goes last.
-    for first in sorted(jobs, key=lambda job: job.peer == "mscclpp"):
+    # MSCCL++ is the likeliest to hang, as its grids do not shrink with more ranks, so it goes last.
+    for first in sorted(jobs, key=lambda job: job.ranks if job.peer == "mscclpp" else 0):
         for stale in [] if options.dry_run else options.out.glob(first.name() + ".*"):
             forget(stale)
         queue = [first]
         for attempt, job in enumerate(queue):
             directory = options.out / (job.name() + (f".{attempt}" if attempt else ""))
             queue.extend(follow_ups(job, run(job, directory, options), options.thorough))
-    return 0 if options.dry_run else summarise_peers.summarise(options.out)
+    if options.dry_run:
+        return 0
+    print(f"The jobs took {time.monotonic() - BEGAN:.0f} s.")
+    return summarise_peers.summarise(options.out)
 
 
 if __name__ == "__main__":

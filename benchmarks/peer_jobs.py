@@ -1,7 +1,6 @@
 """The bench jobs behind each row of the comparison with the peers."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 KIB = 1 << 10
 MIB = 1 << 20
@@ -22,6 +21,14 @@ ROWS = {
     "grouped": "16 grouped calls against 16 sequential ones",
     "tcp": "2 nodes over loopback TCP against NCCL over sockets",
     "host": "the host device against the mpi back end",
+    "registered": "8 MiB to 160 MiB in each library's own buffers; no target, so not run by default",
+}
+TARGET_ROWS = [row for row in ROWS if row != "registered"]
+
+AGAINST_BOTH_PEERS = {
+    "small": (SMALL, "-n 100 --samples 7"),
+    "large": (LARGE, "-n 8 --samples 5"),
+    "registered": (LARGE, "-n 8 --samples 5 -R 2"),
 }
 
 NCCL = {
@@ -37,8 +44,9 @@ TCP = {
     "OMPI_MCA_btl_tcp_if_include": "lo",
     "NCCL_SOCKET_IFNAME": "lo",
     "NCCL_IB_DISABLE": "1",
-    "RANKSUM_WRAPPER": str(Path(__file__).resolve().with_name("as_two_hosts.sh")),
+    "RANKSUM_WRAPPER": "benchmarks/as_two_hosts.sh",
 }
+SOCKET_THREADS = {"NCCL_SOCKET_NTHREADS": "2", "NCCL_NSOCKS_PERTHREAD": "2"}
 
 
 @dataclass
@@ -71,32 +79,36 @@ class Job:
         ]
 
 
-def block_caps(ranks):
-    """NCCL hangs unless the blocks of all ranks fit on the one GPU together."""
+def nccl_settings(ranks, thorough):
+    """By name. NCCL hangs unless the blocks of all ranks fit on the one GPU together."""
     most = min(64, 128 // ranks)
-    return [most, most // 2]
+    return {
+        f"cap{cap}": {**NCCL, "NCCL_MAX_CTAS": str(cap), "NCCL_MAX_NCHANNELS": str(cap)}
+        for cap in ([most, most // 2] if thorough else [most])
+    }
 
 
-def capped(blocks):
-    return {**NCCL, "NCCL_MAX_CTAS": str(blocks), "NCCL_MAX_NCHANNELS": str(blocks)}
-
-
-def jobs_of(row, ranks):
-    caps = block_caps(ranks)
-    if row in ("small", "large"):
-        sizes, loop = (SMALL, "-n 100 --samples 7") if row == "small" else (LARGE, "-n 8 --samples 5")
-        for cap in caps:
-            # Plain launches give the time to enqueue, which the cap does not change.
-            ways = "0,1" if row == "small" and cap == caps[0] else "1"
-            yield Job(row, ranks, sizes, f"{loop} -G {ways}", "nccl", f"cap{cap}", capped(cap))
-        yield Job(row, ranks, sizes, f"{loop} -G 1", "mscclpp", env=MSCCLPP)
+def jobs_of(row, ranks, thorough):
+    """`thorough` adds other settings of NCCL; each case then counts with NCCL's best."""
+    nccl = nccl_settings(ranks, thorough)
+    if row in AGAINST_BOTH_PEERS:
+        sizes, options = AGAINST_BOTH_PEERS[row]
+        # Plain launches give the time to enqueue.
+        ways = "0,1" if row == "small" else "1"
+        for setting, env in nccl.items():
+            yield Job(row, ranks, sizes, f"{options} -G {ways}", "nccl", setting, env)
+        symmetric = {"MSCCLPP_NCCL_SYMMETRIC_MEMORY": "1"} if row == "registered" else {}
+        yield Job(row, ranks, sizes, f"{options} -G 1", "mscclpp", env={**MSCCLPP, **symmetric})
     elif row == "huge":
-        yield Job(row, ranks, HUGE, "-n 4 --samples 3 -G 0,1 -R 0,1")
+        yield Job(row, ranks, HUGE, "-n 4 -w 0 --samples 3 -G 0,1 -R 0,1")
     elif row == "grouped":
         yield Job(row, ranks, GROUPED, "--mode sequential,grouped --ops 16 --samples 51")
     elif row == "tcp":
-        env = {**capped(caps[0]), **TCP}
-        yield Job(row, ranks, TCP_SMALL, "--nodes 2 -G 1 -n 50 -w 50 --samples 7", "nccl", "small", env)
-        yield Job(row, ranks, TCP_LARGE, "--nodes 2 -G 1 -n 3 --samples 3", "nccl", "large", env)
+        env = {**next(iter(nccl.values())), **TCP}
+        small, large = "--nodes 2 -G 1 -n 50 -w 50 --samples 7", "--nodes 2 -G 1 -n 2 -w 0 --samples 3"
+        yield Job(row, ranks, TCP_SMALL, small, "nccl", "small", env)
+        yield Job(row, ranks, TCP_LARGE, large, "nccl", "large", env)
+        if thorough:
+            yield Job(row, ranks, TCP_LARGE, large, "nccl", "threads", {**env, **SOCKET_THREADS})
     elif ranks == 2:
         yield Job(row, ranks, HOST, "-G 1 -n 100 --samples 9", "mpi")

@@ -4,7 +4,16 @@ import json
 
 FORMAT = 1
 RESULT_FORMAT = 1
-ENDINGS = {0: "passed", 1: "wrong result", 2: "bad option", 3: "error", 4: "hang", None: "stopped at the limit"}
+NOT_STARTED = "not started"
+ENDINGS = {
+    0: "passed",
+    1: "wrong result",
+    2: "bad option",
+    3: "error",
+    4: "hang",
+    None: "time-out",
+    NOT_STARTED: "not started within the budget",
+}
 
 
 class BadResults(Exception):
@@ -34,6 +43,18 @@ class Run:
     def ending(self):
         return ENDINGS.get(self.job["exit"], f"exit code {self.job['exit']}")
 
+    def started(self):
+        return self.job["exit"] != NOT_STARTED
+
+    def failures(self):
+        return [case for case in self.cases if case["status"] not in ("pass", "unsupported")]
+
+    def ll_failed(self):
+        """With no peer in the job, only ll can have ended it."""
+        if not self.peer and self.started() and self.job["exit"] != 0:
+            return True
+        return any(case.get("backend") == "ll" for case in self.failures())
+
     def planned(self):
         return [(element, size) for element in self.job["types"] for size in self.job["sizes"]]
 
@@ -54,12 +75,12 @@ class Run:
     def why_not(self, element, size):
         """Why the job has no time for a case."""
         unreached = self.unreached()
-        if unreached and unreached[0] != (element, size):
+        if self.started() and unreached and unreached[0] != (element, size):
             return f"not tried after the job's {self.ending()} at {size_text(unreached[0][1])}"
         return self.ending()
 
     def is_wrong_for_ll(self):
-        return any(c.get("backend") == "ll" and c["status"] == "wrong" for c in self.cases)
+        return any(case.get("backend") == "ll" and case["status"] == "wrong" for case in self.cases)
 
 
 def journalled(file):

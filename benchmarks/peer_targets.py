@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from statistics import geometric_mean
 
 from peer_jobs import HUGE, KIB, USUAL_LARGEST
+from peer_results import NOT_STARTED
 
 
 @dataclass
@@ -23,6 +24,7 @@ class Comparison:
     pairs: dict = field(default_factory=dict)
     left_out: dict = field(default_factory=dict)
     ll_failed: bool = False
+    cut_short: bool = False
 
     def speedups(self):
         return {key: pair.theirs / pair.ours for key, pair in self.pairs.items()}
@@ -60,12 +62,17 @@ class Target:
     remark_holds: bool = True
 
     def verdict(self):
+        if not self.wording:
+            return "no target"
         measured = [rule for rule in self.rules if rule.comparison.pairs]
         if any(rule.comparison.ll_failed for rule in self.rules):
             return "missed: ll failed"
-        if not self.remark_holds or not all(rule.is_met() for rule in measured):
+        if measured and not (self.remark_holds and all(rule.is_met() for rule in measured)):
             return "missed"
-        return "met" if len(measured) == len(self.rules) else "not measured"
+        if not measured:
+            return "not measured"
+        partial = len(measured) < len(self.rules) or any(rule.comparison.cut_short for rule in self.rules)
+        return "partly measured" if partial else "met"
 
 
 def median(case):
@@ -81,6 +88,8 @@ def compare(against, runs, find, figure=median, keep=lambda size: True):
     comparison = Comparison(against)
     timed = set()
     for run in runs:
+        comparison.ll_failed |= run.ll_failed()
+        comparison.cut_short |= run.job["exit"] in (None, NOT_STARTED)
         for element, size in run.planned():
             if not keep(size):
                 continue
@@ -90,8 +99,6 @@ def compare(against, runs, find, figure=median, keep=lambda size: True):
             comparison.ll_failed |= any(case.get("backend") == "ll" for case in failed)
             if failed or not ours or not theirs:
                 reason = failed[0]["status"] if failed else run.why_not(element, size)
-                # With no peer in the job, only ll can have ended it.
-                comparison.ll_failed |= not run.peer
                 comparison.left_out[(run.peer or "ll", *key)] = reason
                 continue
             timed.add((run.peer or "ll", *key))
@@ -102,8 +109,8 @@ def compare(against, runs, find, figure=median, keep=lambda size: True):
     return comparison
 
 
-def between(ours, theirs, method="graph-loop"):
-    return lambda run, *case: (run.case(ours, *case, method), run.case(theirs, *case, method))
+def between(ours, theirs, method="graph-loop", name=None):
+    return lambda run, *case: (run.case(ours, *case, method, name), run.case(theirs, *case, method, name))
 
 
 def registered_and_copy(run, element, size):
@@ -132,7 +139,7 @@ def targets(runs):
         return [run for run in runs if run.row == row and (not peers or run.peer in peers)]
 
     peer = between("ll", "peer")
-    plain = [run for run in of("small") if "-G 0,1" in run.job["options"]]
+    plain = of("small", "nccl")
     mscclpp = compare("MSCCL++", of("small", "mscclpp"), peer)
     nccl = compare("NCCL", of("small", "nccl"), peer)
     large = compare("the faster peer", of("large"), peer)
@@ -150,9 +157,10 @@ def targets(runs):
         compare(f"linear, {name or 'plain'} buffers", of("huge"), tenfold(name), keep=lambda size: size == HUGE[-1])
         for name in (None, "registered")
     ]
-    growth = [run.result.get("details", {}).get("allocated_while_timing_bytes") for run in of("huge")]
+    growth = [run.result.get("details", {}).get("allocated_while_timing_bytes") for run in of("huge") if run.started()]
     host = compare("mpi", of("host"), peer)
-    return [
+    registered = compare("the faster peer", of("registered"), between("ll", "peer", name="symmetric"))
+    rows = [
         Target(
             "1 KiB to 1 MiB, against MSCCL++",
             "1.5× faster as a geometric mean, and slower at no size",
@@ -201,3 +209,6 @@ def targets(runs):
         ),
         Target("`host`, 2 ranks, up to 64 KiB, against the `mpi` back end", "no slower", [Rule(host, 1)]),
     ]
+    if of("registered"):
+        rows.append(Target("8 MiB to 160 MiB, registered buffers, against the faster peer", "", [Rule(registered, 1)]))
+    return rows

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Turns the results of compare_peers.py into targets.md, cases.md and, with matplotlib, chart.svg."""
+"""Turns the results of compare_peers.py into targets.md, cases.md and chart.svg."""
 
 import argparse
 import sys
@@ -7,12 +7,12 @@ from pathlib import Path
 from statistics import geometric_mean
 
 sys.dont_write_bytecode = True
+import peer_chart
 import peer_results
 import peer_targets
 from peer_results import size_text
 
 NAMES = {"ll": "ll", "nccl": "NCCL", "mscclpp": "MSCCL++", "mpi": "mpi"}
-COLOURS = {"ll": "#0072b2", "nccl": "#009e73", "mscclpp": "#d55e00"}
 
 
 def table(titles, rows):
@@ -95,46 +95,8 @@ def cases_page(runs, targets):
     return lines + ["## Commands", "", *(f"    {run.job['command']}" for run in runs)]
 
 
-def curve(runs, who):
-    """By size, the lowest median for float in any of the runs."""
-    times = {}
-    for run in runs:
-        for size in run.job["sizes"]:
-            case = run.case(who, "float", size)
-            if case and case["status"] == "pass":
-                times.setdefault(size, []).append(peer_targets.median(case))
-    return sorted(times), [min(times[size]) for size in sorted(times)]
-
-
-def draw(runs, file):
-    from matplotlib import rcParams
-    from matplotlib.figure import Figure
-
-    rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "ranksum", "font.size": 9})
-    counts = sorted({run.ranks for run in runs})
-    figure = Figure(figsize=(1 + 3.4 * len(counts), 3.8), layout="constrained")
-    panels = figure.subplots(1, len(counts), sharey=True, squeeze=False)[0]
-    for panel, ranks in zip(panels, counts):
-        mine = [run for run in runs if run.ranks == ranks]
-        for name, colour in COLOURS.items():
-            sizes, times = curve([r for r in mine if name in ("ll", r.peer)], "ll" if name == "ll" else "peer")
-            if sizes:
-                panel.loglog(sizes, times, "o-", markersize=3, color=colour, label=NAMES[name])
-        for floor, style in (("empty kernel", ":"), ("device copy", "--")):
-            panel.loglog(*curve(mine, floor), style, color="grey", label=floor)
-        ticks = [1 << power for power in (10, 15, 20, 24, 27)]
-        panel.set_xticks(ticks, map(size_text, ticks))
-        panel.set_xticks([], minor=True)
-        panel.yaxis.set_major_formatter("{x:g}")
-        panel.set(title=f"{ranks} ranks on one GPU", xlabel="message size")
-        panel.grid(alpha=0.3)
-    panels[0].set_ylabel("µs per call (float sum, graph replay)")
-    panels[0].legend()
-    figure.savefig(file, metadata={"Date": None})
-
-
 def summarise(directory):
-    """Gives 1 if ll was wrong anywhere, 5 if a target was missed, and otherwise 0."""
+    """Gives 1 if ll was wrong anywhere, 3 if it failed or nothing ran, 5 if a target was missed, else 0."""
     runs = peer_results.read_all(directory)
     targets = peer_targets.targets(runs)
     page = "\n".join(targets_page(runs, targets)) + "\n"
@@ -143,13 +105,13 @@ def summarise(directory):
     sys.stdout.reconfigure(errors="replace")
     print(f"\n{page}\nThis table is in {directory}/targets.md, and every case in cases.md.")
     charted = [run for run in runs if run.row in ("small", "large")]
-    try:
-        if charted:
-            draw(charted, directory / "chart.svg")
-    except ImportError:
-        print(f"For the chart, pip install matplotlib and run: benchmarks/summarise_peers.py {directory}")
+    chart = peer_chart.svg(charted)
+    if chart:
+        (directory / "chart.svg").write_text(chart, encoding="utf-8")
     if any(run.is_wrong_for_ll() for run in runs):
         return 1
+    if any(run.ll_failed() for run in runs) or all(target.verdict() == "not measured" for target in targets):
+        return 3
     return 5 if any(target.verdict().startswith("missed") for target in targets) else 0
 
 

@@ -78,7 +78,7 @@ run_rank() {
   export UCX_ERROR_SIGNALS='' UCX_DEBUG_SIGNO=0 IPATH_NO_BACKTRACE=1 HFI_NO_BACKTRACE=1
   [[ -n $rank ]] || export OMPI_MCA_ess_singleton_isolated=1
   # Ranks of one JVM wait for each other, so they must not share a hardware queue.
-  if [[ " ${args[*]}" =~ \ (-g|--ngpus)[\ =0-9] ]]; then
+  if [[ " ${args[*]}" =~ \ (-g|--ngpus|-t|--nthreads)[\ =0-9] ]]; then
     export CUDA_DEVICE_MAX_CONNECTIONS=${CUDA_DEVICE_MAX_CONNECTIONS:-32}
   fi
   leave_single_core

@@ -7,6 +7,7 @@ import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.bench.Messages;
 import dev.ranksum.scenario.bench.Mode;
 import dev.ranksum.scenario.bench.ModeBench;
+import dev.ranksum.scenario.bench.Registration;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -60,7 +61,7 @@ final class BenchCommand extends JobCommand {
       names = {"-R", "--local_register"},
       paramLabel = "0|1|2",
       split = ",",
-      description = "0 for plain buffers (default), 1 or 2 for the communicator's; 0,1 for both.")
+      description = "Buffers: 0 plain (default), 1 registered, 2 symmetric; or a list.")
   List<Integer> registrations = List.of(0);
 
   @Option(
@@ -132,7 +133,10 @@ final class BenchCommand extends JobCommand {
         cases.types(List.of(ElementType.FLOAT)),
         cases.ops(List.of(ReduceOp.SUM)),
         !isAll(cases.type) && !isAll(cases.op),
-        registrations.stream().map(kind -> Bounds.within("-R", kind, 0, 2) > 0).distinct().toList(),
+        registrations.stream()
+            .map(kind -> Registration.values()[Bounds.within("-R", kind, 0, 2)])
+            .distinct()
+            .toList(),
         Bounds.within("-u", unalign, 0, Integer.MAX_VALUE),
         Bounds.within("-c", checks, 0, Integer.MAX_VALUE));
   }

@@ -34,6 +34,11 @@ public interface Communicator extends AutoCloseable {
    */
   Buffer allocate(long bytes);
 
+  /** As {@link #allocate}, but never a symmetric window, where the back end tells the two apart. */
+  default Buffer allocateLocal(long bytes) {
+    return allocate(bytes);
+  }
+
   /** The name of the algorithm that such a call would run, or "default" if that is unknown. */
   default String algorithm(long input, long output, long count, ElementType type, ReduceOp op) {
     return "default";

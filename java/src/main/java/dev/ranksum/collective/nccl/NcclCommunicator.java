@@ -74,7 +74,13 @@ final class NcclCommunicator implements Communicator {
   @Override
   public Buffer allocate(long bytes) {
     requireOpen();
-    return memory.allocate(bytes);
+    return memory.allocate(bytes, true);
+  }
+
+  @Override
+  public Buffer allocateLocal(long bytes) {
+    requireOpen();
+    return memory.allocate(bytes, false);
   }
 
   @Override

@@ -32,13 +32,13 @@ final class RegisteredMemory {
     library = handle.library();
   }
 
-  Buffer allocate(long bytes) {
+  Buffer allocate(long bytes, boolean symmetric) {
     Buffers.requireSize(bytes);
     long rounded = Sizes.roundUp(Math.max(bytes, 1), WINDOW_ALIGNMENT);
     boolean ownAllocator = library.has("ncclMemAlloc") && library.has("ncclMemFree");
     Buffer memory = ownAllocator ? allocateInLibrary(rounded) : device.allocate(rounded);
     Optional<Runnable> window =
-        ownAllocator
+        ownAllocator && symmetric
             ? register("ncclCommWindowRegister", "ncclCommWindowDeregister", memory)
             : Optional.empty();
     Runnable deregister =

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
  * What {@code bench} reduces, and in which memory.
  *
  * @param named whether the user named the types or operations, so that a refusal is an error
- * @param registrations for each kind of buffer to time, whether it is the communicator's
+ * @param registrations each kind of buffer to time
  * @param unalign how many elements past an aligned address the buffers start
  * @param checks 0 to judge nothing; else the fewest passes to judge
  */
@@ -18,7 +18,7 @@ public record Messages(
     List<ElementType> types,
     List<ReduceOp> ops,
     boolean named,
-    List<Boolean> registrations,
+    List<Registration> registrations,
     int unalign,
     int checks) {
 
@@ -30,24 +30,24 @@ public record Messages(
 
   /** Back ends share the plain buffers, but each registers its own. */
   int bufferSets(int backends) {
-    return registrations.stream().mapToInt(registered -> registered ? backends : 1).sum();
+    return registrations.stream().mapToInt(each -> each == Registration.PLAIN ? 1 : backends).sum();
   }
 
   /** The options that repeat one case. */
-  List<String> arguments(String backend, ElementType type, ReduceOp op, boolean registered) {
+  List<String> arguments(String backend, ElementType type, ReduceOp op, Registration registration) {
     return List.of(
         "bench",
         "--backend=" + backend,
         "--datatype=" + type.label(),
         "--op=" + op.label(),
-        "--local_register=" + (registered ? 1 : 0),
+        "--local_register=" + registration.flag(),
         "--unalign=" + unalign,
         "--check=" + checks);
   }
 
   /** What sets a case apart from nccl-tests' default, for its name. */
-  List<String> traits(boolean registered) {
-    return Stream.of(registered ? "registered" : "", unalign == 0 ? "" : "offset " + unalign)
+  List<String> traits(Registration registration) {
+    return Stream.of(registration.trait(), unalign == 0 ? "" : "offset " + unalign)
         .filter(trait -> !trait.isEmpty())
         .toList();
   }

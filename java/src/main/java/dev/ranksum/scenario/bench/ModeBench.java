@@ -34,7 +34,8 @@ public record ModeBench(
     Messages messages, List<Mode> modes, int ops, int replays, long bytes, int samples)
     implements Scenario {
 
-  private record Lane(Contender contender, boolean registered, List<GuardedBuffers> buffers) {}
+  private record Lane(
+      Contender contender, Registration registration, List<GuardedBuffers> buffers) {}
 
   private record Entry(Lane lane, Mode mode, Trial trial) {}
 
@@ -56,13 +57,11 @@ public record ModeBench(
     int sets = messages.bufferSets(rig.contenders().size());
     rig.requireMemory(2.0 * sets * ops * bytes, "Ask for fewer --ops or --bytes");
     List<Lane> lanes = new ArrayList<>();
-    if (messages.registrations().contains(false)) {
-      List<GuardedBuffers> shared = allocate(rig, rig.session().device()::allocate);
-      rig.contenders().forEach(contender -> lanes.add(new Lane(contender, false, shared)));
-    }
-    if (messages.registrations().contains(true)) {
-      rig.withRegistered(
-          (own, allocator) -> lanes.add(new Lane(own, true, allocate(rig, allocator))));
+    for (Registration registration : messages.registrations()) {
+      registration.provide(
+          rig,
+          allocator -> allocate(rig, allocator),
+          (contender, buffers) -> lanes.add(new Lane(contender, registration, buffers)));
     }
     return lanes;
   }
@@ -116,7 +115,7 @@ public record ModeBench(
     for (Lane lane : lanes) {
       Calls calls = Calls.separate(lane.buffers(), each, messages.placement(false));
       List<String> traits = new ArrayList<>(List.of(ops + " ops"));
-      traits.addAll(messages.traits(lane.registered()));
+      traits.addAll(messages.traits(lane.registration()));
       for (Mode mode : modes) {
         CaseResult draft =
             CaseResult.of(lane.contender().name())
@@ -196,7 +195,8 @@ public record ModeBench(
     Lane lane = entry.lane();
     List<String> arguments =
         new ArrayList<>(
-            messages.arguments(lane.contender().name(), each.type(), each.op(), lane.registered()));
+            messages.arguments(
+                lane.contender().name(), each.type(), each.op(), lane.registration()));
     arguments.addAll(
         List.of(
             "--mode=" + entry.mode().label(),

@@ -24,7 +24,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Writes one series in the layout of nccl-tests' {@code -J}. */
+/** Writes one series in the layout of nccl-tests' {@code -J}, whose booleans are strings. */
 final class NcclTestsJson {
   private static final int LAYOUT_VERSION = 3;
   private static final DateTimeFormatter TIME =
@@ -100,10 +100,10 @@ final class NcclTestsJson {
         .put("aggregated_iterations", bench.loop().aggregated())
         .put("validation", bench.messages().checks())
         .put("graph", series.graphLaunches())
-        .put("blocking_collectives", false)
-        .put("per_iter_timing", false)
+        .put("blocking_collectives", "false")
+        .put("per_iter_timing", "false")
         .put("per_iter_skip", 0)
-        .put("parallel_init", false);
+        .put("parallel_init", "false");
   }
 
   void finish(List<Row> rows) {
@@ -129,7 +129,7 @@ final class NcclTestsJson {
     Footer footer = Footer.of(rows, series, ranks);
     root.putObject("out_of_bounds")
         .put("count", footer.failures())
-        .put("okay", footer.failures() == 0);
+        .put("okay", Boolean.toString(footer.failures() == 0));
     root.putObject("average_bus_bandwidth")
         .put("bandwidth", footer.busBandwidth())
         .put("okay", "unchecked");

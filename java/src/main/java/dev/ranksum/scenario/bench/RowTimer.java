@@ -55,19 +55,17 @@ final class RowTimer {
     boolean inPlace = loop.placements().contains(true);
     int sets = messages.bufferSets(rig.contenders().size());
     rig.requireMemory(sets * Slots.bytesNeeded(largestMessage, inPlace), "Ask for smaller sizes");
-    if (messages.registrations().contains(false)) {
-      Slots shared = new Slots(rig, largestMessage, inPlace, device::allocate);
-      rig.contenders().forEach(contender -> add(contender, false, shared));
-    }
-    if (messages.registrations().contains(true)) {
-      rig.withRegistered(
-          (own, allocator) -> add(own, true, new Slots(rig, largestMessage, inPlace, allocator)));
+    for (Registration registration : messages.registrations()) {
+      registration.provide(
+          rig,
+          allocator -> new Slots(rig, largestMessage, inPlace, allocator),
+          (contender, slots) -> add(contender, registration, slots));
     }
   }
 
-  private void add(Contender contender, boolean registered, Slots slots) {
+  private void add(Contender contender, Registration registration, Slots slots) {
     for (int launches : loop.graphLaunches()) {
-      lanes.put(new Series(contender.name(), registered, launches), new Lane(contender, slots));
+      lanes.put(new Series(contender.name(), registration, launches), new Lane(contender, slots));
     }
   }
 
@@ -186,7 +184,7 @@ final class RowTimer {
   }
 
   private CaseResult draft(Series series, Workload each, boolean inPlace) {
-    List<String> traits = new ArrayList<>(messages.traits(series.registered()));
+    List<String> traits = new ArrayList<>(messages.traits(series.registration()));
     if (loop.group() > 0) {
       traits.add("groups of " + loop.group());
     }
@@ -207,7 +205,7 @@ final class RowTimer {
   private List<String> reproducer(Series series, Workload each, boolean inPlace) {
     List<String> arguments =
         new ArrayList<>(
-            messages.arguments(series.backend(), each.type(), each.op(), series.registered()));
+            messages.arguments(series.backend(), each.type(), each.op(), series.registration()));
     // The largest size decides how many slots the calls rotate through.
     boolean rotatesMore =
         Slots.slots(each.bytes(), largestMessage, loop.calls())

@@ -4,7 +4,6 @@ import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
-import dev.ranksum.device.Buffer;
 import dev.ranksum.device.MemoryUse;
 import dev.ranksum.device.Stream;
 import dev.ranksum.oracle.Oracle;
@@ -15,8 +14,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
-import java.util.function.BiConsumer;
-import java.util.function.LongFunction;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What one rank's trials share: a stream, the oracle, and a communicator for each back end. */
@@ -79,13 +77,12 @@ public final class Rig {
     return Collections.unmodifiableList(contenders);
   }
 
-  /** Collective. Has each back end set up buffers from its own allocator, unless it refuses. */
-  public void withRegistered(BiConsumer<Contender, LongFunction<Buffer>> setUp) {
+  /** Collective. Sets {@code what} up for each back end, and records the refusal of any. */
+  public void forEachWilling(String what, Consumer<Contender> setUp) {
     for (Contender contender : contenders) {
-      session.enter(contender.name(), "allocating registered buffers");
-      AcrossRanks.refusal(
-              session.ranks(), () -> setUp.accept(contender, contender.communicator()::allocate))
-          .ifPresent(reason -> refused(CaseResult.of(contender.name()).name("registered"), reason));
+      session.enter(contender.name(), "setting up " + what);
+      AcrossRanks.refusal(session.ranks(), () -> setUp.accept(contender))
+          .ifPresent(reason -> refused(CaseResult.of(contender.name()).name(what), reason));
     }
   }
 

@@ -64,7 +64,7 @@ class BenchIT {
     JsonNode json = new ObjectMapper().readTree(directory.resolve("perf.json.0").toFile());
     assertThat(json.at("/config/step_factor").asInt()).isEqualTo(128);
     assertThat(json.at("/config/devices")).hasSize(3);
-    assertThat(json.at("/out_of_bounds/okay").asBoolean()).isTrue();
+    assertThat(json.at("/out_of_bounds/okay").textValue()).isEqualTo("true");
     JsonNode largest = json.at("/results/2/in_place");
     double micros = largest.path("time").asDouble();
     assertThat(micros).isCloseTo(Double.parseDouble(rows.get(2).get(9)), within(0.51));
@@ -96,7 +96,7 @@ class BenchIT {
         .extracting(each -> each.path("name").asText() + ", " + each.path("method").asText())
         .contains("empty kernel, loop", "empty kernel, graph-loop", "device copy, graph-loop");
     assertThat(outcome.stdout())
-        .contains("[4] mpi, registered buffers, graph replay")
+        .contains("[4] mpi, symmetric buffers, graph replay")
         .containsPattern("# +10240 +half +sum +in( +\\d+\\.\\d\\d){9}");
     assertThat(outcome.result().at("/details/allocated_while_timing_bytes").asLong(-1)).isZero();
   }

@@ -1,0 +1,51 @@
+package dev.ranksum.scenario.bench;
+
+import dev.ranksum.collective.Communicator;
+import dev.ranksum.device.Buffer;
+import dev.ranksum.scenario.timing.Contender;
+import dev.ranksum.scenario.timing.Rig;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.LongFunction;
+
+/** Whose memory the buffers are: nccl-tests' {@code -R}. */
+public enum Registration {
+  PLAIN(0, ""),
+  LOCAL(1, "registered"),
+  SYMMETRIC(2, "symmetric");
+
+  private final int flag;
+  private final String trait;
+
+  Registration(int flag, String trait) {
+    this.flag = flag;
+    this.trait = trait;
+  }
+
+  int flag() {
+    return flag;
+  }
+
+  /** For a case's name; empty for plain buffers. */
+  String trait() {
+    return trait;
+  }
+
+  /**
+   * Collective. Hands each back end the buffers that {@code make} gets from an allocator. Back ends
+   * share plain buffers, but each registers its own, and one that refuses to is left out.
+   */
+  <B> void provide(Rig rig, Function<LongFunction<Buffer>, B> make, BiConsumer<Contender, B> use) {
+    if (this == PLAIN) {
+      B shared = make.apply(rig.session().device()::allocate);
+      rig.contenders().forEach(contender -> use.accept(contender, shared));
+      return;
+    }
+    rig.forEachWilling(
+        trait + " buffers",
+        contender -> {
+          Communicator own = contender.communicator();
+          use.accept(contender, make.apply(this == LOCAL ? own::allocateLocal : own::allocate));
+        });
+  }
+}
