@@ -13,7 +13,7 @@ import picocli.CommandLine.Parameters;
 /** The {@code compare} command. */
 @Command(
     name = "compare",
-    description = "Finds the cases that got slower, broke a limit or no longer run (exit code 5).",
+    description = "Find the cases that got slower, broke a limit or no longer run (exit code 5).",
     footerHeading = "%nExample:%n",
     footer = {"  ranksum compare results/before results/after --thresholds limits.toml"})
 final class CompareCommand implements Callable<Integer> {

@@ -145,11 +145,10 @@ final class NightlyCommand implements Callable<Integer> {
                 common.device,
                 ranks,
                 common.gpusPerProcess,
-                common.nodes,
-                System.getenv("SLURM_JOB_NUM_NODES"),
-                hostfile,
-                profile + algorithm)
-            .replace("null", "-");
+                Objects.toString(common.nodes, "-"),
+                System.getenv().getOrDefault("SLURM_JOB_NUM_NODES", "-"),
+                Objects.toString(hostfile, "-"),
+                profile + algorithm);
     Duration silence = common.timeout().multipliedBy(SILENT_TIMEOUTS);
     if (!silence.isZero() && silence.compareTo(SHORTEST_SILENCE) < 0) {
       silence = SHORTEST_SILENCE;

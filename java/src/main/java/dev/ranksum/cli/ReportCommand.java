@@ -17,7 +17,7 @@ import picocli.CommandLine.Parameters;
 /** The {@code report} command. */
 @Command(
     name = "report",
-    description = "Writes one HTML page on the runs and nights under some directories.",
+    description = "Write one HTML page on the runs and nights under some directories.",
     footerHeading = "%nExample:%n",
     footer = {"  ranksum report results --out morning.html"})
 final class ReportCommand implements Callable<Integer> {

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -77,13 +78,13 @@ public record Environment(
     Map<String, String> facts = new LinkedHashMap<>();
     facts.put("command line", String.join(" ", commandLine));
     facts.put("seed", Objects.toString(seed, ""));
-    facts.putAll(setUp());
+    facts.putAll(setUp(backend -> backend));
     facts.values().removeIf(String::isEmpty);
     return facts;
   }
 
-  /** The facts that bear on speed; an unknown one is empty. */
-  public Map<String, String> setUp() {
+  /** The facts that bear on speed, with each back end's under a label; an unknown one is empty. */
+  public Map<String, String> setUp(UnaryOperator<String> label) {
     Map<String, String> facts = new LinkedHashMap<>();
     facts.put("device", device);
     facts.put("ranks", ranks == 0 ? "" : Integer.toString(ranks));
@@ -97,7 +98,7 @@ public record Environment(
     versions.forEach((name, version) -> facts.put(name + " version", version));
     libraries.forEach(
         (backend, library) ->
-            library.forEach((name, value) -> facts.put(backend + " " + name, value)));
+            library.forEach((name, value) -> facts.put(label.apply(backend) + " " + name, value)));
     facts.putAll(variables);
     return facts;
   }

@@ -10,6 +10,7 @@ import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.exc.ValueInstantiationException;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
@@ -118,7 +119,8 @@ public final class ResultFile {
             run.links(),
             run.running(),
             List.of());
-    JsonNode fields = Json.MAPPER.valueToTree(head);
+    ObjectNode fields = Json.MAPPER.valueToTree(head);
+    fields.put("status", run.status().label()); // With no cases, the head itself is no pass.
     try (JsonGenerator json = Json.MAPPER.createGenerator(out)) {
       json.setPrettyPrinter(
           new DefaultPrettyPrinter(

@@ -63,13 +63,16 @@ public final class Comparison {
     for (Entry old : before) {
       String heir = pairs.getOrDefault(old.backend(), old.backend());
       String key = old.key(heir);
-      boolean excused = foreign && !(pairs.containsKey(old.backend()) && isTableRow(old));
+      boolean excused =
+          foreign
+              && !unmatched.containsKey(key)
+              && !(pairs.containsKey(old.backend()) && isTableRow(old));
       if (ran(old.result()) && !isSoak(old.result()) && !excused && judged.add(key)) {
         judge(new Entry(old.run(), old.result(), heir), unmatched.remove(key), after);
       }
     }
     unmatched.values().forEach(this::judgeAlone);
-    warnings.addAll(Differences.between(base, next));
+    warnings.addAll(Differences.between(base, next, pairs));
   }
 
   public List<Finding> findings() {

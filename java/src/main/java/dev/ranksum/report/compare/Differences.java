@@ -22,7 +22,9 @@ final class Differences {
 
   private Differences() {}
 
-  static List<String> between(List<RunResult> base, List<RunResult> next) {
+  /** Takes, for each back end of the base, the new one that stands for it. */
+  static List<String> between(
+      List<RunResult> base, List<RunResult> next, Map<String, String> pairs) {
     List<String> warnings = new ArrayList<>();
     for (RunResult after : next) {
       List<RunResult> alike =
@@ -31,10 +33,13 @@ final class Differences {
           .filter(
               run ->
                   alike.size() == 1
-                      || run.environment().backends().equals(after.environment().backends()))
+                      || run.environment().backends().stream()
+                          .map(pairs::get)
+                          .toList()
+                          .equals(after.environment().backends()))
           .filter(run -> !run.command().equals(StoredRun.NIGHTLY))
           .findFirst()
-          .ifPresent(before -> compare(before, after, warnings));
+          .ifPresent(before -> compare(before, after, pairs, warnings));
     }
     base.stream()
         .filter(run -> run.outcome().worst(Status.SLOW) != Status.SLOW)
@@ -52,9 +57,10 @@ final class Differences {
     return warnings;
   }
 
-  private static void compare(RunResult base, RunResult next, List<String> warnings) {
-    Map<String, String> before = base.environment().setUp();
-    Map<String, String> after = next.environment().setUp();
+  private static void compare(
+      RunResult base, RunResult next, Map<String, String> pairs, List<String> warnings) {
+    Map<String, String> before = base.environment().setUp(name -> pairs.getOrDefault(name, name));
+    Map<String, String> after = next.environment().setUp(name -> name);
     boolean mixed = NcclTests.made(base) != NcclTests.made(next);
     Set<String> names = new LinkedHashSet<>(mixed ? COMMON : before.keySet());
     if (mixed) {

@@ -38,7 +38,7 @@ public final class Thresholds {
       Map<String, JsonNode> entries = TomlFile.entries(table, KEYS);
       JsonNode slowdown = entries.get(Limit.SLOWDOWN);
       JsonNode tables = entries.get("limit");
-      if (slowdown == null && tables == null) {
+      if (slowdown == null && (tables == null || tables.isEmpty())) {
         throw RanksumException.badInput("it sets neither " + Limit.SLOWDOWN + " nor a [[limit]]");
       }
       double percent =

@@ -26,6 +26,7 @@ public final class Archive {
   private static final int DEEPEST = 6;
   private static final Pattern NIGHT_NAME =
       Pattern.compile("\\d{4}-\\d\\d-\\d\\dT\\d{6}Z-nightly(-\\d+)?");
+  private static final Pattern JOB_NAME = Pattern.compile("(doctor|sweep|bench)(-.*)?");
   private static final Duration SAME_NIGHT = Duration.ofHours(12);
   private static final Comparator<StoredRun> OLDEST_FIRST =
       Comparator.comparingLong((StoredRun run) -> run.summary().startedMillis())
@@ -159,10 +160,12 @@ public final class Archive {
       } catch (RanksumException e) {
         problems.put(file, e.getMessage());
       }
-    } else if (isNamedAsNight(path) && !Files.exists(file)) {
-      problems.put(path, path + " is a night with no " + ResultFile.NAME);
+    } else if (isPartOfNight(path) && !Files.exists(file)) {
+      problems.put(path, path + " has no " + ResultFile.NAME);
     }
-    boolean night = summary != null && summary.command().equals(StoredRun.NIGHTLY);
+    // The jobs of a night whose own result is unreadable are left out with it.
+    boolean night =
+        summary == null ? isNamedAsNight(path) : summary.command().equals(StoredRun.NIGHTLY);
     List<StoredRun> steps = new ArrayList<>();
     if (directory && depth < DEEPEST) {
       directoriesIn(path).forEach(child -> visit(child, depth + 1, night ? steps : into));
@@ -170,6 +173,12 @@ public final class Archive {
     if (summary != null) {
       into.add(new StoredRun(file, summary, steps.stream().sorted(OLDEST_FIRST).toList()));
     }
+  }
+
+  private static boolean isPartOfNight(Path directory) {
+    return isNamedAsNight(directory)
+        || (isNamedAsNight(directory.toAbsolutePath().resolveSibling(""))
+            && JOB_NAME.matcher(String.valueOf(directory.getFileName())).matches());
   }
 
   private boolean firstVisit(Path path) {

@@ -23,16 +23,25 @@ final class Failures {
     final StoredRun run;
     final CaseResult first;
     final List<CaseResult> folded = new ArrayList<>();
+    final Extent extent = new Extent();
     long others;
 
     Group(StoredRun run, CaseResult first) {
       this.run = run;
       this.first = first;
+      extent.add(first);
     }
   }
 
   private final List<Group> groups = new ArrayList<>();
+  private final Names names;
+  private final Trend trend;
   private int folded;
+
+  Failures(Names names, Trend trend) {
+    this.names = names;
+    this.trend = trend;
+  }
 
   void add(StoredRun stored, RunResult run) {
     Map<String, Group> own = new LinkedHashMap<>();
@@ -54,6 +63,7 @@ final class Failures {
               each.backend() + "|" + each.status() + "|" + kind, new Group(stored, each));
       if (group != null) {
         group.others++;
+        group.extent.add(each);
         if (folded < MOST_FOLDED) {
           folded++;
           group.folded.add(each);
@@ -63,7 +73,7 @@ final class Failures {
     groups.addAll(own.values());
   }
 
-  void write(Html html, Trend trend) {
+  void write(Html html) {
     if (groups.isEmpty()) {
       return;
     }
@@ -74,7 +84,7 @@ final class Failures {
         "failures",
         "Failures",
         () -> {
-          groups.stream().limit(MOST_GROUPS).forEach(group -> card(html, group, trend));
+          groups.stream().limit(MOST_GROUPS).forEach(group -> card(html, group));
           if (groups.size() > MOST_GROUPS) {
             html.element(
                 "p.quiet",
@@ -84,15 +94,15 @@ final class Failures {
         });
   }
 
-  private static void card(Html html, Group group, Trend trend) {
+  private void card(Html html, Group group) {
     CaseResult first = group.first;
     html.open("article.failure." + first.status().label());
     html.within(
         "h3",
         () -> {
           html.badge(first.status());
-          html.element("b", Objects.requireNonNullElse(first.backend(), jobOf(group.run)));
-          html.element("span.case", first.title());
+          html.element("b", first.backend() == null ? jobOf(group.run) : names.of(first.backend()));
+          html.element("span.case", first.title(), "title", first.title());
         });
     explain(html, first);
     html.within(
@@ -109,8 +119,11 @@ final class Failures {
                   + group.run.file());
         });
     if (group.others > 0) {
+      String extent = group.extent.describe();
       html.details(
-          Words.count(group.others, "more case") + " failed in this way",
+          Words.count(group.others, "more case")
+              + " failed in this way"
+              + (extent.isEmpty() ? "" : ". In all: " + extent),
           false,
           () -> {
             for (CaseResult each : group.folded) {
@@ -125,10 +138,10 @@ final class Failures {
     html.close();
   }
 
-  private static String jobOf(StoredRun run) {
+  private String jobOf(StoredRun run) {
     List<Summary.Part> backends = run.summary().backends();
     return run.summary().command()
-        + (backends.size() == 1 ? " " + backends.getFirst().backend() : "");
+        + (backends.size() == 1 ? " " + names.of(backends.getFirst().backend()) : "");
   }
 
   private static void explain(Html html, CaseResult result) {

@@ -17,7 +17,7 @@ final class Grid {
   private final Map<String, Map<String, Map<Long, Tally>>> cells = new LinkedHashMap<>();
   private final SortedSet<Long> sizes = new TreeSet<>();
 
-  static void write(Html html, List<Shown> runs) {
+  static void write(Html html, List<Shown> runs, Names names) {
     Map<String, Grid> byShape = new LinkedHashMap<>();
     for (Shown run : runs) {
       Grid grid = byShape.computeIfAbsent(run.result().environment().shape(), _ -> new Grid());
@@ -36,7 +36,7 @@ final class Grid {
                 if (byShape.size() > 1) {
                   html.element("h3", shape);
                 }
-                grid.table(html);
+                grid.table(html, names);
               });
           html.within(
               "p.legend",
@@ -64,7 +64,7 @@ final class Grid {
     }
   }
 
-  private void table(Html html) {
+  private void table(Html html, Names names) {
     List<String> headings = new ArrayList<>(List.of("", ""));
     sizes.forEach(size -> headings.add(Sizes.format(size).replaceAll(" |i?B", "")));
     html.table(
@@ -79,7 +79,10 @@ final class Grid {
                     html.open("tr");
                     if (first) {
                       html.element(
-                          "th.backend", backend, "rowspan", Integer.toString(types.size()));
+                          "th.backend",
+                          names.of(backend),
+                          "rowspan",
+                          Integer.toString(types.size()));
                       first = false;
                     }
                     html.element("th.type", type.getKey());

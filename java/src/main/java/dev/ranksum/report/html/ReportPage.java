@@ -26,10 +26,14 @@ public final class ReportPage {
   private static final int MOST_DRAWN_CASES = 400_000;
   private static final int MOST_OPEN_NOTICES = 3;
 
+  /** Up to this many runs are all drawn; of more, only the last of each kind. */
+  private static final int FEW_RUNS = 3;
+
   private final Archive archive;
   private final List<StoredRun> current;
   private final Trend trend;
-  private final Failures failures = new Failures();
+  private final Names names;
+  private final Failures failures;
   private final List<Shown> drawn = new ArrayList<>();
   private final Tally tally = new Tally();
   private final Set<String> warnings = new LinkedHashSet<>();
@@ -41,7 +45,9 @@ public final class ReportPage {
   private ReportPage(Archive archive, List<StoredRun> current, List<StoredRun> history) {
     this.archive = archive;
     this.current = current;
-    this.trend = new Trend(history);
+    names = Names.in(history);
+    trend = new Trend(history, names);
+    failures = new Failures(names, trend);
   }
 
   /** Writes the page for an archive's current runs, and returns its headline. */
@@ -62,13 +68,13 @@ public final class ReportPage {
         "main",
         () -> {
           notices("unreadable", "unreadable result", archive.problems(), true);
-          failures.write(html, trend);
+          failures.write(html);
           notices("warnings", "warning", List.copyOf(warnings), outcome == Status.PASS);
-          Grid.write(html, drawn);
-          Speed.write(html, drawn);
+          Grid.write(html, drawn, names);
+          Speed.write(html, drawn, names);
           LinkMatrix.write(html, drawn);
           trend.write(html);
-          RunFacts.write(html, drawn);
+          RunFacts.write(html, drawn, names);
           if (undrawn > 0) {
             html.element(
                 "p.quiet",
@@ -86,7 +92,7 @@ public final class ReportPage {
     Set<String> kinds = new HashSet<>();
     for (StoredRun run : current.reversed()) {
       outcome = outcome.worst(run.outcome());
-      boolean wanted = kinds.add(kind(run.summary())) || current.size() <= MOST_OPEN_NOTICES;
+      boolean wanted = kinds.add(kind(run.summary())) || current.size() <= FEW_RUNS;
       List<Shown> own = new ArrayList<>();
       for (StoredRun step : run.withSteps()) {
         boolean draw = wanted && drawn.size() < MOST_DRAWN_RUNS && drawnCases < MOST_DRAWN_CASES;
@@ -145,7 +151,7 @@ public final class ReportPage {
       run.withSteps().stream()
           .flatMap(step -> step.summary().backends().stream())
           .filter(part -> part.outcome() == outcome)
-          .forEach(part -> blamed.add(part.backend()));
+          .forEach(part -> blamed.add(names.of(part.backend())));
     }
     boolean fault = outcome != Status.PASS && outcome != Status.INCOMPLETE;
     return words
@@ -188,10 +194,7 @@ public final class ReportPage {
         "span.step",
         () -> {
           html.element("span.cell." + status.label(), Labels.sign(status), "title", status.label());
-          html.text(
-              run.result().command()
-                  + " "
-                  + String.join(", ", run.result().environment().backends()));
+          html.text(names.ofJob(run.result()));
         });
   }
 

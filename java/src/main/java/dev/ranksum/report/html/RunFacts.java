@@ -14,7 +14,7 @@ final class RunFacts {
 
   private RunFacts() {}
 
-  static void write(Html html, List<Shown> runs) {
+  static void write(Html html, List<Shown> runs, Names names) {
     if (runs.isEmpty()) {
       return;
     }
@@ -28,12 +28,7 @@ final class RunFacts {
                 "summary",
                 () -> {
                   html.badge(run.result().outcome());
-                  html.element(
-                      "b",
-                      (run.result().command()
-                              + " "
-                              + String.join(", ", run.result().environment().backends()))
-                          .strip());
+                  html.element("b", names.ofJob(run.result()));
                   html.element("span.quiet", Tally.of(run.result().cases()).toString());
                 });
             html.table(

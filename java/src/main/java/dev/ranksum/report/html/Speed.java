@@ -23,9 +23,9 @@ final class Speed {
   private final Map<String, Map<Long, CaseResult>> lines = new LinkedHashMap<>();
   private final SortedSet<Long> sizes = new TreeSet<>();
 
-  static void write(Html html, List<Shown> runs) {
+  static void write(Html html, List<Shown> runs, Names names) {
     Map<String, Speed> curves = new LinkedHashMap<>();
-    runs.forEach(run -> collect(run, curves));
+    runs.forEach(run -> collect(run, curves, names));
     if (curves.isEmpty()) {
       return;
     }
@@ -48,7 +48,7 @@ final class Speed {
         });
   }
 
-  private static void collect(Shown run, Map<String, Speed> curves) {
+  private static void collect(Shown run, Map<String, Speed> curves, Names names) {
     List<CaseResult> timed =
         run.result().cases().stream()
             .filter(each -> each.timeUs() != null && each.bytes() != null)
@@ -63,7 +63,7 @@ final class Speed {
                 + " · "
                 + where(run.result().environment());
         Speed curve = curves.computeIfAbsent(heading, _ -> new Speed());
-        curve.add(each.backend(), each, run);
+        curve.add(names.of(each.backend()), each, run);
         methods.put(curve, String.valueOf(each.method()));
       }
     }

@@ -19,10 +19,12 @@ final class Trend {
   private static final int MOST_LISTED = 30;
 
   private final List<StoredRun> runs;
+  private final Names names;
 
   /** Takes the nights and other runs, oldest first. */
-  Trend(List<StoredRun> runs) {
+  Trend(List<StoredRun> runs, Names names) {
     this.runs = runs;
+    this.names = names;
   }
 
   /** Looks back through the runs of the same command, shape and back end. */
@@ -87,7 +89,7 @@ final class Trend {
         });
   }
 
-  private static void strips(Html html, List<StoredRun> columns) {
+  private void strips(Html html, List<StoredRun> columns) {
     boolean oneShape = columns.stream().map(run -> run.summary().shape()).distinct().count() == 1;
     Map<String, Map<Integer, Status>> rows = new LinkedHashMap<>();
     for (int i = 0; i < columns.size(); i++) {
@@ -96,7 +98,7 @@ final class Trend {
       rows.computeIfAbsent("all", _ -> new HashMap<>()).put(i, run.outcome());
       for (StoredRun step : run.withSteps()) {
         for (Summary.Part part : step.summary().backends()) {
-          rows.computeIfAbsent(part.backend() + where, _ -> new HashMap<>())
+          rows.computeIfAbsent(names.of(part.backend()) + where, _ -> new HashMap<>())
               .merge(i, part.outcome(), Status::worst);
         }
       }
@@ -135,11 +137,11 @@ final class Trend {
         for (Summary.Part part : step.summary().backends()) {
           if (part.smallest() != null) {
             chart(charts, "Median time, µs: " + part.smallest().title() + where)
-                .add(part.backend(), part.backend(), second, part.smallest().medianUs());
+                .add(names.of(part.backend()), part.backend(), second, part.smallest().medianUs());
           }
           if (part.largest() != null) {
             chart(charts, "Bus bandwidth, GB/s: " + part.largest().title() + where)
-                .add(part.backend(), part.backend(), second, part.largest().busbwGbs());
+                .add(names.of(part.backend()), part.backend(), second, part.largest().busbwGbs());
           }
         }
       }
@@ -170,28 +172,20 @@ final class Trend {
             html.table(
                 "table.list",
                 List.of(),
-                () ->
-                    failed.stream()
-                        .limit(MOST_LISTED)
-                        .forEach(
-                            run ->
-                                html.within(
-                                    "tr",
-                                    () -> {
-                                      html.within("td", () -> html.badge(run.outcome()));
-                                      html.element(
-                                          "th", String.valueOf(run.directory().getFileName()));
-                                      html.element(
-                                          "td",
-                                          run.withSteps().stream()
-                                              .filter(
-                                                  step -> step.summary().outcome() == run.outcome())
-                                              .map(
-                                                  step ->
-                                                      Objects.toString(
-                                                          step.summary().firstFailure(), ""))
-                                              .findFirst()
-                                              .orElse(""));
-                                    }))));
+                () -> failed.stream().limit(MOST_LISTED).forEach(run -> failedRun(html, run))));
+  }
+
+  private static void failedRun(Html html, StoredRun run) {
+    String why =
+        run.withSteps().stream()
+            .filter(step -> step.summary().outcome() == run.outcome())
+            .map(step -> Objects.toString(step.summary().firstFailure(), ""))
+            .findFirst()
+            .orElse("");
+    html.open("tr");
+    html.within("td", () -> html.badge(run.outcome()));
+    html.element("th", String.valueOf(run.directory().getFileName()));
+    html.element("td", why);
+    html.close();
   }
 }

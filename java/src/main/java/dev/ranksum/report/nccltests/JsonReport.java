@@ -15,6 +15,7 @@ final class JsonReport {
     Rows.requireAllReduce(root.path("args").path(0).asText());
     into.graph = config.path("graph").asInt() > 0;
     into.blocking = config.path("blocking_collectives").asBoolean();
+    into.aggregated = config.path("aggregated_iterations").asLong();
     into.ended = root.has("out_of_bounds");
     into.outOfBounds = root.path("out_of_bounds").path("count").asLong();
     if (root.has("nccl_version")) {

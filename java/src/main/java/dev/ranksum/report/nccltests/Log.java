@@ -15,7 +15,10 @@ final class Log {
   private static final Pattern TAG =
       Pattern.compile("^(\\[[^\\]]{1,80}\\]<std(out|err)>:|\\s*\\d+: )");
 
-  private static final Pattern DEBUG = Pattern.compile("[\\w.-]{1,80}:\\d+:\\d+ \\[\\d+\\] .*");
+  /** The host's name follows a row's last cell with no space between. */
+  private static final Pattern DEBUG =
+      Pattern.compile("(^\\d|(?<!N/)[A-Za-z])[\\w.-]{0,80}:\\d+:\\d+ \\[\\d+\\] .*");
+
   private static final Pattern ROW =
       Pattern.compile("\\d{1,18}\\s+\\d{1,18}\\s+[a-z]\\w+\\s+[a-z]+(\\s.*)?");
   private static final Pattern REST_OF_ROW =
@@ -23,7 +26,7 @@ final class Log {
   private static final Pattern RANK =
       Pattern.compile(
           "#\\s+Rank\\s+(\\d{1,6}).*? on\\s+(\\S+) device\\s+(\\d{1,4}) \\[(.*?)\\] (.*)");
-  private static final Pattern GRAPH = Pattern.compile("graph: [1-9]");
+
   private static final Pattern STARTING = Pattern.compile("# Collective test starting: (\\S+)");
   private static final Pattern LIBRARY = Pattern.compile("nccl-library=(\\d+)");
   private static final Pattern BOUNDS =
@@ -36,6 +39,7 @@ final class Log {
   private final Rows rows;
   private final List<String> cells = new ArrayList<>();
   private List<String> columns = USUAL_COLUMNS;
+  private int tablesOfRanksum;
 
   private Log(Rows rows) {
     this.rows = rows;
@@ -60,7 +64,7 @@ final class Log {
     String line = whole.contains(" NCCL ") ? DEBUG.matcher(whole).replaceFirst("").strip() : whole;
     if (ROW.matcher(line).matches()) {
       rows.ended = false;
-      cells.clear();
+      requireWholeRow();
       more(line);
     } else if (!cells.isEmpty() && REST_OF_ROW.matcher(line).matches()) {
       more(line);
@@ -69,11 +73,26 @@ final class Log {
     }
   }
 
+  private void requireWholeRow() {
+    if (!cells.isEmpty()) {
+      throw RanksumException.badInput("the row above it is cut short");
+    }
+  }
+
+  private static long setting(String line, String name) {
+    Matcher value = Pattern.compile(name + ": (\\d{1,18})").matcher(line);
+    return value.find() ? Long.parseLong(value.group(1)) : 0;
+  }
+
   private void more(String part) {
     cells.addAll(List.of(part.split("\\s+")));
     int outOfPlace = columns.indexOf("time");
     int inPlace = columns.lastIndexOf("time");
     if (cells.size() >= inPlace + 4) {
+      if (columns.contains("root") && !cells.get(columns.indexOf("root")).equals("-1")) {
+        throw RanksumException.badInput(
+            "its collective has a root, so it is not from all_reduce_perf");
+      }
       half(outOfPlace, false);
       half(inPlace, true);
       cells.clear();
@@ -113,9 +132,7 @@ final class Log {
           rank.group(4),
           rank.group(5));
     } else if (bounds.matches()) {
-      if (!cells.isEmpty()) {
-        throw RanksumException.badInput("the row above it is cut short");
-      }
+      requireWholeRow();
       rows.outOfBounds += Long.parseLong(bounds.group(1));
       rows.ended = true;
     } else if (starting.matches()) {
@@ -123,8 +140,14 @@ final class Log {
     } else if (library.find()) {
       rows.environment.version("nccl", library.group(1));
     } else if (line.contains("nThread ")) {
-      rows.graph = GRAPH.matcher(line).find();
-      rows.blocking = false;
+      cells.clear();
+      rows.nextRun();
+      rows.graph = setting(line, "graph") > 0;
+      rows.aggregated = setting(line, "agg iters");
+      rows.unaligned = setting(line, "unalign");
+    } else if (line.startsWith("# Back end: ") && ++tablesOfRanksum > 1) {
+      throw RanksumException.badInput(
+          "this log of ranksum holds several tables. Compare its result.json");
     } else if (line.contains("Blocking Enabled")) {
       rows.blocking = true;
     } else if (line.matches("#\\s*size\\s+count\\s+type\\s.*")) {

@@ -1,5 +1,6 @@
 package dev.ranksum.report.nccltests;
 
+import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
@@ -14,6 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Gathers what either form of nccl-tests' output says. A repeated row is one more sample. */
 final class Rows {
@@ -29,16 +32,20 @@ final class Rows {
       double busbw,
       long wrong) {}
 
-  private record Key(long bytes, String type, String op, boolean inPlace, String method) {}
+  private record Key(
+      long bytes, String type, String op, boolean inPlace, String method, String name) {}
 
   final Environment.Builder environment =
       Environment.builder().backends(List.of(NcclTests.BACKEND));
   boolean graph;
   boolean blocking;
   boolean cpuTime;
+  long aggregated;
+  long unaligned;
   boolean ended;
   long outOfBounds;
 
+  private int earlierRanks;
   private final Map<Key, List<Row>> rows = new LinkedHashMap<>();
   private final SortedMap<Integer, String> hosts = new TreeMap<>();
   private final SortedMap<Integer, Environment.Gpu> gpus = new TreeMap<>();
@@ -50,15 +57,38 @@ final class Rows {
     }
   }
 
+  /** Another run of the program starts in the same log. */
+  void nextRun() {
+    requireOneShape();
+    earlierRanks = Math.max(earlierRanks, hosts.size());
+    hosts.clear();
+    gpus.clear();
+    blocking = false;
+    ended = false;
+  }
+
+  private void requireOneShape() {
+    if (earlierRanks > 0 && !hosts.isEmpty() && hosts.size() != earlierRanks) {
+      throw RanksumException.badInput(
+          "it holds runs of %s and of %s ranks. Give each a file of its own"
+              .formatted(earlierRanks, hosts.size()));
+    }
+  }
+
   void rank(int rank, String host, int device, String bus, String name) {
     hosts.put(rank, host);
     gpus.put(rank, new Environment.Gpu(rank, device, name.strip(), host + "/" + bus));
   }
 
   void add(Row row) {
-    if (row.op().equals("none")) {
-      throw RanksumException.badInput(
-          "its collective reduces nothing, so it is not from all_reduce_perf");
+    // Old logs do not name their program. A scatter's count is one rank's share of its size.
+    boolean scatters =
+        Stream.of(ElementType.values())
+            .anyMatch(
+                type ->
+                    type.label().equals(row.type()) && row.count() * type.bytes() != row.bytes());
+    if (row.op().equals("none") || scatters) {
+      throw RanksumException.badInput("its rows are not those of all_reduce_perf");
     }
     if (!Double.isFinite(row.micros()) || row.micros() < 0) {
       throw RanksumException.badInput("'" + row.micros() + "' is not a time");
@@ -68,12 +98,22 @@ final class Rows {
             + (blocking ? "-blocking" : "")
             + (cpuTime ? "-cputime" : "");
     rows.computeIfAbsent(
-            new Key(row.bytes(), row.type(), row.op(), row.inPlace(), method),
+            new Key(row.bytes(), row.type(), row.op(), row.inPlace(), method, name()),
             _ -> new ArrayList<>())
         .add(row);
   }
 
+  /** As bench names the cases of -u and -m. */
+  private String name() {
+    return Stream.of(
+            unaligned > 0 ? "offset " + unaligned : "",
+            aggregated > 1 ? "groups of " + aggregated : "")
+        .filter(trait -> !trait.isEmpty())
+        .collect(Collectors.joining(", "));
+  }
+
   RunResult result() {
+    requireOneShape();
     if (rows.isEmpty()) {
       throw RanksumException.badInput(
           "it is no ranksum result, and has no table from nccl-tests' all_reduce_perf");
@@ -120,6 +160,9 @@ final class Rows {
                 Statistics.median(repeats.stream().mapToDouble(Row::busbw).toArray()))
             .checked(0, wrong)
             .status(Status.PASS);
+    if (!key.name().isEmpty()) {
+      result.name(key.name());
+    }
     return (wrong > 0 ? result.note("nccl-tests found " + wrong + " wrong elements") : result)
         .build();
   }

@@ -13,6 +13,7 @@ import dev.ranksum.report.RunResult;
 import dev.ranksum.report.Secrets;
 import dev.ranksum.report.Words;
 import dev.ranksum.scenario.nightly.NightOptions.Jobs;
+import dev.ranksum.scenario.sweep.Sweep;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,8 +24,6 @@ import java.util.stream.Collectors;
 
 /** Runs a step's job, again after a crash or hang where it can go on, and trusts no silent pass. */
 final class StepRunner {
-  /** The sweep leaves this file once it has reached its last case. */
-  private static final String SWEEP_FINISHED = "sweep-finished";
 
   /** Slurm signals every process at once, and the job may be the first to act on it. */
   private static final Duration SIGNAL_SKEW = Duration.ofMillis(500);
@@ -70,7 +69,7 @@ final class StepRunner {
       if (result.status() == Status.INCOMPLETE || (result.status() == Status.PASS && !accounted)) {
         result = blame(step, directory, child);
       }
-      boolean whole = !step.resumes() || Files.exists(directory.resolve(SWEEP_FINISHED));
+      boolean whole = !step.resumes() || Files.exists(directory.resolve(Sweep.FINISHED_FILE));
       boolean refused = child.exitCode() == RanksumException.Kind.BAD_INPUT.exitCode();
       // A job that failed outside any case would only fail there again.
       boolean advanced = casesOfBackends(result) > casesBefore;
