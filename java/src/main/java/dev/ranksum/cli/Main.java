@@ -28,6 +28,7 @@ public final class Main {
     CheckCommand.class,
     SweepCommand.class,
     SelftestCommand.class,
+    DoctorCommand.class,
     CompletionCommand.class,
     PlanCommand.class,
     ReportCommand.class,

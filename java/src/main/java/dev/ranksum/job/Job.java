@@ -29,23 +29,33 @@ public final class Job {
 
   /** Collective among the processes, and only once in each. */
   public static Job join(JobSettings settings, Outcome outcome) {
-    return join(settings, outcome, null);
+    return join(settings, outcome, _ -> {});
+  }
+
+  /** As above, but runs {@code firstStep} as soon as MPI has started, before any collective. */
+  public static Job join(JobSettings settings, Outcome outcome, Consumer<Mpi> firstStep) {
+    return join(settings, outcome, firstStep, null);
   }
 
   /** Joins only to end the job with one message, whether or not the others have this problem. */
   public static Error refuse(JobSettings settings, Outcome outcome, RanksumException problem) {
-    return new AssertionError("started " + join(settings, outcome, problem));
+    return new AssertionError("started " + join(settings, outcome, _ -> {}, problem));
   }
 
   private static Job join(
-      JobSettings settings, Outcome outcome, @Nullable RanksumException problem) {
+      JobSettings settings,
+      Outcome outcome,
+      Consumer<Mpi> firstStep,
+      @Nullable RanksumException problem) {
     if (JOINED.getAndSet(true)) {
       throw RanksumException.badInput("MPI starts once in a process, so open the job only once");
     }
     Supervisor supervisor = new Supervisor(settings, outcome);
     supervisor.start();
     try {
-      return new Job(Mpi.start(), settings, supervisor, problem);
+      Mpi mpi = Mpi.start();
+      firstStep.accept(mpi);
+      return new Job(mpi, settings, supervisor, problem);
     } catch (RuntimeException | LinkageError e) {
       // Without MPI nothing can be agreed. If rank 0 fails too, the launcher ends this wait.
       if (Launcher.ofThisProcess().process() != 0) {

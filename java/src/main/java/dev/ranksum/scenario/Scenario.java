@@ -1,5 +1,7 @@
 package dev.ranksum.scenario;
 
+import dev.ranksum.job.mpi.Mpi;
+
 /** What a command does on each rank. */
 @FunctionalInterface
 public interface Scenario {
@@ -8,6 +10,9 @@ public interface Scenario {
    * Whatever this throws, on any rank, ends the whole job with one message.
    */
   void run(Session session);
+
+  /** Runs once per process, as soon as MPI has started and before any collective. */
+  default void beforeStartUp(Mpi mpi) {}
 
   /** Whether to keep the cases, and by default the seed, of the run that is in {@code --out}. */
   default boolean resumes() {

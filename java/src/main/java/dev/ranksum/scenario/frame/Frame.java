@@ -33,7 +33,7 @@ public final class Frame {
       // Jackson takes as long to load as MPI takes to start, so they go side by side.
       Thread.ofPlatform().daemon().start(() -> Json.MAPPER.writerFor(Survey.Rank.class));
     }
-    Job job = Job.join(settings.job(), keeper);
+    Job job = Job.join(settings.job(), keeper, scenarios.getFirst()::beforeStartUp);
     AtomicInteger exitCode = new AtomicInteger(Status.ERROR.exitCode());
     job.runRanks(
         ranks -> {

@@ -1,0 +1,161 @@
+package dev.ranksum.scenario.doctor;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Sizes;
+import dev.ranksum.data.Status;
+import dev.ranksum.device.Device;
+import dev.ranksum.device.DeviceKind;
+import dev.ranksum.device.Event;
+import dev.ranksum.device.Kernel;
+import dev.ranksum.device.PinnedBuffer;
+import dev.ranksum.device.Stream;
+import dev.ranksum.job.Place;
+import dev.ranksum.scenario.Session;
+import dev.ranksum.transport.PeerMemory;
+import dev.ranksum.transport.WaitMonitor;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Runs cuda/doctor.cu against a peer of the same node, or against pinned host memory. */
+final class KernelProbe {
+  private static final long PING_PONG_BYTES = WaitMonitor.CONTROL_BYTES + 7 * Long.BYTES;
+  private static final long PAYLOAD_ARGUMENT_BYTES = 4 * Long.BYTES;
+  private static final long MAILBOX_BYTES = 128;
+  private static final int VECTOR_BYTES = 16;
+  private static final int PUSHES = 4;
+  private static final int THREADS = 1024;
+  private static final long BEST_NANOS = 0;
+  private static final long WRONG = 8;
+
+  private final Session session;
+  private final Duration patience;
+  private final Place self;
+  private final long payloadBytes;
+  private final int tripsPerBatch;
+  private final int blocks;
+  private final Kernel pingPong;
+  private final Kernel push;
+  private final Kernel verify;
+  private final Stream stream;
+  private final PinnedBuffer results;
+  private final PinnedBuffer hostMemory;
+  private final PeerMemory memory;
+  private final List<Event> events = new ArrayList<>();
+  private final MemorySegment arguments = Arena.ofAuto().allocate(PING_PONG_BYTES, Long.BYTES);
+  private WaitMonitor monitor;
+
+  /** Collective. */
+  KernelProbe(Session session, Duration patience) {
+    this.session = session;
+    this.patience = patience;
+    self = session.ranks().places().get(session.ranks().rank());
+    Device device = session.device();
+    boolean gpu = device.info().kind() == DeviceKind.CUDA;
+    payloadBytes = gpu ? 32 * Sizes.MIB : Sizes.MIB;
+    // Some GPUs' clocks tick only once in a microsecond.
+    tripsPerBatch = gpu ? 16 : 1;
+    blocks = gpu ? device.info().multiprocessors() : 1;
+    pingPong = device.kernel("doctor", "pingPong", PING_PONG_BYTES);
+    push = device.kernel("doctor", "push", PAYLOAD_ARGUMENT_BYTES);
+    verify = device.kernel("doctor", "verify", PAYLOAD_ARGUMENT_BYTES);
+    stream = device.createStream();
+    results = device.allocatePinned(2 * Long.BYTES);
+    hostMemory = device.allocatePinned(payloadBytes);
+    for (int i = 0; i <= PUSHES; i++) {
+      events.add(device.createEvent());
+    }
+    monitor = newMonitor();
+    long mailboxes = session.ranks().size() * MAILBOX_BYTES;
+    memory = new PeerMemory(session.ranks(), device, payloadBytes + mailboxes);
+  }
+
+  /** Both ends call this with the same {@code round}, which grows from 1. */
+  Reading measure(Place peer, long round) {
+    boolean alone = peer.equals(self);
+    results.segment().set(JAVA_LONG, BEST_NANOS, Long.MAX_VALUE);
+    results.segment().set(JAVA_LONG, WRONG, 0);
+    long salt = session.seed() + (round << 40);
+    if (alone) {
+      pushTimed(hostMemory.address(), salt);
+      launchOnPayload(verify, hostMemory.address(), salt);
+    } else {
+      meet(peer, 2 * round);
+      pushTimed(memory.addressOf(peer.jobRank()), salt);
+      meet(peer, 2 * round + 1);
+      launchOnPayload(verify, memory.address(), salt);
+    }
+    session.await(stream);
+    if (monitor.hasFailed()) {
+      // The old one stays registered: if the peer is frozen, the hang message quotes it.
+      monitor = newMonitor();
+      return Reading.failed(Status.HANG, "no answer to a kernel's write");
+    }
+    long wrong = results.segment().get(JAVA_LONG, WRONG);
+    if (wrong != 0) {
+      return Reading.failed(
+          Status.WRONG, "data arrived changed, near byte " + (wrong - 1) * VECTOR_BYTES);
+    }
+    long nanos = results.segment().get(JAVA_LONG, BEST_NANOS);
+    return Reading.timed(nanos == Long.MAX_VALUE ? 0 : nanos / 2e3 / tripsPerBatch, bestPushGbs());
+  }
+
+  /** Collective. The device frees the rest. */
+  void close() {
+    memory.close();
+    monitor.close();
+  }
+
+  private WaitMonitor newMonitor() {
+    return new WaitMonitor(
+        session.device(),
+        session.ranks().watchdog(),
+        patience,
+        0,
+        failure -> RanksumException.hang("a kernel waited in vain for rank " + failure.peer()));
+  }
+
+  private void meet(Place peer, long number) {
+    monitor.writeControl(arguments, 0);
+    write(
+        WaitMonitor.CONTROL_BYTES,
+        memory.address() + payloadBytes + peer.jobRank() * MAILBOX_BYTES,
+        memory.addressOf(peer.jobRank()) + payloadBytes + self.jobRank() * MAILBOX_BYTES,
+        results.address() + BEST_NANOS,
+        number << Integer.SIZE,
+        self.jobRank() < peer.jobRank() ? 1 : 0,
+        peer.jobRank(),
+        tripsPerBatch);
+    pingPong.launch(stream, 1, 1, arguments);
+  }
+
+  /** Only the last push has {@code salt}, so a write that is lost leaves other data behind. */
+  private void pushTimed(long target, long salt) {
+    stream.record(events.getFirst());
+    for (int i = 1; i <= PUSHES; i++) {
+      launchOnPayload(push, target, salt + PUSHES - i);
+      stream.record(events.get(i));
+    }
+  }
+
+  private double bestPushGbs() {
+    double micros = Double.MAX_VALUE;
+    for (int i = 1; i <= PUSHES; i++) {
+      micros = Math.min(micros, events.get(i).microsSince(events.get(i - 1)));
+    }
+    return payloadBytes / 1e3 / Math.max(micros, 1);
+  }
+
+  private void launchOnPayload(Kernel kernel, long data, long salt) {
+    write(0, data, payloadBytes / VECTOR_BYTES, salt, results.address() + WRONG);
+    kernel.launch(stream, blocks, THREADS, arguments.asSlice(0, PAYLOAD_ARGUMENT_BYTES));
+  }
+
+  private void write(long offset, long... fields) {
+    MemorySegment.copy(fields, 0, arguments, JAVA_LONG, offset, fields.length);
+  }
+}

@@ -1,0 +1,114 @@
+package dev.ranksum.scenario.doctor;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.ranksum.data.Sizes;
+import dev.ranksum.data.Status;
+import dev.ranksum.device.DeviceInfo;
+import dev.ranksum.job.Place;
+import dev.ranksum.report.Link;
+import dev.ranksum.report.Words;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The site and the link matrices, as lines for a terminal. */
+final class Listing {
+  private static final int MOST_RANKS_IN_MATRIX = 32;
+  private static final String CELL = "%9s";
+
+  private Listing() {}
+
+  /** Hosts with the same versions are listed together. */
+  static List<String> site(Site site) {
+    List<String> lines = new ArrayList<>();
+    Map<Map<String, String>, List<String>> alike = new LinkedHashMap<>();
+    site.hosts()
+        .forEach(
+            (host, ranks) ->
+                alike
+                    .computeIfAbsent(site.of(ranks.getFirst()).versions(), _ -> new ArrayList<>())
+                    .add(host));
+    alike.forEach(
+        (versions, hosts) -> {
+          lines.add("versions on " + String.join(", ", hosts));
+          versions.forEach((name, version) -> lines.add("  %-14s %s".formatted(name, version)));
+        });
+    site.hosts().forEach((host, ranks) -> lines.addAll(host(site, host, ranks)));
+    return lines;
+  }
+
+  private static List<String> host(Site site, String host, List<Place> ranks) {
+    RankFacts first = site.of(ranks.getFirst());
+    String ports =
+        first.ports().stream()
+            .map(p -> "%s %s %s".formatted(p.name(), p.layer(), p.active() ? p.rate() : "down"))
+            .collect(joining(", "));
+    List<String> lines = new ArrayList<>();
+    lines.add(
+        "%s: %s MiB free in /dev/shm; RDMA ports: %s"
+            .formatted(
+                host, first.sharedMemoryBytes() / Sizes.MIB, ports.isEmpty() ? "none" : ports));
+    for (Place rank : ranks) {
+      DeviceInfo device = site.of(rank).device();
+      String gpu =
+          "; GPU %s, %s, %s, %s"
+              .formatted(
+                  device.ordinal(),
+                  device.name(),
+                  device.uuid(),
+                  device.underMps() ? "under MPS" : "no MPS");
+      lines.add(
+          "  rank %s: CPUs %s%s"
+              .formatted(rank.jobRank(), site.of(rank).cpus(), site.onGpus() ? gpu : ""));
+    }
+    site.topologyOf(ranks.getFirst())
+        .filter(topology -> !topology.problem().isEmpty())
+        .ifPresent(topology -> lines.add("  topology not read: " + topology.problem()));
+    return lines;
+  }
+
+  static List<String> matrices(int ranks, List<Link> links) {
+    if (ranks > MOST_RANKS_IN_MATRIX) {
+      return List.of("the matrix is too wide to print: see report.html and result.json");
+    }
+    List<String> lines = new ArrayList<>();
+    if (ranks > 1) {
+      lines.add("latency, us one way (. not tested, * slow)");
+      lines.addAll(matrix(ranks, links, Link::latencyUs));
+    }
+    lines.add("bandwidth, GB/s from row to column (the diagonal is to host memory)");
+    lines.addAll(matrix(ranks, links, Link::bandwidthGbs));
+    return lines;
+  }
+
+  private static List<String> matrix(
+      int ranks, List<Link> links, Function<Link, @Nullable Double> figure) {
+    Map<List<Integer>, String> cells = new LinkedHashMap<>();
+    links.forEach(
+        link -> cells.put(List.of(link.from(), link.to()), cell(link, figure.apply(link))));
+    List<String> lines = new ArrayList<>();
+    for (int row = -1; row < ranks; row++) {
+      StringBuilder line = new StringBuilder("%6s".formatted(row < 0 ? "rank" : row));
+      for (int column = 0; column < ranks; column++) {
+        line.append(
+            CELL.formatted(row < 0 ? column : cells.getOrDefault(List.of(row, column), ".")));
+      }
+      lines.add(line.toString());
+    }
+    return lines;
+  }
+
+  private static String cell(Link link, @Nullable Double value) {
+    return switch (link.status()) {
+      case PASS, SLOW ->
+          value == null ? "." : Words.number(value) + (link.status() == Status.SLOW ? "*" : "");
+      case HANG -> "BROKEN";
+      default -> link.status().label().toUpperCase(Locale.ROOT);
+    };
+  }
+}

@@ -1,0 +1,132 @@
+package dev.ranksum.scenario.doctor;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Reads /proc, /sys and /dev under {@code root}. What cannot be read is empty. */
+record Machine(Path root, Map<String, String> environment) {
+  private static final Pattern LIBRARY =
+      Pattern.compile(
+          "/(lib(?:mpi|pmix|ucp|fabric|ibverbs|cuda))(\\.so[\\d.]*)$", Pattern.MULTILINE);
+  private static final Pattern RDMA_TRANSPORT = Pattern.compile("\\b(all|ib|rc|dc|ud)(\\b|_)");
+  private static final Pattern RDMA_BTL = Pattern.compile("openib|uct|ofi");
+
+  static Machine here() {
+    return new Machine(Path.of("/"), System.getenv());
+  }
+
+  /** The kernel's release, and the file name of each library that carries the traffic. */
+  Map<String, String> versions() {
+    Map<String, String> versions = new TreeMap<>();
+    versions.put("Linux", read(root.resolve("proc/sys/kernel/osrelease")));
+    LIBRARY
+        .matcher(read(root.resolve("proc/self/maps")))
+        .results()
+        .forEach(found -> versions.put(found.group(1), found.group(1) + found.group(2)));
+    return versions;
+  }
+
+  String allowedCpus() {
+    return wordAfter("proc/self/status", "Cpus_allowed_list:");
+  }
+
+  /** NVML gives a bus ID in capitals and with a longer domain than Linux does. */
+  String cpusNear(String pciBusId) {
+    String id = pciBusId.toLowerCase(Locale.ROOT).replaceFirst("^0000(?=\\w{4}:)", "");
+    return read(root.resolve("sys/bus/pci/devices").resolve(id).resolve("local_cpulist"));
+  }
+
+  long freeSharedMemory() {
+    Path shm = root.resolve("dev/shm");
+    return Files.isWritable(shm) ? shm.toFile().getUsableSpace() : 0;
+  }
+
+  long lockableMemory() {
+    String limit = wordAfter("proc/self/limits", "Max locked memory");
+    return limit.matches("\\d{1,18}") ? Long.parseLong(limit) : Long.MAX_VALUE;
+  }
+
+  List<RankFacts.Port> ports() {
+    List<RankFacts.Port> ports = new ArrayList<>();
+    for (Path adapter : list(root.resolve("sys/class/infiniband"))) {
+      for (Path port : list(adapter.resolve("ports"))) {
+        ports.add(
+            new RankFacts.Port(
+                adapter.getFileName() + ":" + port.getFileName(),
+                read(port.resolve("link_layer")),
+                read(port.resolve("state")).endsWith(" ACTIVE"),
+                read(port.resolve("rate"))));
+      }
+    }
+    return ports;
+  }
+
+  /** MPI may open an adapter and still be told not to use it. */
+  boolean usesRdma() {
+    String transports = environment.getOrDefault("UCX_TLS", "all");
+    String btl = environment.getOrDefault("OMPI_MCA_btl", "^");
+    boolean barred =
+        environment.getOrDefault("OMPI_MCA_pml", "").equals("ob1")
+            ? !btl.startsWith("^") && !RDMA_BTL.matcher(btl).find()
+            : !transports.startsWith("^") && !RDMA_TRANSPORT.matcher(transports).find();
+    return !barred && list(root.resolve("proc/self/fd")).stream().anyMatch(Machine::isAdapter);
+  }
+
+  static BitSet cpuSet(String list) {
+    BitSet cpus = new BitSet();
+    Pattern.compile("(\\d{1,6})(?:-(\\d{1,6}))?")
+        .matcher(list)
+        .results()
+        .forEach(
+            range ->
+                cpus.set(
+                    Integer.parseInt(range.group(1)),
+                    Integer.parseInt(range.group(range.group(2) == null ? 1 : 2)) + 1));
+    return cpus;
+  }
+
+  private static boolean isAdapter(Path descriptor) {
+    try {
+      return Files.readSymbolicLink(descriptor).toString().matches("/dev/(infiniband/|hfi1).*");
+    } catch (IOException _) {
+      return false; // It was closed meanwhile.
+    }
+  }
+
+  private String wordAfter(String file, String label) {
+    return read(root.resolve(file))
+        .lines()
+        .filter(line -> line.startsWith(label))
+        .map(line -> line.substring(label.length()).strip().replaceFirst("\\s.*", ""))
+        .findFirst()
+        .orElse("");
+  }
+
+  private static String read(Path file) {
+    try {
+      return Files.readString(file, ISO_8859_1).strip();
+    } catch (IOException _) {
+      return "";
+    }
+  }
+
+  private static List<Path> list(Path directory) {
+    try (Stream<Path> entries = Files.list(directory)) {
+      return entries.sorted().toList();
+    } catch (IOException | UncheckedIOException _) {
+      return List.of();
+    }
+  }
+}

@@ -1,0 +1,39 @@
+package dev.ranksum.scenario.doctor;
+
+import dev.ranksum.job.Place;
+import java.util.List;
+
+/** Two ranks, the lower first; or one rank twice, for its link to host memory. */
+record Pair(Place low, Place high) {
+  static Pair of(Place one, Place other) {
+    return one.jobRank() <= other.jobRank() ? new Pair(one, other) : new Pair(other, one);
+  }
+
+  Route route() {
+    if (low.equals(high)) {
+      return Route.TO_HOST;
+    }
+    return low.node() == high.node() ? Route.IN_NODE : Route.BETWEEN_NODES;
+  }
+
+  List<Place> ends() {
+    return List.of(low, high);
+  }
+
+  boolean has(Place end) {
+    return low.equals(end) || high.equals(end);
+  }
+
+  boolean touchesNode(int node) {
+    return low.node() == node || high.node() == node;
+  }
+
+  Place opposite(Place end) {
+    return low.equals(end) ? high : low;
+  }
+
+  @Override
+  public String toString() {
+    return low.equals(high) ? low + " and its host's memory" : low + " and " + high;
+  }
+}

@@ -1,0 +1,142 @@
+package dev.ranksum.scenario.doctor;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
+import dev.ranksum.device.DeviceInfo;
+import dev.ranksum.device.DeviceKind;
+import dev.ranksum.device.Devices;
+import dev.ranksum.device.Topology;
+import dev.ranksum.job.Place;
+import dev.ranksum.scenario.Session;
+import dev.ranksum.scenario.frame.Frame;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/** The facts of every rank. */
+final class Site {
+  static final String RANKSUM = "ranksum";
+  static final String MPI = "MPI";
+
+  private final List<Place> places;
+  private final List<RankFacts> facts;
+  private final Map<String, List<Place>> hosts;
+  private final boolean sharesGpus;
+
+  Site(List<Place> places, List<RankFacts> facts) {
+    this.places = places;
+    this.facts = facts;
+    hosts = places.stream().collect(groupingBy(Place::host, LinkedHashMap::new, toList()));
+    sharesGpus =
+        onGpus()
+            && facts.stream().map(one -> one.device().uuid()).distinct().count() < facts.size();
+  }
+
+  /** Collective. */
+  static Site survey(Session session, String mpiVersion) {
+    List<Place> places = session.ranks().places();
+    Place self = places.get(session.ranks().rank());
+    Machine machine = Machine.here();
+    DeviceInfo device = session.device().info();
+    Map<String, String> versions = new LinkedHashMap<>();
+    versions.put(RANKSUM, Frame.version());
+    versions.put("Java", Runtime.version().toString());
+    versions.put(MPI, mpiVersion);
+    versions.putAll(machine.versions());
+    for (var backend : session.backends()) {
+      backend.facts().forEach((name, fact) -> versions.put(backend.name() + " " + name, fact));
+    }
+    List<String> uuids = session.gather(device.uuid());
+    List<Place> mates = places.stream().filter(at -> at.host().equals(self.host())).toList();
+    Topology topology = null;
+    String gpuCpus = "";
+    if (device.kind() == DeviceKind.CUDA) {
+      boolean first = mates.getFirst().equals(self);
+      List<String> local = mates.stream().map(at -> uuids.get(at.jobRank())).toList();
+      Topology own = first ? Topology.read(local) : new Topology("", List.of(), List.of(), "");
+      Topology shared = session.gather(own).get(mates.getFirst().jobRank());
+      topology = first ? own : null;
+      versions.put("CUDA", Devices.cudaVersion());
+      versions.put("NVIDIA driver", shared.driver());
+      gpuCpus = gpuIn(shared, device).map(gpu -> machine.cpusNear(gpu.pciBusId())).orElse("");
+    }
+    versions.values().removeIf(String::isEmpty);
+    RankFacts own =
+        new RankFacts(
+            versions,
+            device,
+            topology,
+            machine.allowedCpus(),
+            gpuCpus,
+            machine.freeSharedMemory(),
+            machine.lockableMemory(),
+            machine.ports(),
+            machine.usesRdma());
+    return new Site(places, session.gather(own));
+  }
+
+  List<Place> places() {
+    return places;
+  }
+
+  List<RankFacts> facts() {
+    return facts;
+  }
+
+  RankFacts of(Place rank) {
+    return facts.get(rank.jobRank());
+  }
+
+  /** The ranks of each host, by its name. */
+  Map<String, List<Place>> hosts() {
+    return hosts;
+  }
+
+  boolean onGpus() {
+    return facts.getFirst().device().kind() == DeviceKind.CUDA;
+  }
+
+  boolean sharesGpus() {
+    return sharesGpus;
+  }
+
+  Optional<Topology.Gpu> gpuOf(Place rank) {
+    return topologyOf(rank).flatMap(topology -> gpuIn(topology, of(rank).device()));
+  }
+
+  Optional<Topology> topologyOf(Place rank) {
+    return Optional.ofNullable(
+        of(Objects.requireNonNull(hosts.get(rank.host())).getFirst()).topology());
+  }
+
+  /** Whether the pair's time is that of some hardware between them, and not of a shared device. */
+  boolean isRealLink(Pair pair) {
+    return !pair.low().host().equals(pair.high().host())
+        || (onGpus() && !sharesGpus && pair.route() != Route.BETWEEN_NODES);
+  }
+
+  /**
+   * The same for pairs that should be equally fast. NVLink widths are alike, so a lost one shows.
+   */
+  String kindOf(Pair pair) {
+    Set<String> uuids = Set.copyOf(pair.ends().stream().map(at -> of(at).device().uuid()).toList());
+    String path =
+        topologyOf(pair.low()).stream()
+            .filter(_ -> pair.route() == Route.IN_NODE)
+            .flatMap(topology -> topology.links().stream())
+            .filter(link -> uuids.contains(link.first()) && uuids.contains(link.second()))
+            .map(link -> link.path().replaceFirst("^NV\\d+$", "NV"))
+            .findFirst()
+            .orElse("");
+    String model = pair.route() == Route.BETWEEN_NODES ? "" : of(pair.low()).device().name();
+    return pair.route() + " " + model + " " + path;
+  }
+
+  private static Optional<Topology.Gpu> gpuIn(Topology topology, DeviceInfo device) {
+    return topology.gpus().stream().filter(gpu -> gpu.uuid().equals(device.uuid())).findFirst();
+  }
+}

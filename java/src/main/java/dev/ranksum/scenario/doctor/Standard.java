@@ -1,0 +1,89 @@
+package dev.ranksum.scenario.doctor;
+
+import static dev.ranksum.report.Words.number;
+
+import dev.ranksum.data.Status;
+import dev.ranksum.device.DeviceKind;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** How fast a link must be: within fixed limits, and not far behind the others of its kind. */
+final class Standard {
+  /** Half of what gigabit Ethernet carries. */
+  private static final double LEAST_GBS = 0.05;
+
+  private static final double MOST_LATENCY_US = 5000;
+  private static final double FACTOR_ON_GPUS = 2;
+  private static final double FACTOR_ON_CPUS = 20;
+
+  /** A switch or two more on the way is no fault, so latency gets more room. */
+  private static final double LATENCY_ROOM = 2;
+
+  private final DoctorOptions options;
+  private final Site site;
+  private final Map<String, Reading> typical = new HashMap<>();
+
+  Standard(DoctorOptions options, Site site, Collection<Measurement> measurements) {
+    this.options = options;
+    this.site = site;
+    Map<String, List<Reading>> byKind = new HashMap<>();
+    for (Measurement each : measurements) {
+      if (each.overall().status() == Status.PASS) {
+        byKind
+            .computeIfAbsent(site.kindOf(each.pair()), _ -> new ArrayList<>())
+            .add(each.overall());
+      }
+    }
+    byKind.forEach((kind, readings) -> typical.put(kind, bestQuartile(readings)));
+  }
+
+  /** Not the median, since one bad node of three spoils most of the links. */
+  private static Reading bestQuartile(List<Reading> readings) {
+    int place = (readings.size() - 1) / 4;
+    double[] latencies = readings.stream().mapToDouble(Reading::latencyUs).sorted().toArray();
+    double[] bandwidths = readings.stream().mapToDouble(Reading::bandwidthGbs).sorted().toArray();
+    return Reading.timed(latencies[place], bandwidths[bandwidths.length - 1 - place]);
+  }
+
+  /** The measurement as one reading, whose status is slow if it falls short. */
+  Reading judge(Measurement measurement) {
+    Reading found = measurement.overall();
+    String shortfall = found.status() == Status.PASS ? shortfall(measurement.pair(), found) : "";
+    return shortfall.isEmpty()
+        ? found
+        : new Reading(Status.SLOW, found.latencyUs(), found.bandwidthGbs(), shortfall);
+  }
+
+  private String shortfall(Pair pair, Reading found) {
+    boolean gpus = site.of(pair.low()).device().kind() == DeviceKind.CUDA && !site.sharesGpus();
+    double factor = limit(pair, options.slowFactor(), gpus ? FACTOR_ON_GPUS : FACTOR_ON_CPUS);
+    double leastGbs = limit(pair, options.minBandwidthGbs(), LEAST_GBS);
+    double mostUs = limit(pair, options.maxLatencyUs(), MOST_LATENCY_US);
+    Reading others = typical.getOrDefault(site.kindOf(pair), found);
+    String bandwidth = number(found.bandwidthGbs()) + " GB/s";
+    String latency = "a latency of " + number(found.latencyUs()) + " us";
+    if (found.bandwidthGbs() * factor < others.bandwidthGbs()) {
+      return bandwidth + " where others reach " + number(others.bandwidthGbs());
+    }
+    if (found.bandwidthGbs() < leastGbs) {
+      return bandwidth + ", under the limit of " + number(leastGbs) + " (--min-bandwidth)";
+    }
+    if (found.latencyUs() > LATENCY_ROOM * factor * others.latencyUs()) {
+      return latency + " where others have " + number(others.latencyUs());
+    }
+    if (found.latencyUs() > mostUs) {
+      return latency + ", over the limit of " + number(mostUs) + " (--max-latency)";
+    }
+    return "";
+  }
+
+  /** NaN, which no figure falls short of, where a time shows only who else used the device. */
+  private double limit(Pair pair, @Nullable Double given, double byDefault) {
+    return Objects.requireNonNullElse(given, site.isRealLink(pair) ? byDefault : Double.NaN);
+  }
+}
