@@ -19,12 +19,14 @@ final class CaseOptions {
   @Option(
       names = {"-d", "--datatype"},
       paramLabel = "TYPE",
+      completionCandidates = Candidates.Types.class,
       description = "float, half, bfloat16, double, int8, uint8, int32, ...; a list, or all.")
   @Nullable String type;
 
   @Option(
       names = {"-o", "--op"},
       paramLabel = "OP",
+      completionCandidates = Candidates.Ops.class,
       description = "sum, prod, min, max or avg; a list, or all.")
   @Nullable String op;
 

@@ -14,18 +14,19 @@ import picocli.CommandLine.Option;
 
 /** The options of every command that runs as a job. */
 final class CommonOptions {
-  private static final List<String> DEVICES = List.of("auto", "cuda", "host");
   private static final int LONGEST_TIMEOUT_SECONDS = 1_000_000;
 
   @Option(
       names = "--device",
       paramLabel = "auto|cuda|host",
+      completionCandidates = Candidates.Devices.class,
       description = "Where to run. auto takes host, the CPU, only if no CUDA driver is installed.")
   String device = "auto";
 
   @Option(
       names = "--backend",
       paramLabel = "LIST",
+      completionCandidates = Candidates.Backends.class,
       description = "ll (default), nccl, nccl:PATH, mpi or plan:FILE; comma-separated for several.")
   String backend = "ll";
 
@@ -99,7 +100,7 @@ final class CommonOptions {
         command,
         line,
         job,
-        Choices.pick("device", device, DEVICES, name -> name),
+        Choices.pick("device", device, Candidates.DEVICES, name -> name),
         shareGpus,
         backends(),
         CommunicatorOptions.withTimeout(timeout()).withAlgorithm(algorithm).withTuning(tuning),

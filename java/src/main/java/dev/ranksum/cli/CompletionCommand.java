@@ -10,7 +10,8 @@ import picocli.CommandLine.Model.OptionSpec;
 @Command(
     name = "generate-completion",
     description = "Prints the script that completes commands and options in bash.",
-    footer = {"%nExample:", "  source <(ranksum generate-completion)"})
+    footerHeading = "%nExample:%n",
+    footer = "  source <(ranksum generate-completion)")
 final class CompletionCommand implements Callable<Integer> {
   @Override
   public Integer call() {

@@ -17,7 +17,17 @@ import picocli.CommandLine.ScopeType;
     versionProvider = Main.Version.class,
     sortOptions = false,
     abbreviateSynopsis = true,
-    description = "Tests all-reduce: is it right, how fast is it, and whose fault is it?")
+    description = "Tests all-reduce: is it right, how fast is it, and whose fault is it?",
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  ranksum -np 8 check                      # the launcher calls mpirun",
+      "  ranksum -np 16 --hostfile hosts sweep    # --mpirun-arg ARG passes a word on to it",
+      "  mpirun -np 8 ranksum bench -b 8 -e 128M -f 2",
+      "  srun --mpi=pmix ranksum doctor",
+      "  ranksum help sweep",
+      "",
+      "Exit codes: 0 pass, 1 wrong result, 2 bad option or file, 3 error, 4 hang, 5 slow."
+    })
 public final class Main {
   private static final int HELP_WIDTH = 100;
   private static final int HELP_OPTION_WIDTH = 28;

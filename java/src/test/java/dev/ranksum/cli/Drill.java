@@ -8,6 +8,7 @@ import dev.ranksum.data.Status;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Stream;
 import dev.ranksum.harness.Launch;
+import dev.ranksum.harness.Running;
 import dev.ranksum.job.Exit;
 import dev.ranksum.job.RanksContract;
 import dev.ranksum.report.CaseResult;
@@ -16,6 +17,7 @@ import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -32,15 +34,13 @@ public final class Drill extends JobCommand {
     CONTRACT,
     LOOP,
     STALL,
-    THROW,
     THROW_WHILE_OPEN,
     BUG_WHILE_OPEN,
     OUT_OF_STEP,
-    HIDE_WRONG,
-    SLOW_RANK
+    HIDE_WRONG
   }
 
-  static final String LOOPING = "looping";
+  public static final String LOOPING = "looping";
   static final String STOP_FILE = "stop";
 
   @Parameters Act act = Act.CONTRACT;
@@ -54,8 +54,11 @@ public final class Drill extends JobCommand {
     System.exit(exitCode);
   }
 
-  static Launch on(Launch launch) {
-    return launch.main(Drill.class).commonOptions(true);
+  /** Starts the job with these words after the command's name. */
+  public static Running start(Launch launch, String... arguments) {
+    List<String> words = new ArrayList<>(List.of("drill"));
+    words.addAll(List.of(arguments));
+    return launch.main(Drill.class).commonOptions(true).start(words.toArray(String[]::new));
   }
 
   @Override
@@ -78,12 +81,6 @@ public final class Drill extends JobCommand {
       case CONTRACT -> RanksContract.check(session.ranks(), common.gpusPerProcess == 1);
       case LOOP -> loop(session);
       case STALL -> reduceWhile(session, () -> !last || stall());
-      case THROW -> {
-        if (last) {
-          throw RanksumException.unfit("the disk is on fire", "Put it out");
-        }
-        session.ranks().openWire().close();
-      }
       case THROW_WHILE_OPEN ->
           throwWhileOpen(session, last, () -> RanksumException.unfit("no memory", "Buy some"));
       case BUG_WHILE_OPEN ->
@@ -97,14 +94,6 @@ public final class Drill extends JobCommand {
         if (last) {
           session.results().add(CaseResult.named("hidden").checked(1, 1).build());
         }
-      }
-      case SLOW_RANK -> {
-        long end = System.nanoTime() + common.timeout().plusSeconds(1).toNanos();
-        while (last && System.nanoTime() - end < 0) {
-          LockSupport.parkNanos(50_000_000);
-          session.ranks().watchdog().progress();
-        }
-        session.ranks().barrier();
       }
     }
   }

@@ -2,6 +2,7 @@ package dev.ranksum.harness;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -34,6 +35,13 @@ public final class Installation {
     Path file = home().resolveSibling("shared").resolve(name);
     assumeTrue(Files.exists(file), "../shared/" + name + " is absent");
     return file;
+  }
+
+  /** The text of the first Java code block in a page under docs/. */
+  public static String example(String page) throws IOException {
+    String text = Files.readString(home().resolve("docs").resolve(page));
+    int start = text.indexOf("```java\n") + "```java\n".length();
+    return text.substring(start, text.indexOf("```", start));
   }
 
   /** Skips the test if the shell command fails. In CI, which installs everything, it fails. */

@@ -1,6 +1,8 @@
 package dev.ranksum.harness;
 
 import java.io.File;
+import java.lang.management.ManagementFactory;
+import java.lang.management.OperatingSystemMXBean;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -49,6 +51,16 @@ public final class Launch {
     return launch.env("OMPI_ALLOW_RUN_AS_ROOT", "1").env("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
   }
 
+  /**
+   * A {@code --timeout} for a job that is meant to hang: short, yet long enough for each step of
+   * its start-up under the machine's present load.
+   */
+  public static int shortTimeoutSeconds() {
+    OperatingSystemMXBean machine = ManagementFactory.getOperatingSystemMXBean();
+    double busy = machine.getSystemLoadAverage() / machine.getAvailableProcessors();
+    return (int) Math.ceil(Math.max(3, 1.5 * busy));
+  }
+
   public Launch env(String name, String value) {
     environment.put(name, value);
     return this;
@@ -92,9 +104,7 @@ public final class Launch {
   }
 
   public Outcome run(String... args) {
-    try (Running running = start(args)) {
-      return running.await();
-    }
+    return start(args).finish();
   }
 
   /** Starts the job and returns at once, for tests that signal it or its ranks. */

@@ -21,6 +21,19 @@ public record Outcome(List<String> command, int exitCode, String stdout, String 
     return stdout + stderr;
   }
 
+  /** Asserts that the job printed exactly one message, and gives it with the lines after it. */
+  public String message() {
+    assertThat(stderr.lines().filter(line -> line.startsWith("ranksum: ")))
+        .as("messages of %s", this)
+        .hasSize(1);
+    return stderr.substring(stderr.indexOf("ranksum: "));
+  }
+
+  /** The {@code status} of result.json. */
+  public String status() {
+    return result().path("status").asText();
+  }
+
   /** The parsed result.json. */
   public JsonNode result() {
     try {

@@ -56,14 +56,23 @@ public final class Running implements AutoCloseable {
 
   /** Runs any command to its end. */
   public static Outcome run(Map<String, String> environment, String... command) {
-    try (Running running = start(environment, command)) {
-      return running.await();
-    }
+    return start(environment, command).finish();
   }
 
   /** Sends a signal, named as for {@code kill}: {@code INT}, {@code STOP}, {@code KILL}. */
   public static void signal(ProcessHandle target, String signal) {
     run(Map.of(), "bash", "-c", "kill -" + signal + " " + target.pid()).expect(0);
+  }
+
+  /** Presses Ctrl-C, and gives the exit code that a shell has for it. */
+  public int interrupt() {
+    // A shell cannot catch SIGINT if the tests themselves were started in the background.
+    boolean ignored =
+        read(Path.of("/proc/" + process.pid() + "/status"))
+            .lines()
+            .anyMatch(line -> line.matches("SigIgn:.*[2367abef]"));
+    signal(handle(), ignored ? "TERM" : "INT");
+    return ignored ? 143 : 130;
   }
 
   public ProcessHandle handle() {
@@ -129,6 +138,15 @@ public final class Running implements AutoCloseable {
       throw new AssertionError("Still running at the test's deadline: " + outcome(-1));
     }
     return outcome(process.exitValue());
+  }
+
+  /** Waits for the end, and closes. */
+  public Outcome finish() {
+    try {
+      return await();
+    } finally {
+      close();
+    }
   }
 
   @Override

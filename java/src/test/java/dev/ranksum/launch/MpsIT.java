@@ -57,17 +57,11 @@ class MpsIT {
   void controlCStopsTheDaemon() throws IOException {
     try (Running job = withGpus(1, Launch.ranks(2)).start("wait")) {
       job.awaitOutput("waiting");
-      // A shell cannot catch SIGINT if the tests themselves were started in the background.
-      Running.signal(job.handle(), ignoresInterrupts(job.handle()) ? "TERM" : "INT");
+      int code = job.interrupt();
 
-      assertThat(job.await().exitCode()).isIn(130, 143);
+      job.await().expect(code);
     }
     assertThat(stoppedDaemon()).contains("ranksum-mps");
-  }
-
-  private static boolean ignoresInterrupts(ProcessHandle process) throws IOException {
-    return Files.readAllLines(Path.of("/proc/" + process.pid() + "/status")).stream()
-        .anyMatch(line -> line.matches("SigIgn:.*[2367abef]"));
   }
 
   /** Asserts that one daemon was started, stopped and cleared away, and gives its directory. */
