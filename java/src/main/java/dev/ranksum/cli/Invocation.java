@@ -111,9 +111,7 @@ final class Invocation {
     if (e instanceof UnmatchedArgumentException unknown && !unknown.getUnmatched().isEmpty()) {
       String word = unknown.getUnmatched().getFirst();
       if (word.startsWith("-")) {
-        List<String> near = unknown.getSuggestions();
-        cause = "unknown option '" + word + "'";
-        cause += near.isEmpty() ? "" : " (did you mean " + String.join(" or ", near) + "?)";
+        cause = "unknown option '" + word + "'" + suggestion(word, line);
       } else if (!line.getSubcommands().isEmpty()) {
         return Choices.unknown("command", word, List.copyOf(line.getSubcommands().keySet()));
       } else {
@@ -122,6 +120,17 @@ final class Invocation {
     }
     return RanksumException.badInput(
         "%s. See `%s --help`".formatted(cause, line.getCommandSpec().qualifiedName()));
+  }
+
+  /** Only long names are suggested, since every short one is near every other. */
+  private static String suggestion(String option, CommandLine line) {
+    List<String> names =
+        line.getCommandSpec().optionsMap().keySet().stream()
+            .filter(name -> name.startsWith("--"))
+            .toList();
+    return Choices.nearest(option.replaceFirst("=.*", ""), names)
+        .map(name -> " (did you mean " + name + "?)")
+        .orElse("");
   }
 
   /** In a job of several processes, they meet so that the problem is told once. */

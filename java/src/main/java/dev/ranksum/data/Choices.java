@@ -4,6 +4,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.Function;
 
 /** Looks up a name that a person typed, and suggests the nearest one when it is unknown. */
@@ -23,15 +24,17 @@ public final class Choices {
 
   public static RanksumException unknown(String what, String typed, List<String> known) {
     String shown = typed.substring(0, Math.min(typed.length(), LONGEST_SHOWN));
-    String folded = shown.toLowerCase(Locale.ROOT);
-    String hint =
-        known.stream()
-            .min(Comparator.comparingInt(name -> distance(folded, name)))
-            .filter(name -> distance(folded, name) <= Math.max(2, name.length() / 3))
-            .map(name -> " Did you mean '" + name + "'?")
-            .orElse("");
+    String hint = nearest(shown, known).map(name -> " Did you mean '" + name + "'?").orElse("");
     return RanksumException.badInput(
         "unknown %s '%s'.%s Known: %s".formatted(what, shown, hint, String.join(", ", known)));
+  }
+
+  /** The known name that a slip of the fingers could have turned into {@code typed}. */
+  public static Optional<String> nearest(String typed, Collection<String> known) {
+    String folded = typed.toLowerCase(Locale.ROOT);
+    return known.stream()
+        .min(Comparator.comparingInt(name -> distance(folded, name)))
+        .filter(name -> distance(folded, name) <= Math.max(2, name.length() / 3));
   }
 
   private static int distance(String a, String b) {

@@ -82,7 +82,7 @@ class RefusalsIT {
 
   @Test
   void tooLittleDeviceMemoryIsNamed() {
-    Outcome outcome = Launch.ranks(2).run("check", "--count", "4096G");
+    Outcome outcome = Launch.ranks(2).run("check", "--count", "1024G");
 
     assertThat(outcome.expect(3).message()).contains(RANK_0, "memory");
     assertThat(outcome.status()).isEqualTo("error");

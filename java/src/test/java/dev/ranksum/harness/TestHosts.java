@@ -145,6 +145,23 @@ public final class TestHosts implements AutoCloseable {
     return Running.run(Map.of(), directory.resolve("rsh").toString(), name(host), command);
   }
 
+  /** The JVMs on a host other than the first: those in the PID namespace made for it. */
+  public List<ProcessHandle> jvms(int host) {
+    String own = pidNamespace(initPids.get(host));
+    return ProcessHandle.allProcesses()
+        .filter(process -> process.info().command().orElse("").endsWith("/java"))
+        .filter(process -> !own.isEmpty() && pidNamespace(process.pid()).equals(own))
+        .toList();
+  }
+
+  private static String pidNamespace(long pid) {
+    try {
+      return Files.readSymbolicLink(Path.of("/proc/" + pid + "/ns/pid")).toString();
+    } catch (IOException _) {
+      return ""; // It has just ended.
+    }
+  }
+
   /** Limits all that a host sends to a rate such as {@code 10mbit}. */
   public void slow(int host, String rate) {
     shell(host, "tc qdisc replace dev eth0 root tbf rate " + rate + " burst 16k latency 200ms");

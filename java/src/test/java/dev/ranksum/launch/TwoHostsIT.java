@@ -2,7 +2,9 @@ package dev.ranksum.launch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ranksum.cli.Drill;
 import dev.ranksum.harness.Outcome;
+import dev.ranksum.harness.Running;
 import dev.ranksum.harness.TestHosts;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -22,6 +24,26 @@ class TwoHostsIT {
     assertThat(outcome.result().at("/environment/nodes").asInt()).isEqualTo(2);
     assertThat(outcome.result().path("environment").toString()).contains("node-a", "node-b");
     assertThat(outcome.stdout()).contains("rank: 3, nan_detected: 0 accuracy: 1.000000");
+  }
+
+  @Test
+  void unequalNodesAreRefused() {
+    Outcome outcome = hosts.launch(3, "node-a:2\nnode-b:1\n").run("check", "--device", "host");
+
+    assertThat(outcome.expect(3).message())
+        .contains("unequal numbers of ranks: 2 on node-a, 1 on node-b", "the same number on each");
+  }
+
+  @Test
+  void aRankKilledOnTheOtherHostIsNamedAndLeavesNothingThere() {
+    try (Running job = Drill.start(hosts.launch(1), "loop", "--device", "host")) {
+      job.awaitOutput(Drill.LOOPING);
+
+      hosts.jvms(1).forEach(ProcessHandle::destroyForcibly);
+
+      assertThat(job.await().expect(4).message()).contains("lost rank 1 (node-b)");
+    }
+    assertThat(hosts.shell(1, "ls /dev/shm").stdout()).isEmpty();
   }
 
   @Test
