@@ -1,5 +1,6 @@
 package dev.ranksum.cli;
 
+import java.util.Optional;
 import dev.ranksum.data.Durations;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.scenario.Scenario;
@@ -41,7 +42,7 @@ final class SweepCommand extends JobCommand {
   @Option(
       names = "--case",
       paramLabel = "ID",
-      description = "Run this case and no profile. May be repeated.")
+      description = "Run this case, alone or before the --profile given. May be repeated.")
   List<String> cases = new ArrayList<>();
 
   @Option(
@@ -66,19 +67,28 @@ final class SweepCommand extends JobCommand {
     if (resume && common.out == null) {
       throw RanksumException.badInput("--resume needs --out DIR, where the earlier run is");
     }
-    if (!cases.isEmpty()
-        && Stream.of(profile, duration, calls, selection.count, selection.type, selection.op)
+    if (!hasProfile()
+        && Stream.of(duration, calls, selection.count, selection.type, selection.op)
             .anyMatch(Objects::nonNull)) {
       throw RanksumException.badInput(
-          "--case says all about a case, so it cannot go with --profile, --duration, --calls,"
-              + " --count, -d or -o");
+          "--case says all about a case. --duration, --calls, --count, -d and -o are for a profile,"
+              + " so leave them out or add --profile");
     }
     List<Case> named = cases.stream().map(Case::parse).distinct().toList();
-    return new Sweep(new SweepOptions(profile(), named, arguments(), failFast, resume));
+    Optional<Profile> chosen = hasProfile() ? Optional.of(profile()) : Optional.empty();
+    return new Sweep(new SweepOptions(chosen, named, arguments(), failFast, resume));
+  }
+
+  private boolean hasProfile() {
+    return profile != null || cases.isEmpty();
+  }
+
+  private String profileName() {
+    return Objects.requireNonNullElse(profile, "quick");
   }
 
   private Profile profile() {
-    Profile chosen = ProfileFile.read(profile == null ? "quick" : profile);
+    Profile chosen = ProfileFile.read(profileName());
     if (selection.count().orElse(0) > CountList.LARGEST_COUNT) {
       throw RanksumException.badInput("--count takes at most 2^40 elements");
     }
@@ -104,12 +114,14 @@ final class SweepCommand extends JobCommand {
 
   private List<String> arguments() {
     List<String> arguments = new ArrayList<>();
-    boolean isFile = profile != null && !ProfileFile.isBuiltIn(profile);
-    add(arguments, "--profile", isFile ? Path.of(profile).toAbsolutePath().toString() : profile);
+    cases.forEach(id -> add(arguments, "--case", id));
+    if (hasProfile()) {
+      String name = profileName();
+      add(arguments, "--profile", ProfileFile.isBuiltIn(name) ? name : Path.of(name).toAbsolutePath().toString());
+    }
     add(arguments, "--count", selection.count);
     add(arguments, "-d", selection.type);
     add(arguments, "-o", selection.op);
-    cases.forEach(id -> add(arguments, "--case", id));
     return List.copyOf(arguments);
   }
 

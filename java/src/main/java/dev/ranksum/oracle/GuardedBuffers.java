@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Room for one call at a time, between guard bands. A train of K calls takes K of these. */
 public final class GuardedBuffers implements AutoCloseable {
-  static final int GUARD_BYTES = 256;
+  /** An aligned call's data begins this far into its allocation. */
+  public static final int GUARD_BYTES = 256;
 
   /** What the allocator is asked for beyond the data: two guard bands, and room for an offset. */
   public static final int OVERHEAD_BYTES = 2 * GUARD_BYTES + Placement.LARGEST_OFFSET * Long.BYTES;

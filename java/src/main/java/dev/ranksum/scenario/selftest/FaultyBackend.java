@@ -24,6 +24,7 @@ final class FaultyBackend implements Backend {
   private final CallOrder order;
   private @Nullable Call earlier;
   private boolean hasDestroyedOne;
+  private boolean hasStruck;
 
   FaultyBackend(Backend correct, Planted fault, Device device) {
     this.correct = correct;
@@ -50,6 +51,10 @@ final class FaultyBackend implements Backend {
   @Override
   public Communicator open(Ranks ranks, Device device, CommunicatorOptions options) {
     return new FaultyCommunicator(correct.open(ranks, device, options));
+  }
+
+  boolean hasStruck() {
+    return hasStruck;
   }
 
   /** Its communicators must have been closed. */
@@ -88,6 +93,7 @@ final class FaultyBackend implements Backend {
       stream.copy(workshop.input(), input, remembered);
       if (fault.when().test(call)) {
         fault.action().accept(call);
+        hasStruck = true;
       } else {
         call.reduce();
       }

@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.selftest;
 
+import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Status;
 import dev.ranksum.scenario.Session;
@@ -20,11 +21,16 @@ import org.jspecify.annotations.Nullable;
 final class FirstFailure extends BackendTarget {
   record Failed(Case at, Outcome outcome) {}
 
-  /** What a sweep found, and how many calls it had checked by then. */
-  record Result(Optional<Failed> failure, long calls) {}
+  /**
+   * What a sweep found, and how many calls it had checked by then.
+   *
+   * @param wasRefused whether the back end refused a case that forced no algorithm
+   */
+  record Result(Optional<Failed> failure, long calls, boolean wasRefused) {}
 
   private @Nullable Failed failed;
   private long calls;
+  private boolean wasRefused;
 
   private FirstFailure(Session session, Rig rig, Backend backend) {
     super(session, rig, backend);
@@ -38,7 +44,7 @@ final class FirstFailure extends BackendTarget {
       sweep.run("cases", matrix.cases());
     }
     sweep.runner.closeCommunicators();
-    return new Result(Optional.ofNullable(sweep.failed), sweep.calls);
+    return new Result(Optional.ofNullable(sweep.failed), sweep.calls, sweep.wasRefused);
   }
 
   @Override
@@ -51,7 +57,9 @@ final class FirstFailure extends BackendTarget {
       calls += outcome.calls();
       if (outcome.status() == Status.PASS) {
         taken.add(next);
-      } else if (outcome.status() != Status.UNSUPPORTED) {
+      } else if (outcome.status() == Status.UNSUPPORTED) {
+        wasRefused |= !next.get(Axis.GEMM) && next.get(Axis.ALGORITHM).equals(Axis.ALGORITHM.plain());
+      } else {
         failed = new Failed(next, outcome);
       }
     }

@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.selftest;
 
+import java.util.ArrayList;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
@@ -70,7 +71,8 @@ public final class Selftest implements Scenario {
 
   private void plantAll(Session session, Rig rig, Backend backend) {
     session.out().printf(ROW, "fault", "quick", "case", "calls", "diagnosis", "classic ramp");
-    List<Score> scores = faults.stream().map(fault -> plant(session, rig, backend, fault)).toList();
+    List<Score> scores = new ArrayList<>();
+    faults.forEach(fault -> plant(session, rig, backend, fault).ifPresent(scores::add));
     session
         .out()
         .printf(
@@ -107,11 +109,19 @@ public final class Selftest implements Scenario {
     return result.failure().isEmpty();
   }
 
-  private static Score plant(Session session, Rig rig, Backend backend, Planted fault) {
+  /** Gives no score if the back end refuses the calls that the fault would strike. */
+  private static Optional<Score> plant(Session session, Rig rig, Backend backend, Planted fault) {
     session.enter(backend.name(), fault.name());
     FaultyBackend faulty = new FaultyBackend(backend, fault, session.device());
     FirstFailure.Result result = FirstFailure.of(session, rig, faulty);
     faulty.close();
+    if (!faulty.hasStruck() && result.wasRefused() && result.failure().isEmpty()) {
+      String why = "the back end refuses the calls that it strikes";
+      session.out().printf("%-19s not planted: %s%n", fault.name(), why);
+      CaseResult.Builder row = CaseResult.of(backend.name()).name(fault.name());
+      session.results().add(row.unsupported(why, false).build());
+      return Optional.empty();
+    }
     Optional<Failed> failed = result.failure().filter(f -> f.outcome().status() == Status.WRONG);
     List<Finding> findings = failed.map(f -> f.outcome().findings()).orElse(List.of());
     Optional<Finding> right =
@@ -150,7 +160,7 @@ public final class Selftest implements Scenario {
           Failure.of(score.caught() ? "misnamed" : "missed", text, session.reproducer(again)));
     }
     session.results().add(row.status(Status.PASS).build());
-    return score;
+    return Optional.of(score);
   }
 
   /** The classic rule looks at one call's elements, and at nothing else. */

@@ -52,10 +52,9 @@ final class BackendSweep extends BackendTarget {
           "given up",
           "given-up",
           "it ended the job " + MOST_LOSSES + " times, so the rest was not run");
-    } else if (options.cases().isEmpty()) {
-      sweepProfile(options.profile());
     } else {
       run("cases", options.cases());
+      options.profile().ifPresent(this::sweepProfile);
     }
     session.ranks().watchdog().enter(backend.name() + ", closing its communicators");
     runner.closeCommunicators();
@@ -71,7 +70,7 @@ final class BackendSweep extends BackendTarget {
   public List<Case> run(String stage, List<Case> cases) {
     List<Case> taken = new ArrayList<>();
     List<String> upToHere = new ArrayList<>(options.arguments());
-    if (options.profile().hasSoak()) {
+    if (options.profile().filter(Profile::hasSoak).isPresent()) {
       upToHere.addAll(List.of("--duration", "0"));
     }
     for (int i = 0; i < cases.size() && !isStopped(); i++) {
@@ -80,7 +79,7 @@ final class BackendSweep extends BackendTarget {
       if (status == null) {
         show(stage, (double) i / cases.size());
         CaseResult.Builder result = draft(next);
-        Outcome outcome = attempt(next, result.build());
+        Outcome outcome = attempt(next, result.build(), upToHere);
         record(next, outcome, result, upToHere);
         status = outcome.status();
       }
@@ -107,11 +106,12 @@ final class BackendSweep extends BackendTarget {
   }
 
   /** Runs a case, having noted on disk whom to blame if the job does not survive it. */
-  Outcome attempt(Case next, CaseResult draft) {
+  Outcome attempt(Case next, CaseResult draft, List<String> upToHere) {
     session.enter(backend.name(), next.id());
-    session
-        .results()
-        .begin(draft.toBuilder().detail("reproducer", failures.reproducer(next)).build());
+    if (session.ranks().rank() == 0) {
+      String command = failures.reproducer(next, upToHere);
+      session.results().begin(draft.toBuilder().detail("reproducer", command).build());
+    }
     Outcome outcome = runner.run(next);
     calls += outcome.calls();
     bytes += outcome.bytes();
@@ -133,12 +133,12 @@ final class BackendSweep extends BackendTarget {
             switch (outcome.status()) {
               case WRONG -> failures.explain(done, outcome, result.build(), upToHere);
               case UNSUPPORTED ->
-                  result.unsupported(outcome.note(), !options.cases().isEmpty()).build();
+                  result.unsupported(outcome.note(), options.cases().contains(done)).build();
               case PASS -> result.status(Status.PASS).build();
               default -> {
                 progress.println("ERROR " + backend.name() + " " + done + ": " + outcome.note());
                 Failure unjudged =
-                    Failure.of("unjudged", outcome.note(), failures.reproducer(done));
+                    Failure.of("unjudged", outcome.note(), failures.reproducer(done, upToHere));
                 yield result.failure(Status.ERROR, unjudged).build();
               }
             });
@@ -165,7 +165,7 @@ final class BackendSweep extends BackendTarget {
     }
     run("cases", matrix.cases());
     if (profile.hasSoak() && !matrix.isEmpty()) {
-      new Soak(this, options, earlier).run(matrix);
+      new Soak(this, profile, options.arguments(), earlier).run(matrix);
     }
   }
 

@@ -43,9 +43,17 @@ final class Failures {
     return count;
   }
 
-  /** The command that runs one case. */
-  String reproducer(Case alone) {
-    return reproducer(List.of("--case", alone.id()));
+  /**
+   * The command that runs one case and then, if that passes, the sweep that led up to it. A library
+   * may keep state for the life of the process, and no trial within this process can rule that out.
+   */
+  String reproducer(Case first, List<String> wholeSweep) {
+    List<String> selection = new ArrayList<>(List.of("--case", first.id()));
+    if (!selection.equals(wholeSweep)) {
+      selection.addAll(wholeSweep);
+      selection.add("--fail-fast");
+    }
+    return reproducer(selection);
   }
 
   /**
@@ -67,15 +75,14 @@ final class Failures {
     }
     // Should the search hang or crash, the wrong result is on record already.
     session.results().begin(withFindings(result, outcome, reproducer(wholeSweep)).build());
-    Optional<Case> repeating;
+    Optional<Case> repeating = Optional.of(failed);
     if (shrinks) {
       shrunk++;
       Failing found = new Failing(failed, outcome.firstBadCall().orElseThrow());
       repeating = new Investigation(session, runner, found).smallest();
-    } else {
-      repeating = Optional.of(failed).filter(again -> runner.run(again).status() == Status.WRONG);
     }
-    String command = repeating.map(this::reproducer).orElseGet(() -> reproducer(wholeSweep));
+    String command =
+        repeating.map(first -> reproducer(first, wholeSweep)).orElseGet(() -> reproducer(wholeSweep));
     CaseResult.Builder explained = withFindings(result, outcome, command);
     if (shrinks && repeating.isPresent()) {
       explained.detail("smallest", repeating.get().id());

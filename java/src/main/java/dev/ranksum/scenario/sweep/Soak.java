@@ -22,7 +22,8 @@ final class Soak {
 
   private final BackendSweep sweep;
   private final Session session;
-  private final SweepOptions options;
+  private final Profile profile;
+  private final List<String> arguments;
   private final long start = System.nanoTime();
   private final long earlierMillis;
   private long next;
@@ -32,10 +33,11 @@ final class Soak {
   private long recordedMillis;
   private boolean hasUnrecorded;
 
-  Soak(BackendSweep sweep, SweepOptions options, Earlier earlier) {
+  Soak(BackendSweep sweep, Profile profile, List<String> arguments, Earlier earlier) {
     this.sweep = sweep;
     this.session = sweep.session;
-    this.options = options;
+    this.profile = profile;
+    this.arguments = arguments;
     earlierMillis = earlier.soakMillis();
     recordedMillis = earlierMillis;
     next = earlier.soakNext();
@@ -67,7 +69,9 @@ final class Soak {
 
   private void runCase(Case drawn) {
     CaseResult.Builder result = sweep.draft(drawn).detail(Earlier.SOAK_NEXT, next);
-    Outcome outcome = sweep.attempt(drawn, result.build());
+    List<String> upToHere = new ArrayList<>(arguments);
+    upToHere.addAll(List.of("--calls", Long.toString(calls + 1)));
+    Outcome outcome = sweep.attempt(drawn, result.build(), upToHere);
     if (outcome.status() == Status.PASS || outcome.status() == Status.UNSUPPORTED) {
       calls += outcome.calls();
       hasUnrecorded = true;
@@ -75,8 +79,6 @@ final class Soak {
     }
     recordPassed(next - 1);
     calls += outcome.calls();
-    List<String> upToHere = new ArrayList<>(options.arguments());
-    upToHere.addAll(List.of("--calls", Long.toString(calls)));
     sweep.record(drawn, outcome, result, upToHere);
     recordedCases = next;
     recordedCalls = calls;
@@ -105,7 +107,6 @@ final class Soak {
 
   /** Collective. How far the soak has come towards the nearer of its limits. */
   private double share() {
-    Profile profile = options.profile();
     Duration time = profile.soakTime();
     double ofTime = time.isPositive() ? (double) millis() / time.toMillis() : 0;
     double ofCalls = profile.soakCalls() > 0 ? (double) calls / profile.soakCalls() : 0;

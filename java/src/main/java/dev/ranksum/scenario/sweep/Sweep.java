@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.sweep;
 
+import dev.ranksum.scenario.sweep.matrix.Profile;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
@@ -52,7 +53,7 @@ public final class Sweep implements Scenario {
   private void requireKnownNames(Session session) {
     List<String> known = new ArrayList<>(List.of(Axis.ALGORITHM.plain()));
     session.backends().forEach(backend -> known.addAll(backend.algorithms(session.ranks())));
-    List<String> named = new ArrayList<>(options.profile().algorithms());
+    List<String> named = new ArrayList<>(options.profile().map(Profile::algorithms).orElse(List.of()));
     for (Case one : options.cases()) {
       named.add(one.get(Axis.ALGORITHM));
       if (one.get(Axis.LATE) >= session.ranks().size()) {

@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.sweep;
 
+import java.util.Optional;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.matrix.Profile;
 import java.util.List;
@@ -7,8 +8,9 @@ import java.util.List;
 /**
  * What the user asked of a sweep.
  *
- * @param cases run in place of the profile, if there are any
+ * @param cases run first
+ * @param profile run next, if there is one
  * @param arguments the options that select the same cases again, but for the soak's length
  */
 public record SweepOptions(
-    Profile profile, List<Case> cases, List<String> arguments, boolean failFast, boolean resume) {}
+    Optional<Profile> profile, List<Case> cases, List<String> arguments, boolean failFast, boolean resume) {}

@@ -45,6 +45,7 @@ final class Quick {
     for (Case type : scope.eachType()) {
       cases.add(Shapes.everyCount(type, scope.ranks(), 68).places(OUT, IN).calls(69));
       cases.add(Shapes.alignments(type));
+      cases.add(Shapes.spread(type, 256, 256 * KIB, 1.15));
     }
     if (scope.takesAnyMemory()) {
       cases.add(Shapes.skewed(scope.mixedTypes()));
@@ -55,7 +56,7 @@ final class Quick {
     cases.addAll(Shapes.powersOfTwo(main, 2 * KIB, 256 * KIB));
     cases.addAll(Shapes.ladder(main, KIB, 256 * KIB, 1.06));
     cases.addAll(schedules.thorough());
-    cases.addAll(Shapes.middling(scope.eachReduction()));
+    scope.eachReduction().forEach(reducing -> cases.addAll(Shapes.middling(reducing)));
     // A fixed seed, so that the ids are the same every night. The data still follows --seed.
     RandomCases random = new RandomCases(1);
     for (int i = 0; i < MIXED_CASES; i++) {
@@ -70,16 +71,22 @@ final class Quick {
     List<Case> cases = new ArrayList<>(Shapes.ladder(main, 288 * KIB, 2 * MIB, 1.15));
     cases.addAll(Shapes.large(scope.eachReduction()));
     cases.add(Shapes.hardValues(main, 2 * MIB));
-    cases.add(main.as(Kind.SIZES).counts(4 * MIB / main.widestElement()).places(OUT, IN));
+    cases.add(Shapes.round(main, 4 * MIB, OUT, IN));
     cases.add(Shapes.above(main, 8 * MIB, Places.out(1, 2)));
     cases.add(Shapes.above(main, 16 * MIB, IN));
     cases.add(Shapes.above(main, 32 * MIB, OUT));
-    scope.eachType().stream()
-        .filter(type -> Scope.type(type).isFloatingPoint())
-        .forEach(type -> cases.add(Shapes.hardValues(type, 512 * KIB)));
+    List<Case> otherTypes = scope.eachType().stream().skip(1).toList();
+    otherTypes.forEach(type -> cases.add(Shapes.round(type, MIB, IN)));
+    otherTypes.forEach(type -> cases.add(Shapes.spread(type, 300 * KIB, 900 * KIB, 1.3)));
+    scope.eachReduction().stream()
+        .filter(reducing -> Scope.type(reducing).isFloatingPoint())
+        .forEach(
+            reducing ->
+                cases.add(Shapes.hardValues(reducing, otherTypes.contains(reducing) ? MIB : 256 * KIB)));
     cases.addAll(Shapes.powersOfTwo(main, 512 * KIB, MIB));
+    cases.add(Shapes.round(main, 64 * KIB, OUT).as(Kind.TRAIN).calls(260).batch(4));
     cases.addAll(Shapes.ladder(main, 2300 * KIB, 7 * MIB, 1.25));
-    scope.eachType().stream().skip(1).forEach(type -> cases.add(Shapes.above(type, 4 * MIB, OUT)));
+    otherTypes.forEach(type -> cases.add(Shapes.above(type, 4 * MIB, OUT)));
     cases.add(Shapes.above(main, 64 * MIB, OUT));
     cases.addAll(Shapes.ladder(main, 12 * MIB, 24 * MIB, 2));
     return cases;

@@ -83,8 +83,7 @@ final class Schedules {
         cases.add(jumping.as(Kind.BUFFERS).calls(calls).with(Axis.MEMORY, Memory.FRESH));
       }
     }
-    cases.add(jumping.as(Kind.ALTERNATE).calls(70).with(Axis.COMMUNICATORS, 2).late(0, 300));
-    cases.add(jumping.as(Kind.RECREATE).places(OUT, IN).with(Axis.LIVES, 2));
+    addLifetimes(cases);
     cases.add(revisits(small, 254, 255, 256));
     return cases;
   }
@@ -118,6 +117,18 @@ final class Schedules {
     return reducing.as(Kind.WRAP).with(Axis.COUNT, List.copyOf(counts)).batch(32);
   }
 
+  /** A second communicator, or one made later, gets long messages, every type and a long life. */
+  private void addLifetimes(List<Case> cases) {
+    Case two = small.as(Kind.ALTERNATE).with(Axis.COMMUNICATORS, 2);
+    cases.add(jumping.as(Kind.ALTERNATE).calls(70).with(Axis.COMMUNICATORS, 2).late(0, 300));
+    cases.add(mixed.as(Kind.ALTERNATE).with(Axis.COMMUNICATORS, 2).calls(600).batch(6));
+    cases.add(sized(two, MIB + 8, MIB, 100 * KIB).calls(6).batch(3).places(OUT, IN));
+    cases.add(two.calls(3).batch(3).replays(6));
+    Case again = small.as(Kind.RECREATE).with(Axis.LIVES, 2);
+    cases.add(sized(again, MIB + 8, 8, 32 * KIB, 200 * KIB).places(IN, OUT).calls(4));
+    cases.add(mixed.as(Kind.RECREATE).with(Axis.LIVES, 2).calls(260).batch(10));
+  }
+
   private void addTrains(List<Case> cases) {
     cases.add(small.as(Kind.TRAIN).calls(1100));
     cases.add(small.as(Kind.TRAIN).calls(260).places(IN));
@@ -125,7 +136,11 @@ final class Schedules {
     cases.add(sized(small, 16 * KIB + 8).as(Kind.TRAIN).calls(260).batch(20));
     cases.add(sized(small, 128 * KIB).as(Kind.TRAIN).calls(32).batch(4));
     cases.add(sized(small, MIB).as(Kind.TRAIN).calls(8).batch(2));
-    cases.add(mixed.as(Kind.TRAIN).batch(15));
+    // A fault of one type or operation may be rare too.
+    cases.add(mixed.as(Kind.TRAIN).calls(1500).batch(15));
+    scope.eachType().stream()
+        .skip(1)
+        .forEach(type -> cases.add(type.as(Kind.TRAIN).counts(257).calls(260).batch(20)));
     // The same addresses and count, with only the type or the operation new.
     cases.add(mixed.as(Kind.TRAIN).counts(300));
     cases.add(small.as(Kind.TRAIN).with(Axis.OP, mixed.get(Axis.OP)).calls(20));
@@ -160,6 +175,7 @@ final class Schedules {
     cases.add(group.calls(20).batch(5).with(Axis.PLACE, Scope.PLACES).late(lastRank, 500));
     cases.add(sized(group, 64, 0, MIB + 8, 4 * KIB).calls(8).batch(4).places(OUT, IN));
     cases.add(mixed.as(Kind.GROUP).with(Axis.GROUP, true).batch(10));
+    cases.add(sized(group, 48 * KIB, 200 * KIB + 8, 24 * KIB).batch(6).places(OUT, IN));
     cases.add(group.calls(4).batch(4).replays(6));
   }
 

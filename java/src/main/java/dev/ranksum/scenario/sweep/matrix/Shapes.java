@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.sweep.matrix;
 
+import java.util.stream.IntStream;
 import static dev.ranksum.data.Sizes.KIB;
 import static dev.ranksum.data.Sizes.MIB;
 import static dev.ranksum.scenario.sweep.cases.Places.IN;
@@ -106,6 +107,21 @@ final class Shapes {
     return cases;
   }
 
+  /** As {@link #ladder} in one case, whose counts are by turns odd, round and even but ragged. */
+  static Case spread(Case reducing, long firstBytes, long lastBytes, double ratio) {
+    List<Long> counts = new ArrayList<>();
+    for (Case step : ladder(reducing, firstBytes, lastBytes, ratio)) {
+      long count = step.get(Axis.COUNT).getFirst();
+      long grain = Math.max(1, Long.highestOneBit(count) / 16);
+      counts.add(List.of(count | 1, count / grain * grain, count / 4 * 4 + 2).get(counts.size() % 3));
+    }
+    return reducing
+        .as(Kind.SIZES)
+        .with(Axis.COUNT, List.copyOf(counts))
+        .with(Axis.PLACE, Scope.PLACES)
+        .calls(counts.size());
+  }
+
   /** Counts that people type, and rows of activations. */
   static Case usualCounts(Case reducing) {
     return reducing
@@ -121,24 +137,29 @@ final class Shapes {
     return reducing.as(Kind.SIZES).counts(count).places(place);
   }
 
-  /** Each reduction at middling sizes, where a library leaves its path for small messages. */
-  static List<Case> middling(List<Case> reductions) {
-    List<Case> cases = new ArrayList<>();
-    for (int i = 0; i < reductions.size(); i++) {
-      Case reducing = reductions.get(i);
-      cases.add(Scope.everyPattern(above(reducing, 16 * KIB, OUT)).places(OUT, IN));
-      cases.add(above(reducing, 128 * KIB, i % 2 == 0 ? IN : OUT));
-    }
-    return cases;
+  /** A middling size, where a library has left its path for small messages, placed every way. */
+  static List<Case> middling(Case reducing) {
+    long round = 32 * KIB / reducing.widestElement();
+    return List.of(
+        Scope.everyPattern(above(reducing, 16 * KIB, OUT)).places(OUT, IN),
+        reducing
+            .as(Kind.SIZES)
+            .counts(round, round, round + 2, 4 * round + 3, 2 * round)
+            .with(Axis.PLACE, Scope.PLACES)
+            .calls(Scope.PLACES.size()));
   }
 
-  /** Each reduction beyond a mebibyte, placed the other way than by {@link #middling}. */
+  /** Each reduction beyond a mebibyte, so that each type and each operation is placed every way. */
   static List<Case> large(List<Case> reductions) {
-    List<Case> cases = new ArrayList<>();
-    for (int i = 0; i < reductions.size(); i++) {
-      cases.add(above(reductions.get(i), MIB, i % 2 == 0 ? OUT : IN));
-    }
-    return cases;
+    int ways = Scope.PLACES.size();
+    return IntStream.range(0, reductions.size())
+        .mapToObj(i -> above(reductions.get(i), MIB, Scope.PLACES.get((i + i / ways) % ways)))
+        .toList();
+  }
+
+  /** A power of two, as most real messages are. */
+  static Case round(Case reducing, long bytes, Placement... places) {
+    return reducing.as(Kind.SIZES).counts(bytes / reducing.widestElement()).places(places);
   }
 
   /** Values that round, and special ones, on a path for long messages. */

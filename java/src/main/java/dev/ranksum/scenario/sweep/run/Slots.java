@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.sweep.run;
 
+import java.util.Deque;
+import java.util.ArrayDeque;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.oracle.GuardedBuffers;
@@ -20,7 +22,8 @@ final class Slots {
   private static final long SMALLEST_SLOT = 32 * Sizes.KIB;
   private static final long CHUNK = 8 * Sizes.MIB;
   private static final long MOST_KEPT = 96 * Sizes.MIB;
-  private static final int ALIGNMENT = 256;
+  private static final int PAGE = 4096;
+  private static final int SHORT_OF_PAGE = 256;
 
   private record Slot(GuardedBuffers buffers, long capacity) {}
 
@@ -59,9 +62,7 @@ final class Slots {
         continue;
       }
       long capacity = isKept ? roomy(needed[i]) : needed[i];
-      Slot slot =
-          new Slot(
-              oracle.allocate(capacity, !isKept && isInPlaceOnly(wanted), this::cut), capacity);
+      Slot slot = newSlot(capacity, !isKept && isInPlaceOnly(wanted), i % 2 == 1);
       if (i < slots.size()) {
         slots.set(i, slot).buffers().close();
       } else {
@@ -85,13 +86,28 @@ final class Slots {
     chunks.clear();
   }
 
-  private Buffer cut(long bytes) {
-    if (chunks.isEmpty() || usedOfLastChunk + bytes > chunks.getLast().bytes()) {
-      chunks.add(allocator.apply(Math.max(bytes, CHUNK)));
+  /**
+   * Libraries take fast paths by alignment, and some go by the order of two pointers. So the data of
+   * an even slot begins on a page; an odd slot's crosses one early, with the output below the input.
+   */
+  private Slot newSlot(long capacity, boolean inPlaceOnly, boolean isOdd) {
+    Deque<Buffer> parts = new ArrayDeque<>();
+    for (int i = 0; i < (inPlaceOnly ? 1 : 2); i++) {
+      parts.add(cut(capacity + GuardedBuffers.OVERHEAD_BYTES, isOdd ? SHORT_OF_PAGE : 0));
+    }
+    LongFunction<Buffer> next = _ -> isOdd ? parts.removeLast() : parts.removeFirst();
+    return new Slot(oracle.allocate(capacity, inPlaceOnly, next), capacity);
+  }
+
+  private Buffer cut(long bytes, int shortOfPage) {
+    long lead = Math.floorMod(-GuardedBuffers.GUARD_BYTES - shortOfPage, PAGE);
+    long taken = Sizes.roundUp(lead + bytes, PAGE);
+    if (chunks.isEmpty() || usedOfLastChunk + taken > chunks.getLast().bytes()) {
+      chunks.add(allocator.apply(Math.max(taken, CHUNK)));
       usedOfLastChunk = 0;
     }
-    Part part = new Part(chunks.getLast().address() + usedOfLastChunk, bytes);
-    usedOfLastChunk += Sizes.roundUp(bytes, ALIGNMENT);
+    Part part = new Part(chunks.getLast().address() + usedOfLastChunk + lead, bytes);
+    usedOfLastChunk += taken;
     return part;
   }
 
