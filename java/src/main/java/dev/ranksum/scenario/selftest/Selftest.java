@@ -1,6 +1,5 @@
 package dev.ranksum.scenario.selftest;
 
-import java.util.ArrayList;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
@@ -18,6 +17,7 @@ import dev.ranksum.scenario.sweep.cases.Kind;
 import dev.ranksum.scenario.sweep.run.CaseRunner;
 import dev.ranksum.scenario.sweep.run.Outcome;
 import dev.ranksum.scenario.sweep.run.Rig;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -35,23 +35,18 @@ public final class Selftest implements Scenario {
 
   /** Plants the faults of these names; with none, all, after a sweep with no fault. */
   public Selftest(List<String> names) {
-    this(
-        names.isEmpty() ? catalogue() : names.stream().map(Selftest::named).distinct().toList(),
-        names.isEmpty());
+    faults =
+        names.isEmpty() ? catalogue() : names.stream().map(Selftest::named).distinct().toList();
+    hasControl = names.isEmpty();
   }
 
-  Selftest(List<Planted> faults, boolean hasControl) {
-    this.faults = faults;
-    this.hasControl = hasControl;
-  }
-
-  static List<Planted> catalogue() {
+  private static List<Planted> catalogue() {
     return Stream.of(OrderingFaults.all(), ValueFaults.all(), LayoutFaults.all())
         .flatMap(List::stream)
         .toList();
   }
 
-  static Planted named(String name) {
+  private static Planted named(String name) {
     return Choices.pick("fault", name, catalogue(), Planted::name);
   }
 
@@ -122,7 +117,8 @@ public final class Selftest implements Scenario {
       session.results().add(row.unsupported(why, false).build());
       return Optional.empty();
     }
-    Optional<Failed> failed = result.failure().filter(f -> f.outcome().status() == Status.WRONG);
+    Optional<Failed> failed =
+        result.failure().filter(f -> faulty.hasStruck() && f.outcome().status() == Status.WRONG);
     List<Finding> findings = failed.map(f -> f.outcome().findings()).orElse(List.of());
     Optional<Finding> right =
         findings.stream().filter(f -> fault.isNamedBy(f, session.ranks().size())).findFirst();

@@ -50,13 +50,14 @@ final class Quick {
     if (scope.takesAnyMemory()) {
       cases.add(Shapes.skewed(scope.mixedTypes()));
     }
+    cases.addAll(schedules.thorough());
     cases.add(Shapes.remainders(main, 8 * KIB, 128));
     cases.add(Shapes.remainders(main, 256 * KIB, 16));
     cases.add(Shapes.usualCounts(main));
     cases.addAll(Shapes.powersOfTwo(main, 2 * KIB, 256 * KIB));
     cases.addAll(Shapes.ladder(main, KIB, 256 * KIB, 1.06));
-    cases.addAll(schedules.thorough());
     scope.eachReduction().forEach(reducing -> cases.addAll(Shapes.middling(reducing)));
+    cases.addAll(schedules.trains());
     // A fixed seed, so that the ids are the same every night. The data still follows --seed.
     RandomCases random = new RandomCases(1);
     for (int i = 0; i < MIXED_CASES; i++) {
@@ -82,7 +83,8 @@ final class Quick {
         .filter(reducing -> Scope.type(reducing).isFloatingPoint())
         .forEach(
             reducing ->
-                cases.add(Shapes.hardValues(reducing, otherTypes.contains(reducing) ? MIB : 256 * KIB)));
+                cases.add(
+                    Shapes.hardValues(reducing, otherTypes.contains(reducing) ? MIB : 256 * KIB)));
     cases.addAll(Shapes.powersOfTwo(main, 512 * KIB, MIB));
     cases.add(Shapes.round(main, 64 * KIB, OUT).as(Kind.TRAIN).calls(260).batch(4));
     cases.addAll(Shapes.ladder(main, 2300 * KIB, 7 * MIB, 1.25));

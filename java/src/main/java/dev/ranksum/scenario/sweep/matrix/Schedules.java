@@ -61,13 +61,16 @@ final class Schedules {
     return cases;
   }
 
-  /** What {@link #brief} leaves out: longer runs, each rank late, and kinds in combination. */
+  /**
+   * What {@link #brief} leaves out: each rank late, longer graphs and groups, and kinds in
+   * combination.
+   */
   List<Case> thorough() {
     List<Case> cases = new ArrayList<>();
-    addTrains(cases);
-    addLateRanks(cases);
+    cases.add(small.as(Kind.TRAIN).calls(1100));
     addGroups(cases);
     addGraphs(cases);
+    addLateRanks(cases);
     cases.add(small.as(Kind.STREAMS).calls(32).with(Axis.STREAMS, 2).late(0, 500));
     cases.add(mixed.as(Kind.STREAMS).calls(60).batch(12).with(Axis.STREAMS, 3));
     cases.add(sized(small, 256 * KIB).as(Kind.GEMM).calls(8).batch(2).with(Axis.GEMM, true));
@@ -129,8 +132,9 @@ final class Schedules {
     cases.add(mixed.as(Kind.RECREATE).with(Axis.LIVES, 2).calls(260).batch(10));
   }
 
-  private void addTrains(List<Case> cases) {
-    cases.add(small.as(Kind.TRAIN).calls(1100));
+  /** Many calls, for faults that strike seldom. */
+  List<Case> trains() {
+    List<Case> cases = new ArrayList<>();
     cases.add(small.as(Kind.TRAIN).calls(260).places(IN));
     cases.add(sized(small, 40).as(Kind.TRAIN).calls(2112).batch(64));
     cases.add(sized(small, 16 * KIB + 8).as(Kind.TRAIN).calls(260).batch(20));
@@ -148,6 +152,7 @@ final class Schedules {
     cases.add(Scope.everyPattern(jumping.as(Kind.JUMPS)).with(Axis.PLACE, Scope.PLACES).batch(16));
     cases.add(sized(small, 2 * MIB, 8, 300 * KIB, 0, 8 * KIB, 8, 2 * MIB + 8).as(Kind.JUMPS));
     cases.add(sized(small, 64, MIB, 64, 64 * KIB, 0, 0, 512).as(Kind.JUMPS).calls(14).batch(7));
+    return cases;
   }
 
   private void addLateRanks(List<Case> cases) {

@@ -25,6 +25,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class MatrixTest {
@@ -143,6 +144,31 @@ class MatrixTest {
           .as("" + counts.get(i))
           .isLessThan(widest);
     }
+  }
+
+  @Test
+  void quickGivesEveryTypeManyCallsAndLongMessagesOfEveryForm() {
+    List<Case> cases = library().sweep(QUICK);
+    for (ElementType type : ElementType.values()) {
+      List<Shape> own = shapes(cases).filter(s -> s.workload().type() == type).toList();
+      assertThat(own).hasSizeGreaterThan(500);
+      for (long least : List.of(16 * KIB, 64 * KIB, 256 * KIB, MIB)) {
+        assertThat(own.stream().filter(s -> s.bytes() >= least && s.bytes() < 4 * least))
+            .as("%s from %s bytes", type, least)
+            .anyMatch(s -> s.workload().count() % 256 == 0)
+            .anyMatch(s -> s.workload().count() % 2 == 1)
+            .anyMatch(s -> s.place().inPlace())
+            .anyMatch(s -> s.place().inputOffset() != s.place().outputOffset());
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"ALTERNATE", "RECREATE", "GROUP", "GRAPH"})
+  void quickTriesEveryTypeAndALongMessageIn(Kind kind) {
+    List<Case> cases = library().sweep(QUICK).stream().filter(one -> one.kind() == kind).toList();
+    assertThat(shapes(cases).map(shape -> shape.workload().type())).contains(ElementType.values());
+    assertThat(shapes(cases)).anyMatch(shape -> shape.bytes() > MIB);
   }
 
   @Test

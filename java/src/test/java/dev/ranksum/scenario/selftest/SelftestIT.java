@@ -1,0 +1,37 @@
+package dev.ranksum.scenario.selftest;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.ranksum.harness.Installation;
+import dev.ranksum.harness.Launch;
+import dev.ranksum.harness.Outcome;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class SelftestIT {
+  @Test
+  void quickCatchesAndNamesEveryFaultAndTheClassicRampMissesMost() {
+    Outcome run = Launch.ranks(2).timeout(Duration.ofMinutes(15)).run("selftest").expect(0);
+    List<JsonNode> faults =
+        run.cases().stream().filter(row -> row.findValue("caught") != null).toList();
+    assertThat(faults)
+        .hasSizeGreaterThanOrEqualTo(20)
+        .allMatch(row -> row.findValue("caught").asBoolean() && row.findValue("named").asBoolean());
+    assertThat(faults.stream().filter(row -> row.findValue("caught_by_ramp").asBoolean()))
+        .hasSizeBetween(1, faults.size() / 2);
+    assertThat(run.stdout()).contains("with no fault planted, quick passes");
+  }
+
+  @Test
+  void aFailureThatIsNotThePlantedFaultsIsAMiss() {
+    String library = "nccl:" + Installation.testLibrary("hostnccl");
+    Outcome run =
+        Launch.ranks(2)
+            .env("HOSTNCCL_FAULT", "skip")
+            .run("selftest", "--device", "host", "--backend", library, "--fault", "counter-wrap")
+            .expect(3);
+    assertThat(run.stdout()).contains("MISSED", "of 1 faults, quick caught 0");
+  }
+}
