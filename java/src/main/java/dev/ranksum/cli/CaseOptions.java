@@ -31,14 +31,15 @@ final class CaseOptions {
   @Nullable String op;
 
   OptionalLong count() {
-    if (count == null) {
-      return OptionalLong.empty();
-    }
+    return count == null ? OptionalLong.empty() : OptionalLong.of(parseCount(count));
+  }
+
+  static long parseCount(String count) {
     if (!count.strip().matches("\\d{1,17}[KMGkmg]?")) {
       throw RanksumException.badInput(
           "--count takes a whole number of elements, such as 1000 or 2M, not '" + count + "'");
     }
-    return OptionalLong.of(Sizes.parse(count));
+    return Sizes.parse(count);
   }
 
   List<ElementType> types(List<ElementType> otherwise) {

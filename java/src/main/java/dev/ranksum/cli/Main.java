@@ -46,6 +46,8 @@ public final class Main {
     NightlyCommand.class,
     BenchCommand.class,
     TokensCommand.class,
+    LayerCommand.class,
+    MemoryCommand.class,
   };
 
   private Main() {}

@@ -14,11 +14,17 @@ public interface Blas extends AutoCloseable {
       if (rows < 1 || inner < 1 || columns < 1) {
         throw new IllegalArgumentException("an empty matrix product");
       }
-      if (!type.isFloatingPoint() || type == ElementType.DOUBLE) {
-        throw RanksumException.badInput(
-            "matrix products take half, bfloat16 or float, not " + type.label());
-      }
+      ElementType _ = requireType(type);
     }
+  }
+
+  /** Refuses a type that cannot be multiplied. */
+  static ElementType requireType(ElementType type) {
+    if (!type.isFloatingPoint() || type == ElementType.DOUBLE) {
+      throw RanksumException.badInput(
+          "matrix products take half, bfloat16 or float, not " + type.label());
+    }
+    return type;
   }
 
   /**

@@ -46,6 +46,9 @@ public interface Device extends AutoCloseable {
 
   MemoryUse memoryUse();
 
+  /** Starts the peaks of {@link #memoryUse} again from what is held now. */
+  void resetPeaks();
+
   @Override
   void close();
 }

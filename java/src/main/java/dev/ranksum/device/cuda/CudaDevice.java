@@ -108,6 +108,11 @@ public final class CudaDevice implements Device {
   }
 
   @Override
+  public void resetPeaks() {
+    memory.resetPeaks();
+  }
+
+  @Override
   public void close() {
     Owner.runAll(List.of(gpu::makeCurrent, streams::close, others::close));
   }

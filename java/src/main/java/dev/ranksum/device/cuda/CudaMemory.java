@@ -109,6 +109,11 @@ final class CudaMemory {
     long[] free = new long[1];
     long[] total = new long[1];
     check(JCudaDriver.cuMemGetInfo(free, total), "cuMemGetInfo");
-    return ledger.use(total[0] - free[0], total[0]);
+    long used = total[0] - free[0];
+    return ledger.use(used, total[0], used);
+  }
+
+  void resetPeaks() {
+    ledger.resetPeaks();
   }
 }

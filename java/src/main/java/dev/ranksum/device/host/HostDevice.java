@@ -144,7 +144,13 @@ public final class HostDevice implements Device {
   @Override
   public MemoryUse memoryUse() {
     MachineMemory machine = MachineMemory.read();
-    return ledger.use(machine.total() - machine.available(), machine.total());
+    return ledger.use(
+        machine.total() - machine.available(), machine.total(), MachineMemory.resident());
+  }
+
+  @Override
+  public void resetPeaks() {
+    ledger.resetPeaks();
   }
 
   @Override

@@ -36,6 +36,12 @@ record MachineMemory(long total, long available) {
     return new MachineMemory(total, available);
   }
 
+  /** What this process holds in memory, files left out. */
+  static long resident() {
+    Path status = Path.of("/proc/self/status");
+    return (number(status, "RssAnon:").orElse(0) + number(status, "RssShmem:").orElse(0)) << 10;
+  }
+
   private static OptionalLong number(Path file, String key) {
     return lines(file).stream()
         .filter(line -> line.startsWith(key))

@@ -20,11 +20,17 @@ public final class Ledger {
     add(-bytes, -reservedBytes);
   }
 
+  public synchronized void resetPeaks() {
+    peakAllocated = allocated;
+    peakReserved = reserved;
+  }
+
   public synchronized long allocated() {
     return allocated;
   }
 
-  public synchronized MemoryUse use(long deviceUsed, long deviceTotal) {
-    return new MemoryUse(allocated, peakAllocated, reserved, peakReserved, deviceUsed, deviceTotal);
+  public synchronized MemoryUse use(long deviceUsed, long deviceTotal, long observed) {
+    return new MemoryUse(
+        allocated, peakAllocated, reserved, peakReserved, deviceUsed, deviceTotal, observed);
   }
 }

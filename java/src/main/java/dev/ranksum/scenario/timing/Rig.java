@@ -99,7 +99,7 @@ public final class Rig {
   }
 
   /** Has a hang or a crash from now on recorded against this case. */
-  void enter(CaseResult draft) {
+  public void enter(CaseResult draft) {
     if (!draft.equals(running)) {
       String owner = draft.backend() == null ? "" : draft.backend() + ": ";
       session.ranks().watchdog().enter("case \"" + owner + draft.title() + "\"");
@@ -110,6 +110,11 @@ public final class Rig {
 
   /** Collective. Refuses at once if the ranks on a device cannot each have this much more of it. */
   public void requireMemory(double bytes, String remedy) {
+    requireMemory(session, bytes, remedy);
+  }
+
+  /** As {@link #requireMemory(double, String)}, for a command that has no rig. */
+  public static void requireMemory(Session session, double bytes, String remedy) {
     String device =
         session.ranks().places().get(session.ranks().rank()).host()
             + session.device().info().uuid();

@@ -1,0 +1,189 @@
+package dev.ranksum.scenario.memory;
+
+import dev.ranksum.collective.Backend;
+import dev.ranksum.collective.Communicator;
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.data.Sizes;
+import dev.ranksum.data.Status;
+import dev.ranksum.device.MemoryUse;
+import dev.ranksum.job.Ranks;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.Failure;
+import dev.ranksum.scenario.Session;
+import dev.ranksum.scenario.timing.AcrossRanks;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Opens, uses and closes one back end's communicators, over and over. It is collective. */
+final class Cycles {
+  /** One of a cycle's communicators, and what it has shown so far. */
+  private static final class Slot {
+    final String name;
+
+    /** Null on a rank that is left out of it. */
+    final @Nullable Ranks members;
+
+    Payload.Damage damage = Payload.Damage.NONE;
+    final List<List<Amount>> costs = new ArrayList<>();
+
+    Slot(String name, @Nullable Ranks members) {
+      this.name = name;
+      this.members = members;
+    }
+  }
+
+  private final Session session;
+  private final Memory options;
+  private final Backend backend;
+  private final Payload payload;
+  private final Gauge gauge;
+  private final MemoryReport report;
+  private final List<Slot> slots = new ArrayList<>();
+  private final List<Communicator> open = new ArrayList<>();
+  private final List<List<Amount>> notReturned = new ArrayList<>();
+  private List<MemoryUse> whileOpen = List.of();
+
+  Cycles(
+      Session session,
+      Memory options,
+      Backend backend,
+      Payload payload,
+      Gauge gauge,
+      @Nullable Ranks group) {
+    this.session = session;
+    this.options = options;
+    this.backend = backend;
+    this.payload = payload;
+    this.gauge = gauge;
+    report = new MemoryReport(session.out(), gauge, backend.name());
+    slots.add(new Slot("world communicator", session.ranks()));
+    for (int i = 1; i <= options.groups(); i++) {
+      slots.add(new Slot("further communicator " + i, group));
+    }
+  }
+
+  void run() {
+    session.device().resetPeaks();
+    report.printHeader();
+    List<Amount> start = gauge.amounts();
+    for (int cycle = 1; cycle <= options.cycles(); cycle++) {
+      Optional<CaseResult> refusal = openAll(cycle == 1);
+      session.enter(backend.name(), "closing the communicators");
+      while (!open.isEmpty()) {
+        open.removeLast().close();
+      }
+      if (refusal.isPresent()) {
+        record(refusal.get());
+        break;
+      }
+      notReturned.add(Amount.change(start, gauge.amounts()));
+      report.printChange("not returned after cycle " + cycle, notReturned.getLast());
+    }
+    slots.stream().filter(slot -> !slot.costs.isEmpty()).forEach(slot -> record(resultOf(slot)));
+    if (!notReturned.isEmpty()) {
+      record(closing());
+    }
+  }
+
+  /** Each is read after its first all-reduce, as a library may connect only then. */
+  private Optional<CaseResult> openAll(boolean print) {
+    for (Slot slot : slots) {
+      session.enter(backend.name(), slot.name);
+      List<Amount> before = gauge.amounts();
+      Optional<String> refusal = AcrossRanks.refusal(session.ranks(), () -> use(slot));
+      if (refusal.isPresent()) {
+        CaseResult.Builder opening = CaseResult.of(backend.name()).name("opening the " + slot.name);
+        return Optional.of(opening.unsupported(refusal.get(), true).build());
+      }
+      slot.costs.add(Amount.change(before, gauge.amounts()));
+      if (print) {
+        report.printChange(slot.name, slot.costs.getLast());
+      }
+    }
+    if (print) {
+      whileOpen = gauge.uses();
+      report.printUses(whileOpen);
+    }
+    return Optional.empty();
+  }
+
+  private void use(Slot slot) {
+    Ranks members = slot.members;
+    if (members != null) {
+      open.add(backend.open(members, session.device(), session.communicatorOptions()));
+      slot.damage = slot.damage.plus(payload.reduce(open.getLast(), members));
+    }
+  }
+
+  private CaseResult resultOf(Slot slot) {
+    List<Payload.Damage> damage = session.gather(slot.damage);
+    CaseResult.Builder result =
+        CaseResult.of(backend.name())
+            .name(slot.name)
+            .call(ElementType.FLOAT, ReduceOp.SUM, options.count())
+            .inPlace(true)
+            .status(Status.PASS)
+            .checked(slot.costs.size(), damage.stream().mapToLong(Payload.Damage::wrong).sum())
+            .detail("cost_bytes", slot.costs);
+    for (int rank = 0; rank < damage.size(); rank++) {
+      Payload.Damage own = damage.get(rank);
+      if (own.wrong() > 0) {
+        String text = "%s wrong, first at %s".formatted(own.wrong(), own.first());
+        result.failure(Status.WRONG, failure("wrong", rank, text));
+      }
+    }
+    return result.build();
+  }
+
+  /** The first cycle loads code and fills pools for good, so growth is counted from its end. */
+  private CaseResult closing() {
+    CaseResult.Builder result =
+        CaseResult.of(backend.name())
+            .name("closing the communicators")
+            .status(Status.PASS)
+            .detail("while_open_bytes", whileOpen)
+            .detail("not_returned_bytes", notReturned)
+            .detail("observed_scope", gauge.observedScope());
+    List<Amount> growth = Amount.change(notReturned.getFirst(), notReturned.getLast());
+    List<Integer> grown =
+        IntStream.range(0, growth.size())
+            .filter(
+                rank ->
+                    growth.get(rank).own() > 0
+                        || growth.get(rank).observed() > gauge.allowance(rank))
+            .boxed()
+            .toList();
+    for (int rank : grown) {
+      Amount amount = growth.get(rank);
+      String text =
+          "%s grew by %s from the end of cycle 1 to the end of cycle %s"
+              .formatted(
+                  amount.own() > 0
+                      ? "ranksum's own memory"
+                      : "the memory of its " + gauge.observedScope(),
+                  Sizes.format(amount.own() > 0 ? amount.own() : amount.observed()),
+                  notReturned.size());
+      result.failure(Status.ERROR, failure("leak", rank, text));
+    }
+    if (grown.isEmpty() && notReturned.size() > 1) {
+      result.note(
+          "no growth beyond the allowance of %s in %s cycles"
+              .formatted(Sizes.format(gauge.allowance(0)), notReturned.size()));
+    }
+    return result.build();
+  }
+
+  private Failure failure(String kind, int rank, String text) {
+    String command = session.reproducer(options.arguments(backend));
+    return new Failure(kind, rank, session.describeRank(rank) + ": " + text, command);
+  }
+
+  private void record(CaseResult result) {
+    session.results().add(result);
+    report.printVerdict(result);
+  }
+}

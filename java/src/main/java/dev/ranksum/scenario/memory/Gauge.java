@@ -1,0 +1,56 @@
+package dev.ranksum.scenario.memory;
+
+import dev.ranksum.data.Sizes;
+import dev.ranksum.device.DeviceKind;
+import dev.ranksum.device.MemoryUse;
+import dev.ranksum.scenario.Session;
+import java.util.Collections;
+import java.util.List;
+
+/** Reads every rank's memory at a moment when none is allocating. Its methods are collective. */
+final class Gauge {
+  /** The driver's own pools grow by 2 MiB at a time. */
+  private static final long GPU_ALLOWANCE = 4 * Sizes.MIB;
+
+  /** The JVM's compiler and the C allocator keep memory that they have once used. */
+  private static final long HOST_ALLOWANCE = 32 * Sizes.MIB;
+
+  private final Session session;
+  private final boolean host;
+  private final List<String> devices;
+
+  Gauge(Session session) {
+    this.session = session;
+    host = session.device().info().kind() == DeviceKind.HOST;
+    String machine = session.ranks().places().get(session.ranks().rank()).host();
+    devices = session.gather(machine + " " + session.device().info().uuid());
+  }
+
+  List<MemoryUse> uses() {
+    session.ranks().barrier();
+    return session.gather(session.device().memoryUse());
+  }
+
+  List<Amount> amounts() {
+    return uses().stream().map(use -> new Amount(use.reserved(), use.observed())).toList();
+  }
+
+  boolean isHost() {
+    return host;
+  }
+
+  /** How many ranks are on this rank's device, itself included. */
+  int sharers(int rank) {
+    return Collections.frequency(devices, devices.get(rank));
+  }
+
+  /** By how much a rank's observed memory may rise with no leak behind it. */
+  long allowance(int rank) {
+    return host ? HOST_ALLOWANCE : GPU_ALLOWANCE * sharers(rank);
+  }
+
+  /** Whose memory {@link Amount#observed} is. */
+  String observedScope() {
+    return host ? "process" : "whole GPU";
+  }
+}

@@ -1,0 +1,72 @@
+package dev.ranksum.scenario.memory;
+
+import dev.ranksum.data.Sizes;
+import dev.ranksum.device.MemoryUse;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.scenario.timing.Comments;
+import java.io.PrintStream;
+import java.util.List;
+import java.util.Locale;
+
+/** Prints what {@code memory} finds for one back end, as it goes. */
+record MemoryReport(PrintStream out, Gauge gauge, String backend) {
+  private static final String ROW = "%-32s  %14s  %14s%n";
+
+  void printHeader() {
+    out.printf("#%n# %s: MiB on the rank where each figure is largest%n", backend);
+    if (!gauge.isHost() && gauge.sharers(0) > 1) {
+      Comments.print(
+          out, "The whole GPU's figures hold those of all " + gauge.sharers(0) + " ranks on it");
+    }
+    out.printf(ROW, "#", "by ranksum", gauge.observedScope());
+  }
+
+  void printChange(String what, List<Amount> byRank) {
+    Amount largest = Amount.largest(byRank);
+    out.printf(ROW, what, mebibytes(largest.own()), mebibytes(largest.observed()));
+  }
+
+  void printUses(List<MemoryUse> byRank) {
+    for (int rank = 0; rank < byRank.size(); rank++) {
+      MemoryUse use = byRank.get(rank);
+      out.println(
+          ("MEMORY REPORT: rank %s, %s: allocated %s, reserved %s, peak allocated %s,"
+                  + " peak reserved %s, device used %s, device total %s%s")
+              .formatted(
+                  rank,
+                  backend,
+                  gibibytes(use.allocated()),
+                  gibibytes(use.reserved()),
+                  gibibytes(use.peakAllocated()),
+                  gibibytes(use.peakReserved()),
+                  gibibytes(use.deviceUsed()),
+                  gibibytes(use.deviceTotal()),
+                  scope(rank)));
+    }
+  }
+
+  void printVerdict(CaseResult result) {
+    Comments.printFailures(out, result);
+    if (result.note() != null) {
+      Comments.print(out, backend + ", " + result.name() + ": " + result.note());
+    }
+  }
+
+  private String scope(int rank) {
+    if (gauge.isHost()) {
+      return " (device figures are the whole machine's)";
+    }
+    int sharers = gauge.sharers(rank);
+    return sharers == 1
+        ? ""
+        : " (device figures are the whole GPU's, which " + sharers + " ranks share)";
+  }
+
+  private static String gibibytes(long bytes) {
+    return String.format(Locale.ROOT, "%.3f GiB", (double) bytes / Sizes.GIB);
+  }
+
+  private static String mebibytes(long bytes) {
+    return Comments.decimal((double) bytes / Sizes.MIB);
+  }
+}
