@@ -6,6 +6,13 @@ end_job() {
   rm -rf "$job_dir"
 }
 
+# Without room for one of its segments, Open MPI aborts with pages about unreachable processes.
+require_shared_memory() {
+  local dir=${OMPI_MCA_btl_vader_backing_directory:-/dev/shm} free least_kib=$((17 * 1024))
+  ((ranks > 1)) && [[ -w $dir ]] && free=$(stat -f -c '%a*%S/1024' "$dir") || return 0
+  ((free >= least_kib)) || fail 3 "ranks 0-$((ranks - 1)) ($HOSTNAME): too little shared memory: $dir has $((free)) KiB free, and Open MPI needs 17 MiB. Clear it or enlarge it (docker run --shm-size), or set OMPI_MCA_btl=self,tcp."
+}
+
 # Settings for a job that stays on this machine, outside Slurm.
 prepare_local_job() {
   local gpus=''
@@ -13,6 +20,7 @@ prepare_local_job() {
   # Probing for networks costs a second or more, and a local job uses none.
   if [[ -z ${OMPI_MCA_pml:-}${OMPI_MCA_btl:-} ]]; then
     export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+    require_shared_memory
   fi
   # Open MPI insists on finding a remote shell, even when it needs none.
   command -v ssh >/dev/null || export OMPI_MCA_plm_rsh_agent=${OMPI_MCA_plm_rsh_agent:-false}
@@ -60,10 +68,12 @@ srun_command() {
 }
 
 # Copies its input, less mpirun's boxed notices that a rank has exited: ranksum has said why.
+# Fails if ranksum said nothing.
 drop_exit_notices() {
-  local line box='' rule='^-{50,}$'
+  local line box='' told='' rule='^-{50,}$'
   local notice='terminated normally, but|exited with non-zero status|MPI_ABORT was invoked'
   while IFS= read -r line || [[ -n $line ]]; do
+    [[ $line != ranksum:* ]] || told=1
     if [[ -z $box && ! $line =~ $rule || $line == ranksum:* ]]; then
       printf '%s\n' "$line"
     elif [[ -n $box && $line =~ $rule ]]; then
@@ -74,6 +84,7 @@ drop_exit_notices() {
     fi
   done
   printf '%s' "$box"
+  [[ -n $told ]]
 }
 
 job_exit_code() {
@@ -81,6 +92,9 @@ job_exit_code() {
   read_verdict "$job_dir"
   # A pass counts only if every rank also ended well.
   ((${verdict:-0} == 0)) || return "$verdict"
+  if ((status != 0)) && [[ ! -e $job_dir/told && -z ${RANKSUM_MAIN:-} ]]; then
+    echo "ranksum: the job failed in ${starter[0]##*/}, MPI or Java, started from $HOSTNAME (status $status). Read their messages above, and check that a plain MPI program runs on these hosts." >&2
+  fi
   case $status in
     0 | 2 | 3 | 4 | 5) return "$status" ;;
     "$WRONG_UNDER_MPIRUN") return 1 ;;
@@ -110,7 +124,7 @@ run_job() {
   set -m
   {
     trap '' HUP INT TERM USR1
-    drop_exit_notices <"$job_dir/errors" >&2
+    drop_exit_notices <"$job_dir/errors" >&2 && : >"$job_dir/told"
     kill -0 $$ 2>/dev/null || rm -rf "$job_dir"
   } 8>&- &
   filter=$!

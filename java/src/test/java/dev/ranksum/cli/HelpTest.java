@@ -53,7 +53,8 @@ class HelpTest {
     return example
         .replaceFirst(".*?ranksum ", "")
         .replaceFirst("( [#>|]|\\)).*", "")
-        .replaceAll("(-np|--hostfile) \\S+ ", "")
+        .replaceFirst("^-np (\\S+) nightly", "nightly --np=$1")
+        .replaceAll("(?<!-)(-np|--hostfile) \\S+ ", "")
         .strip();
   }
 

@@ -41,6 +41,18 @@ class LostRanksIT {
   }
 
   @Test
+  void theTimeoutCoversARankThatNeverStarts() {
+    Path wrapper =
+        Scratch.file("wrapper", "((OMPI_COMM_WORLD_RANK)) && exec sleep 600; exec \"$@\"");
+
+    Outcome outcome =
+        Launch.ranks(2).env("RANKSUM_WRAPPER", "bash " + wrapper).run("check", "-T", soon);
+
+    assertThat(outcome.expect(4).message()).contains(name(0), "MPI start-up", "has not joined");
+    assertThat(outcome.status()).isEqualTo("hang");
+  }
+
+  @Test
   void controlCKeepsAnIncompleteResult() throws Exception {
     int[] code = new int[1];
 

@@ -81,6 +81,21 @@ class RefusalsIT {
   }
 
   @Test
+  void aFullDevShmIsNamedBeforeMpiAborts() {
+    String small = "mount -t tmpfs -o size=16k tmpfs /dev/shm";
+    Installation.require("root, for a mount namespace", "unshare --mount " + small);
+
+    Outcome outcome =
+        Launch.under("unshare", "--mount", "bash", "-c", small + " && exec \"$0\" \"$@\"")
+            .launcherOptions("-np", "2")
+            .run("check");
+
+    assertThat(outcome.expect(3).stderr())
+        .contains(Launcher.host(), "too little shared memory: /dev/shm has 16 KiB", "--shm-size")
+        .hasLineCount(1);
+  }
+
+  @Test
   void tooLittleDeviceMemoryIsNamed() {
     Outcome outcome = Launch.ranks(2).run("check", "--count", "1024G");
 

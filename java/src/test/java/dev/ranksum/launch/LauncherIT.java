@@ -32,6 +32,7 @@ class LauncherIT {
     Outcome outcome = Launch.ranks(1).mpirunArgs("--no-such-option").run("check");
 
     assertThat(outcome.expect(3).stderr()).contains("--no-such-option");
+    assertThat(outcome.message()).contains("the job failed in mpirun");
   }
 
   @ParameterizedTest
