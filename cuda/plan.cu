@@ -37,67 +37,68 @@ RS_INLINE bool synchronise(const PlanArgs& args, Entry entry, u32 site, u64 epoc
 }
 
 // A thread that has given up does no more work, but goes on to the next sync to tell its team.
-template <class Variant>
-RS_INLINE void runTeam(const PlanArgs& args, const Entry* program, u32 firstSite, u32 team,
-                       u32 threads, u64 epoch) {
-  u32 thread = threadIndex() - team * threads;
+// An entry's place in `program` is the site that a timeout reports.
+template <class Mover>
+RS_INLINE void runTeam(const PlanArgs& args, const Entry* program, u32 place, u32 thread,
+                       const u64& epoch) {
+  u32 flag = flagOf(epoch, args.flagBits);
   bool live = true;
   RS_NO_UNROLL
-  for (u32 next = 0; program[next].kind != kEnd;) {
-    u32 at = next++;
-    Entry entry = program[at];
+  for (Entry entry; (entry = program[place]).kind != kEnd; ++place) {
     jitter(args.waits);
-    if (entry.kind == kMoveWords || entry.kind == kMoveVectors) {
-      MoveShape shape = bitCast<MoveShape>(entry.address);
-      next += shape.sources + shape.destinations;
-      u32 flag = flagOf(epoch, args.flagBits);
-      live = live && Move<Variant>(args, program + at, firstSite + at, flag, threads).run(thread);
+    if (entry.kind <= kAddVectors) {
+      live = live && Mover(args, program, place, entry, flag).run(thread);
+      place += Mover::operandsOf(entry);
     } else if (entry.kind == kSync) {
-      if (!teamAll(team, threads, live)) return;
-    } else if (entry.kind == kAdmit) {
-      if (thread == 0 && args.admission == kAdmitWhenPeersRun) admitNextKernel();
-    } else if (live && thread == entry.detail * 32u % threads) {
+      if (!teamAll(entry.detail, args.teamThreads, live)) return;
+    } else if (live && thread == entry.detail * 32u % args.teamThreads) {
       // The entries of a list go to different warps, so that they wait side by side.
-      live = synchronise(args, entry, firstSite + at, epoch);
+      live = synchronise(args, entry, place, epoch);
     }
   }
 }
 
-template <class Variant>
+template <class Mover>
 RS_INLINE void interpret(const PlanArgs& args) {
   RS_BLOCK_SHARED Entry program[kMostEntries];
+  RS_BLOCK_SHARED u64 blockEpoch;
   u32 copy = blockIndex() / args.blocksPerCopy;
   u32 firstBlock = blockIndex() % args.blocksPerCopy * args.teams;
   u32 teams = lesser(args.teams, args.planBlocks - firstBlock);
-  u32 entries = teams * args.entriesPerBlock, firstSite = firstBlock * args.entriesPerBlock;
-  u32 threads = threadCount() / args.teams, team = threadIndex() / threads;
-  // No kernel writes the program, so it can be fetched while the one before still runs.
-  for (u32 i = threadIndex(); i < entries; i += threadCount())
-    program[i] = args.program[firstSite + i];
+  u32 entries = teams * args.entriesPerBlock, team = threadIndex() / args.teamThreads;
+  // No kernel writes the program, so it can be made ready while the one before still runs.
+  RS_NO_UNROLL
+  for (u32 i = threadIndex(); i < entries; i += threadCount()) {
+    program[i] = resolved(args, args.program[firstBlock * args.entriesPerBlock + i], copy);
+  }
 
   awaitEarlierKernels();
   if (args.admission == kAdmitAtStart) admitNextKernel();
   u64 epoch = args.epochs[blockIndex()];
   bool live = !wasAborted(args.waits);
-  for (u32 i = threadIndex(); i < entries; i += threadCount())
-    program[i] = resolved(args, program[i], copy, epoch);
+  RS_NO_UNROLL
+  for (u32 i = threadIndex(); i < entries; i += threadCount()) {
+    bool inHalf = program[i].kind == kPackets || program[i].kind == kScratch;
+    if (inHalf) program[i].address += (epoch & 1) * args.halfBytes;
+  }
+  if (threadIndex() == 0) blockEpoch = epoch;
   if (!blockAll(live)) return;
   storeCopies(args.epochs, args.epochCount, epoch + 1);
 
   if (team < teams) {
-    u32 start = team * args.entriesPerBlock;
-    runTeam<Variant>(args, program + start, firstSite + start, team, threads, epoch);
+    u32 thread = threadIndex() - team * args.teamThreads;
+    runTeam<Mover>(args, program, team * args.entriesPerBlock, thread, blockEpoch);
   }
   // In the first two launches there is nothing to clean yet.
-  if (epoch >= 2 && cleaningIsDue(epoch, args.flagBits)) {
-    Packet* half = args.packets + (epoch & 1) * (args.halfBytes / sizeof(Packet));
-    cleanStalePackets(half, args.packetBytes / sizeof(Packet), flagOf(epoch, args.flagBits));
+  if (blockEpoch >= 2 && cleaningIsDue(blockEpoch, args.flagBits)) {
+    Packet* half = args.packets + (blockEpoch & 1) * (args.halfBytes / sizeof(Packet));
+    cleanStalePackets(half, args.packetBytes / sizeof(Packet), flagOf(blockEpoch, args.flagBits));
   }
 }
 
 }  // namespace
 
-RS_KERNEL(plan_float, PlanArgs) { interpret<AlignedSum<Native<float>>>(args); }
-RS_KERNEL(plan_half, PlanArgs) { interpret<AlignedSum<Half>>(args); }
-RS_KERNEL(plan_bfloat16, PlanArgs) { interpret<AlignedSum<Bfloat16>>(args); }
-RS_KERNEL(plan_any, PlanArgs) { interpret<AnyReduction>(args); }
+RS_KERNEL(plan_float, PlanArgs) { interpret<Move<AlignedSum<Native<float>>, 8>>(args); }
+RS_KERNEL(plan_half, PlanArgs) { interpret<Move<AlignedSum<Half>, 8>>(args); }
+RS_KERNEL(plan_bfloat16, PlanArgs) { interpret<Move<AlignedSum<Bfloat16>, 8>>(args); }
+RS_KERNEL(plan_any, PlanArgs) { interpret<Move<AnyReduction, 4>>(args); }

@@ -1,4 +1,4 @@
-// A compiled plan, as Instructions in Java writes it, and the arguments of one launch.
+// A compiled plan, as Entry in Java writes it, and the arguments of one launch.
 #pragma once
 
 #include "../packet.cuh"
@@ -11,16 +11,17 @@ constexpr u32 kMostEntries = 2048;
 
 enum EntryKind : u16 {
   kEnd,
-  kMoveWords,  // a move with packets among its operands, which follow it: sources, then
-               // destinations
-  kMoveVectors,
+  // A move's operands follow it: sources, then destinations. Words move if any operand is packets.
+  kCopyWords,
+  kAddWords,
+  kCopyVectors,
+  kAddVectors,
   kSync,
   kSignal,
   kWait,
   kBarrier,
   kPost,   // tells the proxy that a request is ready
   kAwait,  // waits for a round of the proxy
-  kAdmit,  // every peer's kernel has started by now
   // Operands.
   kPackets,
   kScratch,
@@ -30,16 +31,24 @@ enum EntryKind : u16 {
   kOutput
 };
 
-struct MoveShape {
-  u16 sources, destinations, part, parts;
+// A move's `address`: as Java gives it, and in bytes once it is resolved.
+struct Extent {
+  u32 chunks;
+  u16 part, parts;
+};
+struct Span {
+  u32 start, end;
 };
 
+// A move's `detail`: which source of a sum of words is plain data, and two flags.
+constexpr u32 kPlainSource = 0x3fff, kHearsFromAll = 0x4000, kCompletesSum = 0x8000;
+
 struct alignas(16) Entry {
-  u64 address;  // of a move, its MoveShape
-  // A move's size in chunks; a counter's first value; the blocks that a barrier counts.
-  // An operand's first chunk, and once it is resolved, how many bytes from there are valid.
+  u64 address;
+  // A move's sources, and above them its destinations; a counter's first value; the blocks that a
+  // barrier counts. An operand's first chunk, and once resolved, the valid bytes from there.
   u32 number;
-  u16 detail;  // the list entry that this step is; of a move, whether its sum is complete
+  u16 detail;  // the list entry that this step is; of a sync, its team
   u16 kind;
 };
 
@@ -54,7 +63,7 @@ struct Mailbox {
 
 enum Admission : u32 { kAdmitAtEnd, kAdmitAtStart, kAdmitWhenPeersRun };
 
-// The grid runs `copies` of the plan side by side, each on its own part of the message and of
+// The grid runs copies of the plan side by side, each on its own part of the message and of
 // scratch, with its own counters. A block runs one or more blocks of the plan, each as a team.
 struct PlanArgs {
   WaitControl waits;
@@ -69,25 +78,35 @@ struct PlanArgs {
   u32 planBlocks, entriesPerBlock, teams, blocksPerCopy;
   u32 epochCount, flagBits, admission;
   Reduction how;
+  u32 teamThreads;
 };
 
-RS_INLINE Entry resolved(const PlanArgs& args, Entry entry, u32 copy, u64 epoch) {
-  if (entry.kind == kSignal || entry.kind == kWait || entry.kind == kBarrier) {
+RS_INLINE Span spanOf(Extent extent, u32 chunkBytes) {
+  u32 units = extent.chunks * (chunkBytes / 16);
+  if (extent.parts == 1) return {0, units * 16};
+  u32 shorter = units / extent.parts, longer = units % extent.parts;
+  u32 first = extent.part * shorter + lesser(u32(extent.part), longer);
+  return {first * 16, (first + shorter + (extent.part < longer)) * 16};
+}
+
+// Works out all that depends on the launch, but for the half of scratch.
+RS_INLINE Entry resolved(const PlanArgs& args, Entry entry, u32 copy) {
+  if (entry.kind >= kCopyWords && entry.kind <= kAddVectors) {
+    entry.address = bitCast<u64>(spanOf(bitCast<Extent>(entry.address), args.chunkBytes));
+  } else if (entry.kind >= kSignal && entry.kind <= kBarrier) {
     entry.address += copy * args.counterBytes;
+  } else if (entry.kind >= kPackets) {
+    u32 chunksPerCopy = entry.kind == kPackets   ? args.packetChunks
+                        : entry.kind == kScratch ? args.scratchChunks
+                                                 : args.chunks;
+    u64 offset = u64(copy * chunksPerCopy + entry.number) * args.chunkBytes;
+    entry.number = ~0u;
+    if (entry.kind >= kInput) {
+      entry.address = u64(entry.kind == kInput ? args.input : args.output);
+      entry.number = u32(args.bytes - lesser(offset, args.bytes));
+    }
+    entry.address += entry.kind == kPackets ? 2 * offset : offset;
   }
-  if (entry.kind < kPackets) return entry;
-  u32 chunksPerCopy = entry.kind == kPackets   ? args.packetChunks
-                      : entry.kind == kScratch ? args.scratchChunks
-                                               : args.chunks;
-  u64 offset = u64(copy * chunksPerCopy + entry.number) * args.chunkBytes;
-  entry.number = ~0u;
-  if (entry.kind == kPackets) offset *= 2;
-  if (entry.kind <= kScratch && (epoch & 1)) offset += args.halfBytes;
-  if (entry.kind >= kInput) {
-    entry.address = u64(entry.kind == kInput ? args.input : args.output);
-    entry.number = u32(args.bytes - lesser(offset, args.bytes));
-  }
-  entry.address += offset;
   return entry;
 }
 

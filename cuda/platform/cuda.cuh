@@ -31,14 +31,15 @@ RS_INLINE void blockSync() { __syncthreads(); }
 // A block sync that also tells every thread whether all of them passed true.
 RS_INLINE bool blockAll(bool mine) { return __syncthreads_and(mine); }
 
-// As blockAll, among the `threads` threads (whole warps) that name the same team, 0 to 14.
+// As blockAll, among the `threads` threads (whole warps) that name the same team, 0 to 15.
+// Team 0 takes the barrier of blockSync, so the block must not call that meanwhile.
 RS_INLINE bool teamAll(u32 team, u32 threads, bool mine) {
   u32 all;
   asm volatile(
       "{ .reg .pred p, q; setp.ne.u32 p, %1, 0; barrier.red.and.pred q, %2, %3, p;"
       " selp.u32 %0, 1, 0, q; }"
       : "=r"(all)
-      : "r"(u32(mine)), "r"(team + 1), "r"(threads)
+      : "r"(u32(mine)), "r"(team), "r"(threads)
       : "memory");
   return all;
 }

@@ -51,6 +51,11 @@ public sealed interface Step {
     public List<Operand> destinations() {
       return List.of(to);
     }
+
+    /** The chunk that is copied to this chunk of the destination. */
+    public Operand sourceOf(Operand chunk) {
+      return from.plus(chunk.index() - to.index());
+    }
   }
 
   /** Raises a counter; on a port channel, after the transfers asked for before it. */

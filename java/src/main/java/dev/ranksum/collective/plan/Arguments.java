@@ -3,6 +3,7 @@ package dev.ranksum.collective.plan;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.ranksum.data.Sizes;
 import dev.ranksum.transport.WaitMonitor;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -36,7 +37,8 @@ final class Arguments {
   static final long TYPE = ADMISSION + 4;
   static final long OP = TYPE + 4;
   static final long RANKS = OP + 4;
-  static final long BYTES = RANKS + 4;
+  static final long TEAM_THREADS = RANKS + 4;
+  static final long BYTES = Sizes.roundUp(TEAM_THREADS + 4, Long.BYTES);
 
   private final MemorySegment struct = Arena.ofAuto().allocate(BYTES, Long.BYTES);
 

@@ -75,12 +75,7 @@ final class BlockCompiler {
     List<List<Entry>> blocks = new ArrayList<>();
     for (List<Step> steps : plan.ranks().get(rank).blocks()) {
       entries = new ArrayList<>();
-      BitSet heardFrom = new BitSet();
-      heardFrom.set(rank);
-      for (Step step : Step.inline(steps)) {
-        compile(step);
-        admitOnceAllAreHeard(step, heardFrom);
-      }
+      Step.inline(steps).forEach(this::compile);
       blocks.add(entries);
     }
     if (!rounds.list().isEmpty() || blocks.isEmpty()) {
@@ -163,18 +158,19 @@ final class BlockCompiler {
     }
   }
 
-  private void admitOnceAllAreHeard(Step step, BitSet heardFrom) {
-    int ranks = plan.ranks().size();
-    if (heardFrom.cardinality() < ranks
-        && step instanceof Step.Move move
-        && move.slice().parts() == 1) {
-      move.sources().stream()
-          .filter(Operand::packets)
-          .forEach(from -> heardFrom.set(senderOf(from)));
-      if (heardFrom.cardinality() == ranks) {
-        entries.add(Entry.of(Kind.ADMIT));
+  /** Whether each word of the step polls a packet from every peer. */
+  private boolean hearsFromAll(Step.Data step) {
+    for (int j = 0; j < step.size(); j++) {
+      BitSet heard = new BitSet();
+      heard.set(rank);
+      for (Operand source : step.sources()) {
+        heard.set(source.packets() ? senderOf(source.plus(j)) : rank);
+      }
+      if (heard.cardinality() < plan.ranks().size()) {
+        return false;
       }
     }
+    return true;
   }
 
   /** In the order of their contributors, so that ranks that make the same sum get the same bits. */
@@ -217,13 +213,17 @@ final class BlockCompiler {
   }
 
   private void move(Step.Data step, List<Entry> sources, List<Entry> destinations) {
-    long shape =
-        sources.size()
-            | (long) destinations.size() << 16
-            | (long) step.slice().part() << 32
-            | (long) step.slice().parts() << 48;
-    Kind kind = step.usesPackets() ? Kind.MOVE_WORDS : Kind.MOVE_VECTORS;
-    entries.add(new Entry(kind, shape, step.size(), flow.completes(step) ? 1 : 0, null));
+    long extent =
+        step.size() | (long) step.slice().part() << 32 | (long) step.slice().parts() << 48;
+    boolean adds = sources.size() > 1;
+    Kind kind = adds ? Kind.ADD_VECTORS : Kind.COPY_VECTORS;
+    int detail = flow.completes(step) ? Entry.COMPLETES_SUM : 0;
+    if (step.usesPackets()) {
+      kind = adds ? Kind.ADD_WORDS : Kind.COPY_WORDS;
+      detail |= (int) sources.stream().takeWhile(source -> source.kind() == Kind.PACKETS).count();
+      detail |= hearsFromAll(step) ? Entry.HEARS_FROM_ALL : 0;
+    }
+    entries.add(new Entry(kind, extent, sources.size() | destinations.size() << 16, detail, null));
     entries.addAll(sources);
     entries.addAll(destinations);
   }
@@ -244,8 +244,8 @@ final class BlockCompiler {
   }
 
   private void sync() {
-    if (!entries.isEmpty() && !entries.getLast().equals(Entry.SYNC)) {
-      entries.add(Entry.SYNC);
+    if (!entries.isEmpty() && entries.getLast().kind() != Kind.SYNC) {
+      entries.add(Entry.sync(0));
     }
   }
 }

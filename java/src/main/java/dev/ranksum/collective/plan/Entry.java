@@ -12,27 +12,30 @@ record Entry(Kind kind, long address, int number, int detail, @Nullable Awaited 
   /** What one block of the kernel can hold. */
   static final int MOST = 2048;
 
-  static final Entry END = of(Kind.END);
-  static final Entry SYNC = of(Kind.SYNC);
+  static final int HEARS_FROM_ALL = 0x4000;
+  static final int COMPLETES_SUM = 0x8000;
+
+  static final Entry END = new Entry(Kind.END, 0, 0, 0, null);
 
   /** The numbers are those of {@code EntryKind}. */
   enum Kind {
     END(0),
-    MOVE_WORDS(1),
-    MOVE_VECTORS(2),
-    SYNC(3),
-    SIGNAL(4),
-    WAIT(5),
-    BARRIER(6),
-    POST(7),
-    AWAIT(8),
-    ADMIT(9),
-    PACKETS(10),
-    SCRATCH(11),
-    STAGED(12),
-    MAILBOX(13),
-    INPUT(14),
-    OUTPUT(15);
+    COPY_WORDS(1),
+    ADD_WORDS(2),
+    COPY_VECTORS(3),
+    ADD_VECTORS(4),
+    SYNC(5),
+    SIGNAL(6),
+    WAIT(7),
+    BARRIER(8),
+    POST(9),
+    AWAIT(10),
+    PACKETS(11),
+    SCRATCH(12),
+    STAGED(13),
+    MAILBOX(14),
+    INPUT(15),
+    OUTPUT(16);
 
     private final int code;
 
@@ -44,8 +47,8 @@ record Entry(Kind kind, long address, int number, int detail, @Nullable Awaited 
   /** A step, the rank that it waits for, and what it wants of that rank. */
   record Awaited(Site site, int peer, String what) {}
 
-  static Entry of(Kind kind) {
-    return new Entry(kind, 0, 0, 0, null);
+  static Entry sync(int team) {
+    return new Entry(Kind.SYNC, 0, 0, team, null);
   }
 
   /** The second half of the struct. */

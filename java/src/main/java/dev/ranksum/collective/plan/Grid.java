@@ -3,71 +3,110 @@ package dev.ranksum.collective.plan;
 import dev.ranksum.collective.ll.BlockBudget;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
+import dev.ranksum.plan.Plan;
+import dev.ranksum.plan.Step;
 
 /**
- * Fits a plan's blocks into a rank's share of the GPU, where all must be resident together. With
- * room to spare, copies of the plan share out the message. With too little, several blocks of the
- * plan become teams within one block of the kernel.
+ * Fits a plan into a rank's share of the GPU, where all blocks must be resident together. The
+ * plan's blocks become teams within a block of the kernel, and copies of the whole plan share out
+ * the message to fill the other multiprocessors.
  *
  * @param teams the plan's blocks in one block of the kernel
+ * @param widestStep the most chunks that a block handles in one step
+ * @param widestSum the same, of the steps that add
+ * @param leastChunkBytes a copy takes this much of each chunk before another is started
  */
-record Grid(BlockBudget budget, int teams, int mostBlocksPerCopy, int mostCopies) {
+record Grid(
+    int teams,
+    int mostTeamThreads,
+    int mostCopies,
+    int admission,
+    int widestStep,
+    int widestSum,
+    long leastChunkBytes) {
   private static final int MOST_THREADS = 1024;
   private static final int LEAST_THREADS = 128;
   private static final int WARP = 32;
+  private static final int LINE = 128;
 
-  /** A block has 16 hardware barriers, and one is for the whole block. */
-  private static final int MOST_TEAMS = 15;
+  /** A block has this many hardware barriers. */
+  private static final int MOST_TEAMS = 16;
 
-  /** A further copy of the plan is started for every so many bytes of its widest step. */
-  private static final int COPY_BYTES = 4096;
+  /** The words that a thread copies at once. */
+  private static final int BATCH = 4;
 
-  /** {@code planBlocks} is the most of any rank. A plan with port channels runs as one copy. */
-  static Grid fit(BlockBudget budget, boolean onHost, int planBlocks, boolean oneCopy) {
-    int teams = onHost ? 1 : Math.ceilDiv(planBlocks, budget.blocks());
-    if (teams > MOST_TEAMS) {
+  /** A {@code host} block is one thread, which is worth starting only for this many words. */
+  private static final int HOST_WORDS = 512;
+
+  /** {@code entries} is the length of the longest block. A plan with ports runs as one copy. */
+  static Grid fit(Plan plan, BlockBudget budget, boolean onHost, int entries, boolean hasPorts) {
+    if (entries > Entry.MOST) {
+      throw RanksumException.unfit(
+          "a block of the plan has %d steps and operands, and the interpreter holds %d"
+              .formatted(entries, Entry.MOST),
+          "Spread its steps over more blocks");
+    }
+    int planBlocks =
+        plan.ranks().stream().mapToInt(rank -> rank.blocks().size()).reduce(1, Math::max)
+            + (hasPorts ? 1 : 0);
+    int mostTeams = onHost ? 1 : Math.min(MOST_TEAMS, Entry.MOST / entries);
+    int fewestBlocks = Math.ceilDiv(planBlocks, mostTeams);
+    if (!onHost && fewestBlocks > budget.blocks()) {
       throw RanksumException.unfit(
           "the plan's %d blocks cannot all be resident together: a rank's share of the GPU holds %d"
-              .formatted(planBlocks, MOST_TEAMS * budget.blocks()),
+              .formatted(planBlocks, mostTeams * budget.blocks()),
           "Use fewer instances or blocks, or fewer ranks on each GPU");
     }
+    int teams = Math.ceilDiv(planBlocks, hasPorts && !onHost ? budget.blocks() : fewestBlocks);
     int room = onHost ? budget.blocks() + 1 : budget.blocks();
+    int widestStep = widest(plan, 1);
+    long leastWords = onHost ? HOST_WORDS : Math.max(WARP, LEAST_THREADS / teams);
     return new Grid(
-        budget,
         teams,
-        Math.ceilDiv(planBlocks, teams),
-        oneCopy ? 1 : Math.max(1, room / planBlocks));
+        onHost ? 1 : MOST_THREADS / teams / WARP * WARP,
+        hasPorts ? 1 : Math.max(1, room / fewestBlocks),
+        admission(budget, teams == planBlocks),
+        widestStep,
+        widest(plan, 2),
+        Sizes.roundUp(Math.ceilDiv(leastWords * Long.BYTES, widestStep), Layout.UNIT));
   }
 
-  int copies(long widestStepBytes) {
-    return Math.clamp(Math.ceilDiv(widestStepBytes, COPY_BYTES), 1, mostCopies);
+  private static int widest(Plan plan, int leastSources) {
+    int chunks = 1;
+    for (Step step : plan.steps()) {
+      if (step instanceof Step.Data data && data.sources().size() >= leastSources) {
+        chunks = Math.max(chunks, Math.ceilDiv(data.size(), data.slice().parts()));
+      }
+    }
+    return chunks;
   }
 
-  /** The size of the widest step at which a second copy starts. */
-  static long secondCopyBytes() {
-    return COPY_BYTES;
+  /**
+   * When the next kernel may take its place on the GPU. On a shared one it could crowd out a peer's
+   * block, and a packet proves only that the block which sent it is running.
+   */
+  private static int admission(BlockBudget budget, boolean copyIsOneBlock) {
+    if (!budget.sharesGpu()) {
+      return Arguments.ADMIT_AT_START;
+    }
+    return copyIsOneBlock ? Arguments.ADMIT_WHEN_PEERS_RUN : Arguments.ADMIT_AT_END;
+  }
+
+  /** How much of a chunk one copy takes. Long parts are whole cache lines. */
+  long chunkBytes(long wholeChunk) {
+    long share =
+        Math.max(Math.ceilDiv(wholeChunk, mostCopies), Math.min(wholeChunk, leastChunkBytes));
+    return Sizes.roundUp(share, share > 4 * LINE ? LINE : Layout.UNIT);
   }
 
   int blocksPerCopy(int planBlocks) {
     return Math.ceilDiv(planBlocks, teams);
   }
 
-  /** A thread for each packet of a copy's widest step, as far as a block goes. */
-  int threads(long widestStepBytes) {
-    long wanted = Sizes.roundUp(Math.max(LEAST_THREADS, widestStepBytes / Long.BYTES), WARP);
-    return teams * (int) Math.min(wanted, MOST_THREADS / teams / WARP * WARP);
-  }
-
-  /**
-   * When the next kernel may take its place on the GPU. On a shared one it could crowd out a peer's
-   * blocks, unless all ranks' blocks of this launch fit into one rank's share.
-   */
-  int admission(int ranks, int copies, int threads) {
-    if (!budget.sharesGpu()) {
-      return Arguments.ADMIT_AT_START;
-    }
-    boolean small =
-        ranks * copies * mostBlocksPerCopy <= budget.blocks() * Math.min(4, MOST_THREADS / threads);
-    return small ? Arguments.ADMIT_WHEN_PEERS_RUN : Arguments.ADMIT_AT_END;
+  /** Every warp interprets every step, so a team has no more than finish a step in one round. */
+  int teamThreads(long chunkBytes) {
+    long words = chunkBytes / Long.BYTES;
+    long wanted = Math.max(widestSum * words, Math.ceilDiv(widestStep * words, BATCH));
+    return (int) Math.min(Sizes.roundUp(wanted, WARP), mostTeamThreads);
   }
 }

@@ -26,7 +26,7 @@ final class Layout {
   /** The kernel's offsets have 32 bits. */
   private static final long MOST_BYTES = Sizes.GIB;
 
-  private record BarrierKey(int rank, int id) {}
+  private record BarrierKey(int rank, int id, int blocks) {}
 
   private final Plan plan;
   private final Map<Object, Integer> counterSlots = new HashMap<>();
@@ -37,7 +37,6 @@ final class Layout {
   private int mostCounters;
   private int packetChunks;
   private int scratchChunks;
-  private int widestOperand = 1;
   private boolean peersReachBuffers;
   private final boolean alwaysStaged;
 
@@ -70,7 +69,6 @@ final class Layout {
   }
 
   private void measure(Step.Data step, Operand operand) {
-    widestOperand = Math.max(widestOperand, Math.ceilDiv(step.size(), step.slice().parts()));
     if (operand.packets()) {
       packetChunks = Math.max(packetChunks, operand.index() + step.size());
     } else if (operand.area() == Area.SCRATCH) {
@@ -87,7 +85,7 @@ final class Layout {
   }
 
   private static BarrierKey keyOf(Step.Barrier barrier) {
-    return new BarrierKey(barrier.site().rank(), barrier.id());
+    return new BarrierKey(barrier.site().rank(), barrier.id(), barrier.blocks());
   }
 
   long offsetOf(Channel channel) {
@@ -142,11 +140,6 @@ final class Layout {
 
   int scratchChunks() {
     return scratchChunks;
-  }
-
-  /** The most chunks that one block handles in a step. */
-  int widestOperand() {
-    return widestOperand;
   }
 
   /** Whether a call must work on copies: peers cannot reach a caller's buffers, for one. */

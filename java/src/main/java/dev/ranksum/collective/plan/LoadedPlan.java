@@ -53,24 +53,17 @@ final class LoadedPlan implements AutoCloseable {
     this.ranks = ranks;
     boolean onHost = device.info().kind() == DeviceKind.HOST;
     boolean hasPorts = !proof.waves().isEmpty();
-    int mostBlocks =
-        plan.ranks().stream().mapToInt(rank -> rank.blocks().size()).reduce(1, Math::max);
-    grid =
-        Grid.fit(
-            BlockBudget.agree(ranks, device.info()),
-            onHost,
-            mostBlocks + (hasPorts ? 1 : 0),
-            hasPorts);
-    long usual = onHost ? HOST_SCRATCH_BYTES : GPU_SCRATCH_BYTES;
-    layout =
-        new Layout(
-            plan,
-            proof.flow(),
-            grid.mostCopies(),
-            options.scratchBytes() == 0 ? usual : options.scratchBytes());
     Rounds rounds = new Rounds(proof.waves(), ranks.rank());
-    requireRoom(
-        new BlockCompiler(plan, proof.flow(), layout, ranks.rank(), _ -> 0, rounds, 0).compile());
+    long usual = onHost ? HOST_SCRATCH_BYTES : GPU_SCRATCH_BYTES;
+    long scratchBytes = options.scratchBytes() == 0 ? usual : options.scratchBytes();
+    // The grid depends on the program's length, and the program's addresses on the grid.
+    Layout trial = new Layout(plan, proof.flow(), 1, scratchBytes);
+    int length =
+        agreeOnLength(
+            new BlockCompiler(plan, proof.flow(), trial, ranks.rank(), _ -> 0, rounds, 0)
+                .compile());
+    grid = Grid.fit(plan, BlockBudget.agree(ranks, device.info()), onHost, length, hasPorts);
+    layout = new Layout(plan, proof.flow(), grid.mostCopies(), scratchBytes);
 
     memory = new PeerMemory(ranks, device, layout.totalBytes());
     pinned = device.allocatePinned(rounds.bytes(layout.mostChunkBytes()));
@@ -85,10 +78,10 @@ final class LoadedPlan implements AutoCloseable {
                 pinned.address())
             .compile();
     planBlocks = blocks.size();
-    int length = paddedLength(blocks);
-    for (List<Entry> block : blocks) {
-      entries.addAll(block);
-      entries.addAll(Collections.nCopies(length - block.size(), Entry.END));
+    for (int id = 0; id < planBlocks; id++) {
+      Entry sync = Entry.sync(id % grid.teams());
+      blocks.get(id).forEach(entry -> entries.add(entry.kind() == Entry.Kind.SYNC ? sync : entry));
+      entries.addAll(Collections.nCopies(length - blocks.get(id).size(), Entry.END));
     }
     program =
         upload(
@@ -105,23 +98,12 @@ final class LoadedPlan implements AutoCloseable {
     proxy = hasPorts ? startProxy(rounds, options.firstEpoch()) : null;
   }
 
-  private static int paddedLength(List<List<Entry>> blocks) {
-    return blocks.stream().mapToInt(List::size).reduce(0, Math::max) + 1;
-  }
-
-  /** Collective, so that all ranks refuse together. */
-  private void requireRoom(List<List<Entry>> blocks) {
-    byte[] mine = ByteBuffer.allocate(Integer.BYTES).putInt(paddedLength(blocks)).array();
-    int longest =
-        ranks.allGather(mine).stream()
-            .mapToInt(bytes -> ByteBuffer.wrap(bytes).getInt())
-            .reduce(0, Math::max);
-    if (longest * grid.teams() > Entry.MOST) {
-      throw RanksumException.unfit(
-          "a block of the plan has %d steps and operands, and here the interpreter holds %d"
-              .formatted(longest, Entry.MOST / grid.teams()),
-          "Spread its steps over more blocks");
-    }
+  /** Collective. The entries of the longest block of any rank, with the one that ends it. */
+  private int agreeOnLength(List<List<Entry>> blocks) {
+    int own = blocks.stream().mapToInt(List::size).reduce(0, Math::max) + 1;
+    return ranks.allGather(ByteBuffer.allocate(Integer.BYTES).putInt(own).array()).stream()
+        .mapToInt(bytes -> ByteBuffer.wrap(bytes).getInt())
+        .reduce(0, Math::max);
   }
 
   private static Buffer upload(Device device, long[] words) {
@@ -160,6 +142,7 @@ final class LoadedPlan implements AutoCloseable {
     arguments.setInt(Arguments.BLOCKS_PER_COPY, blocksPerCopy());
     arguments.setInt(Arguments.EPOCH_COUNT, (int) (epochs.bytes() / Long.BYTES));
     arguments.setInt(Arguments.FLAG_BITS, flagBits);
+    arguments.setInt(Arguments.ADMISSION, grid.admission());
     arguments.setInt(Arguments.RANKS, ranks.size());
     return arguments;
   }
@@ -181,7 +164,10 @@ final class LoadedPlan implements AutoCloseable {
   }
 
   private RanksumException explain(WaitMonitor.Failure failure) {
-    Entry.Awaited awaited = Objects.requireNonNull(entries.get(failure.site()).awaited());
+    int firstEntry =
+        failure.block() % blocksPerCopy() * grid.teams() * (entries.size() / planBlocks);
+    Entry.Awaited awaited =
+        Objects.requireNonNull(entries.get(firstEntry + failure.site()).awaited());
     int peer =
         awaited.peer() == BlockCompiler.PROXY && proxy != null
             ? proxy.awaitedRank()

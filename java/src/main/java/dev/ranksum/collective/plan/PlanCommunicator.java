@@ -7,7 +7,6 @@ import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
-import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Kernel;
@@ -19,7 +18,7 @@ import dev.ranksum.plan.verify.Verdict;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeSet;
+import java.util.stream.LongStream;
 
 /** Runs a plan once for each piece of a message, which it pads until the chunks divide it. */
 final class PlanCommunicator implements Communicator {
@@ -111,23 +110,17 @@ final class PlanCommunicator implements Communicator {
   private void launch(
       Kernel kernel, long input, long output, long bytes, long validBytes, Stream stream) {
     Grid grid = loaded.grid();
-    int widest = loaded.layout().widestOperand();
     long wholeChunk = Math.ceilDiv(bytes, plan.chunks());
-    int copies = grid.copies(widest * wholeChunk);
-    long chunkBytes = Sizes.roundUp(Math.ceilDiv(wholeChunk, copies), Layout.UNIT);
-    if (chunkBytes * copies > loaded.layout().mostChunkBytes()) {
-      // Rounding has overrun the scratch, which is a whole number of units for the most copies.
-      copies = grid.mostCopies();
-      chunkBytes = loaded.layout().mostChunkBytes() / copies;
-    }
-    int blocks = copies * loaded.blocksPerCopy();
-    int threads = grid.threads(widest * chunkBytes);
+    long chunkBytes =
+        Math.min(grid.chunkBytes(wholeChunk), loaded.layout().mostChunkBytes() / grid.mostCopies());
+    int blocks = (int) Math.ceilDiv(wholeChunk, chunkBytes) * loaded.blocksPerCopy();
+    int teamThreads = grid.teamThreads(chunkBytes);
     arguments.setLong(Arguments.INPUT, input);
     arguments.setLong(Arguments.OUTPUT, output);
     arguments.setLong(Arguments.MESSAGE_BYTES, validBytes);
     arguments.setInt(Arguments.CHUNK_BYTES, (int) chunkBytes);
-    arguments.setInt(Arguments.ADMISSION, grid.admission(size(), copies, threads));
-    kernel.launchOverlapped(stream, blocks, threads, arguments.struct());
+    arguments.setInt(Arguments.TEAM_THREADS, teamThreads);
+    kernel.launchOverlapped(stream, blocks, grid.teams() * teamThreads, arguments.struct());
   }
 
   @Override
@@ -143,15 +136,15 @@ final class PlanCommunicator implements Communicator {
   @Override
   public List<Long> boundaries(ElementType type) {
     long unitInEachChunk = (long) Layout.UNIT * plan.chunks();
-    long secondCopy = Grid.secondCopyBytes() / loaded.layout().widestOperand() * plan.chunks();
-    TreeSet<Long> sizes =
-        new TreeSet<>(
-            List.of(
-                (long) Layout.UNIT,
-                unitInEachChunk,
-                Math.max(unitInEachChunk, secondCopy),
-                loaded.layout().pieceBytes()));
-    return List.copyOf(sizes);
+    long oneCopy = loaded.grid().leastChunkBytes() * plan.chunks();
+    long pieceBytes = loaded.layout().pieceBytes();
+    return LongStream.of(
+            Layout.UNIT, unitInEachChunk, oneCopy, oneCopy * loaded.grid().mostCopies(), pieceBytes)
+        .filter(bytes -> bytes <= pieceBytes)
+        .distinct()
+        .sorted()
+        .boxed()
+        .toList();
   }
 
   @Override

@@ -18,7 +18,26 @@ final class Deadlocks {
   private Deadlocks() {}
 
   /** {@code remaining} holds, in order, every task that has not finished. */
-  static Refutation explain(Map<Task, Need> stuck, List<Task> remaining, List<Lane> lanes) {
+  static Refutation explain(
+      Map<Task, Need> stuck,
+      List<Task> remaining,
+      Map<Need, Step.Transfer> copiedTooSoon,
+      List<Lane> lanes) {
+    for (Map.Entry<Task, Need> wait : stuck.entrySet()) {
+      Step.Transfer transfer = copiedTooSoon.get(wait.getValue());
+      if (transfer != null && wait.getValue() instanceof Need.Packets packets) {
+        return Refutation.of(
+            DEADLOCK,
+            wait.getKey().site(),
+            " waits for ever for ",
+            packets.describe(),
+            ": ",
+            transfer.site(),
+            " copies them from ",
+            transfer.sourceOf(packets.chunk()),
+            ", where no step has put any");
+      }
+    }
     Map<Integer, Task> stuckAt = new HashMap<>();
     stuck.keySet().forEach(task -> stuckAt.put(task.block(), task));
     Set<Need> wanted = new HashSet<>(stuck.values());

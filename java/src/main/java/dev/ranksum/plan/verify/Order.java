@@ -65,6 +65,16 @@ final class Order {
     return sites.get(event);
   }
 
+  /** The step of a rank that ran last, or words that say it has none. */
+  Object lastSiteOf(int rank) {
+    for (int event = size() - 1; event >= 0; event--) {
+      if (isRunByBlock(event) && site(event).rank() == rank) {
+        return site(event);
+      }
+    }
+    return "no step at all";
+  }
+
   boolean isRunByBlock(int event) {
     return blocks.get(event) != NO_BLOCK;
   }

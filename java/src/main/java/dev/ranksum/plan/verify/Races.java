@@ -120,7 +120,9 @@ final class Races {
           chunk,
           ", but nothing orders that before the end of rank ",
           chunk.rank(),
-          "'s launch, when its caller takes the buffer back");
+          "'s launch, after ",
+          order.lastSiteOf(chunk.rank()),
+          ", when its caller may refill the buffer");
     }
   }
 

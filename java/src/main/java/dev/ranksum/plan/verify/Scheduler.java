@@ -39,6 +39,7 @@ final class Scheduler {
   private final Map<Need, List<Task>> arrivals = new HashMap<>();
   private final Map<Need, List<Integer>> sleepers = new HashMap<>();
   private final Map<Integer, Need> needs = new HashMap<>();
+  private final Map<Need, Step.Transfer> copiedTooSoon = new HashMap<>();
   private final Queue<Integer> ready = new ArrayDeque<>();
   private final List<Task> requests = new ArrayList<>();
   private final List<Event> events = new ArrayList<>();
@@ -82,7 +83,7 @@ final class Scheduler {
       }
     }
     if (!stuck.isEmpty()) {
-      throw Deadlocks.explain(stuck, remaining, geometry.lanes());
+      throw Deadlocks.explain(stuck, remaining, copiedTooSoon, geometry.lanes());
     }
     requireBalance();
     return new Schedule(events, waves, signalTotals);
@@ -144,8 +145,12 @@ final class Scheduler {
 
   private void takeEffect(Task task) {
     switch (task.step()) {
-      case Step.Data _ -> {
+      case Step.Data data -> {
         for (Need.Packets sent : Need.packetsFrom(task, geometry.lanes())) {
+          if (data instanceof Step.Transfer transfer && !hasSource(transfer, sent)) {
+            copiedTooSoon.putIfAbsent(sent, transfer);
+            continue;
+          }
           packets.set(cells.of(sent.chunk()) * geometry.lanes().size() + sent.lane());
           wake(sent);
         }
@@ -158,6 +163,12 @@ final class Scheduler {
       case Step.Flush _ -> resume(task);
       default -> {}
     }
+  }
+
+  /** The proxy polls nothing: where there are no packets, what it copies has no valid flag. */
+  private boolean hasSource(Step.Transfer transfer, Need.Packets sent) {
+    int cell = cells.of(transfer.sourceOf(sent.chunk()));
+    return packets.get(cell * geometry.lanes().size() + sent.lane());
   }
 
   private void arrive(Task task, Step.Barrier barrier) {
