@@ -133,21 +133,28 @@ struct Floats {
     return {fromKey(keys.input), fromKey(keys.result)};
   }
 
-  // In each lane: a zero, a subnormal or an infinity (a quarter each), 1, or a quiet NaN, which is
-  // the usual one or all ones.
-  RS_STATIC Word drawSpecial(u32 hash) {
+  // In each lane: a zero or a subnormal (a quarter each); an infinity, `huge`, `normal` or a quiet
+  // NaN, which is the usual one or all ones. `huge` and `normal` get the fractions in `fractions`.
+  RS_STATIC Word drawSpecial(u32 hash, Word huge, Word normal, Word fractions) {
     Word random = L::fill(hash), fraction = (random & L::kFractions) | L::kOnes;
     Word a = L::whereSet(random << 1), b = L::whereSet(random << 2), c = L::whereSet(random << 3);
     Word nan = L::kExponents | kDoubling >> 1 | L::whereSet(random);
-    Word top = (b & ((c & nan) | (~c & L::kUnity))) | (~b & L::kExponents);
+    Word finite = (b & normal) | (~b & huge) | (fraction & fractions);
+    Word top = (c & (L::kExponents | (b & nan))) | (~c & finite);
     return (a & top) | (~a & b & fraction) | (random & L::kSigns);
   }
 
-  // Seats 0 and 1 hold special values and the others change nothing, so order cannot matter.
+  // Seats 0 and 1 hold special values and the others change nothing, so order cannot matter. Two
+  // normal values are 3 binades apart and odd, so their sum rounds and is never a tie. Huge values
+  // overflow, which a product or an average may or may not do. One stretch in 16 is all zeros.
   RS_STATIC Within<L, true> special(const Recipe& recipe, const Dealer& dealer, u64 word) {
     u32 hash = dealer.hash(word), seat = dealer.seat(word);
-    bool compares = recipe.op == kMin || recipe.op == kMax;
-    Word lead = drawSpecial(hash), second = drawSpecial(remix(hash));
+    bool compares = recipe.op == kMin || recipe.op == kMax, plain = compares || recipe.op == kSum;
+    Word huge = L::kExponents - (plain ? kDoubling : 0), fractions = plain ? L::kFractions : 0;
+    Word kept = (u32(word >> 8) + dealer.salt) % 16 == 0 ? 0 : ~Word(0);
+    Word lead = kept & drawSpecial(hash, huge, L::kUnity, fractions);
+    Word lower = L::kUnity - (plain ? 3 * kDoubling : 0);
+    Word second = kept & drawSpecial(remix(hash), huge, lower, fractions);
     Word identity = recipe.op == kProd ? L::kUnity : lead & L::kSigns;
     if (recipe.ranks == 1) second = compares ? lead : identity;
     Within<L, true> cell{};

@@ -19,6 +19,10 @@ struct Integers {
     return (magnitudes & ~chosen) | negated;
   }
 
+  RS_STATIC Word wrappingSum(Word a, Word b) {
+    return ((a & ~L::kSigns) + (b & ~L::kSigns)) ^ ((a ^ b) & L::kSigns);
+  }
+
   RS_STATIC Exactly<L> ramp(const Recipe& recipe, const Dealer& dealer, u64 word) {
     Word mask = Word(recipe.spreadMask), withinWord = L::kCount == 4 ? 0x03020100 : 0;
     Word index = (Word(word * L::kCount) & mask) * L::kOnes + (withinWord & mask * L::kOnes);
@@ -36,7 +40,12 @@ struct Integers {
     u32 seat = dealer.seat(word);
     Word rest = total - share * (recipe.contributors - 1) - Word(recipe.stepSum) * L::kOnes;
     Word mine = seat < recipe.contributors ? share + (seat & recipe.stepMask) * L::kOnes : 0;
-    return {withSigns(seat == 0 ? rest : mine, signs), withSigns(result, signs)};
+    // In every fourth word of a signed sum, seat 1 takes the other sign.
+    bool opposed = word % 4 == 2 && recipe.op == kSum && recipe.contributors > 1;
+    Word flips = opposed ? signBits(recipe) : 0;
+    Word against = L::whereSet(flips) & (share + (1 & recipe.stepMask) * L::kOnes);
+    return {withSigns(seat == 0 ? rest : mine, seat == 1 ? signs ^ flips : signs),
+            wrappingSum(withSigns(result - against, signs), withSigns(against, signs ^ flips))};
   }
 
   // Seat 0 holds any value above 1; the next seats hold 2 or -2, and the others -1 if they can.

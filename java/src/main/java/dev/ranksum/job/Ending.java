@@ -16,9 +16,13 @@ public record Ending(Status status, int exitCode, int culprit, String message) {
   }
 
   static Ending error(Failure.Kind kind, int culprit, String message) {
-    return kind == Failure.Kind.BAD_INPUT
-        ? new Ending(Status.ERROR, RanksumException.Kind.BAD_INPUT.exitCode(), culprit, message)
-        : of(kind == Failure.Kind.WRONG ? Status.WRONG : Status.ERROR, culprit, message);
+    return switch (kind) {
+      case BAD_INPUT ->
+          new Ending(Status.ERROR, RanksumException.Kind.BAD_INPUT.exitCode(), culprit, message);
+      case WRONG -> of(Status.WRONG, culprit, message);
+      case HANG -> of(Status.HANG, culprit, message);
+      default -> of(Status.ERROR, culprit, message);
+    };
   }
 
   Ending after(Status earlier) {

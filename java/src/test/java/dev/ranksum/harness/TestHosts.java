@@ -169,10 +169,10 @@ public final class TestHosts implements AutoCloseable {
 
   /** Silently drops every packet between two hosts. */
   public void cut(int host, int other) {
-    shell(
-        host,
-        "nft 'table ip cut { chain in { type filter hook input priority 0; ip saddr %s drop; }; }'"
-            .formatted(address(other)));
+    // Frames go to a hardware address that no host has.
+    String astray = "ip neigh replace %s lladdr 02:00:00:00:00:01 dev eth0 nud permanent";
+    shell(host, astray.formatted(address(other)));
+    shell(other, astray.formatted(address(host)));
   }
 
   @Override

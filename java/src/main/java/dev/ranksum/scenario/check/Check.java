@@ -13,6 +13,7 @@ import dev.ranksum.oracle.Placement;
 import dev.ranksum.oracle.Workload;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
+import dev.ranksum.scenario.timing.Rig;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -30,6 +31,7 @@ public final class Check implements Scenario {
     List<Workload> workloads = workloads();
     long bytes = workloads.stream().mapToLong(Workload::bytes).max().orElseThrow();
     Placement placement = options.inPlace() ? Placement.IN_PLACE : Placement.OUT_OF_PLACE;
+    Rig.requireMemory(session, (options.inPlace() ? 1.0 : 2.0) * bytes, "Use a smaller --count");
     // Nothing is closed after a failure: closing would wait for ranks that may never come.
     Stream stream = device.createStream();
     Oracle oracle = new Oracle(session.ranks(), device, session.seed());
