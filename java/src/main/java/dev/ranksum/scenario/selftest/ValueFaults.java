@@ -74,11 +74,11 @@ final class ValueFaults {
             call -> reduceAndMap(call, x -> Double.isNaN(x) ? -LARGEST_HALF : x)),
         new Planted(
             "own-order",
-            "one rank adds in an order of its own, so its last bits differ",
+            "one rank adds its own term last and breaks ties its own way, so its last bits differ",
             Fault.RANKS_DISAGREE,
             NOBODY,
             Call::isSmallSum,
-            call -> call.reduceThen(() -> call.edit(call.output(), ValueFaults::addOwnLast))));
+            ValueFaults::addInOwnOrder));
   }
 
   static void dropLastRank(Call call) {
@@ -121,15 +121,28 @@ final class ValueFaults {
         x -> Float.intBitsToFloat(Float.floatToRawIntBits((float) x) & ~0xff));
   }
 
-  /** Takes this rank's term out and adds it again, which changes only sums that have rounded. */
-  private static void addOwnLast(MemorySegment output, MemorySegment input) {
-    for (long i = 0; i < output.byteSize() / Float.BYTES; i++) {
-      float sum = Floats.get(output, FLOAT, i);
-      float own = Floats.get(input, FLOAT, i);
-      float again = sum - own + own;
-      if (Math.abs(again - sum) == Math.ulp(sum)) {
-        Floats.set(output, FLOAT, i, again);
-      }
+  private static void addInOwnOrder(Call call) {
+    long others = call.workshop().spare();
+    if (call.onLastRank()) {
+      call.stream().fill(others, (byte) 0, call.bytes());
+    } else {
+      call.stream().copy(others, call.input(), call.bytes());
+    }
+    call.correct().allReduce(others, others, call.count(), FLOAT, SUM, call.stream());
+    call.reduceThen(
+        () -> {
+          call.edit(others, ValueFaults::addWithTiesToOdd);
+          call.stream().copy(call.output(), others, call.bytes());
+        });
+  }
+
+  /** Between two ranks order changes nothing, but the rule for ties still does. */
+  private static void addWithTiesToOdd(MemorySegment sums, MemorySegment terms) {
+    for (long i = 0; i < sums.byteSize() / Float.BYTES; i++) {
+      double exact = (double) Floats.get(sums, FLOAT, i) + Floats.get(terms, FLOAT, i);
+      float nearest = (float) exact;
+      boolean isTie = Float.isFinite(nearest) && 2 * Math.abs(exact - nearest) == Math.ulp(nearest);
+      Floats.set(sums, FLOAT, i, isTie ? (float) (2 * exact - nearest) : nearest);
     }
   }
 }

@@ -11,6 +11,7 @@ import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.run.CaseRunner;
 import dev.ranksum.scenario.sweep.run.Outcome;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
@@ -48,9 +49,12 @@ final class Failures {
    * may keep state for the life of the process, and no trial within this process can rule that out.
    */
   String reproducer(Case first, List<String> wholeSweep) {
-    List<String> selection = new ArrayList<>(List.of("--case", first.id()));
-    if (!selection.equals(wholeSweep)) {
-      selection.addAll(wholeSweep);
+    List<String> alone = List.of("--case", first.id());
+    List<String> selection = new ArrayList<>(wholeSweep);
+    if (Collections.indexOfSubList(wholeSweep, alone) != 0) {
+      selection.addAll(0, alone);
+    }
+    if (selection.size() > alone.size()) {
       selection.add("--fail-fast");
     }
     return reproducer(selection);
@@ -82,7 +86,9 @@ final class Failures {
       repeating = new Investigation(session, runner, found).smallest();
     }
     String command =
-        repeating.map(first -> reproducer(first, wholeSweep)).orElseGet(() -> reproducer(wholeSweep));
+        repeating
+            .map(first -> reproducer(first, wholeSweep))
+            .orElseGet(() -> reproducer(wholeSweep));
     CaseResult.Builder explained = withFindings(result, outcome, command);
     if (shrinks && repeating.isPresent()) {
       explained.detail("smallest", repeating.get().id());

@@ -45,7 +45,6 @@ final class Quick {
     for (Case type : scope.eachType()) {
       cases.add(Shapes.everyCount(type, scope.ranks(), 68).places(OUT, IN).calls(69));
       cases.add(Shapes.alignments(type));
-      cases.add(Shapes.spread(type, 256, 256 * KIB, 1.15));
     }
     if (scope.takesAnyMemory()) {
       cases.add(Shapes.skewed(scope.mixedTypes()));
@@ -56,6 +55,10 @@ final class Quick {
     cases.add(Shapes.usualCounts(main));
     cases.addAll(Shapes.powersOfTwo(main, 2 * KIB, 256 * KIB));
     cases.addAll(Shapes.ladder(main, KIB, 256 * KIB, 1.06));
+    for (Case type : scope.eachType()) {
+      cases.add(Shapes.spread(type, 256, 256 * KIB, 1.15));
+      cases.add(Shapes.aroundPowersOfTwo(type, 128, 128 * KIB));
+    }
     scope.eachReduction().forEach(reducing -> cases.addAll(Shapes.middling(reducing)));
     cases.addAll(schedules.trains());
     // A fixed seed, so that the ids are the same every night. The data still follows --seed.

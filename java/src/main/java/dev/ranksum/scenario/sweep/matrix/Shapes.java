@@ -1,6 +1,5 @@
 package dev.ranksum.scenario.sweep.matrix;
 
-import java.util.stream.IntStream;
 import static dev.ranksum.data.Sizes.KIB;
 import static dev.ranksum.data.Sizes.MIB;
 import static dev.ranksum.scenario.sweep.cases.Places.IN;
@@ -17,6 +16,7 @@ import dev.ranksum.scenario.sweep.cases.Places;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Cases that vary what is reduced: type, count, size and alignment. */
@@ -94,6 +94,15 @@ final class Shapes {
         .toList();
   }
 
+  /** Powers of two and one either side, all in one case. */
+  static Case aroundPowersOfTwo(Case reducing, long firstBytes, long lastBytes) {
+    List<Long> counts =
+        powersOfTwo(reducing, firstBytes, lastBytes).stream()
+            .flatMap(power -> power.get(Axis.COUNT).stream().limit(3))
+            .toList();
+    return reducing.as(Kind.SIZES).with(Axis.COUNT, counts).places(OUT, IN).calls(counts.size());
+  }
+
   /** Sizes that grow by {@code ratio}, so that no wider window of sizes goes untried. */
   static List<Case> ladder(Case reducing, long firstBytes, long lastBytes, double ratio) {
     List<Case> cases = new ArrayList<>();
@@ -113,7 +122,8 @@ final class Shapes {
     for (Case step : ladder(reducing, firstBytes, lastBytes, ratio)) {
       long count = step.get(Axis.COUNT).getFirst();
       long grain = Math.max(1, Long.highestOneBit(count) / 16);
-      counts.add(List.of(count | 1, count / grain * grain, count / 4 * 4 + 2).get(counts.size() % 3));
+      counts.add(
+          List.of(count | 1, count / grain * grain, count / 4 * 4 + 2).get(counts.size() % 3));
     }
     return reducing
         .as(Kind.SIZES)

@@ -38,7 +38,7 @@ public final class CaseRunner {
     Open(CommunicatorOptions options) {
       this.options = options;
       communicator = backend.open(session.ranks(), session.device(), options);
-      slots = new Slots(rig.oracle, communicator::allocate);
+      slots = new Slots(session.ranks(), rig.oracle, communicator::allocate);
       opened++;
       session.ranks().watchdog().progress();
     }

@@ -32,7 +32,7 @@ public final class Rig {
     Device device = session.device();
     oracle = new Oracle(session.ranks(), device, session.seed());
     milestones = new Milestones(session);
-    slots = new Slots(oracle, device::allocate);
+    slots = new Slots(session.ranks(), oracle, device::allocate);
     handover = device.createEvent();
     delay = device.kernel("utility", "delay", delayArguments.byteSize());
   }

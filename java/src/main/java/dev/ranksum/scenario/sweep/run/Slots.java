@@ -1,15 +1,16 @@
 package dev.ranksum.scenario.sweep.run;
 
-import java.util.Deque;
-import java.util.ArrayDeque;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Buffer;
+import dev.ranksum.job.Ranks;
 import dev.ranksum.oracle.GuardedBuffers;
 import dev.ranksum.oracle.Oracle;
 import dev.ranksum.oracle.Placement;
 import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.function.LongFunction;
 import java.util.stream.LongStream;
@@ -17,6 +18,9 @@ import java.util.stream.LongStream;
 /**
  * Guarded buffers for each call of a batch. They are cut from a few large allocations and kept from
  * case to case, as a communicator's own memory is slow to get.
+ *
+ * <p>Taking or freeing memory is collective. It may wait for the whole device, and so for ever if
+ * another rank of this process had already started an all-reduce there.
  */
 final class Slots {
   private static final long SMALLEST_SLOT = 32 * Sizes.KIB;
@@ -34,13 +38,15 @@ final class Slots {
     }
   }
 
+  private final Ranks ranks;
   private final Oracle oracle;
   private final LongFunction<Buffer> allocator;
   private final List<Slot> slots = new ArrayList<>();
   private final List<Buffer> chunks = new ArrayList<>();
   private long usedOfLastChunk;
 
-  Slots(Oracle oracle, LongFunction<Buffer> allocator) {
+  Slots(Ranks ranks, Oracle oracle, LongFunction<Buffer> allocator) {
+    this.ranks = ranks;
     this.oracle = oracle;
     this.allocator = allocator;
   }
@@ -50,7 +56,7 @@ final class Slots {
     return LongStream.of(longestMessages(wanted)).sum() * (isInPlaceOnly(wanted) ? 1 : 2);
   }
 
-  /** Buffers for the case, by position in the batch. Collective if the allocator is. */
+  /** Buffers for the case, by position in the batch. */
   List<GuardedBuffers> fit(Case wanted) {
     long[] needed = longestMessages(wanted);
     boolean isKept = footprint(wanted) <= MOST_KEPT;
@@ -82,13 +88,17 @@ final class Slots {
   void release() {
     slots.forEach(slot -> slot.buffers().close());
     slots.clear();
-    chunks.forEach(Buffer::close);
-    chunks.clear();
+    if (!chunks.isEmpty()) {
+      chunks.forEach(Buffer::close);
+      chunks.clear();
+      ranks.barrier();
+    }
   }
 
   /**
-   * Libraries take fast paths by alignment, and some go by the order of two pointers. So the data of
-   * an even slot begins on a page; an odd slot's crosses one early, with the output below the input.
+   * Libraries take fast paths by alignment, and some go by the order of two pointers. So the data
+   * of an even slot begins on a page; an odd slot's crosses one early, with the output below the
+   * input.
    */
   private Slot newSlot(long capacity, boolean inPlaceOnly, boolean isOdd) {
     Deque<Buffer> parts = new ArrayDeque<>();
@@ -105,6 +115,7 @@ final class Slots {
     if (chunks.isEmpty() || usedOfLastChunk + taken > chunks.getLast().bytes()) {
       chunks.add(allocator.apply(Math.max(taken, CHUNK)));
       usedOfLastChunk = 0;
+      ranks.barrier();
     }
     Part part = new Part(chunks.getLast().address() + usedOfLastChunk + lead, bytes);
     usedOfLastChunk += taken;

@@ -151,7 +151,9 @@ class MatrixTest {
     List<Case> cases = library().sweep(QUICK);
     for (ElementType type : ElementType.values()) {
       List<Shape> own = shapes(cases).filter(s -> s.workload().type() == type).toList();
-      assertThat(own).hasSizeGreaterThan(500);
+      assertThat(own.stream().map(s -> s.workload().count()))
+          .hasSizeGreaterThan(500)
+          .contains(4095L, 4096L, 4097L);
       for (long least : List.of(16 * KIB, 64 * KIB, 256 * KIB, MIB)) {
         assertThat(own.stream().filter(s -> s.bytes() >= least && s.bytes() < 4 * least))
             .as("%s from %s bytes", type, least)
