@@ -60,17 +60,24 @@ final class SlurmCluster implements AutoCloseable {
 
   /** Submits a script of launch/ and waits for the job. Its log is the outcome's stdout. */
   Outcome submit(String siteOptions, String script, String arguments) {
+    return submit(siteOptions, script, arguments, "");
+  }
+
+  /** Also runs shell code while the job, whose number is {@code $job}, is under way. */
+  Outcome submit(String siteOptions, String script, String arguments, String meanwhile) {
     Path log = Scratch.file("job.log", "");
     // sbatch --wait would look only after 2, 10 and 42 seconds.
     String commands =
         """
         job=$(sbatch --parsable --output=%1$s %2$s '%3$s' %4$s)
-        while [[ -n $(squeue --noheader --jobs=$job) ]]; do sleep 0.2; done
+        queued() { [[ -n $(squeue --noheader --jobs=$job) ]] && sleep 0.2; }
+        %5$s
+        while queued; do :; done
         cat %1$s
         exit $(scontrol show job $job | sed -En 's/.* ExitCode=([0-9]+):0.*/\\1/p' | grep . || echo 255)
         """;
     Path file = Installation.home().resolve("launch/" + script);
-    return hosts.run(0, inCluster(commands.formatted(log, siteOptions, file, arguments)));
+    return hosts.run(0, inCluster(commands.formatted(log, siteOptions, file, arguments, meanwhile)));
   }
 
   private String inCluster(String commands) {

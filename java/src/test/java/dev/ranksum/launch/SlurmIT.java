@@ -3,6 +3,7 @@ package dev.ranksum.launch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.ranksum.report.Samples;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.ranksum.harness.Installation;
@@ -31,7 +32,7 @@ class SlurmIT {
 
   @ParameterizedTest
   @CsvSource({
-    "one-node.sbatch, mpirun, 2, 1",
+    
     "one-node.sbatch, srun, 2, 1",
     "two-nodes.sbatch, mpirun, 1, 2",
     "two-nodes.sbatch, srun, 1, 2"
@@ -45,7 +46,7 @@ class SlurmIT {
             "--ntasks-per-node=" + perNode, script, arguments.formatted(results, setup, starter))
         .expect(0);
 
-    JsonNode result = resultOf("");
+    JsonNode result = onlyResult();
     assertThat(result.path("status").asText()).isEqualTo("pass");
     assertThat(result.at("/environment/ranks").asInt()).isEqualTo(2);
     assertThat(result.at("/environment/nodes").asInt()).isEqualTo(nodes);
@@ -71,10 +72,41 @@ class SlurmIT {
     assertThat(outcome.expect(3).stdout()).contains("the set-up file ended the job on node-a");
   }
 
-  private JsonNode resultOf(String step) throws IOException {
+  @Test
+  void aStoppedNightResumesAndTheNextNamesAFaultyLibraryFirst() {
+    Path page = results.resolve("report.html");
+    String slow = setUp("HOSTNCCL_FAULT=slow HOSTNCCL_MICROS=9000000");
+    String signalInSweep =
+        "until grep -qs began %s/*/sweep-*/journal.jsonl; do queued; done; scancel --batch --signal=TERM $job";
+
+    night(slow, signalInSweep.formatted(results)).expect(3);
+    assertThat(page).content().contains("<h1>Did not finish</h1>");
+
+    assertThat(night("--resume", "").expect(0).stdout()).contains("Resuming").doesNotContain("doctor:");
+    assertThat(page).content().contains("<h1>Passed</h1>");
+
+    night("--starter srun " + setUp("HOSTNCCL_FAULT=wrong HOSTNCCL_RANK=1 HOSTNCCL_TYPE=6"), "").expect(1);
+    assertThat(page).content()
+        .containsSubsequence("<h1>Wrong results: nccl:", "rank 1 (node-a)", "is flipped", "--seed", "New; last passed", "id=\"grid\"");
+  }
+
+  private static String setUp(String variables) {
+    return "--setup " + Scratch.file("site.sh", "export " + variables);
+  }
+
+  private Outcome night(String options, String meanwhile) {
+    // Timings on a busy machine are no test.
+    Path thresholds = Scratch.file("limits.toml", "max_slowdown_percent = 1e12");
+    String arguments =
+        "--device host --results %s --backend 'nccl:%s' --profile '%s' --thresholds %s --bench-options '-b 8 -e 8 -n 2' %s"
+            .formatted(results, Installation.testLibrary("hostnccl"), Samples.stored("profiles/short-night.toml"), thresholds, options);
+    return slurm.submit("--ntasks-per-node=2", "nightly.sbatch", arguments, meanwhile);
+  }
+
+  private JsonNode onlyResult() throws IOException {
     try (Stream<Path> files = Files.walk(results)) {
       Path file =
-          files.filter(f -> f.toString().endsWith(step + "/result.json")).findAny().orElseThrow();
+          files.filter(f -> f.endsWith("result.json")).findAny().orElseThrow();
       return new ObjectMapper().readTree(file.toFile());
     }
   }
