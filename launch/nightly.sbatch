@@ -7,7 +7,7 @@
 #SBATCH --job-name=ranksum-nightly
 #SBATCH --nodes=1
 #SBATCH --ntasks-per-node=8
-#SBATCH --gpus-per-node=8
+#SBATCH --gres=gpu:8
 #SBATCH --exclusive
 #SBATCH --time=04:00:00
 #SBATCH --signal=B:TERM@120

@@ -7,7 +7,7 @@
 #SBATCH --job-name=ranksum-one-node
 #SBATCH --nodes=1
 #SBATCH --ntasks-per-node=8
-#SBATCH --gpus-per-node=8
+#SBATCH --gres=gpu:8
 #SBATCH --exclusive
 #SBATCH --time=00:30:00
 

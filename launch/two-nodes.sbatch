@@ -7,7 +7,7 @@
 #SBATCH --job-name=ranksum-two-nodes
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=8
-#SBATCH --gpus-per-node=8
+#SBATCH --gres=gpu:8
 #SBATCH --exclusive
 #SBATCH --time=00:30:00
 

@@ -17,11 +17,13 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.Spec;
 
@@ -131,12 +133,14 @@ final class NightlyCommand implements Callable<Integer> {
     List<String> backends =
         common.settings("nightly", commandLine, List.of(), common.gpusPerProcess).backends();
     ProfileFile.read(profile);
+    if (common.algorithm != null && backends.size() > 1) {
+      throw RanksumException.badInput("nightly takes --algorithm with one back end only");
+    }
     List<String> sweep = new ArrayList<>(List.of("--profile", profile));
     if (duration != null) {
       sweep.addAll(List.of("--duration", Durations.parse(duration).toSeconds() + "s"));
     }
-    List<String> bench =
-        benchOptions.isBlank() ? List.of() : List.of(benchOptions.strip().split("\\s+"));
+    List<String> bench = benchWords();
     String algorithm = common.algorithm == null ? "" : " --algorithm " + common.algorithm;
     String series =
         "%s on %s, -np %s -g %s, nodes %s, Slurm nodes %s, hostfile %s, profile %s"
@@ -172,6 +176,21 @@ final class NightlyCommand implements Callable<Integer> {
         keep,
         resume || isRequeued(),
         Form.chosen(common.junit, common.csv));
+  }
+
+  private List<String> benchWords() {
+    String[] words = benchOptions.isBlank() ? new String[0] : benchOptions.strip().split("\\s+");
+    BenchCommand bench = new BenchCommand();
+    try {
+      new CommandLine(bench)
+          .setOverwrittenOptionsAllowed(true)
+          .setCaseInsensitiveEnumValuesAllowed(true)
+          .parseArgs(words);
+      bench.scenario();
+    } catch (ParameterException | RanksumException e) {
+      throw RanksumException.badInput("--bench-options: " + e.getMessage());
+    }
+    return List.of(words);
   }
 
   private static boolean isRequeued() {

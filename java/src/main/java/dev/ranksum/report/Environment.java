@@ -73,6 +73,10 @@ public record Environment(
         : device + ", " + Words.count(ranks, "rank") + " on " + Words.count(nodes, "node");
   }
 
+  public @Nullable String librarySha256(String backend) {
+    return libraries.getOrDefault(backend, Map.of()).get("sha256");
+  }
+
   /** What is known, as named lines for people. */
   public Map<String, String> facts() {
     Map<String, String> facts = new LinkedHashMap<>();

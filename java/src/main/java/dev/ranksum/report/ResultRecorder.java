@@ -61,7 +61,7 @@ public final class ResultRecorder {
   /**
    * As {@link #start}, but goes on with the directory's earlier run, if it has one. Its seed and
    * cases are in {@link #snapshot}, for the command to skip by {@link CaseResult#key}; a case that
-   * it died in is recorded as a crash. Another seed, shape or set of back ends is refused.
+   * it died in is recorded as a crash. Another seed, shape, back end or library is refused.
    */
   public static ResultRecorder resume(
       Path directory, String command, Environment environment, Set<Form> forms) {
@@ -97,6 +97,13 @@ public final class ResultRecorder {
     }
     if (!before.backends().isEmpty() && !now.backends().isEmpty()) {
       requireSame(directory, "back ends", before.backends(), now.backends());
+    }
+    for (String backend : before.backends()) {
+      String was = before.librarySha256(backend);
+      String is = now.librarySha256(backend);
+      if (was != null && is != null) {
+        requireSame(directory, backend + " with SHA-256", was, is);
+      }
     }
   }
 

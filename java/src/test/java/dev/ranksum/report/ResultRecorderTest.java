@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 
@@ -69,6 +70,17 @@ class ResultRecorderTest {
             () ->
                 ResultRecorder.resume(directory, "sweep", twoRanks("ll").seed(8).build(), Set.of()))
         .hasMessageContaining("seed 7, not 8");
+  }
+
+  @Test
+  void refusesToResumeWithAnotherBuildOfTheLibrary() {
+    recorder.environment(known -> known.library("ll", Map.of("sha256", "old")));
+    recorder.add(timed("ll", 8, 1));
+    ResultRecorder resumed = ResultRecorder.resume(directory, "sweep", environment, Set.of());
+
+    assertThatThrownBy(
+            () -> resumed.environment(known -> known.library("ll", Map.of("sha256", "new"))))
+        .hasMessageContaining("old, not new");
   }
 
   @Test

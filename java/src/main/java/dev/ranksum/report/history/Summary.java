@@ -146,7 +146,7 @@ public record Summary(
     return new Part(
         backend,
         outcome,
-        run.environment().libraries().getOrDefault(backend, Map.of()).get("sha256"),
+        run.environment().librarySha256(backend),
         curve.isEmpty() ? null : point(curve.getFirst()),
         curve.isEmpty() ? null : point(curve.getLast()));
   }

@@ -20,6 +20,10 @@ final class Assets {
     return read(UPLOT + "uPlot.iife.min.js") + "\n" + read("report.js");
   }
 
+  static String ageScript() throws IOException {
+    return read("age.js");
+  }
+
   private static String read(String name) throws IOException {
     try (InputStream in = Assets.class.getResourceAsStream(name)) {
       if (in == null) {

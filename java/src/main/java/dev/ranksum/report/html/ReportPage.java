@@ -177,6 +177,9 @@ public final class ReportPage {
               Labels.time(last),
               shapes.size() == 1 ? shapes.getFirst() : Words.count(shapes.size(), "set-up"),
               undrawn == 0 ? tally.toString() : Words.count(current.size(), "run")));
+      if (isOfNight()) {
+        html.element("p.age", "", "data-night", Long.toString(last.summary().startedMillis()));
+      }
     }
     html.within(
         "p.steps",
@@ -186,6 +189,10 @@ public final class ReportPage {
                 .forEach(this::step));
     html.close();
     html.close();
+  }
+
+  private boolean isOfNight() {
+    return !current.isEmpty() && current.getLast().isNight();
   }
 
   private void step(Shown run) {
@@ -224,6 +231,7 @@ public final class ReportPage {
         """);
     out.write(title + "\n<style>\n" + Assets.style(charts) + "</style></head>\n<body>\n" + body);
     out.write(charts ? "\n<script>\n" + Assets.chartScript() + "</script>" : "");
+    out.write(isOfNight() ? "\n<script>\n" + Assets.ageScript() + "</script>" : "");
     out.write("\n</body></html>\n");
   }
 }

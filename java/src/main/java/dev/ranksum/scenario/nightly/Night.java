@@ -24,7 +24,9 @@ import dev.ranksum.scenario.nightly.StepRunner.Ending;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -45,6 +47,7 @@ public final class Night {
   private final StepRunner runner;
   private final ResultRecorder recorder;
   private final List<RunResult> benches = new ArrayList<>();
+  private final Map<String, String> builds = new HashMap<>();
   private boolean refused;
 
   private Night(
@@ -171,6 +174,14 @@ public final class Night {
   private void remember(Step step, RunResult result) {
     if (step.command().equals("bench")) {
       benches.add(result);
+    }
+    String backend = step.backend();
+    String build = backend == null ? null : result.environment().librarySha256(backend);
+    if (build != null && !builds.computeIfAbsent(backend, _ -> build).equals(build)) {
+      recorder.warn(
+          "the library of "
+              + backend
+              + " changed during the night: bench timed a build that the sweep did not check");
     }
   }
 

@@ -1,0 +1,203 @@
+package dev.ranksum.scenario.nightly;
+
+import static dev.ranksum.report.Samples.sum;
+import static dev.ranksum.report.Samples.timed;
+import static dev.ranksum.scenario.nightly.ScriptedJobs.FINISH;
+import static dev.ranksum.scenario.nightly.ScriptedJobs.run;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.ranksum.data.Status;
+import dev.ranksum.harness.Scratch;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.Form;
+import dev.ranksum.report.ResultFile;
+import dev.ranksum.report.ResultRecorder;
+import dev.ranksum.report.RunResult;
+import dev.ranksum.report.Samples;
+import dev.ranksum.report.compare.Thresholds;
+import dev.ranksum.report.history.Archive;
+import dev.ranksum.report.history.StoredRun;
+import dev.ranksum.scenario.nightly.NightOptions.Jobs;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(300)
+class NightTest {
+  private final ScriptedJobs jobs = new ScriptedJobs();
+  private final Path root = Scratch.directory();
+  private Stop stop = new Stop();
+  private String series = "usual";
+  private Duration silence = Duration.ZERO;
+  private Path baseline;
+  private int keep;
+  private boolean resume;
+
+  private int night() {
+    Jobs all =
+        new Jobs(
+            jobs.launcher(), List.of(), List.of("ll"), List.of(), List.of(), "", "", 1, silence);
+    return Night.run(
+        new NightOptions(
+            root, List.of(), series, all, Thresholds.DEFAULT, baseline, keep, resume, Set.of()),
+        stop,
+        new PrintStream(OutputStream.nullOutputStream(), false, UTF_8));
+  }
+
+  private int nightOf(double micros) {
+    jobs.nextBench(micros);
+    return night();
+  }
+
+  private List<Path> nights() {
+    return Archive.nights(root).runs().stream().map(StoredRun::directory).toList();
+  }
+
+  private String page() {
+    return Samples.text(Form.HTML.in(root));
+  }
+
+  /** What a sweep leaves when it dies in the case of this size. */
+  private static RunResult dying(long bytes, CaseResult... before) {
+    ResultRecorder recorder = ResultRecorder.inMemory("sweep", Samples.twoRanks("ll").build());
+    List.of(before).forEach(recorder::add);
+    recorder.begin(sum("ll", bytes).build());
+    return recorder.snapshot();
+  }
+
+  @Test
+  void aSlowNightIsNoBaselineForTheNext() {
+    assertThat(List.of(nightOf(10), nightOf(20), nightOf(20))).containsExactly(0, 5, 5);
+    assertThat(page())
+        .contains("20 us, was 10 us", "(2 runs); last passed", "compare " + nights().getFirst());
+  }
+
+  @Test
+  void aRunOfAnotherShapeIsNoBaseline() {
+    jobs.next(
+        Samples.run(
+            "bench",
+            "2026-03-01T22:00:00Z",
+            Samples.twoRanks("ll").shape(4, 1).build(),
+            List.of(timed("ll", 8, 1))),
+        FINISH + 0);
+
+    assertThat(List.of(night(), nightOf(10))).containsExactly(0, 0);
+  }
+
+  @Test
+  void aPinnedNightStaysTheBaselineAndIsNeverPruned() {
+    keep = 1;
+    nightOf(10);
+    Path pinned = nights().getFirst();
+    baseline = pinned;
+    assertThat(nightOf(10.9)).isZero();
+
+    baseline = null;
+    assertThat(nightOf(11.8)).isEqualTo(5);
+    assertThat(nights()).startsWith(pinned);
+  }
+
+  @Test
+  void pinningASlowNightAcceptsIt() throws IOException {
+    nightOf(10);
+    nightOf(20);
+    Files.createFile(nights().getLast().resolve("pinned"));
+
+    assertThat(nightOf(20)).isZero();
+  }
+
+  @Test
+  void prunesOnlyItsOwnOldNightsAndKeepsTheLastGoodOne() {
+    keep = 1;
+    Path byHand =
+        Samples.save(run("bench", timed("ll", 8, 1)), root.resolve("2020-01-01T000000Z-bench"));
+    series = "another";
+    nightOf(10);
+    series = "usual";
+    nightOf(10);
+    Path another = nights().getFirst();
+    nightOf(10);
+    Path lastGood = nights().getLast();
+    nightOf(20);
+    nightOf(20);
+
+    assertThat(nights()).hasSize(3).startsWith(another, lastGood);
+    assertThat(byHand.resolve(ResultFile.NAME)).exists();
+  }
+
+  @Test
+  void exitsWithTheWorstOutcomeAndRunsEveryJob() {
+    jobs.next(run("doctor", sum("ll", 8).status(Status.HANG).build()), "exit 4");
+    jobs.next(run("sweep", Samples.wrong("ll", 8)), FINISH + 1);
+
+    assertThat(night()).isEqualTo(1);
+    assertThat(jobs.launches()).containsExactly("doctor", "sweep", "bench");
+    assertThat(page()).contains("<h1>Wrong results: ll</h1>");
+  }
+
+  @Test
+  void goesOnPastCrashesABoundedNumberOfTimes() {
+    jobs.next(dying(16), "exit 139");
+    jobs.next(
+        dying(32, sum("ll", 16).status(Status.ERROR).build()), "echo Segmentation fault; exit 139");
+
+    assertThat(night()).isEqualTo(3);
+    assertThat(jobs.launches()).containsExactly("doctor", "sweep", "sweep", "bench");
+    assertThat(page()).contains("float sum, 32 B", "Segmentation fault", "given up after 2 jobs");
+  }
+
+  @Test
+  void aJobThatFallsSilentIsEndedAsAHang() {
+    silence = Duration.ofSeconds(2);
+    jobs.next(dying(16), "exec sleep 600");
+
+    assertThat(night()).isEqualTo(4);
+    assertThat(page()).contains("wrote nothing for");
+  }
+
+  @Test
+  void aPassCountsOnlyIfTheJobEndedWellAndGotToItsLastCase() {
+    jobs.next(run("sweep", timed("ll", 8, 1)), "exit 0");
+    jobs.next(run("sweep", timed("ll", 8, 1)), "exit 0");
+    jobs.next(run("bench", timed("ll", 8, 1)), "exit 1");
+
+    assertThat(night()).isEqualTo(3);
+    assertThat(page()).contains("remaining cases did not run", "ended with exit code 1");
+  }
+
+  @Test
+  void aStoppedNightIsNoPassAndResumesWhereItWas() throws InterruptedException {
+    resume = true;
+    nightOf(10);
+    jobs.next(run("bench", timed("ll", 8, 10)), "touch waiting; exec sleep 600");
+    CompletableFuture<Integer> running =
+        CompletableFuture.supplyAsync(this::night, Thread.ofPlatform()::start);
+    while (!jobs.touched("waiting")) {
+      Thread.sleep(20);
+    }
+    assertThat(page()).contains("<h1>Did not finish</h1>");
+    assertThatThrownBy(this::night).hasMessageContaining("is still running");
+
+    stop.request();
+    assertThat(running.join()).isEqualTo(3);
+    assertThat(page()).contains("<h1>Did not finish</h1>");
+
+    stop = new Stop();
+    assertThat(night()).isZero();
+    assertThat(nights()).hasSize(2);
+    assertThat(jobs.launches().stream().skip(3))
+        .containsExactly("doctor", "sweep", "bench", "bench");
+    assertThat(page()).contains("<h1>Passed</h1>");
+  }
+}
