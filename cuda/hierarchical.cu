@@ -2,7 +2,8 @@
 //
 // A launch sends one piece up to the proxy and brings one down, either of which may be empty. The
 // host issues them so that several pieces are with the proxy at once, but never more than the ring
-// has slots: the wait for a piece's result is then also the credit for its slot.
+// has slots: the wait for a piece's result is then also the credit for its slot. All launches of a
+// call have the same blocks.
 #define RS_WIDTH 8
 #include "ll/two_shot.cuh"
 
@@ -13,16 +14,24 @@ constexpr u32 kMostBlocks = 128;
 // The start of a ring slot, in pinned memory. ProxyRing in Java holds the same layout.
 struct SlotHeader {
   u64 words, type, op, partialBytes, blocks, unused[11];
-  u64 finished, unusedToo[15];  // by the proxy: the number of the piece whose result is whole
-  u64 posted[kMostBlocks];      // by each block: the number of the piece whose part it has written
+  u64 posted[kMostBlocks];  // by each block: the number of the piece whose part it has written
+  // By the proxy: the number of the piece whose result is whole. Each block has a line of its own,
+  // because polls of one line take turns across the bus.
+  struct alignas(128) {
+    u64 piece;
+  } finished[kMostBlocks];
 };
+
+// Between two nodes the proxy may only swap partial results, and leave their sum to the kernel.
+enum Result : u32 { kReduced, kOfEarlierNode, kOfLaterNode };
 
 struct Ring {
   char* slots;
   u64 slotCount, slotBytes, resultOffset, partialOffset;
   u64* piecesUp;  // in device memory, a copy for each block
   u64* piecesDown;
-  u64 partialBytes;  // of one word: 16 where 16-bit floats travel as unrounded sums, else 8
+  u32 partialBytes;  // of one word: 16 where 16-bit floats travel as unrounded sums, else 8
+  Result result;
 };
 
 struct PiecesArgs {
@@ -52,8 +61,9 @@ RS_INLINE bool sendUp(const Context& context, const Ring& ring, const Slices<Wor
     if (ring.partialBytes == sizeof(Partial)) {
       reinterpret_cast<Partial*>(slot + ring.partialOffset)[i] = total;
     } else {
-      reinterpret_cast<u64*>(slot + ring.partialOffset)[i] =
-          AnyReduction::finish({context.how.type, kSum, 1}, total);
+      u64 partial = AnyReduction::finish({context.how.type, kSum, 1}, total);
+      reinterpret_cast<u64*>(slot + ring.partialOffset)[i] = partial;
+      if (ring.result != kReduced) slices.keepOwn(i, partial);
     }
   }
   if (!blockAll(reduced)) return false;
@@ -69,17 +79,26 @@ RS_INLINE bool sendUp(const Context& context, const Ring& ring, const Slices<Wor
   return true;
 }
 
+RS_INLINE u64 inNodeOrder(Reduction how, Result origin, u64 own, u64 other) {
+  Partial total = AnyReduction::start(how, origin == kOfEarlierNode ? other : own);
+  total = AnyReduction::add(how, total, origin == kOfEarlierNode ? own : other);
+  return AnyReduction::finish(how, total);
+}
+
 template <class Words>
 RS_INLINE bool bringDown(const Context& context, const Ring& ring, const Slices<Words>& slices,
                          u64 piece) {
   const char* slot = slotOf(ring, piece);
-  const u64* finished = &reinterpret_cast<const SlotHeader*>(slot)->finished;
+  const u64* finished = &reinterpret_cast<const SlotHeader*>(slot)->finished[blockIndex()].piece;
   bool whole =
       threadIndex() != 0 || awaitCount(context.waits, finished, piece, kProxy, context.rank);
   if (!blockAll(whole)) return false;
   const u64* results = reinterpret_cast<const u64*>(slot + ring.resultOffset);
   for (u32 i = u32(gridThread()); i < slices.length(); i += u32(gridThreads())) {
-    slices.publishOwn(i, loadRelaxed(results + i));
+    u64 word = loadRelaxed(results + i);
+    if (ring.result != kReduced)
+      word = inNodeOrder(context.how, ring.result, slices.keptOwn(i), word);
+    slices.publishOwn(i, word);
   }
   return slices.collectResults();
 }
@@ -87,8 +106,11 @@ RS_INLINE bool bringDown(const Context& context, const Ring& ring, const Slices<
 template <class Words>
 RS_INLINE void hierarchical(const Context& context, const Ring& ring, Words upWords,
                             Words downWords) {
-  PacketCall call(context);
-  Slices<Words> up(call, upWords), down(call, downWords);
+  CallStart start(context);
+  start.awaitTurn();
+  PacketCall call(context, start);
+  Slices<Words> up(call, upWords, sliceLength(upWords.count(), context.ranks));
+  Slices<Words> down(call, downWords, sliceLength(downWords.count(), context.ranks));
   u64 pieceUp = ring.piecesUp[blockIndex()] + (up.length() != 0);
   u64 pieceDown = ring.piecesDown[blockIndex()] + (down.length() != 0);
   up.sendToOwners();

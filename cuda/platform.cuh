@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define RS_RARELY(condition) __builtin_expect(!!(condition), 0)
+
 namespace ranksum {
 
 using u16 = uint16_t;

@@ -109,6 +109,8 @@ RS_OUTLINE void storeRagged(char* base, u64 bytes, u64 offset, u64 word) {
 // The sum of one type, in buffers whose address and length are multiples of the access size.
 template <class Element>
 struct AlignedSum {
+  static constexpr bool kIsAlignedSum = true;
+
   RS_STATIC Partial start(Reduction, u64 word) { return WordOf<Element>::start(word); }
   RS_STATIC Partial add(Reduction, Partial total, u64 word) {
     return WordOf<Element>::add(total, word, kSum);
@@ -131,6 +133,8 @@ struct AlignedSum {
 
 // Any type, operation, address and length.
 struct AnyReduction {
+  static constexpr bool kIsAlignedSum = false;
+
   RS_STATIC Partial start(Reduction how, u64 word) { return startAny(word, how.type); }
   RS_STATIC Partial add(Reduction how, Partial total, u64 word) {
     return addAny(total, word, how.type, how.op);

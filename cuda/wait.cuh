@@ -39,8 +39,15 @@ class Wait {
  public:
   // False once the wait must be given up. The last four arguments are for the report.
   RS_MEMBER bool again(const WaitControl& control, u32 site, u32 peer, u64 expected, u64 seen) {
+    return !isDueToLook() || look(control, site, peer, expected, seen);
+  }
+
+  // The two parts of again(), for a loop whose report takes work to make.
+  RS_MEMBER bool isDueToLook() {
     spinPause(++turns_);
-    if (turns_ % kTurnsPerLook != 0) return true;
+    return RS_RARELY(turns_ % kTurnsPerLook == 0);
+  }
+  RS_MEMBER bool look(const WaitControl& control, u32 site, u32 peer, u64 expected, u64 seen) {
     if (loadRelaxed(control.aborted) != 0) return false;
     u64 now = clockNanos();
     if (start_ == 0) start_ = now;
@@ -81,7 +88,7 @@ RS_INLINE void jitter(const WaitControl& control) {
 
 // For loops over words. A `host` thread has all of a warp's words, and stalls only at the first.
 RS_INLINE void jitterAt(const WaitControl& control, u32 word) {
-  if (control.jitterNanos != 0 && word % 32 == threadIndex() % 32) jitter(control);
+  if (RS_RARELY(control.jitterNanos != 0) && word % 32 == threadIndex() % 32) jitter(control);
 }
 
 }  // namespace ranksum

@@ -37,11 +37,6 @@ struct MessageGroup {
   Message message[kMostFused];
 };
 
-RS_INLINE void beginKernel(const Context& context) {
-  awaitEarlierKernels();
-  if (context.admitEarly) admitNextKernel();
-}
-
 // Calls visit(first) for each batch of kWidth ranks, until it returns false.
 template <class Visitor>
 RS_INLINE bool forEachBatch(const Context& context, Visitor visit) {
@@ -72,6 +67,14 @@ struct MessageWords {
   RS_MEMBER void store(u32 i, u64 word) const {
     Variant::storeWord(message.output, message.bytes, 8ull * i, word);
   }
+  RS_MEMBER u64 reload(u32 i) const {
+    return Variant::loadWord(message.output, message.bytes, 8ull * i);
+  }
+  // The part of the message from word i on.
+  RS_MEMBER Message from(u32 i) const {
+    u64 skipped = lesser(8ull * i, message.bytes);
+    return {message.input + skipped, message.output + skipped, message.bytes - skipped};
+  }
 };
 
 template <class Variant>
@@ -82,6 +85,10 @@ struct GroupWords {
   RS_MEMBER u64 load(u32 i) const { return i < count() ? holder(i).load(i % group.span) : 0; }
   RS_MEMBER void store(u32 i, u64 word) const {
     if (i < count()) holder(i).store(i % group.span, word);
+  }
+  RS_MEMBER u64 reload(u32 i) const { return i < count() ? holder(i).reload(i % group.span) : 0; }
+  RS_MEMBER Message from(u32 i) const {
+    return i < count() ? holder(i).from(i % group.span) : Message{};
   }
   RS_MEMBER MessageWords<Variant> holder(u32 i) const { return {group.message[i / group.span]}; }
 };

@@ -11,7 +11,7 @@ using namespace ranksum;
 struct MessageArgs {
   Context context;
   Message message;
-  u64 chunkBytes;
+  Chunks chunks;
 };
 
 struct GroupArgs {
@@ -35,7 +35,7 @@ struct MappedArgs {
     twoShot<Variant>(args.context, MessageWords<Variant>{args.message}); \
   }                                                                      \
   RS_KERNEL(staged_##suffix, MessageArgs) {                              \
-    staged<Variant>(args.context, args.message, u32(args.chunkBytes));   \
+    staged<Variant>(args.context, args.message, args.chunks);            \
   }                                                                      \
   RS_KERNEL(zero_copy_##suffix, MappedArgs) { zeroCopy<Variant>(args.context, args.message); }
 

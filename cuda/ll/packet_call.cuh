@@ -3,6 +3,9 @@
 // Launches alternate between two halves. Every launch receives from every peer, so a rank that has
 // finished launch e + 1 knows that each peer has begun it, and so has finished reading the half of
 // launch e: launch e + 2 may overwrite it. The region only ever holds packets.
+//
+// On a shared GPU the next kernel could crowd out a peer's blocks. So unless the host found room
+// for both, a block admits it only after receiving, which shows that the peers' blocks are running.
 #pragma once
 
 #include "../packet.cuh"
@@ -17,73 +20,139 @@ constexpr u32 kRun = 32;
 // A half has two areas. One shot uses them as one.
 enum Area : u32 { kFirstArea, kSecondArea };
 
+// Where, in the first half of `holder`'s scratch, the packet with this index from `sender` lies.
+RS_INLINE Packet* packetSlot(const Context& context, u32 holder, Area area, u32 index, u32 sender) {
+  u32 packet = (index / kRun * context.ranks + sender) * kRun + index % kRun;
+  u32 offset = area * (u32(context.stride) / 2) + packet * u32(sizeof(Packet));
+  return reinterpret_cast<Packet*>(context.region[holder] + offset);
+}
+
+// Up to kWidth ranks, from `first` to before `end`. Rank first + k sends if bit k says so.
+struct Batch {
+  u32 first, end, senders;
+};
+
+RS_INLINE Batch peersFrom(const Context& context, u32 first) {
+  return {first, context.ranks, ((1u << context.ranks) - 1 - (1u << context.rank)) >> first};
+}
+
+// What a kernel needs to begin a PacketCall. It can be worked out before the earlier kernels end.
+class CallStart {
+ public:
+  RS_MEMBER explicit CallStart(const Context& context)
+      : epoch_(context.counters + blockIndex()),
+        aborted_(context.waits.aborted),
+        halfPackets_(u32(context.stride / sizeof(Packet))),
+        flagBits_(context.flagBits),
+        admitEarly_(context.admitEarly) {
+    computeNow(epoch_);
+    computeNow(aborted_);
+    computeNow(halfPackets_);
+    computeNow(flagBits_);
+    computeNow(admitEarly_);
+    if (threadIndex() == 0) {
+      prefetch(epoch_);
+      prefetch(aborted_);
+    }
+  }
+
+  RS_MEMBER void prefetchBothHalves(const Packet* slot) const {
+    prefetch(slot);
+    prefetch(slot + halfPackets_);
+  }
+
+  RS_MEMBER void awaitTurn() const {
+    awaitEarlierKernels();
+    if (admitEarly_) admitNextKernel();
+  }
+
+ private:
+  friend class PacketCall;
+  const u64 *epoch_, *aborted_;
+  u32 halfPackets_, flagBits_, admitEarly_;
+};
+
 class PacketCall {
  public:
-  RS_MEMBER explicit PacketCall(const Context& context)
+  // After start.awaitTurn().
+  RS_MEMBER PacketCall(const Context& context, const CallStart& start)
       : context_(context),
-        epoch_(u32(context.counters[blockIndex()])),
-        live_(!wasAborted(context.waits)) {}
+        epoch_(u32(*start.epoch_)),
+        live_(*start.aborted_ == 0),
+        flag_(flagOf(epoch_, start.flagBits_)),
+        half_((epoch_ & 1) * start.halfPackets_) {}
 
   RS_MEMBER const Context& context() const { return context_; }
   RS_MEMBER bool isLive() const { return live_; }
 
-  RS_MEMBER void send(u32 peer, Area area, u32 index, u64 word) const {
-    storeRelaxed(packets(peer, offset(area, index, context_.rank)), pack(word, flag()));
+  // After an abort this sends nothing: peers would take it for what they are still waiting for.
+  RS_MEMBER void sendIf(bool wanted, Packet* slot, u64 word) const {
+    storeRelaxedIf(wanted & live_, slot + half_, pack(word, flag_));
+  }
+
+  RS_MEMBER void sendIfPeer(u32 rank, Area area, u32 index, u64 word) const {
+    sendIf(isPeer(context_, rank), packetSlot(context_, rank, area, index, context_.rank), word);
   }
 
   RS_MEMBER void sendToPeers(Area area, u32 index, u64 word) const {
     jitterAt(context_.waits, index);
     forEachBatch(context_, [&](u32 first) {
       RS_UNROLL
-      for (u32 k = 0; k < kWidth; ++k) {
-        if (isPeer(context_, first + k)) send(first + k, area, index, word);
-      }
+      for (u32 k = 0; k < kWidth; ++k) sendIfPeer(first + k, area, index, word);
       return true;
     });
   }
 
-  // Waits for each peer's packet with this index, then calls take(rank, word) in rank
-  // order, with `own` for this rank. False if the wait was given up.
+  // Waits for a batch's senders, whose packets start at `slots`. Then calls take(rank, word) in
+  // rank order, with `own` for this rank. False if the wait was given up.
+  template <class Taker>
+  RS_MEMBER bool receiveBatch(const Packet* slots, Batch batch, u64 own, Site site,
+                              Taker take) const {
+    Packet got[kWidth];
+    RS_UNROLL
+    for (u32 k = 0; k < kWidth; ++k) got[k] = pack(own, flag_);
+    for (Wait wait;;) {
+      RS_UNROLL
+      for (u32 k = 0; k < kWidth; ++k) {
+        loadRelaxedIf(batch.senders >> k & 1, slots + half_ + k * kRun, got[k]);
+      }
+      bool whole = true;
+      RS_UNROLL
+      for (u32 k = 0; k < kWidth; ++k) whole &= hasFlag(got[k], flag_);
+      if (whole) break;
+      if (wait.isDueToLook() &&
+          !wait.look(context_.waits, site, batch.first + late(got), flag_, 0)) {
+        return false;
+      }
+    }
+    RS_UNROLL
+    for (u32 k = 0; k < kWidth; ++k) {
+      if (k == 0 || batch.first + k < batch.end) take(batch.first + k, payload(got[k]));
+    }
+    return true;
+  }
+
+  // The same for every peer's packet with this index.
   template <class Taker>
   RS_MEMBER bool receive(Area area, u32 index, u64 own, Site site, Taker take) const {
     jitterAt(context_.waits, index);
-    u32 wanted = flag();
     return forEachBatch(context_, [&](u32 first) {
-      const Packet* slots = packets(context_.rank, offset(area, index, first));
-      Packet got[kWidth] = {};
-      for (Wait wait;;) {
-        RS_UNROLL
-        for (u32 k = 0; k < kWidth; ++k) {
-          if (isPeer(context_, first + k)) got[k] = loadRelaxed(slots + k * kRun);
-        }
-        u32 late = kWidth;
-        RS_UNROLL
-        for (u32 k = 0; k < kWidth; ++k) {
-          if (isPeer(context_, first + k) && !hasFlag(got[k], wanted)) late = k;
-        }
-        if (late == kWidth) break;
-        if (!wait.again(context_.waits, site, first + late, wanted, 0)) return false;
-      }
-      RS_UNROLL
-      for (u32 k = 0; k < kWidth; ++k) {
-        if (first + k < context_.ranks)
-          take(first + k, first + k == context_.rank ? own : payload(got[k]));
-      }
-      return true;
+      const Packet* slots = packetSlot(context_, context_.rank, area, index, first);
+      return receiveBatch(slots, peersFrom(context_, first), own, site, take);
     });
   }
 
-  // Reduces every rank's word in rank order, so that all ranks get the same bits.
+  // A taker that reduces in rank order, so that all ranks get the same bits.
+  template <class Variant>
+  RS_MEMBER auto reducerInto(Partial& total) const {
+    return [&total, how = context_.how](u32 rank, u64 word) {
+      total = rank == 0 ? Variant::start(how, word) : Variant::add(how, total, word);
+    };
+  }
+
   template <class Variant>
   RS_MEMBER bool receiveTotal(u32 index, u64 own, Partial& total) const {
-    Reduction how = context_.how;
-    bool received = receive(kFirstArea, index, own, kContribution, [&](u32 rank, u64 word) {
-      total = rank == 0 ? Variant::start(how, word) : Variant::add(how, total, word);
-    });
-    // The peers' blocks are running by now, so the next kernel cannot crowd them out of a shared
-    // GPU.
-    admitNextKernel();
-    return received;
+    return receive(kFirstArea, index, own, kContribution, reducerInto<Variant>(total));
   }
 
   // Every thread of every block calls this once. It is a block sync.
@@ -93,25 +162,24 @@ class PacketCall {
   }
 
   RS_MEMBER void cleanIfDue() const {
-    if (cleaningIsDue(epoch_, context_.flagBits)) {
-      cleanStalePackets(packets(context_.rank, half()), context_.stride / sizeof(Packet), flag());
+    if (RS_RARELY(cleaningIsDue(epoch_, context_.flagBits))) {
+      Packet* scratch = reinterpret_cast<Packet*>(context_.region[context_.rank]);
+      cleanStalePackets(scratch + half_, context_.stride / sizeof(Packet), flag_);
     }
   }
 
  private:
-  RS_MEMBER u32 flag() const { return flagOf(epoch_, context_.flagBits); }
-  RS_MEMBER u32 half() const { return epoch_ & 1 ? u32(context_.stride) : 0; }
-  RS_MEMBER u32 offset(Area area, u32 index, u32 sender) const {
-    u32 packet = (index / kRun * context_.ranks + sender) * kRun + index % kRun;
-    return half() + area * (u32(context_.stride) / 2) + packet * u32(sizeof(Packet));
-  }
-  RS_MEMBER Packet* packets(u32 rank, u32 offset) const {
-    return reinterpret_cast<Packet*>(context_.region[rank] + offset);
+  RS_MEMBER u32 late(const Packet (&got)[kWidth]) const {
+    u32 found = 0;
+    RS_UNROLL
+    for (u32 k = 0; k < kWidth; ++k) found = hasFlag(got[k], flag_) ? found : k;
+    return found;
   }
 
   const Context& context_;
   u32 epoch_;  // only its low bits matter, so it may wrap
   bool live_;
+  u32 flag_, half_;
 };
 
 }  // namespace ranksum

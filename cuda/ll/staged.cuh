@@ -1,24 +1,35 @@
 // The bandwidth path for any buffers: no packets, 16-byte accesses, bounded scratch.
 //
 // The message is cut into tiles of one chunk for each rank, dealt to the teams in turn. In step s a
-// team scatters its tile s to the chunks' owners, reduces its own chunk of tile s - 1 and pushes
-// the result, and copies out the results of tile s - 2. It meets its peers between steps. Each kind
-// of data alternates between two slots, so the meeting that says "written" also says "the other
-// slot is read". A call's first step needs no meeting: it writes only contribution slots, and the
-// last meeting of the call before proved those read.
+// team scatters its tile s to the chunks' owners, reduces its own chunk of tile s - 1 into
+// its own scratch, and fetches the results of tile s - 2 from the owners'. It meets its peers
+// between steps. Each kind of data alternates between two slots, so the meeting that says "written"
+// also says "the other slot is read". A call's first step needs no meeting: it writes only
+// contribution slots, and the last meeting of the call before proved those read. Its first meeting
+// proves the result slots read.
 #pragma once
 
 #include "team.cuh"
 
 namespace ranksum {
 
-constexpr u32 kStagedTeamThreads = 256;
+constexpr u32 kStagedTeamThreads = 512;
+
+struct Chunks {
+  u32 bytes;      // in this call
+  u32 mostBytes;  // in any call
+};
 
 template <class Variant>
 class StagedTiles {
  public:
-  RS_MEMBER StagedTiles(const Context& context, const Team& team, const Message& message, u32 chunk)
-      : context_(context), team_(team), message_(message), chunk_(chunk) {}
+  RS_MEMBER StagedTiles(const Context& context, const Team& team, const Message& message,
+                        Chunks chunks)
+      : context_(context),
+        team_(team),
+        message_(message),
+        chunk_(chunks.bytes),
+        mostChunk_(chunks.mostBytes) {}
 
   RS_MEMBER u32 tilesOfTeam() const {
     u64 tiles = (message_.bytes + tileBytes() - 1) / tileBytes();
@@ -27,7 +38,12 @@ class StagedTiles {
 
   RS_MEMBER void scatter(u32 tile) const {
     u64 start = tileStart(tile);
-    u32 mine = slot(kContributions, tile) + context_.rank * chunk_;
+    u32 mine = contributionSlot(tile) + context_.rank * chunk_;
+    if constexpr (kCopiesWhole) {
+      return forEachPeerChunk(start, [&](u32 owner, u64 at, u64 bytes) {
+        memcpy(staged(owner, mine), message_.input + at, bytes);
+      });
+    }
     copyPeerChunks(
         [&](u32 owner, u32 at) {
           return Variant::loadVec(message_.input, message_.bytes, start + (owner * chunk_ + at));
@@ -37,8 +53,8 @@ class StagedTiles {
 
   RS_MEMBER void reduce(u32 tile) const {
     u64 start = tileStart(tile) + context_.rank * chunk_;
-    u32 contributions = slot(kContributions, tile);
-    u32 result = slot(kResults, tile) + context_.rank * chunk_;
+    u32 contributions = contributionSlot(tile);
+    u32 result = resultSlot(tile);
     RS_NO_UNROLL
     for (u32 first = 16 * team_.thread(); first < chunk_; first += kDepth * pitch()) {
       reduceVectors<Variant>(
@@ -53,10 +69,7 @@ class StagedTiles {
           [&](u32 d, Vec16 value) {
             u32 at = first + d * pitch();
             if (at >= chunk_) return;
-            RS_NO_UNROLL
-            for (u32 peer = 0; peer < context_.ranks; ++peer) {
-              if (peer != context_.rank) *staged(peer, result + at) = value;
-            }
+            *staged(context_.rank, result + at) = value;
             Variant::storeVec(message_.output, message_.bytes, start + at, value);
           });
     }
@@ -64,18 +77,30 @@ class StagedTiles {
 
   RS_MEMBER void gather(u32 tile) const {
     u64 start = tileStart(tile);
-    u32 results = slot(kResults, tile);
-    copyPeerChunks(
-        [&](u32 owner, u32 at) {
-          return loadOnce(staged(context_.rank, results + owner * chunk_ + at));
-        },
-        [&](u32 owner, u32 at, Vec16 value) {
-          Variant::storeVec(message_.output, message_.bytes, start + (owner * chunk_ + at), value);
-        });
+    u32 results = resultSlot(tile);
+    if constexpr (kCopiesWhole) {
+      return forEachPeerChunk(start, [&](u32 owner, u64 at, u64 bytes) {
+        memcpy(message_.output + at, staged(owner, results), bytes);
+      });
+    }
+    copyPeerChunks([&](u32 owner, u32 at) { return *staged(owner, results + at); },
+                   [&](u32 owner, u32 at, Vec16 value) {
+                     Variant::storeVec(message_.output, message_.bytes,
+                                       start + (owner * chunk_ + at), value);
+                   });
   }
 
  private:
-  enum SlotKind : u32 { kContributions = 0, kResults = 2 };
+  // A CPU moves lines between cores fastest with memcpy. Other variants test the GPU's loop on it.
+  static constexpr bool kCopiesWhole = kBlockIsOneThread && Variant::kIsAlignedSum;
+
+  template <class Copier>
+  RS_MEMBER void forEachPeerChunk(u64 start, Copier copy) const {
+    for (u32 owner = 0; owner < context_.ranks && start < message_.bytes;
+         ++owner, start += chunk_) {
+      if (owner != context_.rank) copy(owner, start, lesser(u64(chunk_), message_.bytes - start));
+    }
+  }
 
   RS_MEMBER u32 pitch() const { return 16 * team_.threads(); }
   RS_MEMBER u32 tileBytes() const { return context_.ranks * chunk_; }
@@ -83,11 +108,18 @@ class StagedTiles {
     return (u64(tile) * team_.count() + team_.index()) * tileBytes();
   }
   // Slots do not move with the chunk size, which the next call may change.
-  RS_MEMBER u32 slot(SlotKind kind, u32 tile) const {
-    return (kind + tile % 2) * (u32(context_.stride - sizeof(TeamHeader)) / 4);
+  RS_MEMBER u32 contributionSlot(u32 tile) const {
+    return tile % 2 * (u32(context_.stride - sizeof(TeamHeader)) / 2);
+  }
+  // After the longest contributions, so that the next call's first step cannot reach it.
+  RS_MEMBER u32 resultSlot(u32 tile) const {
+    return contributionSlot(tile) + context_.ranks * mostChunk_;
   }
   RS_MEMBER Vec16* staged(u32 rank, u32 offset) const {
-    return reinterpret_cast<Vec16*>(reinterpret_cast<char*>(team_.header(rank) + 1) + offset);
+    // In 32 bits and not ahead of time, or a pointer for each peer would crowd out the data.
+    offset += team_.offset() + u32(sizeof(TeamHeader));
+    computeNow(offset);
+    return reinterpret_cast<Vec16*>(context_.region[rank] + offset);
   }
 
   template <class Loader, class Storer>
@@ -114,14 +146,14 @@ class StagedTiles {
   const Context& context_;
   const Team& team_;
   const Message& message_;
-  u32 chunk_;
+  u32 chunk_, mostChunk_;
 };
 
 template <class Variant>
-RS_INLINE void staged(const Context& context, const Message& message, u32 chunkBytes) {
+RS_INLINE void staged(const Context& context, const Message& message, Chunks chunks) {
   awaitEarlierKernels();
   Team team(context, kStagedTeamThreads);
-  StagedTiles<Variant> tiles(context, team, message, chunkBytes);
+  StagedTiles<Variant> tiles(context, team, message, chunks);
   u32 count = tiles.tilesOfTeam();
   if (count == 0) return;
   bool live = !wasAborted(context.waits);

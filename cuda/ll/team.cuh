@@ -28,8 +28,11 @@ class Team {
   RS_MEMBER u32 count() const { return u32(gridThreads()) / threads_; }
   RS_MEMBER u32 index() const { return u32(gridThread()) / threads_; }
 
+  // Of this team's part of the region.
+  RS_MEMBER u32 offset() const { return index() * u32(context_.stride); }
+
   RS_MEMBER TeamHeader* header(u32 rank) const {
-    return reinterpret_cast<TeamHeader*>(context_.region[rank] + index() * context_.stride);
+    return reinterpret_cast<TeamHeader*>(context_.region[rank] + offset());
   }
 
   RS_MEMBER bool all(bool mine) const { return teamAll(threadIndex() / threads_, threads_, mine); }

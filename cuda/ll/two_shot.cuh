@@ -8,11 +8,14 @@
 
 namespace ranksum {
 
+// Slices start on a 32-byte sector.
+RS_INLINE u32 sliceLength(u32 words, u32 ranks) { return ((words + ranks - 1) / ranks + 3) & ~3u; }
+
 template <class Words>
 class Slices {
  public:
-  RS_MEMBER Slices(const PacketCall& call, Words words)
-      : call_(call), words_(words), length_(lengthOf(words.count(), call.context().ranks)) {}
+  RS_MEMBER Slices(const PacketCall& call, Words words, u32 length)
+      : call_(call), words_(words), length_(length) {}
 
   RS_MEMBER u32 length() const { return length_; }
 
@@ -26,11 +29,7 @@ class Slices {
         RS_UNROLL
         for (u32 k = 0; k < kWidth; ++k) word[k] = words_.load((first + k) * length_ + i);
         RS_UNROLL
-        for (u32 k = 0; k < kWidth; ++k) {
-          if (isPeer(context, first + k) && call_.isLive()) {
-            call_.send(first + k, kFirstArea, i, word[k]);
-          }
-        }
+        for (u32 k = 0; k < kWidth; ++k) call_.sendIfPeer(first + k, kFirstArea, i, word[k]);
         return true;
       });
     }
@@ -40,6 +39,10 @@ class Slices {
   RS_MEMBER bool reduceOwn(u32 i, Partial& total) const {
     return call_.receiveTotal<Variant>(i, words_.load(ownWord(i)), total);
   }
+
+  // The output's own slice can hold a value until the result replaces it.
+  RS_MEMBER void keepOwn(u32 i, u64 word) const { words_.store(ownWord(i), word); }
+  RS_MEMBER u64 keptOwn(u32 i) const { return words_.reload(ownWord(i)); }
 
   RS_MEMBER void publishOwn(u32 i, u64 result) const {
     call_.sendToPeers(kSecondArea, i, result);
@@ -58,8 +61,6 @@ class Slices {
   }
 
  private:
-  // Slices start on a 32-byte sector.
-  RS_STATIC u32 lengthOf(u32 words, u32 ranks) { return ((words + ranks - 1) / ranks + 3) & ~3u; }
   RS_MEMBER u32 ownWord(u32 i) const { return call_.context().rank * length_ + i; }
 
   const PacketCall& call_;
@@ -69,9 +70,12 @@ class Slices {
 
 template <class Variant, class Words>
 RS_INLINE void twoShot(const Context& context, Words words) {
-  beginKernel(context);
-  PacketCall call(context);
-  Slices<Words> slices(call, words);
+  CallStart start(context);
+  u32 length = sliceLength(words.count(), context.ranks);
+  computeNow(length);
+  start.awaitTurn();
+  PacketCall call(context, start);
+  Slices<Words> slices(call, words, length);
   slices.sendToOwners();
   call.advanceEpoch();
   if (!call.isLive()) return;
@@ -80,6 +84,7 @@ RS_INLINE void twoShot(const Context& context, Words words) {
     Partial total = {};
     if (!slices.template reduceOwn<Variant>(i, total)) return;
     slices.publishOwn(i, Variant::finish(context.how, total));
+    admitNextKernel();
   }
   if (slices.collectResults()) call.cleanIfDue();
 }

@@ -22,6 +22,8 @@
 
 namespace ranksum {
 
+constexpr bool kBlockIsOneThread = false;
+
 RS_INLINE u32 blockIndex() { return blockIdx.x; }
 RS_INLINE u32 blockCount() { return gridDim.x; }
 RS_INLINE u32 threadIndex() { return threadIdx.x; }
@@ -81,6 +83,21 @@ RS_INLINE void storeRelaxed(Vec16* at, Vec16 value) {
                "l"(value.high)
                : "memory");
 }
+// The same without a branch, which would keep a thread's accesses from going out back to back.
+RS_INLINE void loadRelaxedIf(bool wanted, const Vec16* at, Vec16& value) {
+  asm volatile(
+      "{ .reg .pred p; setp.ne.u32 p, %3, 0; @p ld.relaxed.sys.global.v2.b64 {%0, %1}, [%2]; }"
+      : "+l"(value.low), "+l"(value.high)
+      : "l"(at), "r"(u32(wanted))
+      : "memory");
+}
+RS_INLINE void storeRelaxedIf(bool wanted, Vec16* at, Vec16 value) {
+  asm volatile(
+      "{ .reg .pred p; setp.ne.u32 p, %3, 0; @p st.relaxed.sys.global.v2.b64 [%0], {%1, %2}; }"
+      :
+      : "l"(at), "l"(value.low), "l"(value.high), "r"(u32(wanted))
+      : "memory");
+}
 RS_INLINE void fenceSystem() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
 
 // Plain accesses to data that is touched once, so that it leaves the cache first.
@@ -120,6 +137,18 @@ RS_INLINE void admitNextKernel() {
   asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 #endif
 }
+
+// For the time before awaitEarlierKernels(). The first keeps the compiler from putting a value's
+// computation off. The second readies the cache and the address translation, and reads nothing.
+template <class T>
+RS_INLINE void computeNow(T& value) {
+  if constexpr (sizeof(T) == 8) {
+    asm volatile("" : "+l"(value));
+  } else {
+    asm volatile("" : "+r"(value));
+  }
+}
+RS_INLINE void prefetch(const void* at) { asm volatile("prefetch.global.L2 [%0];" ::"l"(at)); }
 
 // Conversions round to nearest even, and keep subnormals, infinity and NaN.
 RS_INLINE float halfToFloat(u16 bits) { return __half2float(__ushort_as_half(bits)); }

@@ -30,6 +30,8 @@ struct BlockPosition {
 };
 static thread_local BlockPosition thisBlock;
 
+constexpr bool kBlockIsOneThread = true;
+
 RS_INLINE u32 blockIndex() { return thisBlock.index; }
 RS_INLINE u32 blockCount() { return thisBlock.count; }
 RS_INLINE u32 threadIndex() { return 0; }
@@ -50,6 +52,12 @@ RS_INLINE Vec16 loadRelaxed(const Vec16* at) {
 RS_INLINE void storeRelaxed(Vec16* at, Vec16 value) {
   storeRelaxed(&at->low, value.low);
   storeRelaxed(&at->high, value.high);
+}
+RS_INLINE void loadRelaxedIf(bool wanted, const Vec16* at, Vec16& value) {
+  if (wanted) value = loadRelaxed(at);
+}
+RS_INLINE void storeRelaxedIf(bool wanted, Vec16* at, Vec16 value) {
+  if (wanted) storeRelaxed(at, value);
 }
 RS_INLINE void fenceSystem() { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
 
@@ -89,11 +97,18 @@ RS_INLINE void spinPause(u32 turns) {
     sleepNanos(20000);
   } else if (turns > 64) {
     sched_yield();
+  } else {
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
   }
 }
 
 RS_INLINE void awaitEarlierKernels() {}
 RS_INLINE void admitNextKernel() {}
+template <class T>
+RS_INLINE void computeNow(T&) {}
+RS_INLINE void prefetch(const void* at) { __builtin_prefetch(at); }
 
 RS_INLINE u32 floatBits(float value) {
   u32 bits;

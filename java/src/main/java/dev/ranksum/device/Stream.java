@@ -46,6 +46,11 @@ public interface Stream extends AutoCloseable {
   /** While capturing: has the graph call {@code hook} with its stream before each launch. */
   void beforeEachReplay(Consumer<Stream> hook);
 
+  /** Whether kernels that may fill the whole device, such as cuBLAS's, can be queued on it. */
+  default boolean takesForeignKernels() {
+    return false;
+  }
+
   boolean isClosed();
 
   /** Waits for queued work first. */

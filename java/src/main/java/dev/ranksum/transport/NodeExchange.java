@@ -44,10 +44,20 @@ final class NodeExchange {
    * @return false if there are no more rounds, and the result is whole
    */
   boolean startRound(Piece piece, int round) {
-    // Between two nodes, swapping narrow pieces whole moves no more than swapping shares twice.
-    boolean gathers =
-        piece.bytes() <= mostGatheredBytes() || (nodes == 2 && piece.partialBytes() == Long.BYTES);
-    return gathers ? gatherRound(piece, round) : shareRound(piece, round);
+    if (ProxyRing.isSwapped(nodes, piece.partialBytes())) {
+      return swapRound(piece, round);
+    }
+    return piece.bytes() <= mostGatheredBytes()
+        ? gatherRound(piece, round)
+        : shareRound(piece, round);
+  }
+
+  private boolean swapRound(Piece piece, int round) {
+    if (round == 0) {
+      wire.startReceive(rankAt(node + 1), piece.result().asSlice(0, piece.bytes()));
+      wire.startSend(rankAt(node + 1), piece.work().asSlice(0, piece.bytes()));
+    }
+    return round == 0;
   }
 
   /** Position p of the work area comes to hold the part of node + p. */

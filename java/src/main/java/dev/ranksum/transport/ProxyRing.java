@@ -23,9 +23,10 @@ public final class ProxyRing implements AutoCloseable {
   private static final long OP = 16;
   private static final long PARTIAL_BYTES = 24;
   private static final long BLOCKS = 32;
-  private static final long FINISHED = 128;
-  private static final long POSTED = 256;
-  private static final long RESULT = POSTED + MOST_BLOCKS * (long) Long.BYTES;
+  private static final long LINE_BYTES = 128;
+  private static final long POSTED = LINE_BYTES;
+  private static final long FINISHED = POSTED + MOST_BLOCKS * (long) Long.BYTES;
+  private static final long RESULT = FINISHED + MOST_BLOCKS * LINE_BYTES;
 
   private final PinnedBuffer memory;
   private final long partialOffset;
@@ -36,6 +37,12 @@ public final class ProxyRing implements AutoCloseable {
     partialOffset = RESULT + sliceBytes;
     slotBytes = Sizes.roundUp(partialOffset + NodeExchange.workBytes(sliceBytes, nodes), 256);
     memory = device.allocatePinned(SLOTS * slotBytes);
+  }
+
+  /** Whether such a piece's result is only the other node's part, which the kernel must add. */
+  public static boolean isSwapped(int nodes, int partialBytes) {
+    // It moves no more than swapping shares twice, and spares the proxy's time for the network.
+    return nodes == 2 && partialBytes == Long.BYTES;
   }
 
   public long address() {
@@ -75,7 +82,12 @@ public final class ProxyRing implements AutoCloseable {
 
   /** Tells the kernel that the result is whole, and so that the proxy is done with the slot. */
   void finish(long number) {
-    LONG.setRelease(memory.segment(), slotOf(number) + FINISHED, number);
+    MemorySegment ring = memory.segment();
+    long slot = slotOf(number);
+    long blocks = ring.get(JAVA_LONG, slot + BLOCKS);
+    for (long block = 0; block < blocks; block++) {
+      LONG.setRelease(ring, slot + FINISHED + block * LINE_BYTES, number);
+    }
   }
 
   private long slotOf(long number) {

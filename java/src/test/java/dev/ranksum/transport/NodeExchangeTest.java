@@ -1,5 +1,6 @@
 package dev.ranksum.transport;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
@@ -28,18 +29,27 @@ class NodeExchangeTest {
   private int rounds;
 
   @ParameterizedTest
-  @ValueSource(ints = {2, 3, 4, 5, 7, 8, 13, 64})
+  @ValueSource(ints = {3, 4, 5, 7, 8, 13, 64})
   void aSmallPieceTakesLogarithmicallyManyRounds(int nodes) {
     sumIntegers(nodes, 4);
     assertThat(rounds).isEqualTo(32 - Integer.numberOfLeadingZeros(nodes - 1));
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {2, 3, 4, 5, 7, 8, 13, 64})
+  @ValueSource(ints = {3, 4, 5, 7, 8, 13, 64})
   void aLargePieceMovesTheLeastPossibleBytes(int nodes) {
     long words = 20_012;
     sumIntegers(nodes, words);
     assertThat(bytesSent).isEqualTo(2 * (nodes - 1) * words * Long.BYTES);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {4, 20_012})
+  void twoNodesOnlySwapTheirPartsInOneRound(int words) {
+    exchange(2, words, 8, ElementType.INT8, (node, work) -> work.fill((byte) (node + 5)));
+    assertThat(rounds).isEqualTo(1);
+    assertThat(pieces.get(0).result().toArray(JAVA_BYTE)).containsOnly(6);
+    assertThat(pieces.get(1).result().toArray(JAVA_BYTE)).containsOnly(5);
   }
 
   @ParameterizedTest

@@ -3,6 +3,7 @@ package dev.ranksum.collective.ll;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.DeviceInfo;
 import dev.ranksum.device.DeviceKind;
+import dev.ranksum.device.Stream;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.transport.ProxyRing;
 import java.nio.ByteBuffer;
@@ -17,15 +18,18 @@ import java.util.stream.Collectors;
  * <p>Blocks wait for their peers' blocks, so all must be resident together. Ranks that share a GPU
  * split its multiprocessors, which also leaves whole ones free for the kernels that a late rank has
  * yet to run. A rank with a GPU of its own leaves half of it for other work.
+ *
+ * @param spareBlocks a launch this small leaves room for a late rank's, even when every other rank
+ *     has already placed its next launch as well
  */
-public record BlockBudget(int blocks, boolean sharesGpu) {
+public record BlockBudget(int blocks, int spareBlocks, boolean sharesGpu) {
   /** On {@code host}, enough that the blocks' indexing is tested. */
   private static final int HOST_BLOCKS = 3;
 
   /** Collective. */
   public static BlockBudget agree(Ranks ranks, DeviceInfo device) {
     if (device.kind() == DeviceKind.HOST) {
-      return new BlockBudget(HOST_BLOCKS, false);
+      return new BlockBudget(HOST_BLOCKS, 0, false);
     }
     byte[] uuid = device.uuid().getBytes(StandardCharsets.UTF_8);
     ByteBuffer mine = ByteBuffer.allocate(Integer.BYTES + uuid.length);
@@ -35,6 +39,11 @@ public record BlockBudget(int blocks, boolean sharesGpu) {
             .map(bytes -> new Gpu(bytes.getInt(), StandardCharsets.UTF_8.decode(bytes).toString()))
             .toList();
     return of(gpus);
+  }
+
+  /** Whether a launch may let the next one on its stream take a place on the GPU at once. */
+  public boolean admitsEarly(int launchedBlocks, Stream stream) {
+    return !sharesGpu || (launchedBlocks <= spareBlocks && !stream.takesForeignKernels());
   }
 
   record Gpu(int multiprocessors, String uuid) {}
@@ -52,6 +61,11 @@ public record BlockBudget(int blocks, boolean sharesGpu) {
       }
       blocks = Math.min(blocks, Math.max(1, multiprocessors / Math.max(2, gpu.getValue())));
     }
-    return new BlockBudget((int) blocks, sharers.size() < gpuOfEachRank.size());
+    long spare = blocks;
+    for (Map.Entry<Gpu, Long> gpu : sharers.entrySet()) {
+      long unclaimed = gpu.getKey().multiprocessors() - (gpu.getValue() - 1) * blocks;
+      spare = Math.min(spare, unclaimed / gpu.getValue());
+    }
+    return new BlockBudget((int) blocks, (int) spare, sharers.size() < gpuOfEachRank.size());
   }
 }

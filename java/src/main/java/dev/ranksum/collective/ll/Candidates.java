@@ -30,13 +30,14 @@ final class Candidates {
       }
     }
     if (bytes >= LEAST_FOR_BANDWIDTH) {
-      for (int threads : List.of(256, 512, 1024)) {
-        for (int tileKib : List.of(16, 32, 64, 128)) {
-          choices.add(new Choice(Algorithm.STAGED, 0, threads, tileKib * 1024 / layout.ranks()));
+      for (int threads : List.of(512, 1024)) {
+        for (int tileKib : List.of(32, 48, 64, 128)) {
+          int chunk = tileKib * 1024 / layout.ranks();
+          choices.add(new Choice(Algorithm.STAGED, 0, threads, chunk));
         }
-        if (mapped) {
-          choices.add(new Choice(Algorithm.ZERO_COPY, 0, threads, 0));
-        }
+      }
+      for (int threads : mapped ? List.of(256, 512, 1024) : List.<Integer>of()) {
+        choices.add(new Choice(Algorithm.ZERO_COPY, 0, threads, 0));
       }
     }
     return choices;

@@ -12,15 +12,23 @@ import java.util.List;
 /** Launches the kernels of cuda/hierarchical.cu, and owns the proxy that serves them. */
 final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
   private static final Choice SHAPE = Choice.of(Algorithm.HIERARCHICAL);
-  private static final long MOST_SLICE_BYTES = Long.getLong("ranksum.slice", 512) * Sizes.KIB;
+  private static final long MOST_SLICE_BYTES = Sizes.MIB;
 
   /** How many launches after sending a piece up its result is brought down; below the slots. */
   private static final int LAG = ProxyRing.SLOTS - 2;
 
   private static final long PARTIAL_BYTES = 7 * Long.BYTES;
-  private static final long UP = PARTIAL_BYTES + Long.BYTES;
+  private static final long RESULT = PARTIAL_BYTES + Integer.BYTES;
+  private static final long UP = RESULT + Integer.BYTES;
   private static final long DOWN = UP + KernelArguments.MESSAGE_BYTES;
 
+  // The values of Result in cuda/hierarchical.cu.
+  private static final int REDUCED = 0;
+  private static final int OF_EARLIER_NODE = 1;
+  private static final int OF_LATER_NODE = 2;
+
+  private final int nodes;
+  private final int swappedResult;
   private final int localRanks;
   private final long pieceBytes;
   private final PacketGrid grid;
@@ -33,11 +41,13 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
 
   /** Collective. */
   Hierarchical(LlContext context) {
+    nodes = context.grid().nodes().size();
+    swappedResult = context.grid().node() == 0 ? OF_LATER_NODE : OF_EARLIER_NODE;
     localRanks = context.localRanks();
     long sliceBytes = Math.min(MOST_SLICE_BYTES, context.layout().sliceBytes());
     pieceBytes = sliceBytes * localRanks;
     grid = new PacketGrid(context);
-    ring = new ProxyRing(context.device(), sliceBytes, context.grid().nodes().size());
+    ring = new ProxyRing(context.device(), sliceBytes, nodes);
     arguments = withRing(context, ring, 2 * KernelArguments.MESSAGE_BYTES);
     fusedArguments = withRing(context, ring, FusedGroup.STRUCT_BYTES);
     kernel = context.device().kernel("hierarchical", "pieces", arguments.bytes());
@@ -67,27 +77,29 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
   @Override
   public void launch(Call call, Choice choice, Stream stream) {
     arguments.setReduction(call.type, call.op);
-    arguments.setLong(PARTIAL_BYTES, partialBytes(call.type));
+    setPartials(arguments, call.type);
     long pieces = Math.ceilDiv(call.bytes, pieceBytes);
     long lag = Math.min(LAG, pieces - 1);
+    long words = Math.ceilDiv(Math.min(call.bytes, pieceBytes), localRanks * Long.BYTES);
     for (long up = 0; up < pieces + lag; up++) {
-      long bytes = Math.max(setPiece(UP, call, up), setPiece(DOWN, call, up - lag));
-      grid.launchInTurn(
-          kernel, arguments, Math.ceilDiv(bytes, localRanks * Long.BYTES), choice, stream);
+      setPiece(UP, call, up);
+      setPiece(DOWN, call, up - lag);
+      grid.launch(kernel, arguments, words, choice, stream);
     }
   }
 
-  /** Returns the piece's length, which is 0 before the first piece and after the last. */
-  private long setPiece(long field, Call call, long piece) {
+  /** A piece is empty before the first piece and after the last. */
+  private void setPiece(long field, Call call, long piece) {
     long offset = piece * pieceBytes;
     long bytes = piece < 0 ? 0 : Math.clamp(call.bytes - offset, 0, pieceBytes);
     arguments.setMessage(field, call.input + offset, call.output + offset, bytes);
-    return bytes;
   }
 
-  /** A node's sum of 16-bit floats travels in 32 bits, so that it is rounded only once. */
-  private long partialBytes(ElementType type) {
-    return type.bytes() == 2 && localRanks > 1 ? 2 * Long.BYTES : Long.BYTES;
+  private void setPartials(KernelArguments target, ElementType type) {
+    // A node's sum of 16-bit floats travels in 32 bits, so that it is rounded only once.
+    int bytes = type.bytes() == 2 && localRanks > 1 ? 2 * Long.BYTES : Long.BYTES;
+    target.setInt(PARTIAL_BYTES, bytes);
+    target.setInt(RESULT, ProxyRing.isSwapped(nodes, bytes) ? swappedResult : REDUCED);
   }
 
   @Override
@@ -97,9 +109,9 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
 
   @Override
   public void launch(FusedGroup group, Stream stream) {
-    fusedArguments.setLong(PARTIAL_BYTES, partialBytes(group.first().type));
+    setPartials(fusedArguments, group.first().type);
     group.writeTo(fusedArguments, UP);
-    grid.launchInTurn(
+    grid.launch(
         fusedKernel, fusedArguments, Math.ceilDiv(group.words(), localRanks), SHAPE, stream);
   }
 

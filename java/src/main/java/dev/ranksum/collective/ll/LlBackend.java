@@ -55,7 +55,7 @@ public final class LlBackend implements Backend {
     if (context.isOnHost()) {
       return TuningFile.builtIn("host");
     }
-    return TuningFile.builtIn(context.sharesGpu() ? "shared-gpu" : "linked-gpus");
+    return TuningFile.builtIn(context.budget().sharesGpu() ? "shared-gpu" : "linked-gpus");
   }
 
   /** Ranks that chose differently would wait for packets that never come. */

@@ -125,8 +125,8 @@ final class LlContext implements AutoCloseable {
     return device.info().kind() == DeviceKind.HOST;
   }
 
-  boolean sharesGpu() {
-    return budget.sharesGpu();
+  BlockBudget budget() {
+    return budget;
   }
 
   int flagBits() {

@@ -11,36 +11,21 @@ final class PacketGrid {
   /** A {@code host} block is one thread, which is worth starting only for this many words. */
   private static final int HOST_WORDS_PER_BLOCK = 1024;
 
-  private static final int EARLY = Integer.getInteger("ranksum.early", 1);
-  private static final boolean OVERLAP = !Boolean.getBoolean("ranksum.nooverlap");
-
   private final int mostBlocks;
   private final int leastThreads;
-  private final boolean sharesGpu;
+  private final BlockBudget budget;
 
   PacketGrid(LlContext context) {
     mostBlocks = context.layout().blocks();
     leastThreads = context.isOnHost() ? HOST_WORDS_PER_BLOCK : LEAST_THREADS;
-    sharesGpu = context.sharesGpu();
+    budget = context.budget();
   }
 
   void launch(Kernel kernel, KernelArguments arguments, long words, Choice choice, Stream stream) {
     int threads = threads(words, choice);
     int blocks = blocks(words, threads, choice);
-    arguments.setAdmitEarly(
-        !sharesGpu || (EARLY == 2 && (long) blocks * threads * 2 <= mostBlocks * 1024L));
-    if (OVERLAP) {
-      kernel.launchOverlapped(stream, blocks, threads, arguments.struct());
-    } else {
-      kernel.launch(stream, blocks, threads, arguments.struct());
-    }
-  }
-
-  /** For a kernel that must not start before the one ahead of it has ended. */
-  void launchInTurn(
-      Kernel kernel, KernelArguments arguments, long words, Choice choice, Stream stream) {
-    int threads = threads(words, choice);
-    kernel.launch(stream, blocks(words, threads, choice), threads, arguments.struct());
+    arguments.setAdmitEarly(budget.admitsEarly(blocks, stream));
+    kernel.launchOverlapped(stream, blocks, threads, arguments.struct());
   }
 
   /** The sizes that fill a thread, a sector, a run of packets, a block, the grid and a piece. */

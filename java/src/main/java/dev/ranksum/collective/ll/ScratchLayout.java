@@ -18,7 +18,6 @@ record ScratchLayout(long budgetBytes, int ranks, int blocks, int teamsPerBlock)
 
   private static final int PACKET_BYTES = 16;
   private static final int RUN_WORDS = 32;
-  private static final int SLOTS_PER_TEAM = 4;
 
   long halfBytes() {
     return Long.highestOneBit(budgetBytes / 7);
@@ -52,7 +51,7 @@ record ScratchLayout(long budgetBytes, int ranks, int blocks, int teamsPerBlock)
 
   /** Fewer than {@link #blocks} only where the scratch is too small to give each team a line. */
   int stagedBlocks() {
-    long leastTeamBytes = TEAM_HEADER_BYTES + (long) SLOTS_PER_TEAM * ranks * LINE_BYTES;
+    long leastTeamBytes = TEAM_HEADER_BYTES + chunksPerTeam() * LINE_BYTES;
     return (int) Math.min(blocks, stagingBudget() / (leastTeamBytes * teamsPerBlock));
   }
 
@@ -61,16 +60,21 @@ record ScratchLayout(long budgetBytes, int ranks, int blocks, int teamsPerBlock)
   }
 
   int mostChunkBytes() {
-    long chunk = (stagingBudget() / teams() - TEAM_HEADER_BYTES) / ((long) SLOTS_PER_TEAM * ranks);
+    long chunk = (stagingBudget() / teams() - TEAM_HEADER_BYTES) / chunksPerTeam();
     return (int) (chunk / LINE_BYTES * LINE_BYTES);
   }
 
   long teamBytes() {
-    return TEAM_HEADER_BYTES + (long) SLOTS_PER_TEAM * ranks * mostChunkBytes();
+    return TEAM_HEADER_BYTES + chunksPerTeam() * mostChunkBytes();
   }
 
   long totalBytes() {
     return stagingOffset() + teams() * teamBytes();
+  }
+
+  /** Two slots, each with a contribution from every rank and one result. */
+  private long chunksPerTeam() {
+    return 2L * (ranks + 1);
   }
 
   private long stagingBudget() {

@@ -7,13 +7,16 @@ import java.util.List;
 /** Launches the staged kernel, which takes a message of any length in one launch. */
 final class Staged implements Launcher {
   /** {@code kStagedTeamThreads} in cuda/ll/staged.cuh. */
-  static final int TEAM_THREADS = 256;
+  static final int TEAM_THREADS = 512;
 
   /** Eight vectors for each thread of a team. */
   private static final int USUAL_TILE_BYTES = 8 * 16 * TEAM_THREADS;
 
   /** A smaller tile is not worth another team's meetings. */
   private static final int LEAST_TILE_BYTES = USUAL_TILE_BYTES / 8;
+
+  private static final long CHUNK = KernelArguments.MESSAGE_BYTES;
+  private static final long MOST_CHUNK = CHUNK + Integer.BYTES;
 
   private final KernelArguments arguments;
   private final KernelVariants kernels;
@@ -31,6 +34,7 @@ final class Staged implements Launcher {
     mostBlocks = context.layout().stagedBlocks();
     mostTeamsPerBlock = context.layout().teamsPerBlock();
     mostChunkBytes = context.layout().mostChunkBytes();
+    arguments.setInt(MOST_CHUNK, mostChunkBytes);
   }
 
   @Override
@@ -47,8 +51,7 @@ final class Staged implements Launcher {
     long chunk = Math.ceilDiv(call.bytes, chunksPerStep * steps);
     arguments.setReduction(call.type, call.op);
     arguments.setMessage(0, call.input, call.output, call.bytes);
-    arguments.setLong(
-        KernelArguments.MESSAGE_BYTES, Sizes.roundUp(chunk, ScratchLayout.LINE_BYTES));
+    arguments.setInt(CHUNK, (int) Sizes.roundUp(chunk, ScratchLayout.LINE_BYTES));
     kernels
         .pick(call.type, call.op, call.addressBits())
         .launchOverlapped(

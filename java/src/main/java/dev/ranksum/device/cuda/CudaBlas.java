@@ -48,7 +48,7 @@ final class CudaBlas implements Blas {
           default -> cudaDataType.CUDA_R_32F;
         };
     check(
-        JCublas2.cublasSetStream(handle, new cudaStream_t(((CudaStream) stream).stream())),
+        JCublas2.cublasSetStream(handle, new cudaStream_t(((CudaStream) stream).lend())),
         "cublasSetStream");
     // cuBLAS is column-major, so it sees each matrix transposed, and takes the factors swapped.
     check(

@@ -28,6 +28,7 @@ final class CudaStream implements Stream {
   private final PendingFailure failure = new PendingFailure();
   private final Owner.Lease lease;
   private @Nullable CudaGraph recording;
+  private boolean lent;
 
   static CudaStream create(Owner streams, Owner graphs, BounceBuffers bounce) {
     CUstream stream = new CUstream();
@@ -54,6 +55,21 @@ final class CudaStream implements Stream {
   CUstream stream() {
     requireOpen();
     return stream;
+  }
+
+  /** For a library's kernels, which from now on may follow any of ours. */
+  CUstream lend() {
+    if (!takesForeignKernels()) {
+      // A kernel that is already queued may let the next one start early, unless this is between.
+      hostCall(() -> {});
+      lent = true;
+    }
+    return stream();
+  }
+
+  @Override
+  public boolean takesForeignKernels() {
+    return borrowed || lent;
   }
 
   /** Runs a host call, keeping its failure for whoever waits for this stream. */

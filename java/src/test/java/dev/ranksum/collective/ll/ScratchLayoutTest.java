@@ -39,13 +39,16 @@ class ScratchLayoutTest {
     BlockBudget budget =
         BlockBudget.of(Collections.nCopies(sharers, new Gpu(multiprocessors, "a")));
     assertThat(budget.blocks() * sharers).isBetween(sharers, multiprocessors);
+    assertThat(sharers * budget.spareBlocks() + (sharers - 1) * budget.blocks())
+        .as("multiprocessors held by small launches, and by the next ones of all but a late rank")
+        .isLessThanOrEqualTo(multiprocessors);
     assertThat(budget.sharesGpu()).isEqualTo(sharers > 1);
   }
 
   @Example
   void theSmallestGpuSetsTheBudgetOfAll() {
     assertThat(BlockBudget.of(List.of(new Gpu(132, "a"), new Gpu(108, "b"))))
-        .isEqualTo(new BlockBudget(54, false));
+        .isEqualTo(new BlockBudget(54, 54, false));
     assertThatThrownBy(() -> BlockBudget.of(Collections.nCopies(16, new Gpu(14, "a"))))
         .hasMessageContaining("16 ranks share a GPU with 14 multiprocessors");
   }

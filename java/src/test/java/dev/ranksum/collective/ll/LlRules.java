@@ -1,0 +1,159 @@
+package dev.ranksum.collective.ll;
+
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.ranksum.api.Ranksum;
+import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.ReduceOp;
+import dev.ranksum.device.Buffer;
+import dev.ranksum.device.Stream;
+import dev.ranksum.harness.Installation;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.List;
+import org.assertj.core.api.AbstractThrowableAssert;
+
+/** The ranks of {@link LlProtocolIT}: the rules that a black-box sweep cannot see. */
+public final class LlRules {
+  static final String HELD = "held: ";
+
+  private static final int COUNT = 4104;
+  private static final Duration PATIENT = Duration.ofMinutes(1);
+
+  private final Ranksum job;
+  private final Stream stream;
+  private final int nodes;
+
+  private LlRules(Ranksum job, int nodes) {
+    this.job = job;
+    this.nodes = nodes;
+    stream = job.stream();
+  }
+
+  /** Takes the number of nodes, then the names of rules. */
+  public static void main(String[] arguments) {
+    int nodes = Integer.parseInt(arguments[0]);
+    try (Ranksum job = Ranksum.builder().device(Installation.device()).nodes(nodes).open()) {
+      LlRules rules = new LlRules(job, nodes);
+      for (String rule : List.of(arguments).subList(1, arguments.length)) {
+        for (String algorithm : new LlBackend().algorithms(job.ranks())) {
+          rules.check(rule, algorithm);
+        }
+        job.ranks().barrier();
+        if (job.rank() == 0) {
+          System.out.println(HELD + rule);
+        }
+      }
+    }
+  }
+
+  private void check(String rule, String algorithm) {
+    boolean impatient = rule.equals("deadline");
+    CommunicatorOptions options =
+        CommunicatorOptions.withTimeout(impatient ? Duration.ofMillis(300) : PATIENT)
+            .withAlgorithm(algorithm);
+    try (LlCommunicator ll = new LlBackend().open(job.ranks(), job.device(), options);
+        Buffer buffer = ll.allocate(2L * COUNT * Float.BYTES)) {
+      switch (rule) {
+        case "order" -> sumsInOneOrder(ll, buffer);
+        case "accumulator" -> roundsSixteenBitsOnce(ll, buffer);
+        case "deadline" -> firstTimeoutAbortsAllCalls(ll, buffer);
+        case "other-buffers" -> refusesOtherBuffers(ll, buffer, algorithm);
+        case "allocation" -> launchAllocatesNothing(ll, buffer);
+        default -> throw new IllegalArgumentException(rule);
+      }
+    }
+  }
+
+  /** Any other order of these loses the small values, or keeps more of them. */
+  private void sumsInOneOrder(LlCommunicator ll, Buffer buffer) {
+    float[] parts = {1e8f, 1, -1e8f, 3, 0.5f, 1e8f};
+    int perNode = job.size() / nodes;
+    float expected = 0;
+    for (int first = 0; first < job.size(); first += perNode) {
+      float ofNode = 0;
+      for (int rank = first; rank < first + perNode; rank++) {
+        ofNode += parts[rank];
+      }
+      expected += ofNode;
+    }
+    MemorySegment values = Arena.ofAuto().allocate(JAVA_FLOAT, COUNT);
+    values.elements(JAVA_FLOAT).forEach(one -> one.set(JAVA_FLOAT, 0, parts[job.rank()]));
+    sum(ll, buffer, values, ElementType.FLOAT);
+    assertThat(values.toArray(JAVA_FLOAT)).containsOnly(expected);
+  }
+
+  /** In half precision 2048 + 1 + 1 stays 2048, if each addition rounds. */
+  private void roundsSixteenBitsOnce(LlCommunicator ll, Buffer buffer) {
+    short mine = Float.floatToFloat16(job.rank() == 0 ? 2048 : job.rank() < 3 ? 1 : 0);
+    MemorySegment values = Arena.ofAuto().allocate(JAVA_SHORT, COUNT);
+    values.elements(JAVA_SHORT).forEach(one -> one.set(JAVA_SHORT, 0, mine));
+    sum(ll, buffer, values, ElementType.HALF);
+    assertThat(values.toArray(JAVA_SHORT)).containsOnly(Float.floatToFloat16(2050));
+  }
+
+  /** If each of the calls waited in turn, the test would run out of time. */
+  private void firstTimeoutAbortsAllCalls(LlCommunicator ll, Buffer buffer) {
+    boolean absent = job.rank() == job.size() - 1;
+    if (!absent) {
+      queueCalls(ll, buffer.address(), 1000);
+      assertGaveUp(ll).hasMessageContaining("waited for rank");
+      if (nodes == 1 && job.size() == 2) {
+        assertGaveUp(ll).hasMessageMatching("rank 0 .* waited for rank 1 .*");
+      }
+    }
+    job.ranks().barrier();
+    if (absent) {
+      // What the others sent before they gave up must not serve more than one call.
+      queueCalls(ll, buffer.address(), 2);
+      assertGaveUp(ll);
+    }
+    job.ranks().barrier();
+  }
+
+  private AbstractThrowableAssert<?, ?> assertGaveUp(LlCommunicator ll) {
+    return assertThatThrownBy(ll::checkHealth)
+        .isInstanceOfSatisfying(
+            RanksumException.class,
+            problem -> assertThat(problem.kind()).isEqualTo(RanksumException.Kind.HANG));
+  }
+
+  private void refusesOtherBuffers(LlCommunicator ll, Buffer buffer, String algorithm) {
+    if (algorithm.equals(Algorithm.ZERO_COPY.label())) {
+      queueCalls(ll, buffer.address() + 16L * job.rank(), 1);
+      assertThatThrownBy(ll::checkHealth).hasMessageContaining("passed different buffers");
+      job.ranks().barrier();
+    }
+  }
+
+  private void launchAllocatesNothing(LlCommunicator ll, Buffer buffer) {
+    int calls = 20_000;
+    queueCalls(ll, buffer.address(), calls);
+    System.gc();
+    long free = Runtime.getRuntime().freeMemory();
+    queueCalls(ll, buffer.address(), calls);
+    // The smallest object has 16 bytes. The watchdog's threads allocate a little meanwhile.
+    assertThat(free - Runtime.getRuntime().freeMemory()).isBetween(0L, 8L * calls);
+    ll.checkHealth();
+  }
+
+  private void queueCalls(LlCommunicator ll, long address, int calls) {
+    for (int i = 0; i < calls; i++) {
+      ll.allReduce(address, address, COUNT, ElementType.FLOAT, ReduceOp.SUM, stream);
+    }
+    stream.synchronize();
+  }
+
+  private void sum(LlCommunicator ll, Buffer buffer, MemorySegment values, ElementType type) {
+    stream.upload(buffer.address(), values);
+    ll.allReduce(buffer.address(), buffer.address(), COUNT, type, ReduceOp.SUM, stream);
+    stream.download(values, buffer.address());
+    ll.checkHealth();
+  }
+}
