@@ -63,7 +63,7 @@ def legend():
     for label, *_, colour, dashes in SERIES:
         yield line([(left, 16), (left + 22, 16)], colour, dashes)
         yield text(left + 27, 20, label, "start")
-        left += 48 + 7 * len(label)
+        left += 52 + 8 * len(label)
 
 
 def svg(runs):

@@ -4,9 +4,11 @@ import dataclasses
 import json
 import tempfile
 import unittest
+import xml.etree.ElementTree
 from pathlib import Path
 
 import compare_peers
+import peer_chart
 import peer_jobs
 import peer_results
 import peer_targets
@@ -71,6 +73,26 @@ class Verdicts(unittest.TestCase):
         self.add("small", "nccl", "a", {KIB: (1, 9)})
         self.add("small", "nccl", "b", {KIB: (1, 9)}, code=1, wrong="ll")
         self.assertEqual(self.target("NCCL 2.30").verdict(), "missed: ll failed")
+
+    def test_hang_of_ll_beside_a_peer_is_not_the_peers(self):
+        self.add("small", "nccl", "", {KIB: (1, 9), 2 * KIB: None}, code=4)
+        file = self.out / "small-np2-nccl" / "result.json"
+        result = json.loads(file.read_text())
+        result["cases"].append({"backend": "ll", "name": "closing", "status": "hang"})
+        file.write_text(json.dumps(result))
+        self.assertEqual(self.target("NCCL 2.30").verdict(), "missed: ll failed")
+
+    def test_job_that_was_cut_short_meets_no_target(self):
+        self.add("small", "nccl", "", {KIB: (1, 9)})
+        self.add("small", "nccl", "b", {2 * KIB: None}, code=peer_results.NOT_STARTED)
+        self.assertEqual(self.target("NCCL 2.30").verdict(), "partly measured")
+
+    def test_chart_has_a_point_for_each_time_on_a_log_scale(self):
+        self.add("small", "nccl", "", {KIB: (1, 10), 2 * KIB: (100, 100)})
+        chart = xml.etree.ElementTree.fromstring(peer_chart.svg(peer_results.read_all(self.out)))
+        one, hundred, ten, _ = (float(point.get("cy")) for point in chart.findall("{*}circle"))
+        self.assertAlmostEqual(one - ten, ten - hundred, delta=0.2)
+        self.assertGreater(one, ten)
 
     def test_newer_format_is_refused_by_name(self):
         (self.out / "job").mkdir()

@@ -21,7 +21,7 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "bench",
     description = "Measures latency and bandwidth by size, with nccl-tests' flags and table.",
-    modelTransformer = NcclTestsGaps.class,
+    preprocessor = NcclTestsGaps.class,
     sortOptions = false,
     footerHeading = "%nExamples:%n",
     footer = {
@@ -100,7 +100,7 @@ final class BenchCommand extends JobCommand {
   Scenario scenario() {
     List<OptionSpec> given =
         spec == null ? List.of() : spec.commandLine().getParseResult().matchedOptions();
-    NcclTestsGaps.refuse(given, cases, System.getenv().keySet());
+    NcclTestsGaps.refuse(cases, System.getenv().keySet());
     if (tune.isGiven()) {
       return tune.scenario(given, cases, loop.sizes);
     }

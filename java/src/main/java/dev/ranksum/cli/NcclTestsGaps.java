@@ -3,15 +3,23 @@ package dev.ranksum.cli;
 import dev.ranksum.data.RanksumException;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import picocli.CommandLine.IModelTransformer;
+import java.util.Stack;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.IParameterPreprocessor;
+import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.ParameterException;
 
 /** What nccl-tests has and {@code bench} lacks. Each is refused by name, and never ignored. */
-final class NcclTestsGaps implements IModelTransformer {
-  private record Flag(String letter, String name, String instead) {}
+final class NcclTestsGaps implements IParameterPreprocessor {
+  private record Flag(String letter, String name, String instead) {
+    boolean isIn(String word) {
+      return word.matches(letter + "=?\\d*|" + name + "(=.*)?");
+    }
+  }
 
   private static final String DROP = "Leave it out";
   private static final String PERCENTILES = "The median, p95 and minimum are always reported";
@@ -31,41 +39,37 @@ final class NcclTestsGaps implements IModelTransformer {
           new Flag("-I", "--per_iter_timing", PERCENTILES),
           new Flag("-K", "--per_iter_skip", PERCENTILES));
 
+  /** Sees the words before they are parsed, since {@code -V} would be taken for --version. */
   @Override
-  public CommandSpec transform(CommandSpec spec) {
+  public boolean preprocess(
+      Stack<String> words, CommandSpec command, @Nullable ArgSpec none, Map<String, Object> info) {
+    boolean asksForVersion = words.size() == 1 && words.peek().equals("-V");
     for (Flag flag : FLAGS) {
-      spec.addOption(
-          OptionSpec.builder(flag.letter(), flag.name())
-              .type(String.class)
-              .arity("0..1")
-              .hidden(true)
-              .build());
-    }
-    return spec;
-  }
-
-  static void refuse(List<OptionSpec> given, CaseOptions cases, Set<String> variables) {
-    for (Flag flag : FLAGS) {
-      if (given.stream().anyMatch(option -> option.longestName().equals(flag.name()))) {
-        throw lacking(flag.letter() + " (" + flag.name() + ")", flag.instead());
+      if (!asksForVersion && words.stream().anyMatch(flag::isIn)) {
+        String names = flag.letter() + " (" + flag.name() + ")";
+        throw new ParameterException(command.commandLine(), lacking(names, flag.instead()));
       }
     }
+    return false;
+  }
+
+  static void refuse(CaseOptions cases, Set<String> variables) {
     for (String type : List.of("f8e4m3", "f8e5m2")) {
       if (Objects.toString(cases.type, "").toLowerCase(Locale.ROOT).contains(type)) {
-        throw lacking("type " + type, "int8 moves the same number of bytes");
+        throw RanksumException.badInput(lacking("type " + type, "int8 moves as many bytes"));
       }
     }
     if (Objects.toString(cases.op, "").toLowerCase(Locale.ROOT).contains("mulsum")) {
-      throw lacking("operation mulsum", "The nearest is avg");
+      throw RanksumException.badInput(lacking("operation mulsum", "The nearest is avg"));
     }
     for (String variable : variables.stream().sorted().toList()) {
       if (variable.startsWith("NCCL_TESTS_")) {
-        throw lacking("variable " + variable, "Unset it");
+        throw RanksumException.badInput(lacking("variable " + variable, "Unset it"));
       }
     }
   }
 
-  private static RanksumException lacking(String what, String instead) {
-    return RanksumException.badInput("bench does not support nccl-tests' " + what + ". " + instead);
+  private static String lacking(String what, String instead) {
+    return "bench does not support nccl-tests' " + what + ". " + instead;
   }
 }

@@ -20,6 +20,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import picocli.CommandLine.ParameterException;
 
 class BenchOptionsTest {
   private static Scenario parse(String line) {
@@ -96,9 +97,6 @@ class BenchOptionsTest {
           bench -G 1,2                  | -G takes
           bench -J out.txt              | .json
           bench --placement inside      | unknown placement
-          bench -z 1                    | -z (--blocking)
-          bench --run_cycles 2          | -N (--run_cycles)
-          bench -V 4                    | -V (--device_cta_count)
           bench -d f8e4m3               | type f8e4m3
           bench -o mulsum               | operation mulsum
           bench --mode grupped          | Did you mean 'grouped'
@@ -118,10 +116,23 @@ class BenchOptionsTest {
             e -> assertThat(e.kind()).isEqualTo(RanksumException.Kind.BAD_INPUT));
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "-z 1, -z (--blocking)",
+    "-b 8 -C1, -C (--report_cputime)",
+    "--run_cycles=2, -N (--run_cycles)",
+    "-V 4, -V (--device_cta_count)"
+  })
+  void nccltestsOtherFlagsAreRefusedByName(String options, String names) {
+    assertThatThrownBy(() -> parse("bench " + options))
+        .isInstanceOf(ParameterException.class)
+        .hasMessageStartingWith("bench does not support nccl-tests' " + names);
+  }
+
   @Test
   void nccltestsVariablesAreRefusedByName() {
     Set<String> variables = Set.of("NCCL_DEBUG", "NCCL_TESTS_SPLIT_MASK");
-    assertThatThrownBy(() -> NcclTestsGaps.refuse(List.of(), new CaseOptions(), variables))
+    assertThatThrownBy(() -> NcclTestsGaps.refuse(new CaseOptions(), variables))
         .hasMessageContaining("NCCL_TESTS_SPLIT_MASK");
   }
 }

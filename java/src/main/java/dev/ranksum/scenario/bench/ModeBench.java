@@ -20,6 +20,7 @@ import dev.ranksum.scenario.timing.Lap;
 import dev.ranksum.scenario.timing.Receipt;
 import dev.ranksum.scenario.timing.Rig;
 import dev.ranksum.scenario.timing.Trial;
+import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongFunction;
@@ -107,7 +108,25 @@ public record ModeBench(
         entry.trial().sampleSubmitted(repeats(entry.mode()), entry.mode().label() + "-ops" + ops);
       }
     }
-    entries.forEach(entry -> report(rig, entry, each));
+    List<CaseResult> results = entries.stream().map(entry -> report(rig, entry, each)).toList();
+    if (results.size() > 1) {
+      printSideBySide(rig.session().out(), results);
+    }
+  }
+
+  private static void printSideBySide(PrintStream out, List<CaseResult> results) {
+    out.println("# Side by side: median microseconds per call by device events, over the first's");
+    List<List<String>> lines = new ArrayList<>();
+    for (CaseResult result : results) {
+      Timing time = result.timeUs();
+      lines.add(
+          List.of(
+              describe(result),
+              time == null ? "-" : Comments.decimal(time.median()),
+              Comments.ratio(result, results.getFirst()),
+              Comments.verdict(result)));
+    }
+    Comments.columns(lines).forEach(line -> Comments.print(out, line));
   }
 
   private List<Entry> entries(Rig rig, List<Lane> lanes, Workload each) {
@@ -131,7 +150,7 @@ public record ModeBench(
     return entries;
   }
 
-  private void report(Rig rig, Entry entry, Workload each) {
+  private CaseResult report(Rig rig, Entry entry, Workload each) {
     Session session = rig.session();
     Trial trial = entry.trial();
     int repeats = repeats(entry.mode());
@@ -145,7 +164,7 @@ public record ModeBench(
         rig.record(refused);
         Comments.print(session.out(), "unsupported: " + describe(refused) + ": " + refused.note());
       }
-      return;
+      return refused;
     }
     Timing host = trial.timing(Lap::hostMicros, 1);
     Timing total = trial.timing(Lap::totalMicros, 1);
@@ -174,6 +193,7 @@ public record ModeBench(
                     nodes,
                     correct(result)));
     Comments.printFailures(session.out(), result);
+    return result;
   }
 
   private static String describe(CaseResult result) {

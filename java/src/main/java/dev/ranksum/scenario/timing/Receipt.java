@@ -18,7 +18,9 @@ public final class Receipt {
 
   private Receipt() {}
 
+  /** Collective. */
   public static void print(Session session) {
+    boolean contended = processesShareADevice(session);
     if (session.ranks().rank() != 0) {
       return;
     }
@@ -33,24 +35,32 @@ public final class Receipt {
         .libraries()
         .forEach((name, facts) -> Comments.print(out, name + ": " + pairs(facts, " ")));
     Comments.print(out, "Environment: " + pairs(environment.variables(), "="));
-    sharing(environment).forEach(line -> Comments.print(out, line));
-    if (isTimeSliced(environment)) {
+    sharing(environment, contended).forEach(line -> Comments.print(out, line));
+    if (isTimeSliced(environment, contended)) {
       session.results().warn(TIME_SLICED);
     }
   }
 
-  static List<String> sharing(Environment environment) {
-    if (isTimeSliced(environment)) {
+  static List<String> sharing(Environment environment, boolean contended) {
+    if (isTimeSliced(environment, contended)) {
       return List.of(SHARED, "Warning: " + TIME_SLICED);
     }
     if (environment.sharedGpus()) {
-      return List.of(SHARED + " (MPS is on)");
+      return List.of(SHARED + (environment.mps() ? " (MPS is on)" : ""));
     }
     return environment.gpus().isEmpty() ? List.of("These figures are the CPU's") : List.of();
   }
 
-  private static boolean isTimeSliced(Environment environment) {
-    return environment.sharedGpus() && !environment.mps();
+  /** The ranks of one JVM have one context on a GPU, so they run together even without MPS. */
+  private static boolean processesShareADevice(Session session) {
+    String device = Rig.deviceOf(session);
+    long processes =
+        session.gather(device + " " + ProcessHandle.current().pid()).stream().distinct().count();
+    return processes > session.gather(device).stream().distinct().count();
+  }
+
+  private static boolean isTimeSliced(Environment environment, boolean contended) {
+    return contended && environment.sharedGpus() && !environment.mps();
   }
 
   private static String pairs(Map<String, String> map, String between) {

@@ -6,6 +6,7 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.MemoryUse;
 import dev.ranksum.device.Stream;
+import dev.ranksum.job.Ranks;
 import dev.ranksum.oracle.Oracle;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.scenario.Session;
@@ -115,9 +116,7 @@ public final class Rig {
 
   /** As {@link #requireMemory(double, String)}, for a command that has no rig. */
   public static void requireMemory(Session session, double bytes, String remedy) {
-    String device =
-        session.ranks().places().get(session.ranks().rank()).host()
-            + session.device().info().uuid();
+    String device = deviceOf(session);
     MemoryUse use = session.device().memoryUse();
     int sharers = Collections.frequency(session.gather(device), device);
     long needed = (long) (bytes * sharers);
@@ -136,6 +135,12 @@ public final class Rig {
           ? RanksumException.badInput(cause + ". " + remedy)
           : RanksumException.unfit(cause, remedy);
     }
+  }
+
+  /** The same for exactly the ranks that share a device. */
+  static String deviceOf(Session session) {
+    Ranks ranks = session.ranks();
+    return ranks.places().get(ranks.rank()).host() + " " + session.device().info().uuid();
   }
 
   public void releaseAtEnd(Runnable release) {

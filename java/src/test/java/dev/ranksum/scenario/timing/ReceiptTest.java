@@ -7,18 +7,24 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ReceiptTest {
-  private static List<String> labels(boolean shared, boolean mps) {
+  private static List<String> labels(boolean shared, boolean processes, boolean mps) {
     return Receipt.sharing(
         Environment.builder()
             .gpus(List.of(new Environment.Gpu(0, 0, "H100", "GPU-1")))
             .sharedGpus(shared, mps)
-            .build());
+            .build(),
+        processes);
   }
 
   @Test
   void sharedGpusAreLabelledAndTimeSlicingIsWarnedOf() {
-    assertThat(labels(false, false)).isEmpty();
-    assertThat(labels(true, true)).singleElement().asString().contains("share a GPU");
-    assertThat(labels(true, false)).hasSize(2).last().asString().contains("Warning", "without MPS");
+    assertThat(labels(false, false, false)).isEmpty();
+    assertThat(labels(true, true, true)).singleElement().asString().contains("share a GPU");
+    assertThat(labels(true, false, false)).containsExactly(Receipt.SHARED);
+    assertThat(labels(true, true, false))
+        .hasSize(2)
+        .last()
+        .asString()
+        .contains("Warning", "without MPS");
   }
 }
