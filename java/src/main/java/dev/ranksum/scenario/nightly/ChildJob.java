@@ -13,13 +13,15 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
  * How one launch of a job ended.
  *
  * @param silent whether it was ended for writing nothing
- * @param lastWords the end of its output
+ * @param lastWords the end of its output, from ranksum's own message if that is there
  */
 record ChildJob(int exitCode, boolean silent, String lastWords) {
   static final String LOG = "log.txt";
@@ -29,7 +31,7 @@ record ChildJob(int exitCode, boolean silent, String lastWords) {
 
   private static final Duration POLL = Duration.ofMillis(100);
   private static final int POLLS_PER_LOOK = 10;
-  private static final int TAIL_BYTES = 2000;
+  private static final int TAIL_BYTES = 8000;
   private static final int TAIL_LINES = 8;
   private static final Path SETPRIV = Path.of("/usr/bin/setpriv");
 
@@ -132,8 +134,13 @@ record ChildJob(int exitCode, boolean silent, String lastWords) {
               .lines()
               .filter(line -> !line.isBlank())
               .toList();
+      long first =
+          IntStream.range(0, lines.size())
+              .filter(i -> lines.get(i).startsWith("ranksum: "))
+              .findFirst()
+              .orElse(Math.max(0, lines.size() - TAIL_LINES));
       return Secrets.masked(
-          String.join("\n", lines.subList(Math.max(0, lines.size() - TAIL_LINES), lines.size())));
+          lines.stream().skip(first).limit(TAIL_LINES).collect(Collectors.joining("\n")));
     } catch (IOException _) {
       return "";
     }

@@ -99,9 +99,7 @@ final class StepRunner {
     String how =
         child.silent()
             ? "wrote nothing for " + Durations.format(jobs.silence()) + ", and was ended"
-            : "ended with exit code "
-                + child.exitCode()
-                + ", which its result does not account for";
+            : "ended with exit code " + child.exitCode();
     String diagnosis =
         "the "
             + step.command()

@@ -160,7 +160,7 @@ class NightTest {
   @Test
   void aJobThatFallsSilentIsEndedAsAHang() {
     silence = Duration.ofSeconds(2);
-    jobs.next(dying(16), "exec sleep 600");
+    jobs.next(run("bench", timed("ll", 8, 1)), "exec sleep 600");
 
     assertThat(night()).isEqualTo(4);
     assertThat(page()).contains("wrote nothing for");
