@@ -1,4 +1,5 @@
 // A small library with NCCL's C interface for the `host` device: blocking calls over shared memory.
+// Under the stand-in driver, hostcuda.cpp, it queues them on the caller's stream instead.
 //
 // HOSTNCCL_FAULT makes it misbehave:
 //   wrong   flips a high bit of the middle element    skip    leaves the output unwritten
@@ -18,11 +19,13 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "../../../../cuda/elements.cuh"
+#include "hostcuda.hpp"
 
 using namespace ranksum;
 
@@ -49,6 +52,8 @@ struct Communicator {
   int rank, size;
   u64 barriers = 0;
   std::atomic<int> asyncError{kSuccess};
+  // Shared with every queued call and every graph.
+  std::shared_ptr<int> users = std::make_shared<int>();
 
   void barrier() {
     __atomic_fetch_add(&shared->arrivals, 1, __ATOMIC_ACQ_REL);
@@ -63,6 +68,7 @@ struct Call {
   u64 count;
   u32 type, op;
   Communicator* communicator;
+  void* stream;
 };
 
 thread_local int groupDepth;
@@ -141,7 +147,14 @@ int run(const Call& call) {
   while (fault == "hang") pause();
   if (fault == "slow") usleep(setting("HOSTNCCL_MICROS", 2000));
   if (fault == "async") call.communicator->asyncError = fail(kRemoteError, "hostnccl lost a link");
-  withElement(call.type, [&](auto element) { reduce<decltype(element)>(call, fault); });
+  auto work = [call, fault, user = call.communicator->users] {
+    withElement(call.type, [&](auto element) { reduce<decltype(element)>(call, fault); });
+  };
+  if (!call.stream) {
+    work();
+  } else if (!submitToHostcuda(call.stream, work)) {
+    return fail(kSystemError, "hostnccl runs on the host device only");
+  }
   return kSuccess;
 }
 
@@ -192,6 +205,8 @@ RS_EXPORT int ncclCommInitRank(void** made, int size, ncclUniqueId bytes, int ra
 
 RS_EXPORT int ncclCommDestroy(void* handle) {
   auto* communicator = static_cast<Communicator*>(handle);
+  // As NCCL does, it waits until the graphs that hold its calls are destroyed.
+  while (communicator->users.use_count() > 1) usleep(100);
   munmap(communicator->shared, sizeof(Shared));
   delete communicator;
   return kSuccess;
@@ -205,8 +220,7 @@ RS_EXPORT int ncclCommGetAsyncError(void* handle, int* error) {
 RS_EXPORT int ncclAllReduce(const char* input, char* output, u64 count, u32 type, u32 op,
                             void* handle, void* stream) {
   if (type > kBfloat16 || op > kAvg) return fail(kInvalidArgument, "unknown type or operation");
-  if (stream) return fail(kSystemError, "hostnccl runs on the host device only");
-  Call call{input, output, count, type, op, static_cast<Communicator*>(handle)};
+  Call call{input, output, count, type, op, static_cast<Communicator*>(handle), stream};
   if (groupDepth == 0) return run(call);
   grouped.push_back(call);
   return kSuccess;

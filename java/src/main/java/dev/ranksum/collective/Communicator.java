@@ -55,7 +55,9 @@ public interface Communicator extends AutoCloseable {
    */
   default void checkHealth() {}
 
-  /** Collective. Queued calls must have ended. */
+  /**
+   * Collective. Queued calls must have ended. Graphs that hold its calls cannot be launched again.
+   */
   @Override
   void close();
 }

@@ -2,6 +2,7 @@ package dev.ranksum.device;
 
 import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** An ordered queue of work. Methods return once the work is queued, unless they say otherwise. */
 public interface Stream extends AutoCloseable {
@@ -42,6 +43,11 @@ public interface Stream extends AutoCloseable {
   Graph capture(Runnable work);
 
   boolean isCapturing();
+
+  /** The graph that {@link #capture} is making on a GPU, or null. It is not ready to launch. */
+  default @Nullable Graph recording() {
+    return null;
+  }
 
   /** While capturing: has the graph call {@code hook} with its stream before each launch. */
   void beforeEachReplay(Consumer<Stream> hook);

@@ -40,6 +40,8 @@ final class MpiCommunicator implements Communicator {
     pieceBytes =
         scratchBytes == 0 ? PIECE_BYTES : Math.clamp(scratchBytes / 16 * 8, 8, PIECE_BYTES);
     wire = ranks.openWire();
+    // A wire that cannot reduce says so now, and not later from inside the stream.
+    wire.allReduce(MemorySegment.NULL, ElementType.FLOAT, ReduceOp.SUM);
     // The second half holds a piece in the wider type, where MPI needs one.
     staging = device.allocatePinned(2 * pieceBytes);
     description = ranks.watchdog().describeWith(this::describe);

@@ -3,8 +3,12 @@ package dev.ranksum.collective.nccl;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Device;
+import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Watchdog;
+import java.util.Collections;
+import java.util.Set;
+import java.util.WeakHashMap;
 
 /**
  * Passes the caller's stream straight on. Keeping calls in order across streams is left to the
@@ -13,6 +17,9 @@ import dev.ranksum.job.Watchdog;
 final class GpuSubmitter implements Submitter {
   private final NcclHandle handle;
   private final Watchdog.Registration abort;
+
+  /** Weak, so that those already closed drop out. */
+  private final Set<Graph> graphs = Collections.newSetFromMap(new WeakHashMap<>());
 
   GpuSubmitter(NcclHandle handle, Device device, Watchdog watchdog) {
     this.handle = handle;
@@ -27,12 +34,22 @@ final class GpuSubmitter implements Submitter {
   @Override
   public void allReduce(
       long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
+    Graph graph = stream.recording();
+    if (graph != null) {
+      graphs.add(graph);
+    }
     handle.allReduce(input, output, count, type, op, stream.handle());
   }
 
   @Override
   public void group(Runnable calls) {
     handle.group(calls);
+  }
+
+  /** ncclCommDestroy waits for ever while a graph holds one of the communicator's calls. */
+  @Override
+  public void release() {
+    graphs.forEach(Graph::close);
   }
 
   @Override

@@ -100,7 +100,7 @@ final class NcclCommunicator implements Communicator {
   public void close() {
     if (!closed) {
       closed = true;
-      Owner.runAll(List.of(memory::close, handle::destroy, submitter::close));
+      Owner.runAll(List.of(submitter::release, memory::close, handle::destroy, submitter::close));
     }
   }
 }

@@ -13,5 +13,8 @@ interface Submitter {
   /** Groups are not nested. */
   void group(Runnable calls);
 
+  /** Undoes whatever would keep the communicator from being destroyed. */
+  default void release() {}
+
   default void close() {}
 }

@@ -187,6 +187,11 @@ final class CudaStream implements Stream {
     return recording != null || (borrowed && !isClosed() && ownerIsCapturing());
   }
 
+  @Override
+  public @Nullable Graph recording() {
+    return recording;
+  }
+
   private boolean ownerIsCapturing() {
     int[] status = new int[1];
     check(JCudaDriver.cuStreamIsCapturing(stream, status), "cuStreamIsCapturing");

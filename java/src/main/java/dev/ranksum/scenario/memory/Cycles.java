@@ -69,7 +69,7 @@ final class Cycles {
   void run() {
     session.device().resetPeaks();
     report.printHeader();
-    List<Amount> start = gauge.amounts();
+    List<Amount> start = gauge.settledAmounts();
     for (int cycle = 1; cycle <= options.cycles(); cycle++) {
       Optional<CaseResult> refusal = openAll(cycle == 1);
       session.enter(backend.name(), "closing the communicators");
@@ -80,7 +80,7 @@ final class Cycles {
         record(refusal.get());
         break;
       }
-      notReturned.add(Amount.change(start, gauge.amounts()));
+      notReturned.add(Amount.change(start, gauge.settledAmounts()));
       report.printChange("not returned after cycle " + cycle, notReturned.getLast());
     }
     slots.stream().filter(slot -> !slot.costs.isEmpty()).forEach(slot -> record(resultOf(slot)));

@@ -35,6 +35,14 @@ final class Gauge {
     return uses().stream().map(use -> new Amount(use.reserved(), use.observed())).toList();
   }
 
+  /** As {@link #amounts}, with the JVM's garbage kept from looking like growth on the host. */
+  List<Amount> settledAmounts() {
+    if (host) {
+      System.gc();
+    }
+    return amounts();
+  }
+
   boolean isHost() {
     return host;
   }

@@ -1,5 +1,7 @@
 // Stands in for libcuda.so.1, so that the `cuda` device and the real JCuda run without a GPU. Its
 // kernels are those of the host device. Like the driver, it refuses a thread with no context.
+// HOSTCUDA_GPUS sets the number of GPUs, HOSTCUDA_INIT_RESULT fails cuInit, and HOSTCUDA_NO_IPC
+// keeps processes from mapping each other.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -140,7 +142,10 @@ int destroy(T* object) {
 
 }  // namespace
 
-API cuInit(unsigned) { return setting("STAND_IN_INIT_RESULT", 0); }
+// For the stand-ins of other libraries, in place of their kernels.
+API hostcudaSubmit(Stream* stream, const Work& work) { return submit(stream, work); }
+
+API cuInit(unsigned) { return setting("HOSTCUDA_INIT_RESULT", 0); }
 API cuDriverGetVersion(int* version) { return give(version, 13000); }
 API cuGetErrorName(int, const char** name) { return give(name, "CUDA_ERROR"); }
 API cuGetErrorString(int result, const char** text) {
@@ -148,7 +153,7 @@ API cuGetErrorString(int result, const char** text) {
   return give(text, (kept = "result " + std::to_string(result)).c_str());
 }
 
-API cuDeviceGetCount(int* count) { return give(count, setting("STAND_IN_GPUS", 1)); }
+API cuDeviceGetCount(int* count) { return give(count, setting("HOSTCUDA_GPUS", 1)); }
 API cuDeviceGet(int* device, int ordinal) { return give(device, ordinal); }
 API cuDeviceGetName(char* name, int bytes, int) { return snprintf(name, bytes, "Stand-in") < 0; }
 API cuDeviceGetUuid_v2(char* uuid, int device) { return !memset(uuid, 0xa0 + device, 16); }
@@ -191,7 +196,7 @@ API cuIpcGetMemHandle(Region* handle, void* address) {
 }
 API cuIpcOpenMemHandle_v2(void** address, Region handle, unsigned flags) {
   if (!current || handle.process == getpid()) return INVALID_CONTEXT;
-  if (flags != 1 || getenv("STAND_IN_NO_IPC")) return INVALID_VALUE;
+  if (flags != 1 || getenv("HOSTCUDA_NO_IPC")) return INVALID_VALUE;
   auto path = "/proc/" + std::to_string(handle.process) + "/fd/" + std::to_string(handle.file);
   handle.file = open(path.c_str(), O_RDWR | O_CLOEXEC);
   return map(address, handle);

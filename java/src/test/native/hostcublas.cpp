@@ -1,6 +1,5 @@
 // Stands in for cuBLAS 13 beside the stand-in driver: a column-major product in stream order.
-#include <dlfcn.h>
-
+#include "hostcuda.hpp"
 #include "platform.cuh"
 
 using namespace ranksum;
@@ -61,12 +60,7 @@ int cublasGemmEx(Handle* handle, int opA, int opB, int m, int n, int k, const fl
   if (opA || opB || *beta != 0 || typeA != typeB || typeA != typeC || compute != COMPUTE_32F) {
     return INVALID_VALUE;
   }
-  using Launch = int (*)(void*, void (*)(Product*), Product*);
-  auto launch =
-      reinterpret_cast<Launch>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchHostFunc"));
-  // Never freed, because a graph may replay it.
-  auto product = new Product{m, n, k, typeA, *alpha, a, b, c, lda, ldb, ldc};
-  return launch(
-      handle->stream, [](Product* queued) { queued->run(); }, product);
+  Product product{m, n, k, typeA, *alpha, a, b, c, lda, ldb, ldc};
+  return submitToHostcuda(handle->stream, [=] { product.run(); }) ? 0 : INVALID_VALUE;
 }
 }
