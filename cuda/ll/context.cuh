@@ -14,7 +14,16 @@ constexpr u32 kWidth = RS_WIDTH;
 constexpr u32 kRankLimit = kWidth == 8 ? kMostRanks : kWidth;
 
 // What a kernel was waiting for; the order of WaitSite in Java.
-enum Site : u32 { kContribution, kResult, kStep, kEntry, kExit, kProxy, kOtherBuffers };
+enum Site : u32 {
+  kContribution,
+  kResult,
+  kStep,
+  kEntry,
+  kExit,
+  kProxy,
+  kOtherBuffers,
+  kPeerGaveUp
+};
 
 struct Context {
   char* region[kMostRanks];  // this algorithm's part of each node-mate's scratch, by local rank

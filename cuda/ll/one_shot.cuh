@@ -44,8 +44,8 @@ RS_INLINE void oneShotAtOnce(const Context& context, Message word, bool hasWord)
     Batch all = {0, kWidth, (1u << kWidth) - 1};
     if (!call.receiveBatch(from, all, own, kContribution, call.reducerInto<Variant>(total))) return;
     Variant::storeWord(word.output, word.bytes, 0, Variant::finish(context.how, total));
+    admitNextKernel();
   }
-  admitNextKernel();
   call.cleanIfDue();
 }
 

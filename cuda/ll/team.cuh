@@ -43,20 +43,41 @@ class Team {
     if (!all(live)) return false;
     ++meetings_;
     bool met = true;
-    for (u32 peer = thread(); peer < context_.ranks; peer += threads_) {
-      if (peer != context_.rank) storeRelease(&header(peer)->meetings[context_.rank], meetings_);
-    }
+    tellPeers(meetings_);
     for (u32 peer = thread(); peer < context_.ranks && met; peer += threads_) {
-      const u64* theirs = &header(context_.rank)->meetings[peer];
-      met = peer == context_.rank || awaitCount(context_.waits, theirs, meetings_, site, peer);
+      met = peer == context_.rank || awaitPeer(peer, site);
     }
     if (thread() == 0) context_.counters[index()] = meetings_;
     met = all(met);
+    if (RS_RARELY(!met)) {
+      // This rank's buffers are about to be reused. A late peer must not trust what it read.
+      tellPeers(kGaveUp);
+      fenceSystem();
+    }
     jitter(context_.waits);
     return met;
   }
 
  private:
+  static constexpr u64 kGaveUp = ~0ull;
+
+  RS_MEMBER void tellPeers(u64 count) const {
+    for (u32 peer = thread(); peer < context_.ranks; peer += threads_) {
+      if (peer != context_.rank) storeRelease(&header(peer)->meetings[context_.rank], count);
+    }
+  }
+
+  RS_MEMBER bool awaitPeer(u32 peer, Site site) const {
+    const u64* theirs = &header(context_.rank)->meetings[peer];
+    Wait wait;
+    u64 seen;
+    while ((seen = loadAcquire(theirs)) < meetings_) {
+      if (!wait.again(context_.waits, site, peer, meetings_, seen)) return false;
+    }
+    if (RS_RARELY(seen == kGaveUp)) abortWith(context_.waits, kPeerGaveUp, peer, meetings_, seen);
+    return seen != kGaveUp;
+  }
+
   const Context& context_;
   u32 threads_;
   u64 meetings_;

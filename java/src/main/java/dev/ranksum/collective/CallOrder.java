@@ -9,11 +9,21 @@ import org.jspecify.annotations.Nullable;
 /** Keeps one communicator's calls in order when they change stream, or are replayed from graphs. */
 public final class CallOrder implements AutoCloseable {
   private final Event handover;
-  private final Consumer<Stream> onReplay = this::enter;
+  private final Consumer<Stream> onReplay;
   private @Nullable Stream last;
   private boolean closed;
 
   public CallOrder(Device device) {
+    this(device, () -> {});
+  }
+
+  /** {@code flush} queues calls that have entered but are held back, ahead of a graph's. */
+  public CallOrder(Device device, Runnable flush) {
+    onReplay =
+        stream -> {
+          flush.run();
+          enter(stream);
+        };
     handover = device.createEvent();
   }
 

@@ -9,6 +9,11 @@ public interface Stream extends AutoCloseable {
   /** The CUstream, for other libraries; 0 on {@code host}. */
   long handle();
 
+  /** Internal: the same, for kernels that keep to their share of the device. */
+  default long handleForCollectives() {
+    return handle();
+  }
+
   /** Copies between any two of device, peer and pinned memory. */
   void copy(long destination, long source, long bytes);
 

@@ -17,7 +17,8 @@ import java.util.stream.Collectors;
  *
  * <p>Blocks wait for their peers' blocks, so all must be resident together. Ranks that share a GPU
  * split its multiprocessors, which also leaves whole ones free for the kernels that a late rank has
- * yet to run. A rank with a GPU of its own leaves half of it for other work.
+ * yet to run. A rank with a GPU of its own leaves half of it, as if for a second rank: a second
+ * communicator may be at work there.
  *
  * @param spareBlocks a launch this small leaves room for a late rank's, even when every other rank
  *     has already placed its next launch as well
@@ -43,7 +44,7 @@ public record BlockBudget(int blocks, int spareBlocks, boolean sharesGpu) {
 
   /** Whether a launch may let the next one on its stream take a place on the GPU at once. */
   public boolean admitsEarly(int launchedBlocks, Stream stream) {
-    return !sharesGpu || (launchedBlocks <= spareBlocks && !stream.takesForeignKernels());
+    return launchedBlocks <= spareBlocks && !stream.takesForeignKernels();
   }
 
   record Gpu(int multiprocessors, String uuid) {}
@@ -63,8 +64,8 @@ public record BlockBudget(int blocks, int spareBlocks, boolean sharesGpu) {
     }
     long spare = blocks;
     for (Map.Entry<Gpu, Long> gpu : sharers.entrySet()) {
-      long unclaimed = gpu.getKey().multiprocessors() - (gpu.getValue() - 1) * blocks;
-      spare = Math.min(spare, unclaimed / gpu.getValue());
+      long shares = Math.max(2, gpu.getValue());
+      spare = Math.min(spare, (gpu.getKey().multiprocessors() - (shares - 1) * blocks) / shares);
     }
     return new BlockBudget((int) blocks, (int) spare, sharers.size() < gpuOfEachRank.size());
   }

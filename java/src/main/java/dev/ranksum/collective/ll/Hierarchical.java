@@ -6,6 +6,7 @@ import dev.ranksum.device.Kernel;
 import dev.ranksum.device.Stream;
 import dev.ranksum.transport.NodeProxy;
 import dev.ranksum.transport.ProxyRing;
+import dev.ranksum.transport.WaitMonitor;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -38,6 +39,7 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
   private final Kernel kernel;
   private final Kernel fusedKernel;
   private final NodeProxy proxy;
+  private final WaitMonitor monitor;
 
   /** Collective. */
   Hierarchical(LlContext context) {
@@ -46,13 +48,14 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
     localRanks = context.localRanks();
     long sliceBytes = Math.min(MOST_SLICE_BYTES, context.layout().sliceBytes());
     pieceBytes = sliceBytes * localRanks;
+    monitor = context.monitor();
     grid = new PacketGrid(context);
     ring = new ProxyRing(context.device(), sliceBytes, nodes);
     arguments = withRing(context, ring, 2 * KernelArguments.MESSAGE_BYTES);
     fusedArguments = withRing(context, ring, FusedGroup.STRUCT_BYTES);
     kernel = context.device().kernel("hierarchical", "pieces", arguments.bytes());
     fusedKernel = context.device().kernel("hierarchical", "fused_pieces", fusedArguments.bytes());
-    proxy = new NodeProxy(context.ranks(), context.grid(), ring, context.monitor()::requestStop);
+    proxy = new NodeProxy(context.ranks(), context.grid(), ring, monitor::requestStop);
     context.sites().askProxy(proxy::awaitedRank);
   }
 
@@ -131,6 +134,9 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
   @Override
   public void close() {
     proxy.close();
-    ring.close();
+    // After a failure MPI may still be filling a slot, as a started transfer cannot be cancelled.
+    if (!monitor.hasFailed()) {
+      ring.close();
+    }
   }
 }

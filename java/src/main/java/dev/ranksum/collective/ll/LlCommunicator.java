@@ -33,7 +33,6 @@ public final class LlCommunicator implements Communicator {
   /** Collective. */
   LlCommunicator(LlContext context, TuningTable table, @Nullable Algorithm forced) {
     this.context = context;
-    order = new CallOrder(context.device());
     mapped = new MappedBuffers(context);
     if (context.grid().nodes().size() == 1) {
       hierarchical = null;
@@ -51,6 +50,7 @@ public final class LlCommunicator implements Communicator {
       held = new FusedGroup(hierarchical);
       fuses = true;
     }
+    order = new CallOrder(context.device(), held::flush);
     // Loading a kernel can wait for the device, so no rank may start waiting for another before
     // this.
     context.ranks().barrier();

@@ -23,6 +23,7 @@ final class WaitSites {
 
   private static final int PROXY = 5;
   private static final int OTHER_BUFFERS = 6;
+  private static final int PEER_GAVE_UP = 7;
 
   private final List<Place> places;
   private final Place self;
@@ -48,6 +49,9 @@ final class WaitSites {
               + peer
               + " passed different buffers, offsets or counts to one call. Buffers from the"
               + " communicator must be used alike on all ranks");
+    }
+    if (failure.site() == PEER_GAVE_UP) {
+      return RanksumException.hang(self + " found that " + peer + " had given the call up");
     }
     if (failure.site() == PROXY) {
       OptionalInt awaited = awaitedByProxy.get();

@@ -38,7 +38,7 @@ final class GpuSubmitter implements Submitter {
     if (graph != null) {
       graphs.add(graph);
     }
-    handle.allReduce(input, output, count, type, op, stream.handle());
+    handle.allReduce(input, output, count, type, op, stream.handleForCollectives());
   }
 
   @Override

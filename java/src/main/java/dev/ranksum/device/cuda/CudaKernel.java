@@ -83,7 +83,18 @@ final class CudaKernel implements Kernel {
     long parameters = point(blocks, arguments);
     finish(
         LAUNCH.callDirect(
-            handle, blocks, 1, 1, threads, 1, 1, 0, stream.handle(), parameters, 0, 0),
+            handle,
+            blocks,
+            1,
+            1,
+            threads,
+            1,
+            1,
+            0,
+            stream.handleForCollectives(),
+            parameters,
+            0,
+            0),
         arguments);
   }
 
@@ -96,7 +107,7 @@ final class CudaKernel implements Kernel {
     long parameters = point(blocks, arguments);
     block.set(JAVA_INT, GRID, blocks);
     block.set(JAVA_INT, BLOCK, threads);
-    block.set(JAVA_LONG, STREAM, stream.handle());
+    block.set(JAVA_LONG, STREAM, stream.handleForCollectives());
     finish(
         LAUNCH_EX.callDirect(block.address(), handle, parameters, 0, 0, 0, 0, 0, 0, 0, 0, 0),
         arguments);

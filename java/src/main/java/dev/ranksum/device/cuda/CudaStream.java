@@ -79,6 +79,11 @@ final class CudaStream implements Stream {
 
   @Override
   public long handle() {
+    return Handles.of(lend());
+  }
+
+  @Override
+  public long handleForCollectives() {
     requireOpen();
     return handle;
   }
@@ -117,12 +122,12 @@ final class CudaStream implements Stream {
   @Override
   public void hostCall(Runnable work) {
     if (recording != null) {
-      recording.addHostCall(handle(), work);
+      recording.addHostCall(handleForCollectives(), work);
     } else if (isCapturing()) {
       // The caller's own graph may be replayed for as long as the process lives.
-      long _ = HostCalls.queueKept(handle(), () -> attempt(work));
+      long _ = HostCalls.queueKept(handleForCollectives(), () -> attempt(work));
     } else {
-      HostCalls.queueOnce(handle(), () -> attempt(work));
+      HostCalls.queueOnce(handleForCollectives(), () -> attempt(work));
     }
   }
 

@@ -29,7 +29,7 @@ class LlProtocolIT {
 
   @Test
   void everyAlgorithmSumsInRankOrderAndRoundsOnce() {
-    hold(Launch.ranks(3), 1, "order", "accumulator");
+    hold(Launch.ranks(3), 1, "order", "accumulator", "replay-in-group");
   }
 
   @Test

@@ -11,6 +11,7 @@ import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
+import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
 import dev.ranksum.harness.Installation;
 import java.lang.foreign.Arena;
@@ -63,8 +64,9 @@ public final class LlRules {
       switch (rule) {
         case "order" -> sumsInOneOrder(ll, buffer);
         case "accumulator" -> roundsSixteenBitsOnce(ll, buffer);
-        case "deadline" -> firstTimeoutAbortsAllCalls(ll, buffer);
+        case "deadline" -> firstTimeoutAbortsAllCalls(ll, buffer, algorithm);
         case "other-buffers" -> refusesOtherBuffers(ll, buffer, algorithm);
+        case "replay-in-group" -> aReplayFollowsHeldCalls(ll, buffer);
         case "allocation" -> launchAllocatesNothing(ll, buffer);
         default -> throw new IllegalArgumentException(rule);
       }
@@ -99,7 +101,7 @@ public final class LlRules {
   }
 
   /** If each of the calls waited in turn, the test would run out of time. */
-  private void firstTimeoutAbortsAllCalls(LlCommunicator ll, Buffer buffer) {
+  private void firstTimeoutAbortsAllCalls(LlCommunicator ll, Buffer buffer, String algorithm) {
     boolean absent = job.rank() == job.size() - 1;
     if (!absent) {
       queueCalls(ll, buffer.address(), 1000);
@@ -110,8 +112,8 @@ public final class LlRules {
     }
     job.ranks().barrier();
     if (absent) {
-      // What the others sent before they gave up must not serve more than one call.
-      queueCalls(ll, buffer.address(), 2);
+      // Packets sent before the others gave up are still good for one call. Their buffers are not.
+      queueCalls(ll, buffer.address(), algorithm.equals(Algorithm.ZERO_COPY.label()) ? 1 : 2);
       assertGaveUp(ll);
     }
     job.ranks().barrier();
@@ -130,6 +132,25 @@ public final class LlRules {
       assertThatThrownBy(ll::checkHealth).hasMessageContaining("passed different buffers");
       job.ranks().barrier();
     }
+  }
+
+  /** The sum of the maxima differs from the maximum of the sums. */
+  private void aReplayFollowsHeldCalls(LlCommunicator ll, Buffer buffer) {
+    long at = buffer.address();
+    MemorySegment value = Arena.ofAuto().allocateFrom(JAVA_FLOAT, job.rank() + 1);
+    stream.upload(at, value);
+    try (Stream other = job.createStream();
+        Graph sum =
+            other.capture(() -> ll.allReduce(at, at, 1, ElementType.FLOAT, ReduceOp.SUM, other))) {
+      ll.group(
+          () -> {
+            ll.allReduce(at, at, 1, ElementType.FLOAT, ReduceOp.MAX, stream);
+            sum.launch(other);
+            other.synchronize();
+          });
+    }
+    stream.download(value, at);
+    assertThat(value.get(JAVA_FLOAT, 0)).isEqualTo((float) job.size() * job.size());
   }
 
   private void launchAllocatesNothing(LlCommunicator ll, Buffer buffer) {

@@ -48,7 +48,7 @@ class ScratchLayoutTest {
   @Example
   void theSmallestGpuSetsTheBudgetOfAll() {
     assertThat(BlockBudget.of(List.of(new Gpu(132, "a"), new Gpu(108, "b"))))
-        .isEqualTo(new BlockBudget(54, 54, false));
+        .isEqualTo(new BlockBudget(54, 27, false));
     assertThatThrownBy(() -> BlockBudget.of(Collections.nCopies(16, new Gpu(14, "a"))))
         .hasMessageContaining("16 ranks share a GPU with 14 multiprocessors");
   }
