@@ -50,7 +50,7 @@ final class LinkMatrix {
                 run.result().environment().shape()
                     + ", "
                     + Labels.time(run.stored())
-                    + ". Darker is slower.");
+                    + ". From row to column; the diagonal is to host memory. Darker is slower.");
             if (matrix.ranks.size() > MOST_RANKS) {
               html.element(
                   "p",

@@ -1,6 +1,7 @@
 package dev.ranksum.report.html;
 
 import dev.ranksum.data.Status;
+import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.OutputFiles;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.report.Tally;
@@ -195,8 +196,22 @@ public final class ReportPage {
     return !current.isEmpty() && current.getLast().isNight();
   }
 
+  /** A job's own outcome, and what its night held against it, such as a regression. */
+  private Status outcomeOf(Shown job) {
+    return drawn.stream()
+        .filter(night -> night.stored().steps().contains(job.stored()))
+        .flatMap(night -> night.result().cases().stream())
+        .filter(
+            each ->
+                each.backend() != null
+                    && job.result().environment().backends().contains(each.backend()))
+        .filter(each -> each.title().startsWith(job.result().command()))
+        .map(CaseResult::status)
+        .reduce(job.result().outcome(), Status::worst);
+  }
+
   private void step(Shown run) {
-    Status status = run.result().outcome();
+    Status status = outcomeOf(run);
     html.within(
         "span.step",
         () -> {

@@ -36,10 +36,10 @@
     const common = { stroke: style.getPropertyValue("--quiet"), grid: line, ticks: line };
     const sizes = { splits: sizeTicks, filter: (_, all) => all, values: (_, all) => all.map(size) };
     const dates = { space: 110, values: (_, all, axis, space, step) => all.map((x) => utc(x).slice(step < 86400 ? 5 : 0, step < 86400 ? 16 : 10)) };
+    const decades = (_, all) => all.map((y) => (/^(0\.0*)?10*$/.test(number(y)) ? y : null));
     return [
       { ...common, size: 32, ...(chart.axis === "size" ? sizes : dates) },
-      { ...common, size: 58, grid: { ...line, filter: chart.log ? (_, all) => all.map((y) => (/^(0\.0*)?10*$/.test(number(y)) ? y : null)) : undefined },
-        ticks: { show: false }, values: (_, all) => all.map(number) },
+      { ...common, size: 58, grid: chart.log ? { ...line, filter: decades } : line, ticks: { show: false }, values: (_, all) => all.map(number) },
     ];
   }
 
@@ -67,6 +67,7 @@
         x: bySize ? { time: false, distr: 3, log: 2, range: (_, min, max) => [min, max] } : {},
         y: chart.log ? { distr: 3 } : { range: (_, min, max) => [0, max * 1.08] },
       },
+      legend: { markers: { dash: (_, i) => (lines[i - 1]?.dash ? (lines[i - 1].dash[0] > 2 ? "dashed" : "dotted") : "solid") } },
       padding: [10, 28, 0, 0],
       axes: axes(chart),
       series: [{ label: bySize ? "size" : "UTC", value: (_, x) => (x == null ? "" : bySize ? size(x) : utc(x)) }, ...lines],
@@ -76,6 +77,7 @@
 
   for (const figure of document.querySelectorAll("figure[data-chart]")) {
     const chart = JSON.parse(figure.dataset.chart);
+    chart.series.sort((a, b) => !a.backend - !b.backend);
     chart.series.forEach((each) => colour(each.backend));
     let plot;
     const fit = () => {

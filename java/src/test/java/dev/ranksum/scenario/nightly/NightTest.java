@@ -79,7 +79,11 @@ class NightTest {
   void aSlowNightIsNoBaselineForTheNext() {
     assertThat(List.of(nightOf(10), nightOf(20), nightOf(20))).containsExactly(0, 5, 5);
     assertThat(page())
-        .contains("20 us, was 10 us", "(2 runs); last passed", "compare " + nights().getFirst());
+        .contains(
+            "S</span>bench ll",
+            "20 us, was 10 us",
+            "(2 runs); last passed",
+            "compare " + nights().getFirst());
   }
 
   @Test
