@@ -70,7 +70,7 @@ class FaultyLibraryIT {
   void aHangNamesItsCaseAndRankAndTheSweepResumesPastIt() {
     Map<String, String> fault = onRankOne("hang", "HOSTNCCL_COUNT", "777");
     Outcome run = sweep(fault, "--timeout", "8").expect(4);
-    assertThat(run.stderr()).contains(STRUCK, "rank 0", "rank 1");
+    assertThat(run.stderr()).contains(STRUCK, "ranks 0-1", "inside ncclAllReduce");
     assertThat(statuses(run)).containsExactly("pass", "hang");
     assertThat(statuses(sweep(fault, "--resume").expect(4)))
         .containsExactly("pass", "hang", "pass");
