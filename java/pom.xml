@@ -10,6 +10,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <jackson.version>2.23.0</jackson.version>
     <jcuda.version>12.6.0</jcuda.version>
+    <mpi.jar>${project.basedir}/../build/lib/mpi.jar</mpi.jar>
   </properties>
 
   <dependencies>
@@ -19,7 +20,7 @@
       <artifactId>mpi</artifactId>
       <version>0</version>
       <scope>system</scope>
-      <systemPath>${project.basedir}/../build/lib/mpi.jar</systemPath>
+      <systemPath>${mpi.jar}</systemPath>
     </dependency>
     <dependency>
       <groupId>org.jspecify</groupId>

@@ -134,7 +134,7 @@ final class BenchCommand extends JobCommand {
         cases.ops(List.of(ReduceOp.SUM)),
         !isAll(cases.type) && !isAll(cases.op),
         registrations.stream()
-            .map(kind -> Registration.values()[Bounds.within("-R", kind, 0, 2)])
+            .map(kind -> Registration.ofFlag(Bounds.within("-R", kind, 0, 2)))
             .distinct()
             .toList(),
         Bounds.within("-u", unalign, 0, Integer.MAX_VALUE),

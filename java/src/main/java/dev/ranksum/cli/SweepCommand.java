@@ -1,6 +1,5 @@
 package dev.ranksum.cli;
 
-import java.util.Optional;
 import dev.ranksum.data.Durations;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.scenario.Scenario;
@@ -15,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -117,7 +117,10 @@ final class SweepCommand extends JobCommand {
     cases.forEach(id -> add(arguments, "--case", id));
     if (hasProfile()) {
       String name = profileName();
-      add(arguments, "--profile", ProfileFile.isBuiltIn(name) ? name : Path.of(name).toAbsolutePath().toString());
+      add(
+          arguments,
+          "--profile",
+          ProfileFile.isBuiltIn(name) ? name : Path.of(name).toAbsolutePath().toString());
     }
     add(arguments, "--count", selection.count);
     add(arguments, "-d", selection.type);

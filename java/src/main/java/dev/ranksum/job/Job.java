@@ -39,7 +39,8 @@ public final class Job {
 
   /** Joins only to end the job with one message, whether or not the others have this problem. */
   public static Error refuse(JobSettings settings, Outcome outcome, RanksumException problem) {
-    return new AssertionError("started " + join(settings, outcome, _ -> {}, problem));
+    Job _ = join(settings, outcome, _ -> {}, problem);
+    return new AssertionError("a refused job started");
   }
 
   private static Job join(

@@ -104,7 +104,7 @@ final class MpiWire implements Wire {
   }
 
   private static void flipTopBits(MemorySegment elements, int width) {
-    for (long at = width - 1; at < elements.byteSize(); at += width) {
+    for (long at = width - 1L; at < elements.byteSize(); at += width) {
       elements.set(JAVA_BYTE, at, (byte) (elements.get(JAVA_BYTE, at) ^ 0x80));
     }
   }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * Where and how a run was made.
  *
  * @param hosts one for each rank
- * @param gpus one for each rank; none on {@code host}
+ * @param gpus one for each rank; none on the host device
  * @param backends the back ends asked for, each of which must run a case
  * @param libraries the path, hash and version of the library under each back end
  * @param variables the environment variables that steer the libraries, less any secret

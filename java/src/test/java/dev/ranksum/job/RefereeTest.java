@@ -111,7 +111,8 @@ class RefereeTest {
       for (int rank = 0; rank < PLACES.size(); rank++) {
         RankState state = states.apply(rank);
         if (state != null) {
-          referee.hear(rank, overTheWire(new Message.Beat(referee.isInquiring(), soFar, List.of(state))));
+          referee.hear(
+              rank, overTheWire(new Message.Beat(referee.isInquiring(), soFar, List.of(state))));
         }
       }
       Optional<Ending> ending = referee.step(TICK);

@@ -77,7 +77,8 @@ final class SlurmCluster implements AutoCloseable {
         exit $(scontrol show job $job | sed -En 's/.* ExitCode=([0-9]+):0.*/\\1/p' | grep . || echo 255)
         """;
     Path file = Installation.home().resolve("launch/" + script);
-    return hosts.run(0, inCluster(commands.formatted(log, siteOptions, file, arguments, meanwhile)));
+    return hosts.run(
+        0, inCluster(commands.formatted(log, siteOptions, file, arguments, meanwhile)));
   }
 
   private String inCluster(String commands) {

@@ -3,12 +3,12 @@ package dev.ranksum.launch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.ranksum.report.Samples;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.ranksum.harness.Installation;
 import dev.ranksum.harness.Outcome;
 import dev.ranksum.harness.Scratch;
+import dev.ranksum.report.Samples;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,7 +32,6 @@ class SlurmIT {
 
   @ParameterizedTest
   @CsvSource({
-    
     "one-node.sbatch, srun, 2, 1",
     "two-nodes.sbatch, mpirun, 1, 2",
     "two-nodes.sbatch, srun, 1, 2"
@@ -82,12 +81,22 @@ class SlurmIT {
     night(slow, signalInSweep.formatted(results)).expect(3);
     assertThat(page).content().contains("<h1>Did not finish</h1>");
 
-    assertThat(night("--resume", "").expect(0).stdout()).contains("Resuming").doesNotContain("doctor:");
+    assertThat(night("--resume", "").expect(0).stdout())
+        .contains("Resuming")
+        .doesNotContain("doctor:");
     assertThat(page).content().contains("<h1>Passed</h1>");
 
-    night("--starter srun " + setUp("HOSTNCCL_FAULT=wrong HOSTNCCL_RANK=1 HOSTNCCL_TYPE=6"), "").expect(1);
-    assertThat(page).content()
-        .containsSubsequence("<h1>Wrong results: nccl:", "rank 1 (node-a)", "is flipped", "--seed", "New; last passed", "id=\"grid\"");
+    night("--starter srun " + setUp("HOSTNCCL_FAULT=wrong HOSTNCCL_RANK=1 HOSTNCCL_TYPE=6"), "")
+        .expect(1);
+    assertThat(page)
+        .content()
+        .containsSubsequence(
+            "<h1>Wrong results: nccl:",
+            "rank 1 (node-a)",
+            "is flipped",
+            "--seed",
+            "New; last passed",
+            "id=\"grid\"");
   }
 
   private static String setUp(String variables) {
@@ -99,14 +108,18 @@ class SlurmIT {
     Path thresholds = Scratch.file("limits.toml", "max_slowdown_percent = 1e12");
     String arguments =
         "--device host --results %s --backend 'nccl:%s' --profile '%s' --thresholds %s --bench-options '-b 8 -e 8 -n 2' %s"
-            .formatted(results, Installation.testLibrary("hostnccl"), Samples.stored("profiles/short-night.toml"), thresholds, options);
+            .formatted(
+                results,
+                Installation.testLibrary("hostnccl"),
+                Samples.stored("profiles/short-night.toml"),
+                thresholds,
+                options);
     return slurm.submit("--ntasks-per-node=2", "nightly.sbatch", arguments, meanwhile);
   }
 
   private JsonNode onlyResult() throws IOException {
     try (Stream<Path> files = Files.walk(results)) {
-      Path file =
-          files.filter(f -> f.endsWith("result.json")).findAny().orElseThrow();
+      Path file = files.filter(f -> f.endsWith("result.json")).findAny().orElseThrow();
       return new ObjectMapper().readTree(file.toFile());
     }
   }

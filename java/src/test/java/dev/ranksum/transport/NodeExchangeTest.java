@@ -40,7 +40,7 @@ class NodeExchangeTest {
   void aLargePieceMovesTheLeastPossibleBytes(int nodes) {
     long words = 20_012;
     sumIntegers(nodes, words);
-    assertThat(bytesSent).isEqualTo(2 * (nodes - 1) * words * Long.BYTES);
+    assertThat(bytesSent).isEqualTo(2L * (nodes - 1) * words * Long.BYTES);
   }
 
   @ParameterizedTest

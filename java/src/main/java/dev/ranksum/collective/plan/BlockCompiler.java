@@ -31,8 +31,8 @@ final class BlockCompiler {
   private final IntToLongFunction memoryOf;
   private final Rounds rounds;
   private final long pinned;
-  private final Map<Step, Rounds.Message> requests = new IdentityHashMap<>();
-  private final Map<Step, Rounds.Round> answers = new IdentityHashMap<>();
+  private final IdentityHashMap<Step, Rounds.Message> requests = new IdentityHashMap<>();
+  private final IdentityHashMap<Step, Rounds.Round> answers = new IdentityHashMap<>();
   private final Map<Integer, Integer> packetSenders = new HashMap<>();
   private List<Entry> entries = new ArrayList<>();
 

@@ -114,11 +114,12 @@ final class FfmMpi implements Mpi {
     @Override
     public void allReduce(MemorySegment elements, ElementType type, ReduceOp op) {
       String typeName = type.label() + (type.isFloatingPoint() ? "" : "_t");
+      int count = Math.toIntExact(elements.byteSize() / type.bytes());
       library.call(
           "MPI_Allreduce",
           IN_PLACE,
           elements.address(),
-          Math.toIntExact(elements.byteSize() / type.bytes()),
+          count,
           library.constant("ompi_mpi_" + typeName),
           library.constant("ompi_mpi_op_" + op.label()),
           handle);

@@ -2,7 +2,6 @@ package dev.ranksum.plan.verify;
 
 import dev.ranksum.plan.Step;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import java.util.Objects;
 
 /** What the proof learnt of the data, which lets an executor work on the caller's own buffers. */
@@ -14,8 +13,8 @@ public final class DataFlow {
     int lowestRank = Integer.MAX_VALUE;
   }
 
-  private final Map<Step.Data, Source[]> sources = new IdentityHashMap<>();
-  private final Map<Step.Data, Boolean> completions = new IdentityHashMap<>();
+  private final IdentityHashMap<Step.Data, Source[]> sources = new IdentityHashMap<>();
+  private final IdentityHashMap<Step.Data, Boolean> completions = new IdentityHashMap<>();
   private boolean mixedCompletion;
   private boolean irregular;
   private boolean writesInput;

@@ -4,6 +4,7 @@ import dev.ranksum.collective.Communicator;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.scenario.timing.Contender;
 import dev.ranksum.scenario.timing.Rig;
+import java.util.Arrays;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.LongFunction;
@@ -20,6 +21,11 @@ public enum Registration {
   Registration(int flag, String trait) {
     this.flag = flag;
     this.trait = trait;
+  }
+
+  /** What nccl-tests' {@code -R} means by this number. */
+  public static Registration ofFlag(int flag) {
+    return Arrays.stream(values()).filter(each -> each.flag == flag).findFirst().orElseThrow();
   }
 
   int flag() {

@@ -1,10 +1,10 @@
 package dev.ranksum.scenario.selftest;
 
-import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Status;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.BackendTarget;
+import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.matrix.Matrix;
 import dev.ranksum.scenario.sweep.matrix.Profile;
@@ -58,7 +58,8 @@ final class FirstFailure extends BackendTarget {
       if (outcome.status() == Status.PASS) {
         taken.add(next);
       } else if (outcome.status() == Status.UNSUPPORTED) {
-        wasRefused |= !next.get(Axis.GEMM) && next.get(Axis.ALGORITHM).equals(Axis.ALGORITHM.plain());
+        wasRefused |=
+            !next.get(Axis.GEMM) && next.get(Axis.ALGORITHM).equals(Axis.ALGORITHM.plain());
       } else {
         failed = new Failed(next, outcome);
       }

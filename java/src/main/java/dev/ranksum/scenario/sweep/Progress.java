@@ -32,6 +32,7 @@ final class Progress {
   }
 
   /** mpirun gives every rank a terminal for its output, so the launcher says what is behind it. */
+  @SuppressWarnings("SystemConsoleNull") // It is null again in JDK 25, with no terminal.
   static Progress on(PrintStream out) {
     String told = System.getenv("RANKSUM_TERMINAL");
     Console console = System.console();

@@ -1,6 +1,5 @@
 package dev.ranksum.scenario.sweep;
 
-import dev.ranksum.scenario.sweep.matrix.Profile;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
@@ -9,6 +8,7 @@ import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
+import dev.ranksum.scenario.sweep.matrix.Profile;
 import dev.ranksum.scenario.sweep.run.Rig;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -53,7 +53,8 @@ public final class Sweep implements Scenario {
   private void requireKnownNames(Session session) {
     List<String> known = new ArrayList<>(List.of(Axis.ALGORITHM.plain()));
     session.backends().forEach(backend -> known.addAll(backend.algorithms(session.ranks())));
-    List<String> named = new ArrayList<>(options.profile().map(Profile::algorithms).orElse(List.of()));
+    List<String> named =
+        new ArrayList<>(options.profile().map(Profile::algorithms).orElse(List.of()));
     for (Case one : options.cases()) {
       named.add(one.get(Axis.ALGORITHM));
       if (one.get(Axis.LATE) >= session.ranks().size()) {

@@ -1,9 +1,9 @@
 package dev.ranksum.scenario.sweep;
 
-import java.util.Optional;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.matrix.Profile;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * What the user asked of a sweep.
@@ -13,4 +13,8 @@ import java.util.List;
  * @param arguments the options that select the same cases again, but for the soak's length
  */
 public record SweepOptions(
-    Optional<Profile> profile, List<Case> cases, List<String> arguments, boolean failFast, boolean resume) {}
+    Optional<Profile> profile,
+    List<Case> cases,
+    List<String> arguments,
+    boolean failFast,
+    boolean resume) {}
