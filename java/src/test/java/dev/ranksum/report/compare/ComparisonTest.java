@@ -114,6 +114,14 @@ class ComparisonTest {
   }
 
   @Test
+  void aSoakOfAnotherLengthIsNotLost() {
+    CaseResult soak = CaseResult.of("ll").name("soak,cases=0..17").status(Status.PASS).build();
+
+    assertThat(compare(bench(timed("ll", 8, 1), soak), bench(timed("ll", 8, 1))).status())
+        .isEqualTo(Status.PASS);
+  }
+
+  @Test
   void neverMixesTimingMethods() {
     CaseResult graph = timed("ll", 8, 1).toBuilder().method(Timing.GRAPH_LOOP).build();
 
