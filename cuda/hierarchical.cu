@@ -32,6 +32,7 @@ struct Ring {
   u64* piecesDown;
   u32 partialBytes;  // of one word: 16 where 16-bit floats travel as unrounded sums, else 8
   Result result;
+  u64 leastSliceWords;  // so that a short message leaves the node through one rank, or a few
 };
 
 struct PiecesArgs {
@@ -103,23 +104,47 @@ RS_INLINE bool bringDown(const Context& context, const Ring& ring, const Slices<
   return slices.collectResults();
 }
 
+// The two steps of a rank whose slice lies beyond the message. It keeps up with its node-mates.
+template <class Words>
+RS_INLINE bool idleUp(const Slices<Words>& slices) {
+  bool received = true;
+  for (u32 i = u32(gridThread()); i < slices.length() && received; i += u32(gridThreads())) {
+    Partial total = {};
+    received = slices.template reduceOwn<AnyReduction>(i, total);
+  }
+  return blockAll(received);
+}
+
+template <class Words>
+RS_INLINE bool idleDown(const Slices<Words>& slices) {
+  for (u32 i = u32(gridThread()); i < slices.length(); i += u32(gridThreads()))
+    slices.publishOwn(i, 0);
+  return slices.collectResults();
+}
+
+template <class Words>
+RS_INLINE Slices<Words> sliced(const PacketCall& call, const Ring& ring, Words words) {
+  u32 even = sliceLength(words.count(), call.context().ranks);
+  u32 least = lesser(u32(ring.leastSliceWords), sliceLength(words.count(), 1));
+  return {call, words, even < least ? least : even};
+}
+
 template <class Words>
 RS_INLINE void hierarchical(const Context& context, const Ring& ring, Words upWords,
                             Words downWords) {
   CallStart start(context);
   start.awaitTurn();
   PacketCall call(context, start);
-  Slices<Words> up(call, upWords, sliceLength(upWords.count(), context.ranks));
-  Slices<Words> down(call, downWords, sliceLength(downWords.count(), context.ranks));
-  u64 pieceUp = ring.piecesUp[blockIndex()] + (up.length() != 0);
-  u64 pieceDown = ring.piecesDown[blockIndex()] + (down.length() != 0);
+  Slices<Words> up = sliced(call, ring, upWords), down = sliced(call, ring, downWords);
+  u64 pieceUp = ring.piecesUp[blockIndex()] + up.ownsWords();
+  u64 pieceDown = ring.piecesDown[blockIndex()] + down.ownsWords();
   up.sendToOwners();
   call.advanceEpoch();
   storeCopies(ring.piecesUp, context.counterCount, pieceUp);
   storeCopies(ring.piecesDown, context.counterCount, pieceDown);
   if (!blockAll(call.isLive())) return;
-  if (up.length() != 0 && !sendUp(context, ring, up, pieceUp)) return;
-  if (down.length() != 0 && !bringDown(context, ring, down, pieceDown)) return;
+  if (!(up.ownsWords() ? sendUp(context, ring, up, pieceUp) : idleUp(up))) return;
+  if (!(down.ownsWords() ? bringDown(context, ring, down, pieceDown) : idleDown(down))) return;
   call.cleanIfDue();
 }
 
@@ -134,5 +159,5 @@ RS_KERNEL(fused_pieces, FusedPiecesArgs) {
 }
 
 #ifndef __CUDACC__
-#include "ll/fold.hpp"
+#include "ll/proxy_fold.hpp"
 #endif

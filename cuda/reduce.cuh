@@ -107,8 +107,9 @@ RS_OUTLINE void storeRagged(char* base, u64 bytes, u64 offset, u64 word) {
 // Loads beyond a buffer's end give zeros, and stores beyond it do nothing.
 
 // The sum of one type, in buffers whose address and length are multiples of the access size.
-template <class Element>
+template <class ElementOfSum>
 struct AlignedSum {
+  using Element = ElementOfSum;
   static constexpr bool kIsAlignedSum = true;
 
   RS_STATIC Partial start(Reduction, u64 word) { return WordOf<Element>::start(word); }

@@ -61,7 +61,12 @@ class Wait {
     return false;
   }
 
+  // For a function that takes and returns a Wait by value, which keeps it in registers.
+  RS_MEMBER void giveUp() { turns_ = kGivenUp; }
+  RS_MEMBER bool isGivenUp() const { return turns_ == kGivenUp; }
+
  private:
+  static constexpr u32 kGivenUp = 1;  // no turn on which a look is due
   static constexpr u32 kTurnsPerLook = 512;
   static constexpr u64 kPatienceNanos = 20000000;
   u32 turns_ = 0;

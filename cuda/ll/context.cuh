@@ -48,12 +48,12 @@ struct MessageGroup {
 
 // Calls visit(first) for each batch of kWidth ranks, until it returns false.
 template <class Visitor>
-RS_INLINE bool forEachBatch(const Context& context, Visitor visit) {
+RS_INLINE bool forEachBatch(u32 ranks, Visitor visit) {
   if constexpr (kRankLimit == kWidth) {
     return visit(0u);
   } else {
     RS_NO_UNROLL
-    for (u32 first = 0; first < context.ranks; first += kWidth) {
+    for (u32 first = 0; first < ranks; first += kWidth) {
       if (!visit(first)) return false;
     }
     return true;

@@ -28,11 +28,14 @@ struct MappedArgs {
   RS_KERNEL(one_shot_##suffix, MessageArgs) {                            \
     oneShot<Variant>(args.context, MessageWords<Variant>{args.message}); \
   }                                                                      \
-  RS_KERNEL(fused_##suffix, GroupArgs) {                                 \
+  RS_KERNEL(fused_one_shot_##suffix, GroupArgs) {                        \
     oneShot<Variant>(args.context, GroupWords<Variant>{args.group});     \
   }                                                                      \
   RS_KERNEL(two_shot_##suffix, MessageArgs) {                            \
     twoShot<Variant>(args.context, MessageWords<Variant>{args.message}); \
+  }                                                                      \
+  RS_KERNEL(fused_two_shot_##suffix, GroupArgs) {                        \
+    twoShot<Variant>(args.context, GroupWords<Variant>{args.group});     \
   }                                                                      \
   RS_KERNEL(staged_##suffix, MessageArgs) {                              \
     staged<Variant>(args.context, args.message, args.chunks);            \

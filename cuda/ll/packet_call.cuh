@@ -36,6 +36,19 @@ RS_INLINE Batch peersFrom(const Context& context, u32 first) {
   return {first, context.ranks, ((1u << context.ranks) - 1 - (1u << context.rank)) >> first};
 }
 
+// Out of line, so that the spin loop and what follows it lie together in the instruction cache.
+RS_OUTLINE Wait lookAtLatePeer(Wait wait, WaitControl control, const Packet* slots, Batch batch,
+                               u32 flag, Site site) {
+  RS_NO_UNROLL
+  for (u32 k = 0; k < kWidth; ++k) {
+    if (batch.senders >> k & 1 && !hasFlag(loadRelaxed(slots + k * kRun), flag)) {
+      if (!wait.look(control, site, batch.first + k, flag, 0)) wait.giveUp();
+      break;
+    }
+  }
+  return wait;
+}
+
 // What a kernel needs to begin a PacketCall. It can be worked out before the earlier kernels end.
 class CallStart {
  public:
@@ -96,7 +109,7 @@ class PacketCall {
 
   RS_MEMBER void sendToPeers(Area area, u32 index, u64 word) const {
     jitterAt(context_.waits, index);
-    forEachBatch(context_, [&](u32 first) {
+    forEachBatch(context_.ranks, [&](u32 first) {
       RS_UNROLL
       for (u32 k = 0; k < kWidth; ++k) sendIfPeer(first + k, area, index, word);
       return true;
@@ -109,20 +122,19 @@ class PacketCall {
   RS_MEMBER bool receiveBatch(const Packet* slots, Batch batch, u64 own, Site site,
                               Taker take) const {
     Packet got[kWidth];
-    RS_UNROLL
-    for (u32 k = 0; k < kWidth; ++k) got[k] = pack(own, flag_);
     for (Wait wait;;) {
       RS_UNROLL
       for (u32 k = 0; k < kWidth; ++k) {
+        got[k] = pack(own, flag_);
         loadRelaxedIf(batch.senders >> k & 1, slots + half_ + k * kRun, got[k]);
       }
       bool whole = true;
       RS_UNROLL
       for (u32 k = 0; k < kWidth; ++k) whole &= hasFlag(got[k], flag_);
       if (whole) break;
-      if (wait.isDueToLook() &&
-          !wait.look(context_.waits, site, batch.first + late(got), flag_, 0)) {
-        return false;
+      if (wait.isDueToLook()) {
+        wait = lookAtLatePeer(wait, context_.waits, slots + half_, batch, flag_, site);
+        if (wait.isGivenUp()) return false;
       }
     }
     RS_UNROLL
@@ -136,7 +148,7 @@ class PacketCall {
   template <class Taker>
   RS_MEMBER bool receive(Area area, u32 index, u64 own, Site site, Taker take) const {
     jitterAt(context_.waits, index);
-    return forEachBatch(context_, [&](u32 first) {
+    return forEachBatch(context_.ranks, [&](u32 first) {
       const Packet* slots = packetSlot(context_, context_.rank, area, index, first);
       return receiveBatch(slots, peersFrom(context_, first), own, site, take);
     });
@@ -169,13 +181,6 @@ class PacketCall {
   }
 
  private:
-  RS_MEMBER u32 late(const Packet (&got)[kWidth]) const {
-    u32 found = 0;
-    RS_UNROLL
-    for (u32 k = 0; k < kWidth; ++k) found = hasFlag(got[k], flag_) ? found : k;
-    return found;
-  }
-
   const Context& context_;
   u32 epoch_;  // only its low bits matter, so it may wrap
   bool live_;

@@ -11,6 +11,10 @@
 
 #include "team.cuh"
 
+#ifndef __CUDACC__
+#include "fold.hpp"
+#endif
+
 namespace ranksum {
 
 constexpr u32 kStagedTeamThreads = 512;
@@ -55,10 +59,11 @@ class StagedTiles {
     u64 start = tileStart(tile) + context_.rank * chunk_;
     u32 contributions = contributionSlot(tile);
     u32 result = resultSlot(tile);
+    if constexpr (kCopiesWhole) return reduceWhole(start, contributions, result);
     RS_NO_UNROLL
     for (u32 first = 16 * team_.thread(); first < chunk_; first += kDepth * pitch()) {
       reduceVectors<Variant>(
-          context_,
+          context_.how, context_.ranks,
           [&](u32 rank, u32 d) {
             u32 at = first + d * pitch();
             if (at >= chunk_) return Vec16{};
@@ -91,8 +96,25 @@ class StagedTiles {
   }
 
  private:
-  // A CPU moves lines between cores fastest with memcpy. Other variants test the GPU's loop on it.
+  // A CPU is fastest on whole chunks. The other variant tests the GPU's loops on it.
   static constexpr bool kCopiesWhole = kBlockIsOneThread && Variant::kIsAlignedSum;
+
+  RS_MEMBER void reduceWhole([[maybe_unused]] u64 start, [[maybe_unused]] u32 contributions,
+                             [[maybe_unused]] u32 result) const {
+#ifndef __CUDACC__
+    using Element = typename Variant::Element;
+    if (start >= message_.bytes) return;
+    u64 bytes = lesser(u64(chunk_), message_.bytes - start);
+    const void* parts[kMostRanks];
+    for (u32 rank = 0; rank < context_.ranks; ++rank) {
+      parts[rank] = staged(context_.rank, contributions + rank * chunk_);
+    }
+    parts[context_.rank] = message_.input + start;
+    u64 count = bytes / sizeof(typename Element::Stored);
+    foldElements<Element, Element, kSum>(message_.output + start, parts, context_.ranks, count, 1);
+    memcpy(staged(context_.rank, result), message_.output + start, bytes);
+#endif
+  }
 
   template <class Copier>
   RS_MEMBER void forEachPeerChunk(u64 start, Copier copy) const {
@@ -126,7 +148,7 @@ class StagedTiles {
   RS_MEMBER void copyPeerChunks(Loader load, Storer store) const {
     RS_NO_UNROLL
     for (u32 first = 16 * team_.thread(); first < chunk_; first += kDepth * pitch()) {
-      forEachBatch(context_, [&](u32 firstRank) {
+      forEachBatch(context_.ranks, [&](u32 firstRank) {
         Vec16 got[kDepth * kWidth] = {};
         RS_UNROLL
         for (u32 i = 0; i < kDepth * kWidth; ++i) {

@@ -85,16 +85,15 @@ class Team {
 
 // Reduces load(rank, d) over the ranks in their order, and calls store(d, result), for d < kDepth.
 template <class Variant, class Loader, class Storer>
-RS_INLINE void reduceVectors(const Context& context, Loader load, Storer store) {
-  Reduction how = context.how;
+RS_INLINE void reduceVectors(Reduction how, u32 ranks, Loader load, Storer store) {
   Partial low[kDepth] = {}, high[kDepth] = {};
-  forEachBatch(context, [&](u32 first) {
+  forEachBatch(ranks, [&](u32 first) {
     Vec16 got[kDepth][kWidth] = {};
     RS_UNROLL
     for (u32 d = 0; d < kDepth; ++d) {
       RS_UNROLL
       for (u32 k = 0; k < kWidth; ++k) {
-        if (first + k < context.ranks) got[d][k] = load(first + k, d);
+        if (first + k < ranks) got[d][k] = load(first + k, d);
       }
     }
     RS_UNROLL
@@ -104,7 +103,7 @@ RS_INLINE void reduceVectors(const Context& context, Loader load, Storer store) 
         if (k == 0 && first == 0) {
           low[d] = Variant::start(how, got[d][k].low);
           high[d] = Variant::start(how, got[d][k].high);
-        } else if (first + k < context.ranks) {
+        } else if (first + k < ranks) {
           low[d] = Variant::add(how, low[d], got[d][k].low);
           high[d] = Variant::add(how, high[d], got[d][k].high);
         }

@@ -19,12 +19,15 @@ class Slices {
 
   RS_MEMBER u32 length() const { return length_; }
 
+  // Whether this rank's slice is more than padding.
+  RS_MEMBER bool ownsWords() const { return ownWord(0) < words_.count(); }
+
   RS_MEMBER void sendToOwners() const {
     const Context& context = call_.context();
     RS_NO_UNROLL
     for (u32 i = u32(gridThread()); i < length_; i += u32(gridThreads())) {
       jitterAt(context.waits, i);
-      forEachBatch(context, [&](u32 first) {
+      forEachBatch(context.ranks, [&](u32 first) {
         u64 word[kWidth];
         RS_UNROLL
         for (u32 k = 0; k < kWidth; ++k) word[k] = words_.load((first + k) * length_ + i);

@@ -37,11 +37,29 @@ RS_INLINE void zeroCopy(const Context& context, const MappedMessage& message) {
   if (!enterWithSameBuffers(context, team, message.identity)) return;
   // Ranks take stripes in turn, so all have work to the end, whatever the length.
   u64 pitch = 16 * threadCount(), stripe = kDepth * pitch;
-  u64 first = (u64(blockIndex()) * context.ranks + context.rank) * stripe + 16 * threadIndex();
+  u64 at = (u64(blockIndex()) * context.ranks + context.rank) * stripe + 16 * threadIndex();
+  u64 step = stripe * context.ranks * blockCount();
+  if constexpr (Variant::kIsAlignedSum) {
+    // With no test between them, a thread's accesses go out back to back.
+    RS_NO_UNROLL
+    for (; context.ranks == kWidth && at + stripe - pitch < message.bytes; at += step) {
+      reduceVectors<Variant>(
+          context.how, kWidth,
+          [&](u32 rank, u32 d) {
+            return *reinterpret_cast<const Vec16*>(message.input[rank] + at + d * pitch);
+          },
+          [&](u32 d, Vec16 value) {
+            RS_UNROLL
+            for (u32 rank = 0; rank < kWidth; ++rank) {
+              storeOnce(reinterpret_cast<Vec16*>(message.output[rank] + at + d * pitch), value);
+            }
+          });
+    }
+  }
   RS_NO_UNROLL
-  for (u64 at = first; at < message.bytes; at += stripe * context.ranks * blockCount()) {
+  for (; at < message.bytes; at += step) {
     reduceVectors<Variant>(
-        context,
+        context.how, context.ranks,
         [&](u32 rank, u32 d) {
           return Variant::loadVec(message.input[rank], message.bytes, at + d * pitch);
         },

@@ -148,6 +148,11 @@ RS_INLINE void computeNow(T& value) {
     asm volatile("" : "+r"(value));
   }
 }
+template <class T>
+RS_INLINE void computeNow(T*& global) {
+  asm volatile("" : "+l"(global));
+  __builtin_assume(__isGlobal(global));
+}
 RS_INLINE void prefetch(const void* at) { asm volatile("prefetch.global.L2 [%0];" ::"l"(at)); }
 
 // Conversions round to nearest even, and keep subnormals, infinity and NaN.

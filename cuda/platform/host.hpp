@@ -11,6 +11,11 @@
 #define RS_BLOCK_SHARED
 #define RS_UNROLL
 #define RS_NO_UNROLL
+#ifdef __x86_64__
+#define RS_VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define RS_VECTORISED
+#endif
 #define RS_EXPORT extern "C" __attribute__((visibility("default")))
 
 // The device calls NAME(args, block, blocks) once for each block, each on a thread of its own.

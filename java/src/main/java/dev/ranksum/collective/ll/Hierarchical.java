@@ -15,12 +15,16 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
   private static final Choice SHAPE = Choice.of(Algorithm.HIERARCHICAL);
   private static final long MOST_SLICE_BYTES = Sizes.MIB;
 
+  /** A shorter slice would only add one more transfer to wait for. */
+  private static final long LEAST_SLICE_BYTES = 16 * Sizes.KIB;
+
   /** How many launches after sending a piece up its result is brought down; below the slots. */
   private static final int LAG = ProxyRing.SLOTS - 2;
 
   private static final long PARTIAL_BYTES = 7 * Long.BYTES;
   private static final long RESULT = PARTIAL_BYTES + Integer.BYTES;
-  private static final long UP = RESULT + Integer.BYTES;
+  private static final long LEAST_SLICE_WORDS = RESULT + Integer.BYTES;
+  private static final long UP = LEAST_SLICE_WORDS + Long.BYTES;
   private static final long DOWN = UP + KernelArguments.MESSAGE_BYTES;
 
   // The values of Result in cuda/hierarchical.cu.
@@ -32,6 +36,7 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
   private final int swappedResult;
   private final int localRanks;
   private final long pieceBytes;
+  private final long leastSliceWords;
   private final PacketGrid grid;
   private final ProxyRing ring;
   private final KernelArguments arguments;
@@ -47,6 +52,7 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
     swappedResult = context.grid().node() == 0 ? OF_LATER_NODE : OF_EARLIER_NODE;
     localRanks = context.localRanks();
     long sliceBytes = Math.min(MOST_SLICE_BYTES, context.layout().sliceBytes());
+    leastSliceWords = Math.min(LEAST_SLICE_BYTES, sliceBytes) / Long.BYTES;
     pieceBytes = sliceBytes * localRanks;
     monitor = context.monitor();
     grid = new PacketGrid(context);
@@ -59,7 +65,7 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
     context.sites().askProxy(proxy::awaitedRank);
   }
 
-  private static KernelArguments withRing(LlContext context, ProxyRing ring, long restBytes) {
+  private KernelArguments withRing(LlContext context, ProxyRing ring, long restBytes) {
     KernelArguments arguments =
         new KernelArguments(context, context.packetRegion(), UP + restBytes);
     long[] fields = {
@@ -74,7 +80,12 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
     for (int i = 0; i < fields.length; i++) {
       arguments.setLong((long) i * Long.BYTES, fields[i]);
     }
+    arguments.setLong(LEAST_SLICE_WORDS, leastSliceWords);
     return arguments;
+  }
+
+  private long sliceWords(long words) {
+    return Math.max(Math.ceilDiv(words, localRanks), Math.min(words, leastSliceWords));
   }
 
   @Override
@@ -83,7 +94,7 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
     setPartials(arguments, call.type);
     long pieces = Math.ceilDiv(call.bytes, pieceBytes);
     long lag = Math.min(LAG, pieces - 1);
-    long words = Math.ceilDiv(Math.min(call.bytes, pieceBytes), localRanks * Long.BYTES);
+    long words = sliceWords(Math.ceilDiv(Math.min(call.bytes, pieceBytes), Long.BYTES));
     for (long up = 0; up < pieces + lag; up++) {
       setPiece(UP, call, up);
       setPiece(DOWN, call, up - lag);
@@ -114,8 +125,7 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
   public void launch(FusedGroup group, Stream stream) {
     setPartials(fusedArguments, group.first().type);
     group.writeTo(fusedArguments, UP);
-    grid.launch(
-        fusedKernel, fusedArguments, Math.ceilDiv(group.words(), localRanks), SHAPE, stream);
+    grid.launch(fusedKernel, fusedArguments, sliceWords(group.words()), SHAPE, stream);
   }
 
   @Override
@@ -124,6 +134,7 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
         new ArrayList<>(grid.boundaries(choice, (long) localRanks * Long.BYTES, pieceBytes));
     long gathered = proxy.mostGatheredBytes() * localRanks;
     sizes.addAll(List.of(gathered / 2, gathered, ProxyRing.SLOTS * pieceBytes));
+    sizes.addAll(List.of(leastSliceWords * Long.BYTES, leastSliceWords * Long.BYTES * localRanks));
     return sizes;
   }
 

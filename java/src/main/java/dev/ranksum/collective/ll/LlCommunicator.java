@@ -41,8 +41,8 @@ public final class LlCommunicator implements Communicator {
       launchers.put(Algorithm.TWO_SHOT, PacketLauncher.twoShot(context));
       launchers.put(Algorithm.STAGED, new Staged(context));
       launchers.put(Algorithm.ZERO_COPY, new ZeroCopy(context, mapped));
-      held = new FusedGroup(new FusedOneShot(context));
-      fuses = forced == null || forced == Algorithm.ONE_SHOT;
+      held = new FusedGroup(new FusedPackets(context, chooser));
+      fuses = forced == null || forced == Algorithm.ONE_SHOT || forced == Algorithm.TWO_SHOT;
     } else {
       hierarchical = new Hierarchical(context);
       chooser = new Chooser(table, context.localRanks(), Algorithm.HIERARCHICAL);

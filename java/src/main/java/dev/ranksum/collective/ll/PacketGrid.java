@@ -1,5 +1,6 @@
 package dev.ranksum.collective.ll;
 
+import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Kernel;
 import dev.ranksum.device.Stream;
 import java.util.List;
@@ -7,6 +8,7 @@ import java.util.List;
 /** Launches a packet kernel with a thread for each word, as far as the block budget goes. */
 final class PacketGrid {
   private static final int LEAST_THREADS = 128;
+  private static final int WARP = 32;
 
   /** A {@code host} block is one thread, which is worth starting only for this many words. */
   private static final int HOST_WORDS_PER_BLOCK = 1024;
@@ -45,7 +47,8 @@ final class PacketGrid {
         && words > (long) threads * choice.blocksWithin(mostBlocks)) {
       threads *= 2;
     }
-    return threads;
+    // Idle warps would only slow the launch and the block sync.
+    return (int) Math.min(threads, Sizes.roundUp(words, WARP));
   }
 
   private int blocks(long words, int threads, Choice choice) {

@@ -47,8 +47,8 @@ import org.jspecify.annotations.Nullable;
 public record TuneScenario(List<ElementType> types, List<Long> sizes, @Nullable Path file)
     implements Scenario {
   private static final int SAMPLES = 5;
-  private static final int MOST_CALLS_IN_A_GRAPH = 40;
-  private static final long BYTES_IN_A_GRAPH = 64 * Sizes.MIB;
+  private static final int MOST_CALLS_IN_A_GRAPH = 100;
+  private static final long BYTES_IN_A_GRAPH = 128 * Sizes.MIB;
 
   @Override
   public void run(Session session) {

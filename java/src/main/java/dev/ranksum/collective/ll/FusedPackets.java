@@ -1,0 +1,48 @@
+package dev.ranksum.collective.ll;
+
+import dev.ranksum.device.Kernel;
+import dev.ranksum.device.Stream;
+
+/** Runs a fused group on one node, as one launch of a packet algorithm. */
+final class FusedPackets implements FusedGroup.Target {
+  private static final Choice TWO_SHOT = Choice.of(Algorithm.TWO_SHOT);
+
+  private final Chooser chooser;
+  private final int ranks;
+  private final KernelArguments arguments;
+  private final KernelVariants oneShot;
+  private final KernelVariants twoShot;
+  private final PacketGrid grid;
+  private final long capacityBytes;
+
+  FusedPackets(LlContext context, Chooser chooser) {
+    this.chooser = chooser;
+    ranks = context.localRanks();
+    arguments = new KernelArguments(context, context.packetRegion(), FusedGroup.STRUCT_BYTES);
+    oneShot = new KernelVariants(context, "fused_one_shot", arguments.bytes(), Long.BYTES);
+    twoShot = new KernelVariants(context, "fused_two_shot", arguments.bytes(), Long.BYTES);
+    grid = new PacketGrid(context);
+    capacityBytes =
+        Math.min(context.layout().oneShotBytes(), ranks * context.layout().sliceBytes());
+  }
+
+  @Override
+  public long capacityBytes() {
+    return capacityBytes;
+  }
+
+  @Override
+  public void launch(FusedGroup group, Stream stream) {
+    group.writeTo(arguments, 0);
+    Call first = group.first();
+    Choice choice = chooser.choose(group.words() * Long.BYTES, first.type, false);
+    if (choice.algorithm() == Algorithm.ONE_SHOT) {
+      Kernel kernel = oneShot.pick(first.type, first.op, group.addressBits());
+      grid.launch(kernel, arguments, group.words(), choice, stream);
+    } else {
+      Kernel kernel = twoShot.pick(first.type, first.op, group.addressBits());
+      Choice shape = choice.algorithm() == Algorithm.TWO_SHOT ? choice : TWO_SHOT;
+      grid.launch(kernel, arguments, Math.ceilDiv(group.words(), ranks), shape, stream);
+    }
+  }
+}
