@@ -116,7 +116,7 @@ final class Blame {
     String evidence =
         bad.size() == 1 && subject.endsWith(worst.toString())
             ? verdict(worst).fault()
-            : "%s between %s%s"
+            : "%s, between %s%s"
                 .formatted(
                     verdict(worst).fault(),
                     worst,

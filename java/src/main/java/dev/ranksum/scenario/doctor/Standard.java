@@ -53,19 +53,20 @@ final class Standard {
   /** The measurement as one reading, whose status is slow if it falls short. */
   Reading judge(Measurement measurement) {
     Reading found = measurement.overall();
-    String shortfall = found.status() == Status.PASS ? shortfall(measurement.pair(), found) : "";
+    String shortfall = found.status() == Status.PASS ? shortfall(measurement, found) : "";
     return shortfall.isEmpty()
         ? found
         : new Reading(Status.SLOW, found.latencyUs(), found.bandwidthGbs(), shortfall);
   }
 
-  private String shortfall(Pair pair, Reading found) {
+  private String shortfall(Measurement measurement, Reading found) {
+    Pair pair = measurement.pair();
     boolean gpus = site.of(pair.low()).device().kind() == DeviceKind.CUDA && !site.sharesGpus();
     double factor = limit(pair, options.slowFactor(), gpus ? FACTOR_ON_GPUS : FACTOR_ON_CPUS);
     double leastGbs = limit(pair, options.minBandwidthGbs(), LEAST_GBS);
     double mostUs = limit(pair, options.maxLatencyUs(), MOST_LATENCY_US);
     Reading others = typical.getOrDefault(site.kindOf(pair), found);
-    String bandwidth = number(found.bandwidthGbs()) + " GB/s";
+    String bandwidth = number(found.bandwidthGbs()) + " GB/s" + measurement.slowDirection();
     String latency = "a latency of " + number(found.latencyUs()) + " us";
     if (found.bandwidthGbs() * factor < others.bandwidthGbs()) {
       return bandwidth + " where others reach " + number(others.bandwidthGbs());

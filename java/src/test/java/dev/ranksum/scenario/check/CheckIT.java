@@ -51,7 +51,7 @@ class CheckIT {
     assertThat(outcome.stdout())
         .contains("rank: 0, nan_detected: 0 accuracy: 1.000000")
         .contains("rank: 1, nan_detected: 0 accuracy: 0.999000")
-        .containsPattern("rank 1 .*: 1 element wrong from index 500.*expected 1001.0, found \\d")
+        .containsPattern("rank 1 .*: 1 element wrong from index 500.*expected 1001.0 .*found \\d")
         .containsPattern("repeat with: .* -np 2 check .*--count 1001 --in-place.* --seed \\d+");
     assertThat(text(outcome.result(), "status")).isEqualTo("wrong");
   }

@@ -31,7 +31,7 @@ class ExaminationTest {
   @Test
   void aNodeThatIsSlowInOneDirectionIsNamedThoughMostLinksAreItsOwn() {
     assertThat(only(between((from, _) -> from.node() == 1 ? SLOW : FAST, 2, 2, 2), Status.SLOW))
-        .startsWith("node node-b is slow: 10 GB/s where others reach 40");
+        .startsWith("node node-b is slow: 10 GB/s out of rank 2 where others reach 40");
   }
 
   @Test
