@@ -81,7 +81,11 @@ final class RowTimer {
             messages.types().getFirst(),
             messages.ops().getFirst(),
             Sizes.KIB / messages.types().getFirst().bytes());
-    int length = Math.ceilDiv(JitWarmUp.CALLS_PER_ROUND, loop.aggregated()) * loop.aggregated();
+    // A back end's trials share a round, so that more of them do not hold up a slow one.
+    int sharers =
+        loop.placements().size() * loop.graphLaunches().size() * messages.registrations().size();
+    int length =
+        Math.ceilDiv(JitWarmUp.CALLS_PER_ROUND / sharers, loop.aggregated()) * loop.aggregated();
     Map<Row.Key, Trial> trials = trials(small, length, false);
     trials.values().forEach(trial -> trial.start(0));
     // A back end has a turn of its own, so that a slow one does not use up the others' time.
@@ -93,7 +97,6 @@ final class RowTimer {
                     key instanceof Row.Timed timed ? timed.series().backend() : Floor.class,
                     _ -> new ArrayList<>())
                 .add(() -> sample(key, trial)));
-    trials.values().forEach(trial -> trial.wallClock(1));
     for (List<Runnable> turn : turns.values()) {
       JitWarmUp.run(rig.session().ranks(), length, () -> turn.forEach(Runnable::run));
     }

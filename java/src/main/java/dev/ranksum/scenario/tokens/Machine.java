@@ -31,7 +31,8 @@ final class Machine {
     session.results().environment(known -> known.topology(byHost));
     byHost.forEach(
         (host, topology) -> {
-          Comments.print(session.out(), "Topology of " + host + ", driver " + topology.driver());
+          String driver = topology.driver().isEmpty() ? "" : ", driver " + topology.driver();
+          Comments.print(session.out(), "Topology of " + host + driver);
           topology.lines().forEach(line -> Comments.print(session.out(), "  " + line));
         });
   }

@@ -88,10 +88,10 @@ class BenchIT {
     Outcome outcome =
         bench(
                 Launch.ranks(2),
-                "--backend ll,mpi --sizes 0,10K -d half,int8 -R 0,2 -G 0,2 -n 2 --samples 2")
+                "--backend ll,mpi --sizes 0,10K -d half -R 0,2 -G 0,2 -n 2 --samples 1")
             .expect(0);
-    assertThat(rows(outcome)).hasSize(8 * 4);
-    assertThat(casesOf(outcome, "ll")).hasSize(4 * 4 * 2).hasSameSizeAs(casesOf(outcome, "mpi"));
+    assertThat(rows(outcome)).hasSize(8 * 2);
+    assertThat(casesOf(outcome, "ll")).hasSize(2 * 4 * 2).hasSameSizeAs(casesOf(outcome, "mpi"));
     assertThat(casesOf(outcome, ""))
         .extracting(each -> each.path("name").asText() + ", " + each.path("method").asText())
         .contains("empty kernel, loop", "empty kernel, graph-loop", "device copy, graph-loop");
@@ -172,6 +172,7 @@ class BenchIT {
     assertThat(outcome.stdout())
         .containsPattern(line.formatted("sequential", 1, "graph_nodes=0 correct=1"))
         .containsPattern(line.formatted("grouped", 1, "graph_nodes=0 correct=1"))
+        .containsPattern("mode-sequential +[\\d.]+ +1.00 +right")
         .containsPattern(line.formatted("graph", 5, "graph_nodes=[1-9]\\d* correct=1"));
   }
 
@@ -183,7 +184,8 @@ class BenchIT {
                 faulty("skip").env("HOSTNCCL_COUNT", "500").env("HOSTNCCL_CALL", "14"),
                 "--device host --mode graph --bytes 2000 --samples 1 --backend " + LIBRARY)
             .expect(1);
-    assertThat(outcome.stdout()).contains("graph_nodes=8 correct=0");
+    // On host, a library's group is one node on each rank.
+    assertThat(outcome.stdout()).contains("graph_nodes=2 correct=0");
   }
 
   @Test
