@@ -8,6 +8,8 @@ using namespace ranksum;
 
 namespace {
 
+constexpr u32 kWidestBatch = 8;
+
 // Counters are never reset: a wait draws a turn, and passes once that many signals have come.
 RS_INLINE bool synchronise(const PlanArgs& args, Entry entry, u32 site, u64 epoch) {
   Counter* counter = reinterpret_cast<Counter*>(entry.address);
@@ -60,7 +62,8 @@ RS_INLINE void runTeam(const PlanArgs& args, const Entry* program, u32 place, u3
 
 template <class Mover>
 RS_INLINE void interpret(const PlanArgs& args) {
-  RS_BLOCK_SHARED Entry program[kMostEntries];
+  // A batch looks at the entries after a move's last operand, and ignores them.
+  RS_BLOCK_SHARED Entry program[kMostEntries + kWidestBatch];
   RS_BLOCK_SHARED u64 blockEpoch;
   u32 copy = blockIndex() / args.blocksPerCopy;
   u32 firstBlock = blockIndex() % args.blocksPerCopy * args.teams;
@@ -71,6 +74,8 @@ RS_INLINE void interpret(const PlanArgs& args) {
   for (u32 i = threadIndex(); i < entries; i += threadCount()) {
     program[i] = resolved(args, args.program[firstBlock * args.entriesPerBlock + i], copy);
   }
+  prefetch(args.epochs + blockIndex());
+  computeNow(team);
 
   awaitEarlierKernels();
   if (args.admission == kAdmitAtStart) admitNextKernel();
@@ -98,7 +103,7 @@ RS_INLINE void interpret(const PlanArgs& args) {
 
 }  // namespace
 
-RS_KERNEL(plan_float, PlanArgs) { interpret<Move<AlignedSum<Native<float>>, 8>>(args); }
-RS_KERNEL(plan_half, PlanArgs) { interpret<Move<AlignedSum<Half>, 8>>(args); }
-RS_KERNEL(plan_bfloat16, PlanArgs) { interpret<Move<AlignedSum<Bfloat16>, 8>>(args); }
-RS_KERNEL(plan_any, PlanArgs) { interpret<Move<AnyReduction, 4>>(args); }
+RS_KERNEL(plan_float, PlanArgs) { interpret<Move<AlignedSum<Native<float>>, kWidestBatch>>(args); }
+RS_KERNEL(plan_half, PlanArgs) { interpret<Move<AlignedSum<Half>, kWidestBatch>>(args); }
+RS_KERNEL(plan_bfloat16, PlanArgs) { interpret<Move<AlignedSum<Bfloat16>, kWidestBatch>>(args); }
+RS_KERNEL(plan_any, PlanArgs) { interpret<Move<AnyReduction, kWidestBatch / 2>>(args); }

@@ -4,8 +4,9 @@ set -euo pipefail
 shopt -s nullglob
 
 readonly LIMIT_BYTES=40000000
-# java.instrument and java.management are for AssertJ and JUnit; jdk.unsupported for Byte Buddy.
-readonly MODULES=java.base,java.logging,java.xml,java.sql,java.management,java.instrument,jdk.unsupported
+# java.instrument and java.management are for AssertJ and JUnit; jdk.unsupported for Byte Buddy;
+# jdk.compiler for a user's own plan programs.
+readonly MODULES=java.base,java.logging,java.xml,java.sql,java.management,java.instrument,jdk.unsupported,jdk.compiler
 name=ranksum-$1
 stage=build/stage/$name
 archive=dist/$name.tar.xz
@@ -32,7 +33,7 @@ make_runtime() {
   key=$(cat "$JAVA_HOME/release" - <<<"$MODULES" | cksum)
   if [[ $(cat build/runtime.key 2>/dev/null) != "$key" ]]; then
     rm -rf build/runtime
-    "$JAVA_HOME/bin/jlink" --add-modules "$MODULES" --no-header-files --no-man-pages --output build/runtime
+    "$JAVA_HOME/bin/jlink" --add-modules "$MODULES" --no-header-files --no-man-pages --exclude-files '**/ct.sym' --output build/runtime
     echo "$key" >build/runtime.key
   fi
   cp -a build/runtime "$stage/runtime"

@@ -70,8 +70,8 @@ class Move {
         if (to.kind == kPackets) {
           RS_UNROLL
           for (u32 k = 0; k < kBatch; ++k) {
-            if (at + k * stride < end)
-              storeRelaxed(packetAt(to, at + k * stride), pack(words[k], flag_));
+            storeRelaxedIf(at + k * stride < end, packetAt(to, at + k * stride),
+                           pack(words[k], flag_));
           }
         } else {
           RS_UNROLL
@@ -110,8 +110,8 @@ class Move {
       for (u32 first = 1; first < destinations(); first += kWidth - 1) {
         RS_UNROLL
         for (u32 k = 0; k < kWidth - 1; ++k) {
-          if (first + k < destinations())
-            storeRelaxed(packetAt(destination(first + k), at), pack(sum, flag_));
+          storeRelaxedIf(first + k < destinations(), packetAt(destination(first + k), at),
+                         pack(sum, flag_));
         }
       }
       Variant::storeWord(bytesOf(destination(0)), destination(0).number, at, sum);
@@ -128,7 +128,10 @@ class Move {
     for (Wait wait;;) {
       Packet got[kWidth];
       RS_UNROLL
-      for (u32 k = 0; k < kWidth; ++k) got[k] = wanted(k) ? loadRelaxed(packet(k)) : pack(0, flag_);
+      for (u32 k = 0; k < kWidth; ++k) {
+        got[k] = pack(0, flag_);
+        loadRelaxedIf(wanted(k), packet(k), got[k]);
+      }
       u32 late = kWidth;
       RS_UNROLL
       for (u32 k = 0; k < kWidth; ++k) {

@@ -19,7 +19,7 @@ jvm_command() {
   read -ra wrapper <<<"${RANKSUM_WRAPPER:-}"
   read -ra options <<<"${RANKSUM_JAVA_OPTS:-}"
   # These time nothing, and on every rank the optimizing compiler would cost more than it saves.
-  [[ ${args[0]:-} != sweep && ${args[0]:-} != selftest ]] || options=(-XX:TieredStopAtLevel=1 "${options[@]}")
+  [[ ! ${args[0]:-} =~ ^(sweep|selftest|plan)$ ]] || options=(-XX:TieredStopAtLevel=1 "${options[@]}")
   if [[ $lib/ranksum.aot -nt $lib/ranksum.jar && ${options[*]} != *AOT* ]]; then
     options+=("-XX:AOTCache=$lib/ranksum.aot" '-Xlog:aot*=off,cds*=off' -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching)
   fi

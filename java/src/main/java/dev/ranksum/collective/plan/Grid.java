@@ -3,6 +3,7 @@ package dev.ranksum.collective.plan;
 import dev.ranksum.collective.ll.BlockBudget;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
+import dev.ranksum.device.Stream;
 import dev.ranksum.plan.Plan;
 import dev.ranksum.plan.Step;
 
@@ -17,10 +18,11 @@ import dev.ranksum.plan.Step;
  * @param leastChunkBytes a copy takes this much of each chunk before another is started
  */
 record Grid(
+    BlockBudget budget,
     int teams,
     int mostTeamThreads,
     int mostCopies,
-    int admission,
+    boolean copyIsOneBlock,
     int widestStep,
     int widestSum,
     long leastChunkBytes) {
@@ -62,10 +64,11 @@ record Grid(
     int widestStep = widest(plan, 1);
     long leastWords = onHost ? HOST_WORDS : Math.max(WARP, LEAST_THREADS / teams);
     return new Grid(
+        budget,
         teams,
         onHost ? 1 : MOST_THREADS / teams / WARP * WARP,
         hasPorts ? 1 : Math.max(1, room / fewestBlocks),
-        admission(budget, teams == planBlocks),
+        teams == planBlocks,
         widestStep,
         widest(plan, 2),
         Sizes.roundUp(Math.ceilDiv(leastWords * Long.BYTES, widestStep), Layout.UNIT));
@@ -85,8 +88,8 @@ record Grid(
    * When the next kernel may take its place on the GPU. On a shared one it could crowd out a peer's
    * block, and a packet proves only that the block which sent it is running.
    */
-  private static int admission(BlockBudget budget, boolean copyIsOneBlock) {
-    if (!budget.sharesGpu()) {
+  int admission(int blocks, Stream stream) {
+    if (budget.admitsEarly(blocks, stream)) {
       return Arguments.ADMIT_AT_START;
     }
     return copyIsOneBlock ? Arguments.ADMIT_WHEN_PEERS_RUN : Arguments.ADMIT_AT_END;

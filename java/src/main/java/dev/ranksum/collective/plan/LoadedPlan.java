@@ -142,7 +142,6 @@ final class LoadedPlan implements AutoCloseable {
     arguments.setInt(Arguments.BLOCKS_PER_COPY, blocksPerCopy());
     arguments.setInt(Arguments.EPOCH_COUNT, (int) (epochs.bytes() / Long.BYTES));
     arguments.setInt(Arguments.FLAG_BITS, flagBits);
-    arguments.setInt(Arguments.ADMISSION, grid.admission());
     arguments.setInt(Arguments.RANKS, ranks.size());
     return arguments;
   }

@@ -120,6 +120,7 @@ final class PlanCommunicator implements Communicator {
     arguments.setLong(Arguments.MESSAGE_BYTES, validBytes);
     arguments.setInt(Arguments.CHUNK_BYTES, (int) chunkBytes);
     arguments.setInt(Arguments.TEAM_THREADS, teamThreads);
+    arguments.setInt(Arguments.ADMISSION, grid.admission(blocks, stream));
     kernel.launchOverlapped(stream, blocks, grid.teams() * teamThreads, arguments.struct());
   }
 

@@ -1,0 +1,59 @@
+package dev.ranksum.plan;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.ranksum.harness.Installation;
+import dev.ranksum.plan.format.PlanReader;
+import dev.ranksum.plan.programs.Programs;
+import dev.ranksum.plan.verify.Finding;
+import dev.ranksum.plan.verify.Verdict;
+import dev.ranksum.plan.verify.Verifier;
+import java.io.UncheckedIOException;
+import java.util.List;
+
+/** Plans for tests, and short ways to edit and judge them. */
+public final class Plans {
+  private static final ObjectMapper MAPPER = new ObjectMapper();
+
+  private Plans() {}
+
+  public static String builtIn(String name, int ranks, int instances) {
+    return Programs.define(name, ranks, instances).toUnverifiedJson();
+  }
+
+  static Plan upstream(String name) {
+    return PlanReader.read(Installation.shared("plans/" + name + ".json")).plan();
+  }
+
+  public static ObjectNode tree(String json) {
+    try {
+      return (ObjectNode) MAPPER.readTree(json);
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  static ArrayNode ops(ObjectNode plan, int rank, int block) {
+    return (ArrayNode) plan.at("/gpus/" + rank + "/threadblocks/" + block + "/ops");
+  }
+
+  static List<String> codes(String json, int rank, int block) {
+    return ops(tree(json), rank, block).valueStream().map(op -> op.get("name").asText()).toList();
+  }
+
+  static List<String> warnings(Plan plan) {
+    Verdict verdict = Verifier.verify(plan);
+    assertThat(verdict).isInstanceOf(Verdict.Proved.class);
+    return ((Verdict.Proved) verdict).warnings();
+  }
+
+  static Finding finding(Plan plan) {
+    Verdict verdict = Verifier.verify(plan);
+    assertThat(verdict).isInstanceOf(Verdict.Refuted.class);
+    return ((Verdict.Refuted) verdict).finding();
+  }
+}
