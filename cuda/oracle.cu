@@ -16,11 +16,10 @@ RS_KERNEL(prepare, CallArgs) {
     using P = decltype(pattern);
     RS_NO_UNROLL for (u64 vector = mine.first; vector < mine.end; vector += threadCount()) {
       Vector<P> input, poison;
-      RS_UNROLL for (int i = 0; i < Vector<P>::kWords; i++) {
-        auto cell = P::at(args.recipe, dealer, vector * Vector<P>::kWords + i);
+      forEachCell<P>(args.recipe, dealer, vector, [&](int i, auto cell, u32) {
         input.words[i] = cell.input;
         poison.words[i] = cell.poison();
-      }
+      });
       input.store(args.input, vector);
       if (!inPlace) poison.store(args.output, vector);
     }

@@ -47,6 +47,18 @@ RS_INLINE char guardByte(const Dealer& dealer, u32 region, u32 offset) {
   return char(1 + below(remix(place * Dealer::kGolden + dealer.salt) * Dealer::kGolden, 255));
 }
 
+// Out of line, or the loops over aligned vectors would step through its instructions too.
+template <class Bits>
+RS_OUTLINE Vec16 loadElements(const Bits* elements) {
+  constexpr int kInWord = 8 / sizeof(Bits);
+  Vec16 vector{};
+  RS_UNROLL for (int i = 0; i < kInWord; i++) {
+    vector.low |= u64(elements[i]) << 8 * sizeof(Bits) * i;
+    vector.high |= u64(elements[kInWord + i]) << 8 * sizeof(Bits) * i;
+  }
+  return vector;
+}
+
 template <class P>
 struct alignas(16) Vector {
   using Word = typename P::Word;
@@ -55,16 +67,12 @@ struct alignas(16) Vector {
   static constexpr int kElements = 16 / sizeof(Bits);
   Word words[kWords];
 
+  RS_STATIC Vector loadAligned(const char* buffer, u64 index) {
+    return bitCast<Vector>(loadOnce(reinterpret_cast<const Vec16*>(buffer) + index));
+  }
+
   RS_STATIC Vector load(const char* buffer, u64 index) {
-    if (uintptr_t(buffer) % 16 == 0) {
-      return bitCast<Vector>(loadOnce(reinterpret_cast<const Vec16*>(buffer) + index));
-    }
-    const Bits* elements = reinterpret_cast<const Bits*>(buffer) + index * kElements;
-    Vector vector{};
-    RS_UNROLL for (int i = 0; i < kElements; i++) {
-      vector.words[i / P::kCount] |= P::put(elements[i], i % P::kCount);
-    }
-    return vector;
+    return bitCast<Vector>(loadElements(reinterpret_cast<const Bits*>(buffer) + index * kElements));
   }
 
   RS_MEMBER void store(char* buffer, u64 index) const {

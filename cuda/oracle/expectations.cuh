@@ -36,13 +36,15 @@ struct Within {
   }
 
   RS_MEMBER Word wrongLanes(Word got) const {
+    if (kSpecials && got == expected()) return 0;
     Word wrong = 0;
     RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
       Wide value = L::value(got, lane), want = centre[lane];
       bool right = magnitude(value - want) <= slack[lane];
       if constexpr (kSpecials) {
-        right = slack[lane] < 0 ? L::get(got, lane) != L::get(L::kPoison, lane)
-                                : right | (value == want) | ((value != value) & (want != want));
+        bool anyWillDo = slack[lane] < 0, written = L::get(got, lane) != L::get(L::kPoison, lane);
+        right |= (value == want) | ((value != value) & (want != want));
+        right = (anyWillDo & written) | (!anyWillDo & right);
       }
       wrong |= right ? 0 : L::put(1, lane);
     }

@@ -28,10 +28,10 @@ struct Floats {
     RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
       u64 whole = (word * L::kCount + lane) & recipe.spreadMask;
       Wide index = L::kCount > 1 ? Wide(u32(whole)) : Wide(whole);
-      cell.input |=
-          L::store(seat < recipe.contributors ? index + Wide(seat & recipe.stepMask) : 0, lane);
+      cell.input |= L::store(index + Wide(seat & recipe.stepMask), lane);
       cell.allow(lane, index * Wide(recipe.multiplier) + Wide(recipe.remainder), recipe);
     }
+    if (seat >= recipe.contributors) cell.input = 0;
     return cell;
   }
 
@@ -41,10 +41,12 @@ struct Floats {
     u32 hash = dealer.hash(word), seat = dealer.seat(word), others = recipe.contributors - 1;
     Word total = draw(hash, lowestExponent(recipe, hash)), input = 0;
     bool contributes = seat <= others;
-    Wide spreads = seat == 0 ? -Wide(others) : contributes ? 1 : 0;
-    Wide places = seat == 0     ? -Wide(recipe.least * others + recipe.stepSum)
-                  : contributes ? Wide(u32(recipe.least) + (seat & recipe.stepMask))
-                                : 0;
+    // Both sides are worked out first, so that seats do not branch.
+    Wide allPlaces = Wide(recipe.least * others + recipe.stepSum), allSpreads = Wide(others);
+    Wide ownPlaces = Wide(contributes ? u32(recipe.least) + (seat & recipe.stepMask) : 0);
+    Wide ownSpreads = contributes ? 1 : 0;
+    Wide spreads = seat == 0 ? -allSpreads : ownSpreads,
+         places = seat == 0 ? -allPlaces : ownPlaces;
     RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
       Wide scale = L::value(total & kScales, lane);
       Wide spread = L::value(total & (kScales | Word(recipe.spreadMask) * L::kOnes), lane) - scale;

@@ -54,12 +54,18 @@ template <class P>
 RS_INLINE u64 judgeVectors(const CallArgs& args, const Dealer& dealer, Stretch mine, Harm& harm) {
   using V = Vector<P>;
   bool inPlace = args.inPlace();
+  bool aligned = (uintptr_t(args.input) | uintptr_t(args.output)) % sizeof(V) == 0;
   u64 digest = 0;
   V input{}, output{}, nextInput{}, nextOutput{};
   auto fetch = [&](u64 vector) {
     if (vector >= mine.end) return;
-    nextOutput = V::load(args.output, vector);
-    if (!inPlace) nextInput = V::load(args.input, vector);
+    if (aligned) {
+      nextOutput = V::loadAligned(args.output, vector);
+      if (!inPlace) nextInput = V::loadAligned(args.input, vector);
+    } else {
+      nextOutput = V::load(args.output, vector);
+      if (!inPlace) nextInput = V::load(args.input, vector);
+    }
   };
   fetch(mine.first);
   RS_NO_UNROLL for (u64 vector = mine.first; vector < mine.end; vector += threadCount()) {
@@ -69,13 +75,11 @@ RS_INLINE u64 judgeVectors(const CallArgs& args, const Dealer& dealer, Stretch m
     fetch(vector + threadCount());
     V wrong, changed;
     typename P::Word anyWrong = 0, anyChanged = 0;
-    RS_UNROLL for (int i = 0; i < V::kWords; i++) {
-      u64 word = vector * V::kWords + i;
-      auto cell = P::at(args.recipe, dealer, word);
+    forEachCell<P>(args.recipe, dealer, vector, [&](int i, auto cell, u32 hash) {
       anyWrong |= wrong.words[i] = cell.wrongLanes(output.words[i]);
       anyChanged |= changed.words[i] = cell.input ^ input.words[i];
-      digest += digestOf(output.words[i] & cell.agreedBits(), dealer.hash(word));
-    }
+      digest += digestOf(output.words[i] & cell.agreedBits(), hash);
+    });
     if (anyWrong != 0 || (anyChanged != 0 && !inPlace)) {
       Vec16 got = bitCast<Vec16>(output), bad = bitCast<Vec16>(wrong);
       Vec16 moved = bitCast<Vec16>(changed);

@@ -8,6 +8,8 @@ namespace ranksum::oracle {
 
 template <class L, u32 kShape>
 struct IntegerPattern : L {
+  static constexpr bool kRepeats = false;
+
   RS_STATIC auto at(const Recipe& recipe, const Dealer& dealer, u64 word) {
     if constexpr (kShape == kRamp)
       return Integers<L>::ramp(recipe, dealer, word);
@@ -24,6 +26,8 @@ struct IntegerPattern : L {
 
 template <class L, u32 kShape>
 struct FloatPattern : L {
+  static constexpr bool kRepeats = kShape == kSpecial;
+
   RS_STATIC auto at(const Recipe& recipe, const Dealer& dealer, u64 word) {
     if constexpr (kShape == kRamp)
       return Floats<L>::ramp(recipe, dealer, word);
@@ -86,6 +90,29 @@ RS_INLINE auto withPattern(const Recipe& recipe, Visitor visit) {
   }
 }
 
+// Special values are slow to draw, and the first MiB holds every combination of them many times.
+// Beyond it, one word fills each vector of 16 bytes.
+template <class P>
+RS_INLINE bool repeatsOneWord(u64 vector) {
+  return P::kRepeats && vector >= (1 << 20) / 16;
+}
+
+// Calls visit(i, cell, hash) for word i of a vector.
+template <class P, class Visitor>
+RS_INLINE void forEachCell(const Recipe& recipe, const Dealer& dealer, u64 vector, Visitor visit) {
+  constexpr int kWords = 16 / sizeof(typename P::Word);
+  u64 first = vector * kWords;
+  if (repeatsOneWord<P>(vector)) {
+    auto cell = P::at(recipe, dealer, first);
+    RS_UNROLL for (int i = 0; i < kWords; i++) visit(i, cell, dealer.hash(first) + 2 * i);
+  } else {
+    RS_UNROLL for (int i = 0; i < kWords; i++) {
+      u64 word = first >> 32 << 32 | (u32(first) + i);
+      visit(i, P::at(recipe, dealer, word), dealer.hash(word));
+    }
+  }
+}
+
 // Everything about one element, as bits.
 struct Probe {
   u64 input, expected, poison, agreedBits;
@@ -97,7 +124,10 @@ RS_OUTLINE Probe probe(const Recipe& recipe, Dealer dealer, u64 index, u64 got) 
   return withPattern(recipe, [&](auto pattern) {
     using P = decltype(pattern);
     int lane = int(index % P::kCount);
-    auto cell = P::at(recipe, dealer, index / P::kCount);
+    constexpr u64 kWords = 16 / sizeof(typename P::Word);
+    u64 place = index / P::kCount;
+    if (repeatsOneWord<P>(place / kWords)) place -= place % kWords;
+    auto cell = P::at(recipe, dealer, place);
     auto word = P::put(typename P::Bits(got), lane);
     return Probe{P::get(cell.input, lane), P::get(cell.expected(), lane),
                  P::get(cell.poison(), lane), P::get(cell.agreedBits(), lane),

@@ -105,9 +105,7 @@ struct FloatLanes : Lanes<Bits, Word> {
   }
 };
 
-template <class Wide>
-RS_INLINE Wide magnitude(Wide value) {
-  return value < 0 ? -value : value;
-}
+RS_INLINE float magnitude(float value) { return __builtin_fabsf(value); }
+RS_INLINE double magnitude(double value) { return __builtin_fabs(value); }
 
 }  // namespace ranksum::oracle

@@ -17,6 +17,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class PatternsTest {
@@ -79,6 +80,26 @@ class PatternsTest {
       result[random.nextInt(count)] ^= 1L << random.nextInt(8 * type.bytes());
       rig.finish(List.of(victim), result);
       assertThat(rig.collect().status()).isEqualTo(Status.WRONG);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"HALF", "BFLOAT16", "FLOAT", "DOUBLE"})
+  void everyElementIsJudgedWhereSpecialValuesRepeat(ElementType type) {
+    int first = (1 << 20) / type.bytes();
+    Workload workload = new Workload(Pattern.SPECIAL, type, ReduceOp.SUM, first + 4099L);
+    try (Rig rig = new Rig(2, 2, SEED, workload.bytes())) {
+      List<CheckedCall> calls = rig.prepare(workload, Placement.OUT_OF_PLACE);
+      Reference reference = new Reference(type, ReduceOp.SUM, 2, Manner.TREE);
+      long[] result = reference.reduce(rig.inputs(calls), new Random(1));
+      rig.finish(calls.subList(0, 1), result);
+      for (int i = first; i < result.length; i += 3) {
+        result[i] ^= 1L << (8 * type.bytes() - 2);
+      }
+      rig.finish(calls.subList(1, 2), result);
+      assertThat(rig.collect().tallies())
+          .extracting(Tally::wrongElements)
+          .containsExactly(0L, Math.ceilDiv(4099L, 3));
     }
   }
 
