@@ -21,21 +21,31 @@ public final class Backoff {
     spins = 0;
   }
 
-  @SuppressWarnings("ThreadPriorityCheck") // Ranks may outnumber cores.
   public void pause() {
+    if (!pauseAwake()) {
+      sleep();
+    }
+  }
+
+  /** Spins or yields once; false if it is time to sleep instead. */
+  @SuppressWarnings("ThreadPriorityCheck") // Ranks may outnumber cores.
+  boolean pauseAwake() {
     if (spins < SPINS) {
       if (++spins == SPINS) {
         since = System.nanoTime();
       }
       Thread.onSpinWait();
-      return;
+      return true;
     }
-    long idle = System.nanoTime() - since;
-    if (idle < awakeNanos) {
-      Thread.yield();
-    } else {
-      // In proportion, so that oversleeping adds little to the time already spent.
-      LockSupport.parkNanos(Math.min(idle / 64, LONGEST_SLEEP_NANOS));
+    if (System.nanoTime() - since >= awakeNanos) {
+      return false;
     }
+    Thread.yield();
+    return true;
+  }
+
+  /** In proportion, so that oversleeping adds little to the time already spent. */
+  void sleep() {
+    LockSupport.parkNanos(Math.min((System.nanoTime() - since) / 64, LONGEST_SLEEP_NANOS));
   }
 }

@@ -52,6 +52,11 @@ public final class NodeProxy implements AutoCloseable {
     return true;
   }
 
+  /** Says that a piece is coming. */
+  public void wake() {
+    thread.wake();
+  }
+
   /** The longest partial result that is exchanged in few rounds rather than in few bytes. */
   public long mostGatheredBytes() {
     return exchange.mostGatheredBytes();

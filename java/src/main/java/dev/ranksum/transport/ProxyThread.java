@@ -2,6 +2,7 @@ package dev.ranksum.transport;
 
 import dev.ranksum.data.RanksumException;
 import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +12,7 @@ public final class ProxyThread implements AutoCloseable {
 
   private final Thread thread;
   private volatile boolean stopping;
+  private volatile boolean dozing;
   private volatile @Nullable Throwable failure;
 
   /**
@@ -29,13 +31,30 @@ public final class ProxyThread implements AutoCloseable {
       while (!stopping) {
         if (step.getAsBoolean()) {
           backoff.reset();
-        } else {
-          backoff.pause();
+        } else if (!backoff.pauseAwake()) {
+          doze(backoff);
         }
       }
     } catch (RuntimeException | Error e) {
       failure = e;
       onFailure.run();
+    }
+  }
+
+  private void doze(Backoff backoff) {
+    dozing = true;
+    backoff.sleep();
+    if (!dozing) {
+      backoff.reset();
+    }
+    dozing = false;
+  }
+
+  /** Says that work is coming. It only saves time: a sleeping thread finds work by itself. */
+  public void wake() {
+    if (dozing) {
+      dozing = false;
+      LockSupport.unpark(thread);
     }
   }
 

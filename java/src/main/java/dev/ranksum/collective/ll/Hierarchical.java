@@ -9,6 +9,7 @@ import dev.ranksum.transport.ProxyRing;
 import dev.ranksum.transport.WaitMonitor;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** Launches the kernels of cuda/hierarchical.cu, and owns the proxy that serves them. */
 final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
@@ -34,6 +35,7 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
 
   private final int nodes;
   private final int swappedResult;
+  private final int localRank;
   private final int localRanks;
   private final long pieceBytes;
   private final long leastSliceWords;
@@ -44,12 +46,14 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
   private final Kernel kernel;
   private final Kernel fusedKernel;
   private final NodeProxy proxy;
+  private final Consumer<Stream> wakeProxy;
   private final WaitMonitor monitor;
 
   /** Collective. */
   Hierarchical(LlContext context) {
     nodes = context.grid().nodes().size();
     swappedResult = context.grid().node() == 0 ? OF_LATER_NODE : OF_EARLIER_NODE;
+    localRank = context.grid().localRank();
     localRanks = context.localRanks();
     long sliceBytes = Math.min(MOST_SLICE_BYTES, context.layout().sliceBytes());
     leastSliceWords = Math.min(LEAST_SLICE_BYTES, sliceBytes) / Long.BYTES;
@@ -62,6 +66,7 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
     kernel = context.device().kernel("hierarchical", "pieces", arguments.bytes());
     fusedKernel = context.device().kernel("hierarchical", "fused_pieces", fusedArguments.bytes());
     proxy = new NodeProxy(context.ranks(), context.grid(), ring, monitor::requestStop);
+    wakeProxy = _ -> proxy.wake();
     context.sites().askProxy(proxy::awaitedRank);
   }
 
@@ -94,11 +99,25 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
     setPartials(arguments, call.type);
     long pieces = Math.ceilDiv(call.bytes, pieceBytes);
     long lag = Math.min(LAG, pieces - 1);
-    long words = sliceWords(Math.ceilDiv(Math.min(call.bytes, pieceBytes), Long.BYTES));
+    long pieceWords = Math.ceilDiv(Math.min(call.bytes, pieceBytes), Long.BYTES);
+    long words = sliceWords(pieceWords);
+    expect(pieceWords, stream);
     for (long up = 0; up < pieces + lag; up++) {
       setPiece(UP, call, up);
       setPiece(DOWN, call, up - lag);
       grid.launch(kernel, arguments, words, choice, stream);
+    }
+  }
+
+  /** Wakes the proxy, if this rank has a slice of a piece of this length. */
+  private void expect(long pieceWords, Stream stream) {
+    if (localRank * sliceWords(pieceWords) >= pieceWords) {
+      return;
+    }
+    if (stream.isCapturing()) {
+      stream.beforeEachReplay(wakeProxy);
+    } else {
+      proxy.wake();
     }
   }
 
@@ -125,6 +144,7 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
   public void launch(FusedGroup group, Stream stream) {
     setPartials(fusedArguments, group.first().type);
     group.writeTo(fusedArguments, UP);
+    expect(group.words(), stream);
     grid.launch(fusedKernel, fusedArguments, sliceWords(group.words()), SHAPE, stream);
   }
 
