@@ -130,12 +130,14 @@ class VerifierTest {
 
   @Test
   void aSliceThatNoBlockTakes() {
-    expect(
+    Finding finding =
         edited(
             "ring",
-            plan -> op(plan, 0, 5).putObject("tbg_info").put("tb_id", 0).put("tbg_size", 2)),
-        Kind.WRONG_RESULT,
-        "in a message of 64 bytes");
+            plan -> op(plan, 0, 5).putObject("tbg_info").put("tb_id", 0).put("tbg_size", 2));
+    assertThat(finding.kind()).isEqualTo(Kind.WRONG_RESULT);
+    assertThat(finding.explanation())
+        .contains(
+            "without the contribution of rank 1", "no step writes it", "in a message of 64 bytes");
   }
 
   @Test

@@ -95,11 +95,13 @@ record Grid(
     return copyIsOneBlock ? Arguments.ADMIT_WHEN_PEERS_RUN : Arguments.ADMIT_AT_END;
   }
 
-  /** How much of a chunk one copy takes. Long parts are whole cache lines. */
+  /** How much of a chunk one copy takes. Copies that share a cache line slow each other. */
   long chunkBytes(long wholeChunk) {
     long share =
         Math.max(Math.ceilDiv(wholeChunk, mostCopies), Math.min(wholeChunk, leastChunkBytes));
-    return Sizes.roundUp(share, share > 4 * LINE ? LINE : Layout.UNIT);
+    // Half a line of data is a whole line of packets.
+    return Sizes.roundUp(
+        share, wholeChunk > 4 * LINE ? LINE : share < wholeChunk ? LINE / 2 : Layout.UNIT);
   }
 
   int blocksPerCopy(int planBlocks) {

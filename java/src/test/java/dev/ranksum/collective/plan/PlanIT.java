@@ -65,11 +65,21 @@ class PlanIT {
   }
 
   @Test
-  void theQuickSweepPassesWithPacketsSignalsAndPorts() {
+  void theSweepPassesWithPacketsSignalsAndPorts() {
     List<Path> files =
         Stream.of("allpairs-packet", "ring", "hierarchical").map(name -> builtIn(name, 2)).toList();
+    Path profile =
+        Scratch.file(
+            "short.toml",
+            """
+        types = ["float", "bfloat16", "int8"]
+        ops = ["sum", "avg"]
+        max_size = "100K"
+        """);
     Outcome outcome =
-        Launch.ranks(2).run("sweep", "--profile", "quick", "--backend", backends(files)).expect(0);
+        Launch.ranks(2)
+            .run("sweep", "--profile", "" + profile, "--backend", backends(files))
+            .expect(0);
     assertThat(outcome.cases())
         .isNotEmpty()
         .allMatch(each -> each.path("status").asText().equals("pass"));
