@@ -131,9 +131,7 @@ public final class Rig {
                   sharers > 1 ? " for the " + sharers + " ranks on this device" : "",
                   Sizes.format(free),
                   Sizes.format(use.deviceTotal()));
-      throw needed > use.deviceTotal()
-          ? RanksumException.badInput(cause + ". " + remedy)
-          : RanksumException.unfit(cause, remedy);
+      throw RanksumException.unfit(cause, remedy);
     }
   }
 

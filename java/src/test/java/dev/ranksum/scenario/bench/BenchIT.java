@@ -198,7 +198,7 @@ class BenchIT {
 
   @Test
   void refusesMoreMemoryThanThereIs() {
-    Outcome outcome = bench(Launch.ranks(2), "-b 8 -e 64T -f 1024").expect(2);
+    Outcome outcome = bench(Launch.ranks(2), "-b 8 -e 64T -f 1024").expect(3);
     assertThat(outcome.output()).containsOnlyOnce("Ask for smaller sizes");
   }
 }

@@ -81,7 +81,7 @@ class CheckIT {
 
   @Test
   void moreThanTheDeviceHoldsIsRefusedAtOnce() {
-    assertThat(Launch.direct().run(words("check --count 1000G")).expect(2).stderr())
+    assertThat(Launch.direct().run(words("check --count 1000G")).expect(3).stderr())
         .contains("the buffers need", "--count");
   }
 
