@@ -75,10 +75,22 @@ RS_OUTLINE Partial startAny(u64 word, u32 type) {
   return withElement(type, [=](auto e) { return WordOf<decltype(e)>::start(word); });
 }
 RS_OUTLINE Partial addAny(Partial total, u64 word, u32 type, u32 op) {
-  return withElement(type, [=](auto e) { return WordOf<decltype(e)>::add(total, word, op); });
+  return withElement(type, [=](auto e) {
+    using Word = WordOf<decltype(e)>;
+    // One branch for the whole word, so that its lanes are combined side by side.
+    switch (op) {
+      case kProd: return Word::add(total, word, kProd);
+      case kMax: return Word::add(total, word, kMax);
+      case kMin: return Word::add(total, word, kMin);
+      default: return Word::add(total, word, kSum);
+    }
+  });
 }
 RS_OUTLINE u64 finishAny(Partial total, u32 type, u32 op, u32 ranks) {
-  return withElement(type, [=](auto e) { return WordOf<decltype(e)>::finish(total, op, ranks); });
+  return withElement(type, [=](auto e) {
+    using Word = WordOf<decltype(e)>;
+    return op == kAvg ? Word::finish(total, kAvg, ranks) : Word::finish(total, kSum, ranks);
+  });
 }
 
 // The 8 bytes at `offset` of a buffer of `bytes` bytes, at any alignment; zeros beyond its end.

@@ -4,7 +4,8 @@ NATIVES += $(MODULES:%=$(NATIVE)/libranksum-%.so)
 TEST_NATIVES += $(patsubst java/src/test/native/%.cpp,$(LIB)/test/lib%.so,$(wildcard java/src/test/native/*.cpp))
 
 # Wrapping integers and unfused arithmetic give the host the same bits as the GPU.
-HOST_FLAGS := -std=c++17 -Wall -Wextra -fPIC -fno-strict-aliasing -fwrapv -ffp-contract=off
+HOST_FLAGS := -std=c++17 -Wall -Wextra -fPIC -fno-strict-aliasing -fwrapv -ffp-contract=off \
+  -fno-trapping-math -msse4.1
 
 .SECONDARY: $(MODULES:%=build/obj/%.o)
 build/obj/%.o: cuda/%.cu mk/native.mk

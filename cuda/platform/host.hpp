@@ -128,9 +128,9 @@ RS_INLINE float bitsFloat(u32 bits) {
 
 RS_INLINE float halfToFloat(u16 bits) {
   u32 sign = u32(bits & 0x8000) << 16, magnitude = bits & 0x7fff;
-  if (magnitude >= 0x7c00) return bitsFloat(sign | 0x7f800000 | magnitude << 13);
-  if (magnitude < 0x400) return bitsFloat(sign | floatBits(float(magnitude) * 0x1p-24f));
-  return bitsFloat(sign | ((magnitude << 13) + (112 << 23)));
+  u32 subnormal = floatBits(float(int(magnitude)) * 0x1p-24f);
+  u32 normal = (magnitude << 13) + (magnitude >= 0x7c00 ? 224 << 23 : 112 << 23);
+  return bitsFloat(sign | (magnitude < 0x400 ? subnormal : normal));
 }
 RS_INLINE u16 floatToHalf(float value) {
   u32 bits = floatBits(value), sign = bits >> 16 & 0x8000, magnitude = bits & 0x7fffffff;

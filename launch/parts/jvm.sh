@@ -19,9 +19,9 @@ jvm_command() {
   read -ra wrapper <<<"${RANKSUM_WRAPPER:-}"
   read -ra options <<<"${RANKSUM_JAVA_OPTS:-}"
   # These time nothing, and on every rank the optimizing compiler would cost more than it saves.
-  [[ ! ${args[0]:-} =~ ^(sweep|selftest|plan)$ ]] || options=(-XX:TieredStopAtLevel=1 "${options[@]}")
+  [[ ! ${args[0]:-} =~ ^(check|sweep|selftest|memory|plan|nightly)$ ]] || options=(-XX:TieredStopAtLevel=1 "${options[@]}")
   if [[ $lib/ranksum.aot -nt $lib/ranksum.jar && ${options[*]} != *AOT* ]]; then
-    options+=("-XX:AOTCache=$lib/ranksum.aot" '-Xlog:aot*=off,cds*=off' -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching)
+    options+=("-XX:AOTCache=$lib/ranksum.aot" '-Xlog:aot*=off,cds*=off' -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching -XX:-AOTReplayTraining)
   fi
   jvm=("${wrapper[@]}" "$java_home/bin/java" -Xms64m "-Xmx$heap" -XX:MaxDirectMemorySize=1t
     -XX:+UseSerialGC -XX:-UsePerfData -XX:+DisplayVMOutputToStderr

@@ -114,14 +114,20 @@ final class MpiWire implements Wire {
       long total = elements.byteSize();
       MemorySegment wide = arena.allocate(JAVA_INT, Math.min(total, WIDENED_ELEMENTS));
       for (long start = 0; start < total; start += WIDENED_ELEMENTS) {
-        long count = Math.min(total - start, WIDENED_ELEMENTS);
-        for (long i = 0; i < count; i++) {
-          wide.setAtIndex(JAVA_INT, i, elements.get(JAVA_BYTE, start + i) & mask);
+        MemorySegment piece = elements.asSlice(start, Math.min(total - start, WIDENED_ELEMENTS));
+        byte[] bytes = piece.toArray(JAVA_BYTE);
+        int[] ints = new int[bytes.length];
+        for (int i = 0; i < bytes.length; i++) {
+          ints[i] = bytes[i] & mask;
         }
-        comm.allReduce(wide.asSlice(0, count * Integer.BYTES), ElementType.INT32, op);
-        for (long i = 0; i < count; i++) {
-          elements.set(JAVA_BYTE, start + i, (byte) wide.getAtIndex(JAVA_INT, i));
+        MemorySegment widened = MemorySegment.ofArray(ints);
+        MemorySegment carried = wide.asSlice(0, widened.byteSize()).copyFrom(widened);
+        comm.allReduce(carried, ElementType.INT32, op);
+        widened.copyFrom(carried);
+        for (int i = 0; i < bytes.length; i++) {
+          bytes[i] = (byte) ints[i];
         }
+        piece.copyFrom(MemorySegment.ofArray(bytes));
       }
     }
   }

@@ -10,6 +10,7 @@ import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Floats;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 
 /** MPI has no 16-bit floats and no average, so those travel in a wider type. */
 final class Widening {
@@ -24,30 +25,41 @@ final class Widening {
     };
   }
 
+  // These go through arrays, as a sweep runs without the compiler that makes segments quick.
+
   static void widen(MemorySegment from, ElementType type, MemorySegment to) {
-    long count = from.byteSize() / type.bytes();
-    for (long i = 0; i < count; i++) {
-      switch (type) {
-        case HALF, BFLOAT16 -> to.setAtIndex(JAVA_FLOAT, i, Floats.get(from, type, i));
-        case INT8 -> to.setAtIndex(JAVA_LONG, i, from.get(JAVA_BYTE, i));
-        case UINT8 -> to.setAtIndex(JAVA_LONG, i, Byte.toUnsignedLong(from.get(JAVA_BYTE, i)));
-        case INT32 -> to.setAtIndex(JAVA_LONG, i, from.getAtIndex(JAVA_INT, i));
-        case UINT32 ->
-            to.setAtIndex(JAVA_LONG, i, Integer.toUnsignedLong(from.getAtIndex(JAVA_INT, i)));
-        default -> throw new IllegalArgumentException(type + " is never widened");
-      }
+    if (type.isFloatingPoint()) {
+      Floats.setAll(to, ElementType.FLOAT, Floats.getAll(from, type));
+      return;
     }
+    long[] wide = new long[(int) (from.byteSize() / type.bytes())];
+    if (type.bytes() == 1) {
+      byte[] bytes = from.toArray(JAVA_BYTE);
+      Arrays.setAll(wide, i -> type == ElementType.INT8 ? bytes[i] : Byte.toUnsignedLong(bytes[i]));
+    } else {
+      int[] ints = from.toArray(JAVA_INT);
+      Arrays.setAll(
+          wide, i -> type == ElementType.INT32 ? ints[i] : Integer.toUnsignedLong(ints[i]));
+    }
+    to.copyFrom(MemorySegment.ofArray(wide));
   }
 
   static void narrow(MemorySegment from, ElementType type, MemorySegment to) {
-    long count = to.byteSize() / type.bytes();
-    for (long i = 0; i < count; i++) {
-      switch (type) {
-        case HALF, BFLOAT16 -> Floats.set(to, type, i, from.getAtIndex(JAVA_FLOAT, i));
-        case INT8, UINT8 -> to.set(JAVA_BYTE, i, (byte) from.getAtIndex(JAVA_LONG, i));
-        case INT32, UINT32 -> to.setAtIndex(JAVA_INT, i, (int) from.getAtIndex(JAVA_LONG, i));
-        default -> throw new IllegalArgumentException(type + " is never widened");
+    if (type.isFloatingPoint()) {
+      Floats.setAll(to, type, from.toArray(JAVA_FLOAT));
+      return;
+    }
+    long[] wide = from.toArray(JAVA_LONG);
+    if (type.bytes() == 1) {
+      byte[] bytes = new byte[wide.length];
+      for (int i = 0; i < wide.length; i++) {
+        bytes[i] = (byte) wide[i];
       }
+      to.copyFrom(MemorySegment.ofArray(bytes));
+    } else {
+      int[] ints = new int[wide.length];
+      Arrays.setAll(ints, i -> (int) wide[i]);
+      to.copyFrom(MemorySegment.ofArray(ints));
     }
   }
 

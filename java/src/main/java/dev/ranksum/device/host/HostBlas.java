@@ -4,40 +4,40 @@ import dev.ranksum.device.Blas;
 import dev.ranksum.device.Floats;
 import dev.ranksum.device.Stream;
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
 
 /** The plain product, for small sizes. */
 final class HostBlas implements Blas {
+  private static final int PANEL_FLOATS = 1 << 18;
+
   @Override
   public void multiply(Shape shape, long left, long right, long product, Stream stream) {
-    stream.hostCall(
-        () ->
-            multiply(
-                shape,
-                matrix(shape, left, shape.rows(), shape.inner()),
-                matrix(shape, right, shape.inner(), shape.columns()),
-                matrix(shape, product, shape.rows(), shape.columns())));
+    stream.hostCall(() -> multiplyNow(shape, left, right, product));
   }
 
-  private static void multiply(
-      Shape shape, MemorySegment left, MemorySegment right, MemorySegment product) {
-    float[] sums = new float[shape.columns()];
-    for (long row = 0; row < shape.rows(); row++) {
-      Arrays.fill(sums, 0);
-      for (long k = 0; k < shape.inner(); k++) {
-        float factor = Floats.get(left, shape.type(), row * shape.inner() + k);
-        for (int column = 0; column < sums.length; column++) {
-          sums[column] += factor * Floats.get(right, shape.type(), k * sums.length + column);
+  private static void multiplyNow(Shape shape, long left, long right, long product) {
+    // Rows go in panels, so that each row of the right matrix is converted once for many.
+    int panel = Math.max(1, PANEL_FLOATS / Math.max(shape.inner(), shape.columns()));
+    for (int first = 0; first < shape.rows(); first += panel) {
+      int rows = Math.min(panel, shape.rows() - first);
+      float[] factors = Floats.getAll(rows(shape, left, first, rows, shape.inner()), shape.type());
+      float[] sums = new float[rows * shape.columns()];
+      for (int k = 0; k < shape.inner(); k++) {
+        float[] terms = Floats.getAll(rows(shape, right, k, 1, shape.columns()), shape.type());
+        for (int row = 0; row < rows; row++) {
+          float factor = factors[row * shape.inner() + k];
+          for (int column = 0; column < terms.length; column++) {
+            sums[row * terms.length + column] += factor * terms[column];
+          }
         }
       }
-      for (int column = 0; column < sums.length; column++) {
-        Floats.set(product, shape.type(), row * sums.length + column, sums[column]);
-      }
+      Floats.setAll(rows(shape, product, first, rows, shape.columns()), shape.type(), sums);
     }
   }
 
-  private static MemorySegment matrix(Shape shape, long address, long rows, long columns) {
-    return MemorySegment.ofAddress(address).reinterpret(rows * columns * shape.type().bytes());
+  private static MemorySegment rows(
+      Shape shape, long matrix, long first, long count, long columns) {
+    long rowBytes = columns * shape.type().bytes();
+    return MemorySegment.ofAddress(matrix + first * rowBytes).reinterpret(count * rowBytes);
   }
 
   @Override

@@ -83,10 +83,9 @@ public record ModeBench(
     int repeats = Math.ceilDiv(JitWarmUp.CALLS_PER_ROUND, ops);
     for (Entry entry : entries(rig, lanes, small)) {
       entry.trial().start(0);
+      // A group's launch runs once for all its calls, so it is submissions that count.
       JitWarmUp.run(
-          rig.session().ranks(),
-          repeats * ops,
-          () -> entry.trial().sampleSubmitted(repeats, "warm-up"));
+          rig.session().ranks(), repeats, () -> entry.trial().sampleSubmitted(repeats, "warm-up"));
       entry.trial().release();
     }
   }
