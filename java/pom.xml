@@ -149,8 +149,11 @@
             <include>**/*IT.java</include>
           </includes>
           <failIfNoTests>true</failIfNoTests>
+          <!-- Many jobs wait out a timeout or use one core, so two classes run at once. -->
+          <forkCount>2</forkCount>
           <argLine>-Xmx2g -XX:+UseSerialGC --enable-native-access=ALL-UNNAMED "-Djava.library.path=${project.basedir}/../build/lib/native"</argLine>
           <systemPropertyVariables>
+            <jqwik.database/>
             <ranksum.home>${project.basedir}/..</ranksum.home>
             <ranksum.native>${project.basedir}/../build/lib/native</ranksum.native>
           </systemPropertyVariables>

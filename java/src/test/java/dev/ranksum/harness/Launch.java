@@ -53,12 +53,12 @@ public final class Launch {
 
   /**
    * A {@code --timeout} for a job that is meant to hang: short, yet long enough for each step of
-   * its start-up under the machine's present load.
+   * its start-up under the machine's present load, and beside another test's ranks.
    */
   public static int shortTimeoutSeconds() {
     OperatingSystemMXBean machine = ManagementFactory.getOperatingSystemMXBean();
     double busy = machine.getSystemLoadAverage() / machine.getAvailableProcessors();
-    return (int) Math.ceil(Math.max(3, 1.5 * busy));
+    return (int) Math.ceil(Math.max(6, 1.5 * busy));
   }
 
   public Launch env(String name, String value) {
