@@ -41,6 +41,19 @@ class ArchitectureTest {
           Map.entry("device", List.of("data")),
           Map.entry("data", List.of()));
 
+  /** MPI_Init calls setenv, under which another thread's getenv can crash. */
+  @Test
+  void nothingRunsBesideTheStartOfMpi() {
+    noClasses()
+        .that()
+        .resideInAnyPackage(
+            "dev.ranksum.cli..", "dev.ranksum.scenario.frame..", "dev.ranksum.api..")
+        .should()
+        .dependOnClassesThat()
+        .haveNameMatching("java.lang.Thread(\\$.*)?|java.util.concurrent.Executors")
+        .check(CLASSES);
+  }
+
   @Test
   void everyPackageUsesOnlyThoseThatItMay() {
     assertThat(CLASSES.stream().map(ArchitectureTest::layerOf).distinct())

@@ -29,10 +29,9 @@ public final class Frame {
   public static int run(Settings settings, List<Scenario> scenarios) {
     boolean first = Launcher.ofThisProcess().process() == 0;
     Keeper keeper = new Keeper(settings, first, scenarios.getFirst().resumes());
-    if (!first) {
-      // Jackson takes as long to load as MPI takes to start, so they go side by side.
-      Thread.ofPlatform().daemon().start(() -> Json.MAPPER.writerFor(Survey.Rank.class));
-    }
+    // Jackson loads while rank 0 writes, but not beside MPI's start: that calls setenv, under which
+    // another thread's getenv can crash.
+    Json.MAPPER.writerFor(Survey.Rank.class);
     Job job = Job.join(settings.job(), keeper, scenarios.getFirst()::beforeStartUp);
     AtomicInteger exitCode = new AtomicInteger(Status.ERROR.exitCode());
     job.runRanks(

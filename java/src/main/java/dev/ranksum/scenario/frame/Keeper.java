@@ -37,14 +37,10 @@ final class Keeper implements Outcome {
   private volatile @Nullable Run run;
   private volatile @Nullable String reproducer;
 
-  /** In rank 0's process, starts on result.json at once, while MPI starts. */
+  /** In rank 0's process, writes result.json at once. A failure waits until the job can tell it. */
   Keeper(Settings settings, boolean first, boolean resumes) {
     this.settings = settings;
-    opening =
-        first
-            ? CompletableFuture.supplyAsync(
-                () -> open(resumes), Thread.ofPlatform().daemon()::start)
-            : null;
+    opening = first ? CompletableFuture.supplyAsync(() -> open(resumes), Runnable::run) : null;
   }
 
   private Opened open(boolean resumes) {

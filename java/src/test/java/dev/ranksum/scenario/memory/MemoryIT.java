@@ -107,12 +107,12 @@ class MemoryIT {
 
   @ParameterizedTest
   @CsvSource({
-    "--group-ranks, 3-1, rising ranges",
-    "--group-ranks, 0-1, the job's ranks are 0 to 0",
-    "--cycles, 0, --cycles takes a number from 1",
-    "--count, 1024G, of device memory"
+    "--group-ranks, 3-1, 2, rising ranges",
+    "--group-ranks, 0-1, 2, the job's ranks are 0 to 0",
+    "--cycles, 0, 2, --cycles takes a number from 1",
+    "--count, 1024G, 3, of device memory"
   })
-  void nonsenseIsRefused(String option, String value, String reason) {
-    assertThat(Launch.direct().run("memory", option, value).expect(2).stderr()).contains(reason);
+  void nonsenseIsRefused(String option, String value, int code, String reason) {
+    assertThat(Launch.direct().run("memory", option, value).expect(code).stderr()).contains(reason);
   }
 }
