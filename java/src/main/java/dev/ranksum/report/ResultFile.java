@@ -2,15 +2,14 @@ package dev.ranksum.report;
 
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.exc.ValueInstantiationException;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.ranksum.data.JsonInput;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
@@ -74,16 +73,7 @@ public final class ResultFile {
   }
 
   public static RanksumException damaged(Path file, JacksonException cause) {
-    JsonLocation at = cause.getLocation();
-    String why =
-        cause instanceof ValueInstantiationException && cause.getCause() != null
-            ? cause.getCause().getMessage()
-            : cause.getOriginalMessage();
-    return RanksumException.badInput(
-        file
-            + " is damaged"
-            + (at == null ? "" : " at line " + at.getLineNr())
-            + (why == null ? "" : ": " + why.split("\n| \\(|: (was )?expect", 2)[0]));
+    return RanksumException.badInput(file + " is damaged" + JsonInput.whereAndWhy(cause));
   }
 
   private static long format(Path file) throws IOException {

@@ -2,13 +2,12 @@ package dev.ranksum.collective.ll;
 
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.core.StreamReadFeature;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.JsonInput;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.DeviceKind;
 import java.io.IOException;
@@ -40,10 +39,7 @@ public final class TuningFile {
   private static final String PLAIN = "plain";
   private static final String MAPPED = "communicator";
   private static final ObjectMapper JSON =
-      JsonMapper.builder()
-          .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-          .build();
+      JsonInput.edited().enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION).build();
 
   private TuningFile() {}
 
@@ -67,8 +63,7 @@ public final class TuningFile {
           "it is for the device " + table.device().label() + ", not " + device.label());
       return table;
     } catch (JacksonException e) {
-      String where = e.getLocation() == null ? "" : " at line " + e.getLocation().getLineNr();
-      problem = "it is not JSON" + where + ": " + e.getOriginalMessage();
+      problem = "it is not JSON" + JsonInput.whereAndWhy(e);
     } catch (IOException e) {
       problem = Files.exists(file) ? "it cannot be read: " + e.getMessage() : "no such file";
     } catch (RanksumException e) {

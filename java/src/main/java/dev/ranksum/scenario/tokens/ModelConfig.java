@@ -1,12 +1,11 @@
 package dev.ranksum.scenario.tokens;
 
-import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.JsonInput;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 import java.io.IOException;
@@ -40,10 +39,7 @@ public final class ModelConfig {
 
   // Python writes Infinity and NaN, and state-space models' configs hold them.
   private static final JsonMapper JSON =
-      JsonMapper.builder()
-          .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
-          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-          .build();
+      JsonInput.edited().enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).build();
 
   private final Path file;
   private final JsonNode root;
@@ -70,9 +66,7 @@ public final class ModelConfig {
       }
       return new ModelConfig(file, root);
     } catch (JsonProcessingException e) {
-      JsonLocation at = e.getLocation();
-      String line = at == null ? "" : " at line " + at.getLineNr();
-      throw bad(file, "is not JSON" + line + ": " + e.getOriginalMessage());
+      throw bad(file, "is not JSON" + JsonInput.whereAndWhy(e));
     } catch (NoSuchFileException e) {
       throw bad(file, "does not exist");
     } catch (IOException e) {

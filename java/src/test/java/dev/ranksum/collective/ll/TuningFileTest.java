@@ -43,6 +43,12 @@ class TuningFileTest {
   }
 
   @Test
+  void aRuleMayBeCommentedOut() throws IOException {
+    assertThat(read(sample().replace("}\n  ]", "},\n  // {\"ranks\":4}\n  ]")))
+        .isEqualTo(read(sample()));
+  }
+
+  @Test
   void choosesBySizeTypeBuffersAndNearestRankCount() throws IOException {
     TuningTable table = read(sample());
     Chooser two = new Chooser(table, 2, null);

@@ -27,6 +27,7 @@ class ModelConfigTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
+        "// Llama\n{'hidden_size': 4096, 'num_hidden_layers': 32, 'dtype': 'float16',}",
         "{'hidden_size': 4096, 'num_hidden_layers': 32, 'torch_dtype': 'float16'}",
         "\uFEFF{'n_embd': 4096.0,\r\n'n_layer': 32, 'dtype': 'torch.float16', 'limit': Infinity}",
         "{'hidden_size': 2048, 'torch_dtype': 'float16', 'vision_config': {'hidden_size': 1152},"
@@ -60,6 +61,7 @@ class ModelConfigTest {
           {'hidden_size': 99999999999}                                  | not a positive whole
           {'hidden_size': 8, 'n_layer': 2, 'dtype': 'float8_e4m3fn'}    | Pass one with -d
           {'hidden_size': 8,                                            | is not JSON at line 1
+          {'hidden_size': 8; 'n_layer': 2}                              | Unexpected character ';'
           [1]                                                           | holds no JSON object
           ``                                                            | holds no JSON object
           """)
