@@ -24,7 +24,7 @@ final class ReportCommand implements Callable<Integer> {
   @Parameters(
       arity = "1..*",
       paramLabel = "DIR",
-      description = "A run, a night, or a directory with many.")
+      description = "A run, a night, a directory with many, or a file from nccl-tests.")
   List<Path> directories = List.of();
 
   @Option(

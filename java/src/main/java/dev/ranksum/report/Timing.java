@@ -5,11 +5,14 @@ import java.util.List;
 
 /** Microseconds per call: the raw samples, in the order taken, and their summary. */
 public record Timing(double median, double p95, double min, List<Double> samples) {
-  /** nccl-tests' method: a sample is a loop of calls on one stream, divided by its length. */
+  /** A sample is a loop of calls on one stream, divided by its length. */
   public static final String LOOP = "loop";
 
   /** As {@link #LOOP}, with the loop captured in a graph and replayed (nccl-tests' -G). */
   public static final String GRAPH_LOOP = "graph-loop";
+
+  /** The detail of a case of bench that holds its time as nccl-tests takes it: by the host. */
+  public static final String TABLE_TIME = "table_time_us";
 
   public Timing {
     samples = List.copyOf(samples);

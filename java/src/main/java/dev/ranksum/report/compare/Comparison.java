@@ -111,17 +111,30 @@ public final class Comparison {
           && after != null
           && isUsable(before)
           && !Objects.equals(now.result().bytes(), 0L)) {
-        judgeTime(now, before, after);
+        judgeTime(
+            now,
+            timeBeside(now, old, before),
+            timeBeside(old, now, after),
+            Noise.isEnough(before) ? before : after);
       } else {
         add(Kind.SAME, now, null, null, "");
       }
     }
   }
 
-  private void judgeTime(Entry now, Timing before, Timing after) {
+  /** Beside nccl-tests, bench's time is the one that it took by their clock, not by events. */
+  private static Timing timeBeside(Entry other, Entry own, Timing usual) {
+    return NcclTests.made(other.run())
+            && own.result().details().get(Timing.TABLE_TIME) instanceof Number micros
+            && micros.doubleValue() > 0
+        ? Timing.of(micros.doubleValue())
+        : usual;
+  }
+
+  private void judgeTime(Entry now, Timing before, Timing after, Timing scatter) {
     double percent = thresholds.slowdownPercent(now.run(), now.result());
     double factor = 1 + percent / 100;
-    double noise = Noise.allowance(before, after);
+    double noise = Noise.allowance(before, after, scatter);
     double excess = after.median() - factor * before.median();
     String text =
         String.format(
@@ -142,7 +155,7 @@ public final class Comparison {
       warnings.add(
           "some cases look slower, but their samples are too noisy to tell. Take more samples, or a quieter machine");
     }
-    if (!Noise.isEnough(before) && !Noise.isEnough(after)) {
+    if (!Noise.isEnough(scatter)) {
       warnings.add(
           "some cases have fewer than 3 samples on both sides, so their noise is unknown and none is allowed for");
     }

@@ -65,7 +65,7 @@ final class Differences {
     Set<String> names = new LinkedHashSet<>(mixed ? COMMON : before.keySet());
     if (mixed) {
       warnings.add(
-          "one side is from nccl-tests, which records little of its set-up, and by default averages over ranks where ranksum takes the slowest");
+          "one side is from nccl-tests, which records little of its set-up. The times are those of the two tables, so both runs need the same -n and -a");
     } else {
       names.addAll(after.keySet());
     }

@@ -17,10 +17,10 @@ final class Noise {
 
   private Noise() {}
 
-  /** In microseconds. A side with too few samples is taken to scatter as the other does. */
-  static double allowance(Timing base, Timing next) {
-    double baseSigma = sigma(isEnough(base) ? base : next);
-    double nextSigma = sigma(isEnough(next) ? next : base);
+  /** In microseconds. A side with too few samples is taken to scatter as {@code guide} does. */
+  static double allowance(Timing base, Timing next, Timing guide) {
+    double baseSigma = sigma(isEnough(base) ? base : guide);
+    double nextSigma = sigma(isEnough(next) ? next : guide);
     return STANDARD_ERRORS
         * MEDIAN_OVER_MEAN
         * Math.hypot(baseSigma / root(base), nextSigma / root(next));

@@ -3,6 +3,7 @@ package dev.ranksum.report.history;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.RunResult;
+import dev.ranksum.report.nccltests.NcclTests;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -156,7 +157,7 @@ public final class Archive {
     Summary summary = null;
     if (!directory || (Files.exists(file) && firstVisit(file))) {
       try {
-        summary = Summary.of(file);
+        summary = summarise(file);
       } catch (RanksumException e) {
         problems.put(file, e.getMessage());
       }
@@ -173,6 +174,17 @@ public final class Archive {
     if (summary != null) {
       into.add(new StoredRun(file, summary, steps.stream().sorted(OLDEST_FIRST).toList()));
     }
+  }
+
+  private Summary summarise(Path file) {
+    Optional<RunResult> theirs =
+        file.endsWith(ResultFile.NAME) ? Optional.empty() : NcclTests.read(file);
+    if (theirs.isEmpty()) {
+      return Summary.of(file);
+    }
+    RunResult run = NcclTests.apartFromBench(theirs.get());
+    inMemory.put(file, run);
+    return Summary.of(file, run);
   }
 
   private static boolean isPartOfNight(Path directory) {

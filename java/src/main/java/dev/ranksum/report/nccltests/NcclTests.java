@@ -56,6 +56,22 @@ public final class NcclTests {
     return run.details().containsKey(MARK);
   }
 
+  /** Under a command of its own, so that no chart holds both their times and bench's. */
+  public static RunResult apartFromBench(RunResult run) {
+    return new RunResult(
+        run.format(),
+        "nccl-tests",
+        run.status(),
+        run.started(),
+        run.finished(),
+        run.environment(),
+        run.warnings(),
+        run.details(),
+        run.links(),
+        run.running(),
+        run.cases());
+  }
+
   private static String text(Path file) {
     try (InputStream in = Files.newInputStream(file)) {
       byte[] bytes = in.readNBytes(LARGEST + 1);

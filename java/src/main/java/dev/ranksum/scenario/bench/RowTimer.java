@@ -143,7 +143,7 @@ final class RowTimer {
   private Cell finish(Row.Key key, Trial trial, @Nullable Double tableMicros) {
     CaseResult.Builder result = trial.finish(1);
     if (tableMicros != null) {
-      result.detail("table_time_us", tableMicros);
+      result.detail(Timing.TABLE_TIME, tableMicros);
     }
     if (trial.isRefused() || key.graph() || loop.calls() > MOST_UNTHROTTLED_CALLS) {
       return new Cell(result.build(), tableMicros, null);

@@ -13,7 +13,11 @@ import dev.ranksum.report.Samples;
 import dev.ranksum.report.Timing;
 import dev.ranksum.report.compare.Comparison;
 import dev.ranksum.report.compare.ComparisonTable;
+import dev.ranksum.report.compare.Finding;
 import dev.ranksum.report.compare.Thresholds;
+import dev.ranksum.report.history.Archive;
+import dev.ranksum.report.html.ReportPage;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -133,5 +137,29 @@ class NcclTestsTest {
     Comparison comparison = new Comparison(List.of(ours), List.of(read(LOG)), Thresholds.DEFAULT);
 
     assertThat(ComparisonTable.verdict(comparison)).isEqualTo("SLOW: 1 slower, 1 lost");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"30, 20, SAME", "20, 30, SLOWER"})
+  void isComparedWithTheTimeThatBenchTookTheirWay(double events, double table, Finding.Kind kind) {
+    CaseResult ours =
+        timed("nccl", 1024, events, events, events).toBuilder()
+            .detail(Timing.TABLE_TIME, table)
+            .build();
+
+    Comparison comparison =
+        new Comparison(List.of(read(LOG)), List.of(Samples.bench(ours)), Thresholds.DEFAULT);
+
+    assertThat(comparison.findings().getFirst().kind()).isEqualTo(kind);
+  }
+
+  @Test
+  void isReportedUnderItsOwnName() {
+    Path page = Scratch.directory().resolve("page.html");
+    Path wrong = Scratch.file("wrong.log", LOG.replace("9.53       0", "9.53       2"));
+
+    assertThat(ReportPage.write(Archive.scan(List.of(wrong)), page))
+        .isEqualTo("Wrong results: nccl");
+    assertThat(Samples.text(page)).contains("nccl-tests: float sum, loop");
   }
 }
