@@ -20,7 +20,7 @@ import picocli.CommandLine.Spec;
 
 @Command(
     name = "bench",
-    description = "Measures latency and bandwidth by size, with nccl-tests' flags and table.",
+    description = "Measure latency and bandwidth by size, with nccl-tests' flags and table.",
     preprocessor = NcclTestsGaps.class,
     sortOptions = false,
     footerHeading = "%nExamples:%n",
@@ -72,6 +72,7 @@ final class BenchCommand extends JobCommand {
 
   @Option(
       names = "--mode",
+      completionCandidates = Candidates.Modes.class,
       paramLabel = "MODE",
       description = "Measure submission instead: sequential, grouped or graph; a list, or all.")
   @Nullable String mode;

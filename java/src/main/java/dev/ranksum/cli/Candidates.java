@@ -1,7 +1,12 @@
 package dev.ranksum.cli;
 
+import dev.ranksum.collective.ll.Algorithm;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
+import dev.ranksum.plan.programs.Programs;
+import dev.ranksum.scenario.bench.Mode;
+import dev.ranksum.scenario.selftest.Selftest;
+import dev.ranksum.scenario.sweep.matrix.ProfileFile;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
@@ -37,6 +42,41 @@ final class Candidates {
     @Override
     public Iterator<String> iterator() {
       return Arrays.stream(ReduceOp.values()).map(ReduceOp::label).iterator();
+    }
+  }
+
+  static final class Profiles implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return ProfileFile.builtInNames().iterator();
+    }
+  }
+
+  static final class Modes implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return Arrays.stream(Mode.values()).map(Mode::label).iterator();
+    }
+  }
+
+  static final class Faults implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return Selftest.faultNames().iterator();
+    }
+  }
+
+  static final class Algorithms implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return Arrays.stream(Algorithm.values()).map(Algorithm::label).iterator();
+    }
+  }
+
+  static final class Plans implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return Programs.BUILT_IN.iterator();
     }
   }
 }

@@ -30,7 +30,11 @@ final class CommonOptions {
       description = "ll (default), nccl, nccl:PATH, mpi or plan:FILE; comma-separated for several.")
   String backend = "ll";
 
-  @Option(names = "--algorithm", paramLabel = "NAME", description = "Force this algorithm.")
+  @Option(
+      names = "--algorithm",
+      completionCandidates = Candidates.Algorithms.class,
+      paramLabel = "NAME",
+      description = "Force this algorithm.")
   @Nullable String algorithm;
 
   @Option(names = "--tuning", paramLabel = "FILE", description = "A table from bench --tune.")

@@ -9,7 +9,7 @@ import picocli.CommandLine.Model.OptionSpec;
 
 @Command(
     name = "generate-completion",
-    description = "Prints the script that completes commands and options in bash.",
+    description = "Print the script that completes commands and options in bash.",
     footerHeading = "%nExample:%n",
     footer = "  source <(ranksum generate-completion)")
 final class CompletionCommand implements Callable<Integer> {

@@ -38,16 +38,16 @@ public final class Main {
     CheckCommand.class,
     SweepCommand.class,
     SelftestCommand.class,
-    DoctorCommand.class,
-    CompletionCommand.class,
-    PlanCommand.class,
-    ReportCommand.class,
-    CompareCommand.class,
-    NightlyCommand.class,
     BenchCommand.class,
     TokensCommand.class,
     LayerCommand.class,
     MemoryCommand.class,
+    PlanCommand.class,
+    DoctorCommand.class,
+    NightlyCommand.class,
+    ReportCommand.class,
+    CompareCommand.class,
+    CompletionCommand.class,
   };
 
   private Main() {}

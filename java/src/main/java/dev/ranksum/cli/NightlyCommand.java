@@ -11,6 +11,7 @@ import dev.ranksum.scenario.nightly.NightOptions.Jobs;
 import dev.ranksum.scenario.sweep.matrix.ProfileFile;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -30,7 +31,7 @@ import picocli.CommandLine.Spec;
 /** The {@code nightly} command. */
 @Command(
     name = "nightly",
-    description = "Run doctor, sweep and bench as jobs, compare with the last good night, report.",
+    description = "Run doctor, sweep and bench, compare with the last good night, and report.",
     footerHeading = "%nExample:%n",
     footer = "  ranksum -np 8 nightly --device cuda --backend ll,nccl --results /data/nights")
 final class NightlyCommand implements Callable<Integer> {
@@ -38,6 +39,11 @@ final class NightlyCommand implements Callable<Integer> {
   private static final int SILENT_TIMEOUTS = 10;
 
   private static final Duration SHORTEST_SILENCE = Duration.ofMinutes(5);
+
+  /**
+   * scrontab requeues one job each evening, and yesterday's passes must not stand for tonight's.
+   */
+  private static final Duration UNDER_A_DAY = Duration.ofHours(20);
 
   @Spec @Nullable CommandSpec spec;
 
@@ -62,6 +68,7 @@ final class NightlyCommand implements Callable<Integer> {
 
   @Option(
       names = "--profile",
+      completionCandidates = Candidates.Profiles.class,
       paramLabel = "NAME|FILE",
       description = "The sweep's profile (default: nightly).")
   String profile = "nightly";
@@ -174,7 +181,7 @@ final class NightlyCommand implements Callable<Integer> {
         thresholds == null ? Thresholds.DEFAULT : Thresholds.read(thresholds),
         baseline,
         keep,
-        resume || isRequeued(),
+        resumeWithin(),
         Form.chosen(common.junit, common.csv));
   }
 
@@ -193,8 +200,13 @@ final class NightlyCommand implements Callable<Integer> {
     return List.of(words);
   }
 
-  private static boolean isRequeued() {
-    return System.getenv().getOrDefault("SLURM_RESTART_COUNT", "0").matches("[1-9]\\d*");
+  private Duration resumeWithin() {
+    if (resume) {
+      return ChronoUnit.FOREVER.getDuration();
+    }
+    boolean requeued =
+        System.getenv().getOrDefault("SLURM_RESTART_COUNT", "0").matches("[1-9]\\d*");
+    return requeued ? UNDER_A_DAY : Duration.ZERO;
   }
 
   private List<String> launcher() {

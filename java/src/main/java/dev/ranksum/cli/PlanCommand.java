@@ -21,7 +21,7 @@ import picocli.CommandLine.Parameters;
 /** The {@code plan} commands. */
 @Command(
     name = "plan",
-    description = "Builds and proves MSCCL++ execution plans, which --backend plan:FILE runs.",
+    description = "Build and prove MSCCL++ execution plans, which --backend plan:FILE runs.",
     subcommands = {PlanCommand.Build.class, PlanCommand.Verify.class},
     footerHeading = "%nExample:%n",
     footer = {
@@ -31,7 +31,7 @@ import picocli.CommandLine.Parameters;
 final class PlanCommand {
   @Command(
       name = "build",
-      description = "Proves a program, and emits it as JSON in MSCCL++'s current format.",
+      description = "Prove a program, and emit it as JSON in MSCCL++'s current format.",
       footer = {
         "  ranksum plan build allpairs-packet --ranks 8 --instances 2 > plan.json",
         "  ranksum plan build examples/OneShot.java --ranks 4 --out plan.json"
@@ -39,6 +39,7 @@ final class PlanCommand {
   static final class Build implements Callable<Integer> {
     @Parameters(
         paramLabel = "NAME",
+        completionCandidates = Candidates.Plans.class,
         description = "allpairs-packet, ring, hierarchical (two nodes), or your own FILE.java.")
     String name = "";
 
@@ -92,7 +93,7 @@ final class PlanCommand {
 
   @Command(
       name = "verify",
-      description = "Proves a plan for every interleaving, or says what is wrong (exit code 1).",
+      description = "Prove a plan for every interleaving, or say what is wrong (exit code 1).",
       footer = {"  ranksum plan verify plan.json"})
   static final class Verify implements Callable<Integer> {
     @Parameters(paramLabel = "FILE", description = "A plan in either of MSCCL++'s formats.")

@@ -15,6 +15,7 @@ import picocli.CommandLine.Option;
 final class SelftestCommand extends JobCommand {
   @Option(
       names = "--fault",
+      completionCandidates = Candidates.Faults.class,
       paramLabel = "NAME",
       split = ",",
       description = "Plant only these faults (default: all).")

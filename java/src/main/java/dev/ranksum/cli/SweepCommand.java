@@ -35,6 +35,7 @@ final class SweepCommand extends JobCommand {
 
   @Option(
       names = "--profile",
+      completionCandidates = Candidates.Profiles.class,
       paramLabel = "quick|nightly|soak|FILE",
       description = "Which cases to run (default quick). A TOML file selects axes and values.")
   @Nullable String profile;

@@ -15,7 +15,7 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "tokens",
-    description = "Measures what all-reduce costs a tensor-parallel model.",
+    description = "Measure what all-reduce costs a tensor-parallel model.",
     sortOptions = false,
     footerHeading = "%nExamples:%n",
     footer = {

@@ -67,11 +67,14 @@ class LauncherIT {
         COMP_LINE='ranksum -np 2 che' COMP_WORDS=(ranksum -np 2 che) COMP_CWORD=3
         _complete_ranksum
         echo "${COMPREPLY[@]}"
+        COMP_LINE='ranksum sweep --profile ni' COMP_WORDS=(ranksum sweep --profile ni) COMP_CWORD=3
+        _complete_ranksum 2>/dev/null
+        echo "${COMPREPLY[@]}"
         """;
 
     Outcome outcome = Running.run(Map.of(), "bash", "-c", script, link.toString());
 
-    assertThat(outcome.expect(0).stdout()).isEqualTo("check\n");
+    assertThat(outcome.expect(0).stdout()).isEqualTo("check\nnightly\n");
   }
 
   @Test

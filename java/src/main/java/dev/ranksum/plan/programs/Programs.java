@@ -8,12 +8,15 @@ import dev.ranksum.plan.dsl.Program;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /** Finds and runs the program that {@code plan build} names. */
 public final class Programs {
+  public static final List<String> BUILT_IN = List.of("allpairs-packet", "ring", "hierarchical");
+
   private static final String SOURCE_SUFFIX = ".java";
   private static final List<String> KNOWN =
-      List.of("allpairs-packet", "ring", "hierarchical", "FILE" + SOURCE_SUFFIX);
+      Stream.concat(BUILT_IN.stream(), Stream.of("FILE" + SOURCE_SUFFIX)).toList();
 
   private Programs() {}
 

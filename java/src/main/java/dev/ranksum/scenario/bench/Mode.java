@@ -16,7 +16,7 @@ public enum Mode {
     return Choices.pick("mode", label, List.of(values()), Mode::label);
   }
 
-  String label() {
+  public String label() {
     return name().toLowerCase(Locale.ROOT);
   }
 

@@ -23,6 +23,8 @@ import dev.ranksum.scenario.nightly.Baselines.Baseline;
 import dev.ranksum.scenario.nightly.StepRunner.Ending;
 import java.io.PrintStream;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -79,7 +81,8 @@ public final class Night {
   static int run(NightOptions options, Stop stop, PrintStream out) {
     Baselines baselines = new Baselines(options.root(), options.baseline());
     OutputFiles.createDirectories(options.root());
-    Optional<Path> unfinished = options.resume() ? unfinished(options) : Optional.empty();
+    boolean resume = options.resumeWithin().isPositive();
+    Optional<Path> unfinished = resume ? unfinished(options) : Optional.empty();
     Path directory =
         unfinished
             .orElseGet(() -> OutputFiles.newDirectory(options.root(), StoredRun.NIGHTLY))
@@ -95,7 +98,7 @@ public final class Night {
       out.println(
           (unfinished.isPresent()
                   ? "Resuming "
-                  : options.resume() ? "No night to resume; starting " : "Starting ")
+                  : resume ? "No night to resume; starting " : "Starting ")
               + directory);
       return new Night(options, lock.directory(), baselines, stop, out).steps();
     }
@@ -106,6 +109,11 @@ public final class Night {
         .filter(night -> night.summary().series().equals(options.series()))
         .findFirst()
         .filter(night -> !night.summary().finished())
+        .filter(
+            night ->
+                Duration.between(night.summary().started(), Instant.now())
+                        .compareTo(options.resumeWithin())
+                    < 0)
         .map(StoredRun::directory);
   }
 

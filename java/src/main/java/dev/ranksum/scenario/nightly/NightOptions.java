@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param series equal for nights that resume, replace and prune each other
  * @param keep how many nights of the series to keep; 0 for all
+ * @param resumeWithin how long ago an unfinished night may have begun, to be resumed; zero for none
  */
 public record NightOptions(
     Path root,
@@ -22,7 +23,7 @@ public record NightOptions(
     Thresholds thresholds,
     @Nullable Path baseline,
     int keep,
-    boolean resume,
+    Duration resumeWithin,
     Set<Form> forms) {
 
   /**

@@ -40,6 +40,10 @@ public final class Selftest implements Scenario {
     hasControl = names.isEmpty();
   }
 
+  public static List<String> faultNames() {
+    return catalogue().stream().map(Planted::name).toList();
+  }
+
   private static List<Planted> catalogue() {
     return Stream.of(OrderingFaults.all(), ValueFaults.all(), LayoutFaults.all())
         .flatMap(List::stream)

@@ -41,7 +41,7 @@ class NightTest {
   private Duration silence = Duration.ZERO;
   private Path baseline;
   private int keep;
-  private boolean resume;
+  private Duration resume = Duration.ZERO;
 
   private int night() {
     Jobs all =
@@ -181,8 +181,19 @@ class NightTest {
   }
 
   @Test
+  void anUnfinishedNightThatIsTooOldIsNotResumed() {
+    stop.request();
+    assertThat(night()).isEqualTo(3);
+
+    resume = Duration.ofNanos(1);
+    assertThat(night()).isEqualTo(3);
+
+    assertThat(nights()).hasSize(2);
+  }
+
+  @Test
   void aStoppedNightIsNoPassAndResumesWhereItWas() throws InterruptedException {
-    resume = true;
+    resume = Duration.ofHours(1);
     nightOf(10);
     jobs.next(run("bench", timed("ll", 8, 10)), "touch waiting; exec sleep 600");
     CompletableFuture<Integer> running =

@@ -54,8 +54,7 @@ public final class ProfileFile {
     }
     Path file = Path.of(nameOrFile);
     if (nameOrFile.matches("\\w*") && (nameOrFile.isEmpty() || !Files.exists(file))) {
-      throw Choices.unknown(
-          "profile or file", nameOrFile, Stream.of(Base.values()).map(Base::label).toList());
+      throw Choices.unknown("profile or file", nameOrFile, builtInNames());
     }
     JsonNode table = TomlFile.read(file, FORMAT);
     try {
@@ -63,6 +62,10 @@ public final class ProfileFile {
     } catch (RanksumException e) {
       throw RanksumException.badInput(file + ": " + e.getMessage());
     }
+  }
+
+  public static List<String> builtInNames() {
+    return Stream.of(Base.values()).map(Base::label).toList();
   }
 
   public static boolean isBuiltIn(String name) {
