@@ -48,7 +48,7 @@ run_site_setup() {
 run_command() {
   read_batch_arguments "$@"
   [[ ${options[0]} != -* ]] || options=(check "${options[@]}")
-  is_given --out || options+=(--out "$results/$(date -u +%Y%m%d-%H%M%S)-${options[0]}-job$SLURM_JOB_ID")
+  is_given --out || options+=(--out "$results/$(date -u +%Y-%m-%dT%H%M%SZ)-${options[0]}-job$SLURM_JOB_ID")
   exec "$home/launch/ranksum" -np "$SLURM_NTASKS" "${options[@]}"
 }
 

@@ -39,6 +39,9 @@ public record Environment(
   /** The device until start-up has chosen one. */
   public static final String UNKNOWN = "unknown";
 
+  /** The shape of a job that failed before its ranks met. */
+  public static final String UNKNOWN_SHAPE = "shape unknown";
+
   /** The GPU of one rank. */
   public record Gpu(int rank, int ordinal, String name, String uuid) {
     public Gpu {
@@ -69,7 +72,7 @@ public record Environment(
   /** For people: {@code cuda, 16 ranks on 2 nodes}. Runs are of one shape when this is equal. */
   public String shape() {
     return ranks == 0
-        ? "shape unknown"
+        ? UNKNOWN_SHAPE
         : device + ", " + Words.count(ranks, "rank") + " on " + Words.count(nodes, "node");
   }
 

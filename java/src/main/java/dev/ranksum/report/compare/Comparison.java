@@ -182,13 +182,7 @@ public final class Comparison {
       Kind kind, Entry entry, @Nullable Timing before, @Nullable Timing after, String text) {
     findings.add(
         new Finding(
-            kind,
-            entry.run().command(),
-            entry.backend(),
-            entry.result().title(),
-            before,
-            after,
-            text));
+            kind, entry.run().command(), entry.backend(), entry.result(), before, after, text));
   }
 
   private static String otherMethod(Entry old, List<Entry> all) {

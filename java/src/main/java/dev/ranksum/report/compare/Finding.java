@@ -12,7 +12,7 @@ public record Finding(
     Kind kind,
     String command,
     String backend,
-    String title,
+    CaseResult subject,
     @Nullable Timing before,
     @Nullable Timing after,
     String text) {
@@ -39,6 +39,10 @@ public record Finding(
     }
   }
 
+  public String title() {
+    return subject.title();
+  }
+
   public Status status() {
     return kind.status;
   }
@@ -46,7 +50,14 @@ public record Finding(
   /** As a case of the run that made the comparison. */
   public CaseResult toCase(@Nullable String reproducer) {
     CaseResult.Builder result =
-        CaseResult.of(backend).name(command + ": " + title).status(status());
+        CaseResult.of(backend).name(command + ": " + title()).status(status());
+    // With these, the report's grid shows where the regression is.
+    if (subject.type() != null
+        && subject.op() != null
+        && subject.count() != null
+        && subject.bytes() != null) {
+      result.call(subject.type(), subject.op(), subject.count()).bytes(subject.bytes());
+    }
     if (status() != Status.PASS) {
       result.failure(status(), Failure.of(kind.label(), text, reproducer));
     } else if (!text.isEmpty()) {

@@ -14,6 +14,9 @@ public record StoredRun(Path file, Summary summary, List<StoredRun> steps) {
   /** The command of a night's own result. */
   public static final String NIGHTLY = "nightly";
 
+  /** Where a night keeps all that one of its jobs printed, beside the job's result. */
+  public static final String LOG = "log.txt";
+
   public Path directory() {
     return file.toAbsolutePath().resolveSibling("").normalize();
   }

@@ -7,6 +7,7 @@ import dev.ranksum.report.RunResult;
 import dev.ranksum.report.Words;
 import dev.ranksum.report.history.StoredRun;
 import dev.ranksum.report.history.Summary;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -117,6 +118,9 @@ final class Failures {
                   + Labels.time(group.run)
                   + ", "
                   + group.run.file());
+          if (Files.exists(group.run.file().resolveSibling(StoredRun.LOG))) {
+            html.text(" and " + StoredRun.LOG);
+          }
         });
     if (group.others > 0) {
       String extent = group.extent.describe();

@@ -106,9 +106,12 @@ public final class ReportPage {
       }
       drawn.addAll(0, own);
     }
-    drawn.stream()
-        .filter(run -> !run.stored().isNight())
-        .forEach(run -> run.result().cases().forEach(tally::add));
+    for (Shown run : drawn) {
+      // A night's own cases stand for its jobs, except those that say what it holds against them.
+      run.result().cases().stream()
+          .filter(each -> !run.stored().isNight() || !each.failures().isEmpty())
+          .forEach(tally::add);
+    }
   }
 
   private static String kind(Summary run) {

@@ -1,6 +1,7 @@
 package dev.ranksum.report.html;
 
 import dev.ranksum.data.Status;
+import dev.ranksum.report.Environment;
 import dev.ranksum.report.Words;
 import dev.ranksum.report.history.StoredRun;
 import dev.ranksum.report.history.Summary;
@@ -31,14 +32,8 @@ final class Trend {
   Optional<String> since(StoredRun failed, @Nullable String backend) {
     Summary now = failed.summary();
     List<StoredRun> earlier =
-        runs.stream()
-            .flatMap(run -> run.withSteps().stream())
-            .filter(
-                run ->
-                    run.summary().startedMillis() < now.startedMillis()
-                        && run.summary().command().equals(now.command())
-                        && run.summary().shape().equals(now.shape())
-                        && run.summary().outcomeOf(backend) != null)
+        earlierRunsOf(failed).stream()
+            .filter(run -> run.summary().outcomeOf(backend) != null)
             .toList();
     StoredRun firstBad = failed;
     int times = 1;
@@ -65,6 +60,42 @@ final class Trend {
           "Failing since " + Labels.time(firstBad) + " (" + times + " runs); no earlier pass.");
     }
     return runs.size() > 1 ? Optional.of("No earlier pass of this set-up.") : Optional.empty();
+  }
+
+  private List<StoredRun> earlierRunsOf(StoredRun failed) {
+    Summary now = failed.summary();
+    String series =
+        runs.stream()
+            .filter(run -> run.withSteps().contains(failed))
+            .map(run -> run.summary().series())
+            .findFirst()
+            .orElse("");
+    List<StoredRun> earlier = new ArrayList<>();
+    for (StoredRun run : runs) {
+      boolean sameSeries = !series.isEmpty() && run.summary().series().equals(series);
+      for (StoredRun step : run.withSteps()) {
+        Summary then = step.summary();
+        // A job that fails to start has no shape, but its night's series says what it asked for.
+        boolean sameShape =
+            then.shape().equals(now.shape())
+                || (sameSeries
+                    && List.of(then.shape(), now.shape()).contains(Environment.UNKNOWN_SHAPE));
+        if (then.startedMillis() < now.startedMillis()
+            && then.command().equals(now.command())
+            && sameShape
+            && shareABackend(then, now)) {
+          earlier.add(step);
+        }
+      }
+    }
+    return earlier;
+  }
+
+  /** Also true of a job that names none, as doctor does. */
+  private static boolean shareABackend(Summary one, Summary other) {
+    return one.backends().isEmpty()
+        || other.backends().isEmpty()
+        || one.backends().stream().anyMatch(part -> other.part(part.backend()) != null);
   }
 
   private static boolean libraryChanged(Summary before, Summary after, @Nullable String backend) {

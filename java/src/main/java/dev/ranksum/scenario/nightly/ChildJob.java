@@ -2,6 +2,7 @@ package dev.ranksum.scenario.nightly;
 
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.report.Secrets;
+import dev.ranksum.report.history.StoredRun;
 import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -24,8 +25,6 @@ import java.util.stream.Stream;
  * @param lastWords the end of its output, from ranksum's own message if that is there
  */
 record ChildJob(int exitCode, boolean silent, String lastWords) {
-  static final String LOG = "log.txt";
-
   /** Well inside the 30 s that Slurm allows between SIGTERM and SIGKILL. */
   static final Duration GRACE = Duration.ofSeconds(15);
 
@@ -37,7 +36,7 @@ record ChildJob(int exitCode, boolean silent, String lastWords) {
 
   /** Runs a command until it ends, falls silent or must stop. Its output is added to the log. */
   static ChildJob run(List<String> command, Path directory, Duration silence, Stop stop) {
-    File log = directory.resolve(LOG).toFile();
+    File log = directory.resolve(StoredRun.LOG).toFile();
     long logStart = log.length();
     Process process = start(command, log);
     boolean silent = false;

@@ -131,7 +131,7 @@ public final class Night {
         return suspend(Status.PASS);
       }
       Ending ending = runner.run(step, directory.resolve(step.directoryName()));
-      out.println(step + ": " + ending.result().verdict());
+      announce(step, ending.result());
       learnShape(ending.result().environment());
       // A job that starts afresh would lose the wrong result that it has found.
       if (!ending.stopped() || (!step.resumes() && ending.result().outcome() == Status.WRONG)) {
@@ -142,6 +142,20 @@ public final class Night {
       }
     }
     return finish();
+  }
+
+  /** cron mails this output, so it gives the cause as well as the verdict. */
+  private void announce(Step step, RunResult result) {
+    out.println(step + ": " + result.verdict());
+    result.casesAndFaults().stream()
+        .filter(
+            each ->
+                each.failed()
+                    && each.status() == result.outcome()
+                    && each.status() != Status.INCOMPLETE)
+        .flatMap(each -> each.explanation().lines())
+        .findFirst()
+        .ifPresent(cause -> out.println("  " + Words.printable(cause)));
   }
 
   private void learnShape(Environment job) {

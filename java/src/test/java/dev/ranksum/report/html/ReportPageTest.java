@@ -68,6 +68,18 @@ class ReportPageTest {
   }
 
   @Test
+  void anotherBackEndsJobIsNoEarlierRun() {
+    CaseResult failed = CaseResult.named("the run").status(Status.ERROR).build();
+    Samples.save(Samples.bench(timed("ll", 8, 1)), root.resolve("ll"));
+    Samples.save(
+        Samples.run(
+            "bench", "2026-03-01T22:05:00Z", Samples.twoRanks("mpi").build(), List.of(failed)),
+        root.resolve("mpi"));
+
+    assertThat(page(root)).contains("No earlier pass").doesNotContain("last passed");
+  }
+
+  @Test
   void aMendedFaultIsOnlyInTheTrend() {
     night(1, wrong("ll", 8));
     night(2, timed("ll", 8, 1));

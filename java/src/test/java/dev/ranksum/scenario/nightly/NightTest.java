@@ -11,6 +11,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.ranksum.data.Status;
 import dev.ranksum.harness.Scratch;
 import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.Environment;
+import dev.ranksum.report.Failure;
 import dev.ranksum.report.Form;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.ResultRecorder;
@@ -20,12 +22,13 @@ import dev.ranksum.report.compare.Thresholds;
 import dev.ranksum.report.history.Archive;
 import dev.ranksum.report.history.StoredRun;
 import dev.ranksum.scenario.nightly.NightOptions.Jobs;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -36,6 +39,7 @@ import org.junit.jupiter.api.Timeout;
 class NightTest {
   private final ScriptedJobs jobs = new ScriptedJobs();
   private final Path root = Scratch.directory();
+  private final ByteArrayOutputStream output = new ByteArrayOutputStream();
   private Stop stop = new Stop();
   private String series = "usual";
   private Duration silence = Duration.ZERO;
@@ -51,7 +55,7 @@ class NightTest {
         new NightOptions(
             root, List.of(), series, all, Thresholds.DEFAULT, baseline, keep, resume, Set.of()),
         stop,
-        new PrintStream(OutputStream.nullOutputStream(), false, UTF_8));
+        new PrintStream(output, false, UTF_8));
   }
 
   private int nightOf(double micros) {
@@ -81,9 +85,24 @@ class NightTest {
     assertThat(page())
         .contains(
             "S</span>bench ll",
+            "<td class=\"cell slow\"",
+            "1 slow",
             "20 us, was 10 us",
             "(2 runs); last passed",
             "compare " + nights().getFirst());
+  }
+
+  @Test
+  void aJobThatCannotStartSaysWhyAndSinceWhen() {
+    Failure cause = Failure.of("error", "no CUDA driver", null);
+    CaseResult failed = CaseResult.named("the run").failure(Status.ERROR, cause).build();
+    nightOf(10);
+    Environment shapeless = Environment.builder().backends(List.of("ll")).build();
+    jobs.next(Samples.run("bench", Instant.now().toString(), shapeless, List.of(failed)), "exit 3");
+
+    assertThat(night()).isEqualTo(3);
+    assertThat(page()).contains("New; last passed", "result.json and log.txt");
+    assertThat(output.toString(UTF_8)).contains("\n  no CUDA driver\n");
   }
 
   @Test
