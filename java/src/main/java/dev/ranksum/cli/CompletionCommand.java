@@ -21,7 +21,9 @@ final class CompletionCommand implements Callable<Integer> {
         .addOption(OptionSpec.builder("-np").type(int.class).paramLabel("N").build())
         .addOption(OptionSpec.builder("--hostfile").type(File.class).paramLabel("FILE").build())
         .addOption(OptionSpec.builder("--mpirun-arg").type(String.class).paramLabel("ARG").build());
-    System.out.print(AutoComplete.bash("ranksum", line));
+    // A profile, a plan or nccl:PATH may be a file, so bash offers files where nothing else fits.
+    System.out.print(
+        AutoComplete.bash("ranksum", line).replace("compopt +o default", "compopt -o default"));
     return 0;
   }
 }
