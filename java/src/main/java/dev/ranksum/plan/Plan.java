@@ -13,18 +13,31 @@ public record Plan(Settings settings, int chunks, List<Rank> ranks, List<String>
   public static final int MAX_BLOCKS = 1024;
   public static final int MAX_CHUNKS = 1 << 20;
 
+  /** What takes two halves of scratch in turn, from launch to launch. */
+  public enum Alternation {
+    NOTHING,
+    /** As in the old format, whose plain scratch always lies in the first half. */
+    PACKETS,
+    EVERYTHING;
+
+    public boolean covers(Operand scratch) {
+      return this == EVERYTHING || (this == PACKETS && scratch.packets());
+    }
+  }
+
   /**
    * What holds for the whole plan.
    *
    * @param lowLatency whether scratch has room for packets' flags
-   * @param doubleScratch whether launches alternate between two halves of scratch
+   * @param reusesResources whether MSCCL++ sets the plan up once, for all calls
    * @param alignment the bytes in a unit, which slices do not divide
    */
   public record Settings(
       String name,
       boolean lowLatency,
       boolean inPlace,
-      boolean doubleScratch,
+      Alternation alternation,
+      boolean reusesResources,
       int alignment,
       long minBytes,
       long maxBytes) {}

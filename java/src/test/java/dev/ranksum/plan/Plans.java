@@ -12,7 +12,9 @@ import dev.ranksum.plan.programs.Programs;
 import dev.ranksum.plan.verify.Finding;
 import dev.ranksum.plan.verify.Verdict;
 import dev.ranksum.plan.verify.Verifier;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.util.List;
 
 /** Plans for tests, and short ways to edit and judge them. */
@@ -27,6 +29,20 @@ public final class Plans {
 
   static Plan upstream(String name) {
     return PlanReader.read(Installation.shared("plans/" + name + ".json")).plan();
+  }
+
+  /** Upstream's racy plan with gets, with its own signal and wait repeated at every block's end. */
+  public static String upstreamGetsClosed() {
+    try {
+      ObjectNode plan =
+          tree(Files.readString(Installation.shared("plans/valid/old_allpairs_get_g4_i1.json")));
+      for (var list : plan.findValues("ops")) {
+        ((ArrayNode) list).add(list.get(2)).add(list.get(0)).add(list.get(1));
+      }
+      return plan.toString();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   public static ObjectNode tree(String json) {

@@ -194,8 +194,9 @@ final class Simulator {
   }
 
   private Cell cell(Operand chunk, int launch) {
-    return new Cell(
-        chunk, chunk.area() == Area.SCRATCH && plan.settings().doubleScratch() ? launch % 2 : 0);
+    boolean alternates =
+        chunk.area() == Area.SCRATCH && plan.settings().alternation().covers(chunk);
+    return new Cell(chunk, alternates ? launch % 2 : 0);
   }
 
   private static long input(int rank, int chunk, int launch) {

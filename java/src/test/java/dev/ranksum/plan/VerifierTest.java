@@ -172,6 +172,20 @@ class VerifierTest {
         .contains("in a message of");
   }
 
+  @Test
+  void aPipelineIsProvedAtTheLargestMessageAllowed() {
+    Program program = new Program("copy", 1, 1).chunks(2).outOfPlace();
+    program.block(0, 0).copy(program.input(0, 0, 2), program.output(0, 0, 2));
+    ObjectNode plan = Plans.tree(program.toUnverifiedJson()).put("max_message_size", 64);
+    // Its one round covers 64 bytes of the two chunks.
+    pipeline(plan, 0, 0);
+    assertThat(Plans.warnings(PlanReader.parse(plan.toString()))).hasSize(1);
+    assertThat(
+            Plans.finding(PlanReader.parse(plan.put("max_message_size", 96).toString()))
+                .explanation())
+        .contains("in a message of 96 bytes");
+  }
+
   private static void pipeline(ObjectNode plan, int rank, int block) {
     ArrayNode ops = Plans.ops(plan, rank, block);
     ArrayNode body = ops.deepCopy();
@@ -191,6 +205,29 @@ class VerifierTest {
         .singleElement()
         .asString()
         .contains("allows 64");
+  }
+
+  @Test
+  void buffersThatUpstreamsExecutorWouldMissAreWarnings() {
+    ObjectNode uneven = Plans.tree(Plans.builtIn("allpairs-packet", 2, 1));
+    ((ObjectNode) uneven.at("/gpus/1")).put("scratch_chunks", 100);
+    assertThat(Plans.warnings(PlanReader.parse(uneven.toString())))
+        .singleElement()
+        .asString()
+        .contains("$.gpus[1].scratch_chunks", "second half");
+
+    Program program = new Program("direct", 2, 1).outOfPlace();
+    for (int rank = 0; rank < 2; rank++) {
+      int peer = 1 - rank;
+      var block = program.block(rank, 0).signal(peer).waitFor(peer);
+      block.copy(program.input(rank, 0), program.output(rank, 0));
+      block.reduce(program.output(rank, 0), program.input(peer, 0)).signal(peer).waitFor(peer);
+    }
+    ObjectNode reused = Plans.tree(program.toUnverifiedJson()).put("reuse_resources", true);
+    assertThat(Plans.warnings(PlanReader.parse(reused.toString())))
+        .singleElement()
+        .asString()
+        .contains("the first call");
   }
 
   private static ObjectNode op(ObjectNode plan, int rank, int step) {

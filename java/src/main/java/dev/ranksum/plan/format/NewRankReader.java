@@ -104,11 +104,25 @@ final class NewRankReader extends RankReader {
           default -> throw unknown(op, "current");
         };
     for (Step step : steps) {
-      if (outline.settings().doubleScratch() && step instanceof Step.Data data) {
-        warnOfPlainRemoteScratch(op, data);
+      if (step instanceof Step.Data data) {
+        data.operands().forEach(operand -> warnIfMisplaced(op, operand));
       }
     }
     return steps;
+  }
+
+  private void warnIfMisplaced(Json op, Operand operand) {
+    if (operand.rank() == rank || operand.packets()) {
+      return;
+    }
+    if (operand.area() != Area.SCRATCH && outline.settings().reusesResources()) {
+      outline.warn(
+          op,
+          "with reuse_resources, MSCCL++'s executor reaches the peers' buffers of the first call");
+    } else if (operand.area() == Area.SCRATCH && outline.settings().alternation().covers(operand)) {
+      outline.warn(
+          op, "with double scratch, MSCCL++'s executor misplaces plain data in a peer's scratch");
+    }
   }
 
   private Step pipeline(Json op, Site site) {

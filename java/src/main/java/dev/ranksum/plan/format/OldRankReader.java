@@ -97,10 +97,16 @@ final class OldRankReader extends RankReader {
     } else if (code.startsWith("r")) {
       for (Json source : op.get("srcs").itemsIfAny()) {
         sources.add(local(source.get("buff"), source.get("off")).asPackets(packets));
+        if (sources.getLast().area() != sources.get(1).area()) {
+          throw source.get("buff").refuse("differs from the first entry's; srcs lie in one buffer");
+        }
       }
     }
     if (List.of("rs", "rrcs", "rspkt").contains(code)) {
       links(op, "o").forEach(link -> destinations.add(remote(link).asPackets(packets)));
+    }
+    if (List.of("re", "rs").contains(code) && sources.size() != destinations.size()) {
+      outline.warn(op, "the executor of MSCCL++ 0.6 adds only as many srcs as there are o_cids");
     }
     return new Step.Move(site, sources, destinations, size(op), Slice.WHOLE);
   }

@@ -24,8 +24,13 @@ final class Outline {
       requireId(gpu, rank);
       requireWholeMessage(gpu.get(inputKey), false);
       requireWholeMessage(gpu.get(old ? "outputChunks" : "output_chunks"), settings.inPlace());
-      scratchChunks[rank] =
-          gpu.get(old ? "scratchChunks" : "scratch_chunks").integer(0, Plan.MAX_CHUNKS);
+      Json scratch = gpu.get(old ? "scratchChunks" : "scratch_chunks");
+      scratchChunks[rank] = scratch.integer(0, Plan.MAX_CHUNKS);
+      if (scratchChunks[rank] != scratchChunks[0]
+          && settings.alternation() != Plan.Alternation.NOTHING
+          && !settings.reusesResources()) {
+        warn(scratch, "differs from rank 0's, so MSCCL++'s executor misses a peer's second half");
+      }
     }
   }
 

@@ -154,8 +154,8 @@ public final class PlanReader {
   private static Plan.Settings settings(Json root, boolean old) {
     boolean lowLatency = root.get("protocol").oneOf("LL", "Simple").equals("LL");
     boolean twoHalves = root.get("use_double_scratch_buffer").flagIfAny();
-    // Neither of these changes what a plan computes, but a wrong value would stop MSCCL++.
-    boolean _ = root.get("reuse_resources").flagIfAny();
+    Plan.Alternation ifAny = old ? Plan.Alternation.PACKETS : Plan.Alternation.EVERYTHING;
+    // This does not change what a plan computes, but a wrong value would stop MSCCL++.
     if (root.get("num_threads_per_block").isPresent()) {
       int _ = root.get("num_threads_per_block").integer(1, 1024);
     }
@@ -169,7 +169,8 @@ public final class PlanReader {
         root.get("name").text().replaceAll("\\p{Cntrl}", " "),
         lowLatency,
         root.get("inplace").flag(),
-        old ? lowLatency : twoHalves,
+        (old ? lowLatency : twoHalves) ? ifAny : Plan.Alternation.NOTHING,
+        root.get("reuse_resources").flagIfAny(),
         alignment.isPresent() ? alignment.integer(1, 1 << 20) : 16,
         least,
         most);

@@ -1,7 +1,6 @@
 package dev.ranksum.plan.format;
 
 import dev.ranksum.data.RanksumException;
-import dev.ranksum.plan.Area;
 import dev.ranksum.plan.Channel;
 import dev.ranksum.plan.Operand;
 import dev.ranksum.plan.Plan;
@@ -148,14 +147,5 @@ abstract class RankReader {
       outline.warn(op, "MSCCL++'s executor swaps the two offsets of a get, and here they differ");
     }
     return new Step.Move(site, List.of(from), List.of(to), size, slice);
-  }
-
-  final void warnOfPlainRemoteScratch(Json op, Step.Data step) {
-    for (Operand operand : step.operands()) {
-      if (operand.rank() != rank && operand.area() == Area.SCRATCH && !operand.packets()) {
-        outline.warn(
-            op, "with double scratch, MSCCL++'s executor misplaces plain data in a peer's scratch");
-      }
-    }
   }
 }

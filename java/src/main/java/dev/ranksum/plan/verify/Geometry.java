@@ -76,7 +76,11 @@ record Geometry(List<List<Task>> blocks, List<Lane> lanes) {
         }
       }
     }
-    sizes.removeIf(units -> units > plan.settings().maxBytes() / alignment / plan.chunks());
+    // The largest message allowed ends the last round in their place.
+    long most = plan.settings().maxBytes() / alignment / plan.chunks();
+    if (sizes.removeIf(units -> units > most) && most > 0) {
+      sizes.add(most);
+    }
     return sizes;
   }
 

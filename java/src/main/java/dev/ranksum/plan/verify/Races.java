@@ -155,7 +155,8 @@ final class Races {
           chunk,
           " through the proxy, and nothing waits for that, so it can happen during any later launch");
     }
-    if (!plan.settings().doubleScratch()
+    Plan.Alternation alternation = plan.settings().alternation();
+    if (!alternation.covers(chunk)
         && !launches.precedesNextLaunch(event, writes(last), accesses.event(nextWrite))) {
       throw Refutation.of(
           RUN_AHEAD,
@@ -167,7 +168,9 @@ final class Races {
           site(last),
           " still",
           verb(last),
-          "it. Use double scratch, or end with a signal and a wait");
+          alternation == Plan.Alternation.PACKETS
+              ? "it. In the old format only packets have two halves; end with a signal and a wait"
+              : "it. Use double scratch, or end with a signal and a wait");
     }
   }
 
