@@ -1,5 +1,7 @@
 package dev.ranksum.plan;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * A counter that one rank raises and one waits on: one direction of a channel, or a semaphore.
  *
@@ -19,6 +21,21 @@ public record Channel(Kind kind, int from, int to, int number) {
 
   public boolean isPort() {
     return kind == Kind.PORT;
+  }
+
+  // A record's own hash gives a large plan's channels only a few values, which slows the verifier.
+  @Override
+  public int hashCode() {
+    return ((number * Plan.MAX_RANKS + from) * Plan.MAX_RANKS + to) * 0x9e3779b1 + kind.hashCode();
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Channel that
+        && kind == that.kind
+        && from == that.from
+        && to == that.to
+        && number == that.number;
   }
 
   @Override

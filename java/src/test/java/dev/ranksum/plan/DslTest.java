@@ -120,6 +120,7 @@ class DslTest {
       p.nodes(2).block(0, 0).get(p.input(1, 0), p.scratch(0, 0));        | 2 | on another node
       p.protocol(Protocol.LL).block(0, 0).pack(p.input(0, 0), p.scratch(0, 0)).copy(p.scratch(0, 0), p.input(0, 0)); | 2 | takes it for packets
       p.chunks(1 / (p.ranks() - 2));                                     | 2 | ArithmeticException
+      throw new Error("mine");                                           | 2 | mine
       p.chunk(1);                                                        | 2 | cannot find symbol
       p.block(0, 0).waitFor(1).signal(1); p.block(1, 0).waitFor(0).signal(0); | 1 | a cycle of waits
       """)
@@ -141,6 +142,14 @@ class DslTest {
             RanksumException.class, e -> assertThat(e.kind().exitCode()).isEqualTo(exitCode))
         .hasMessageStartingWith("Mine.java:4: ")
         .hasMessageContaining(cause);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"hierarchical, 5, 1, 5 ranks do not split", "ring, 2, 1000, there is no block 1"})
+  void aShapeThatABuiltInProgramLacksIsBlamedOnTheOptions(
+      String name, int ranks, int instances, String cause) {
+    assertThatThrownBy(() -> Programs.define(name, ranks, instances))
+        .hasMessageContaining("--ranks %d --instances %d: %s", ranks, instances, cause);
   }
 
   @Test

@@ -91,6 +91,11 @@ class PlanReaderTest {
   void textThatIsNotAPlanIsRefused() {
     refused(() -> PlanReader.parse(""), "empty");
     refused(() -> PlanReader.parse("ring"), "not JSON");
+    for (String text : List.of("[NaN]", "// note")) {
+      assertThatThrownBy(() -> PlanReader.parse(text))
+          .hasMessageContaining("not JSON")
+          .hasMessageNotContaining("Feature");
+    }
     refused(() -> PlanReader.parse("[]"), "$: must be an object");
     refused(() -> PlanReader.parse(RING + RING), "more text follows");
     for (int length = 1; length < RING.length() - 2; length += 37) {

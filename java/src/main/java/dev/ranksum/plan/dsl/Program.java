@@ -97,11 +97,12 @@ public final class Program {
 
   public Block block(int rank, int id) {
     started = true;
-    return new Block(
-        draft,
-        draft.requireRank(rank),
-        within("a block's id", id, 0, Plan.MAX_BLOCKS / draft.instances - 1),
-        id);
+    if (id < 0 || id >= Plan.MAX_BLOCKS / draft.instances) {
+      throw Line.mistake(
+          "there is no block %d: a rank's %d blocks leave each instance the ids 0 to %d"
+              .formatted(id, Plan.MAX_BLOCKS, Plan.MAX_BLOCKS / draft.instances - 1));
+    }
+    return new Block(draft, draft.requireRank(rank), id, id);
   }
 
   /** The plan in MSCCL++'s current format, once that very text is proved right. */

@@ -41,6 +41,11 @@ public final class PlanReader {
   private static final String LIMITS =
       "A plan may have %s, %d JSON tokens and %d levels of nesting"
           .formatted(Sizes.format(MAX_BYTES), MAX_TOKENS, MAX_DEPTH);
+
+  /** Where Jackson's messages turn from the cause to its own workings. */
+  private static final String PARSER_DETAIL =
+      " \\((for|start|from|not recognized) |: (was expecting|enable )";
+
   private static final ObjectMapper MAPPER =
       new ObjectMapper(
           JsonFactory.builder()
@@ -112,7 +117,7 @@ public final class PlanReader {
   private static String malformed(JsonParser parser, JsonProcessingException e) {
     String pointer = parser.getParsingContext().pathAsPointer().toString();
     String path = "$" + pointer.replaceAll("/(\\d+)", "[$1]").replace('/', '.');
-    String reason = e.getOriginalMessage().split(" \\((for|start|from) |: was expecting", 2)[0];
+    String reason = e.getOriginalMessage().split(PARSER_DETAIL, 2)[0];
     String cause;
     if (e instanceof StreamConstraintsException) {
       cause = "past a limit. " + LIMITS;

@@ -32,8 +32,23 @@ public final class Programs {
     Algorithm algorithm = isSource ? new SourceFile(Path.of(name)) : builtIn(stem);
     // MSCCL++ caches plans by name, so each shape needs its own.
     Program program = new Program("%s-g%d-i%d".formatted(stem, ranks, instances), ranks, instances);
-    algorithm.define(program);
+    try {
+      algorithm.define(program);
+    } catch (RanksumException mistake) {
+      throw isSource ? mistake : blameOptions(mistake, stem, ranks, instances);
+    }
     return program;
+  }
+
+  /** The user did not write a built-in program, so its line would tell them nothing. */
+  private static RanksumException blameOptions(
+      RanksumException mistake, String name, int ranks, int instances) {
+    String cause = String.valueOf(mistake.getMessage()).replaceFirst("^\\w+\\.java:\\d+: ", "");
+    return new RanksumException(
+        mistake.kind(),
+        "%s cannot be built with --ranks %d --instances %d: %s"
+            .formatted(name, ranks, instances, cause),
+        mistake);
   }
 
   private static Algorithm builtIn(String name) {

@@ -33,14 +33,11 @@ final class SourceFile implements Algorithm {
     System.setOut(System.err);
     try {
       constructor.newInstance().define(program);
-    } catch (RanksumException mistake) {
-      throw mistake;
+    } catch (RanksumException | OutOfMemoryError explained) {
+      throw explained;
     } catch (InvocationTargetException | ExceptionInInitializerError wrapper) {
       throw failure(Objects.requireNonNullElse(wrapper.getCause(), wrapper), classes);
-    } catch (ReflectiveOperationException
-        | RuntimeException
-        | AssertionError
-        | StackOverflowError thrown) {
+    } catch (ReflectiveOperationException | RuntimeException | Error thrown) {
       throw failure(thrown, classes);
     } finally {
       System.setOut(out);

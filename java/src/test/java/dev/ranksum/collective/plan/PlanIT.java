@@ -27,16 +27,21 @@ class PlanIT {
   @ValueSource(ints = {2, 4, 8})
   void upstreamPlansPassCheck(int ranks) throws IOException {
     try (Stream<Path> files = Files.list(Installation.shared("plans/valid"))) {
-      // The plan with gets has a race, and VerifierTest holds its refusal.
       check(
           ranks,
           files
-              .filter(
-                  file ->
-                      file.getFileName().toString().matches("(?!.*_get_).*_g" + ranks + "[_.].*"))
+              .filter(file -> file.getFileName().toString().matches(".*_g" + ranks + "[_.].*"))
               .sorted()
+              .map(PlanIT::withoutItsRace)
               .toList());
     }
+  }
+
+  /** The plan with gets has a race, and VerifierTest holds its refusal. */
+  private static Path withoutItsRace(Path file) {
+    return file.getFileName().toString().contains("_get_")
+        ? Scratch.file("closed.json", Plans.upstreamGetsClosed())
+        : file;
   }
 
   @Test
@@ -118,8 +123,8 @@ class PlanIT {
 
   @Test
   void aPlanForOtherRanksIsRefused() {
-    Outcome job = Launch.ranks(2).run("check", "--backend", "plan:" + builtIn("ring", 3)).expect(2);
-    assertThat(job.stderr()).containsOnlyOnce("$.gpus: the plan is for 3 ranks, but the job has 2");
+    Outcome job = Launch.ranks(1).run("check", "--backend", "plan:" + builtIn("ring", 3)).expect(2);
+    assertThat(job.stderr()).containsOnlyOnce("$.gpus: the plan is for 3 ranks, but the job has 1");
   }
 
   private static void check(int ranks, List<Path> files, String... options) {
