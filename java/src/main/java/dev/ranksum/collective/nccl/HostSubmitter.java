@@ -1,6 +1,7 @@
 package dev.ranksum.collective.nccl;
 
 import dev.ranksum.collective.CallOrder;
+import dev.ranksum.collective.nccl.Accepted.Call;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
@@ -8,9 +9,7 @@ import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Stream;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
@@ -23,93 +22,65 @@ import org.jspecify.annotations.Nullable;
 final class HostSubmitter implements Submitter {
   private static final long POLL_NANOS = 50_000;
 
-  private record Call(
-      long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
-    Arithmetic arithmetic() {
-      return new Arithmetic(type, op, count == 0);
-    }
-
-    Kind kind(boolean grouped) {
-      return new Kind(
-          arithmetic(),
-          Long.highestOneBit(count),
-          Long.lowestOneBit(count | 16),
-          (input | output) % 16 == 0,
-          input == output,
-          grouped);
-    }
-  }
-
-  private record Arithmetic(ElementType type, ReduceOp op, boolean empty) {}
-
-  /** All that a library is likely to refuse a call for. */
-  private record Kind(
-      Arithmetic arithmetic,
-      long magnitude,
-      long divisor,
-      boolean aligned,
-      boolean inPlace,
-      boolean grouped) {}
+  private record Queued(Call call, Stream stream) {}
 
   private final NcclHandle handle;
   private final Device device;
   private final CallOrder order;
-  private final Set<Kind> acceptedKinds = new HashSet<>();
-  private final Set<Arithmetic> acceptedArithmetic = new HashSet<>();
+  private final Accepted accepted;
   private final AtomicLong outstanding = new AtomicLong();
-  private @Nullable List<Call> group;
+  private @Nullable List<Queued> group;
 
-  HostSubmitter(NcclHandle handle, Device device, CallOrder order) {
+  HostSubmitter(NcclHandle handle, Device device, CallOrder order, int ranks) {
     this.handle = handle;
     this.device = device;
     this.order = order;
+    accepted = new Accepted(ranks);
   }
 
   @Override
   public void allReduce(
       long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
-    Call call = new Call(input, output, count, type, op, stream);
+    Call call = new Call(input, output, count, type, op);
     if (group != null) {
-      group.add(call);
+      group.add(new Queued(call, stream));
     } else {
-      submit(List.of(call), false);
+      submit(List.of(call), stream, false);
     }
   }
 
   @Override
   public void group(Runnable work) {
-    List<Call> calls = new ArrayList<>();
-    group = calls;
+    List<Queued> queued = new ArrayList<>();
+    group = queued;
     try {
       work.run();
     } finally {
       group = null;
     }
-    if (!calls.isEmpty()) {
-      submit(calls, true);
+    if (queued.isEmpty()) {
+      return;
     }
-  }
-
-  private void submit(List<Call> calls, boolean grouped) {
-    Stream stream = calls.getFirst().stream();
-    if (!calls.stream().allMatch(call -> call.stream().equals(stream))) {
+    Stream stream = queued.getFirst().stream();
+    if (!queued.stream().allMatch(each -> each.stream().equals(stream))) {
       throw RanksumException.unsupported("on the host device a group stays on one stream");
     }
+    submit(queued.stream().map(Queued::call).toList(), stream, true);
+  }
+
+  private void submit(List<Call> calls, Stream stream, boolean grouped) {
     Runnable work = grouped ? () -> handle.group(() -> run(calls)) : () -> run(calls);
     order.enter(stream);
     if (stream.isCapturing()) {
       calls.forEach(call -> probe(call, grouped));
       stream.beforeEachReplay(_ -> outstanding.incrementAndGet());
       stream.hostCall(() -> runAccepted(work));
-    } else if (calls.stream().allMatch(call -> acceptedKinds.contains(call.kind(grouped)))) {
+    } else if (calls.stream().allMatch(call -> accepted.has(call, grouped))) {
       outstanding.incrementAndGet();
       stream.hostCall(() -> runAccepted(work));
     } else {
       runAndWait(work, stream);
-      for (Call call : calls) {
-        acceptedKinds.add(call.kind(grouped));
-        acceptedArithmetic.add(call.arithmetic());
-      }
+      calls.forEach(call -> accepted.add(call, grouped));
     }
   }
 
@@ -148,12 +119,14 @@ final class HostSubmitter implements Submitter {
     }
   }
 
-  /** A captured call does not run yet, so a new type or operation is tried on spare memory. */
+  /**
+   * A captured call does not run yet, so a new type, operation or size is tried on spare memory.
+   */
   private void probe(Call call, boolean grouped) {
     if (grouped && !handle.library().has("ncclGroupEnd")) {
       handle.group(() -> {});
     }
-    if (acceptedArithmetic.contains(call.arithmetic())) {
+    if (accepted.hasMessage(call)) {
       return;
     }
     while (outstanding.get() > 0) {
@@ -164,6 +137,6 @@ final class HostSubmitter implements Submitter {
         Buffer output = device.allocatePinned(bytes)) {
       handle.allReduce(input.address(), output.address(), call.count(), call.type(), call.op(), 0);
     }
-    acceptedArithmetic.add(call.arithmetic());
+    accepted.addMessage(call);
   }
 }

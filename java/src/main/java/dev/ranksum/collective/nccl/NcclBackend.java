@@ -72,7 +72,8 @@ public final class NcclBackend implements Backend {
     NcclHandle handle = new NcclHandle(loaded, ranks, id);
     Submitter submitter =
         device.info().kind() == DeviceKind.HOST
-            ? new HostSubmitter(handle, device, hostOrders.computeIfAbsent(device, CallOrder::new))
+            ? new HostSubmitter(
+                handle, device, hostOrders.computeIfAbsent(device, CallOrder::new), ranks.size())
             : new GpuSubmitter(handle, device, ranks.watchdog());
     return new NcclCommunicator(ranks, device, handle, submitter, agreement);
   }

@@ -70,12 +70,12 @@ final class NcclHandle {
     inside = "ncclAllReduce";
     int result = library.allReduce(input, output, count, type.code(), op.code(), value(), stream);
     result = library.settle(result, handle);
-    calls++;
     inside = null;
     if (result != NcclLibrary.SUCCESS) {
       String call = "%s of %d %s".formatted(op.label(), count, type.label());
       throw problem(result, "ncclAllReduce", call);
     }
+    calls++;
   }
 
   /**

@@ -39,6 +39,15 @@ final class NcclLibrary {
   private static final int INVALID_ARGUMENT = 4;
   private static final int INVALID_USAGE = 5;
   private static final int ID_BYTES = 128;
+  private static final List<String> RESULTS =
+      List.of(
+          "ncclSuccess",
+          "ncclUnhandledCudaError",
+          "ncclSystemError",
+          "ncclInternalError",
+          "ncclInvalidArgument",
+          "ncclInvalidUsage",
+          "ncclRemoteError");
   private static final Pattern REFUSAL = Pattern.compile("(?i)unsupported|not supported");
 
   private final SharedLibrary library;
@@ -159,7 +168,11 @@ final class NcclLibrary {
     }
     String name = find("ncclGetErrorString").map(f -> f.callString(result)).orElse("");
     String last = find("ncclGetLastError").map(f -> f.callString(handle).strip()).orElse("");
-    return (name.isEmpty() ? "error " + result : name) + (last.isEmpty() ? "" : " [" + last + "]");
+    return (name.isEmpty() ? nameOf(result) : name) + (last.isEmpty() ? "" : " [" + last + "]");
+  }
+
+  private static String nameOf(int result) {
+    return result >= 0 && result < RESULTS.size() ? RESULTS.get(result) : "error " + result;
   }
 
   private Optional<NativeFunction> find(String function) {

@@ -1,0 +1,33 @@
+package dev.ranksum.collective.nccl;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ranksum.collective.nccl.Accepted.Call;
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.ReduceOp;
+import org.junit.jupiter.api.Test;
+
+class AcceptedTest {
+  private final Accepted accepted = new Accepted(3);
+
+  private static Call call(long input, long count) {
+    return new Call(input, 4096, count, ElementType.FLOAT, ReduceOp.SUM);
+  }
+
+  @Test
+  void aLibraryMayRefuseALongerCallOrOneThatTheRanksCannotShare() {
+    accepted.add(call(0, 1536), false);
+    assertThat(accepted.has(call(0, 1488), false)).isTrue();
+    for (long count : new long[] {1584, 1504, 0}) {
+      assertThat(accepted.has(call(0, count), false)).isFalse();
+      assertThat(accepted.hasMessage(call(0, count))).isFalse();
+    }
+  }
+
+  @Test
+  void ranksThatDifferInAlignmentAgreeOnTheMessage() {
+    accepted.add(call(0, 1536), false);
+    assertThat(accepted.has(call(4, 1536), false)).isFalse();
+    assertThat(accepted.hasMessage(call(4, 1536))).isTrue();
+  }
+}
