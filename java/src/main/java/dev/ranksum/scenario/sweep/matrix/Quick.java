@@ -46,6 +46,7 @@ final class Quick {
       cases.add(Shapes.everyCount(type, scope.ranks(), 68).places(OUT, IN).calls(69));
       cases.add(Shapes.alignments(type));
     }
+    cases.add(scope.mixed().as(Kind.COUNTS).counts(0, 1, 2).batch(15));
     if (scope.takesAnyMemory()) {
       cases.add(Shapes.skewed(scope.mixedTypes()));
     }
@@ -75,9 +76,11 @@ final class Quick {
     List<Case> cases = new ArrayList<>(Shapes.ladder(main, 288 * KIB, 2 * MIB, 1.15));
     cases.addAll(Shapes.large(scope.eachReduction()));
     cases.add(Shapes.hardValues(main, 2 * MIB));
+    cases.add(Shapes.above(main, MIB, Places.in(1)));
+    cases.add(Shapes.alignments(main).counts(64 * KIB / main.widestElement() + 3));
     cases.add(Shapes.round(main, 4 * MIB, OUT, IN));
     cases.add(Shapes.above(main, 8 * MIB, Places.out(1, 2)));
-    cases.add(Shapes.above(main, 16 * MIB, IN));
+    cases.add(Shapes.round(main, 16 * MIB, IN));
     cases.add(Shapes.above(main, 32 * MIB, OUT));
     List<Case> otherTypes = scope.eachType().stream().skip(1).toList();
     otherTypes.forEach(type -> cases.add(Shapes.round(type, MIB, IN)));
@@ -94,6 +97,9 @@ final class Quick {
     otherTypes.forEach(type -> cases.add(Shapes.above(type, 4 * MIB, OUT)));
     cases.add(Shapes.above(main, 64 * MIB, OUT));
     cases.addAll(Shapes.ladder(main, 12 * MIB, 24 * MIB, 2));
+    // A library of few types leaves bytes for these, which look for rare faults in long messages.
+    cases.add(Shapes.round(main, 256 * KIB, OUT).as(Kind.TRAIN).calls(260).batch(4));
+    cases.add(Shapes.round(main, MIB, OUT, IN).as(Kind.TRAIN).calls(64).batch(2));
     return cases;
   }
 

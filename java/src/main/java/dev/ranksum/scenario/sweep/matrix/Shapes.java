@@ -15,8 +15,8 @@ import dev.ranksum.scenario.sweep.cases.Kind;
 import dev.ranksum.scenario.sweep.cases.Places;
 import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Cases that vary what is reduced: type, count, size and alignment. */
@@ -62,6 +62,7 @@ final class Shapes {
       places.add(Places.in(offset));
       if (offset < perVector) {
         places.add(Places.out(offset, offset % Math.max(1, perVector - 1) + 1));
+        places.add(Places.out(offset % Math.max(1, perVector - 1) + 1, offset));
       }
     }
     return reducing
@@ -136,7 +137,7 @@ final class Shapes {
   static Case usualCounts(Case reducing) {
     return reducing
         .as(Kind.COUNTS)
-        .counts(768, 1000, 5120, 7168, 10_000, 20_480, 100_000)
+        .counts(500, 768, 1000, 2000, 3000, 5000, 5120, 7168, 10_000, 14_336, 20_480, 100_000)
         .places(OUT, IN);
   }
 
@@ -147,24 +148,36 @@ final class Shapes {
     return reducing.as(Kind.SIZES).counts(count).places(place);
   }
 
-  /** A middling size, where a library has left its path for small messages, placed every way. */
+  /**
+   * Middling sizes, where a library has left its path for small messages, placed every way. Which
+   * size gets which place moves on with the type.
+   */
   static List<Case> middling(Case reducing) {
+    List<Placement> places = new ArrayList<>(Scope.PLACES);
+    Collections.rotate(places, Scope.type(reducing).ordinal());
     long round = 32 * KIB / reducing.widestElement();
     return List.of(
         Scope.everyPattern(above(reducing, 16 * KIB, OUT)).places(OUT, IN),
         reducing
             .as(Kind.SIZES)
             .counts(round, round, round + 2, 4 * round + 3, 2 * round)
-            .with(Axis.PLACE, Scope.PLACES)
-            .calls(Scope.PLACES.size()));
+            .with(Axis.PLACE, List.copyOf(places))
+            .calls(places.size()));
   }
 
-  /** Each reduction beyond a mebibyte, so that each type and each operation is placed every way. */
+  /**
+   * Each reduction beyond a mebibyte, so that each type and each operation is placed every way, and
+   * has both prime and round counts.
+   */
   static List<Case> large(List<Case> reductions) {
     int ways = Scope.PLACES.size();
-    return IntStream.range(0, reductions.size())
-        .mapToObj(i -> above(reductions.get(i), MIB, Scope.PLACES.get((i + i / ways) % ways)))
-        .toList();
+    List<Case> cases = new ArrayList<>();
+    for (Case reducing : reductions) {
+      int i = cases.size();
+      Placement place = Scope.PLACES.get((i + i / ways) % ways);
+      cases.add(i % 2 == 0 ? above(reducing, MIB, place) : round(reducing, MIB + 16 * KIB, place));
+    }
+    return cases;
   }
 
   /** A power of two, as most real messages are. */

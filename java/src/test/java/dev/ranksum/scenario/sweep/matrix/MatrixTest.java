@@ -12,6 +12,7 @@ import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.cases.Kind;
 import dev.ranksum.scenario.sweep.cases.Memory;
+import dev.ranksum.scenario.sweep.cases.Places;
 import dev.ranksum.scenario.sweep.cases.Shape;
 import dev.ranksum.scenario.sweep.matrix.Profile.Base;
 import java.util.ArrayList;
@@ -163,6 +164,30 @@ class MatrixTest {
             .anyMatch(s -> s.place().inputOffset() != s.place().outputOffset());
       }
     }
+  }
+
+  @Test
+  void quickGivesEveryOperationTinyMessagesAndLongOnesOfEveryForm() {
+    List<Shape> all = shapes(library().sweep(QUICK)).distinct().toList();
+    for (ReduceOp op : ReduceOp.values()) {
+      List<Shape> own = all.stream().filter(s -> s.workload().op() == op).toList();
+      assertThat(own.stream().map(s -> s.workload().count())).contains(0L, 1L, 2L);
+      for (long least : List.of(64 * KIB, MIB)) {
+        assertThat(own.stream().filter(s -> s.bytes() >= least && s.bytes() < 16 * least))
+            .as("%s from %s bytes", op, least)
+            .anyMatch(s -> s.workload().count() % 256 == 0 && s.place().equals(Places.IN))
+            .anyMatch(s -> s.workload().count() % 256 == 0 && s.place().equals(Places.OUT))
+            .anyMatch(s -> s.workload().count() % 2 == 1);
+      }
+    }
+  }
+
+  @Test
+  void quickSpendsOnLongTrainsWhatALibraryOfOneTypeLeaves() {
+    Predicate<Case> floatSum = one -> one.id().contains("type=float,op=sum,");
+    List<Case> cases = Matrix.open(QUICK, new Fake(2, List.of(), floatSum)).cases();
+    assertThat(cases.stream().mapToLong(Case::totalBytes).sum()).isLessThan(490 * MIB);
+    assertThat(shapes(cases).filter(shape -> shape.bytes() >= 256 * KIB)).hasSizeGreaterThan(350);
   }
 
   @ParameterizedTest
