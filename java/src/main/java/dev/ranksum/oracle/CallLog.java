@@ -58,6 +58,11 @@ final class CallLog {
       earlier.add(entry(position));
     }
     earlier.subList(0, Math.max(0, earlier.size() - REMEMBERED)).clear();
+    forgetOpenCalls();
+  }
+
+  /** Calls that were refused must not push those that ran out of memory. */
+  void forgetOpenCalls() {
     firstOpen += open.size();
     open = new ArrayList<>();
   }

@@ -80,7 +80,7 @@ public final class Oracle implements AutoCloseable {
   /** Forgets the calls since the last verdict, as when a back end has refused one. Waits. */
   public void discard(Stream stream) {
     books.settle(stream, log.firstOpen(), log.openCalls());
-    log.closeOpenCalls();
+    log.forgetOpenCalls();
   }
 
   /** Numbers calls from 1 again, with other data. Every call must be collected or discarded. */

@@ -60,6 +60,10 @@ final class OtherCalls {
           bitsNeeded,
           true,
           i -> fresh.finish(fresh.add(fresh.without(rank, i), inputs[rank][i])));
+    }
+    // After the single ranks, so that the simpler explanation wins a tie.
+    for (int each = 0; each < scene.ranks; each++) {
+      int rank = each;
       scene.tryValues(
           () -> staleInput(allBut(rank), name),
           bitsNeeded,

@@ -179,6 +179,7 @@ public final class ResultRecorder {
 
   /** Notes on disk which case starts now, so that a crash or hang is recorded against it. */
   public synchronized void begin(CaseResult draft) {
+    sawWrong |= draft.status() == Status.WRONG;
     running = draft;
     journal(new Journal.Entry(cases.size(), draft, null));
   }

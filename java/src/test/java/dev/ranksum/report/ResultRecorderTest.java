@@ -35,6 +35,14 @@ class ResultRecorderTest {
   }
 
   @Test
+  void aWrongResultCountsWhileItIsStillBeingLookedInto() {
+    recorder.begin(sum("ll", 16).build());
+    assertThat(recorder.sawWrong()).isFalse();
+    recorder.begin(sum("ll", 16).status(Status.WRONG).build());
+    assertThat(recorder.sawWrong()).isTrue();
+  }
+
+  @Test
   void aKilledRunKeepsItsCasesAndResumesPastTheOneThatKilledIt() throws IOException {
     recorder.add(timed("ll", 8, 1));
     recorder.begin(sum("ll", 16).build());

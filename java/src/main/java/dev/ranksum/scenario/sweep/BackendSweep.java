@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The sweep of one back end: runs its cases, records them, and skips those already on record. */
 final class BackendSweep extends BackendTarget {
@@ -34,6 +35,7 @@ final class BackendSweep extends BackendTarget {
   private final Failures failures;
   private final Earlier earlier;
   private final Set<String> refusals = new LinkedHashSet<>();
+  private @Nullable Case firstTaken;
   private long calls;
   private long bytes;
 
@@ -55,6 +57,7 @@ final class BackendSweep extends BackendTarget {
     } else {
       run("cases", options.cases());
       options.profile().ifPresent(this::sweepProfile);
+      requireStillWilling();
     }
     session.ranks().watchdog().enter(backend.name() + ", closing its communicators");
     runner.closeCommunicators();
@@ -115,6 +118,9 @@ final class BackendSweep extends BackendTarget {
     Outcome outcome = runner.run(next);
     calls += outcome.calls();
     bytes += outcome.bytes();
+    if (firstTaken == null && outcome.status() == Status.PASS && outcome.note().isEmpty()) {
+      firstTaken = next;
+    }
     if (!outcome.note().isEmpty() && outcome.status() != Status.ERROR) {
       refusals.add(outcome.note().replaceFirst("^\\d+ of \\d+ calls refused: ", ""));
     }
@@ -166,6 +172,21 @@ final class BackendSweep extends BackendTarget {
     run("cases", matrix.cases());
     if (profile.hasSoak() && !matrix.isEmpty()) {
       new Soak(this, profile, options.arguments(), earlier).run(matrix);
+    }
+  }
+
+  /** A communicator that broke on the way, and refuses everything since, is not "unsupported". */
+  private void requireStillWilling() {
+    Case again = firstTaken;
+    if (again == null || refusals.isEmpty() || failures.count() > 0) {
+      return;
+    }
+    session.ranks().watchdog().enter(backend.name() + ", once more: " + again.id());
+    Outcome outcome = runner.run(again);
+    if (outcome.status() == Status.WRONG) {
+      record(again, outcome, draft(again), options.arguments());
+    } else if (!outcome.note().isEmpty()) {
+      error("taken before", "refused", "it no longer takes " + again + ": " + outcome.note());
     }
   }
 

@@ -6,7 +6,7 @@ import dev.ranksum.oracle.Finding;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
 import dev.ranksum.scenario.Session;
-import dev.ranksum.scenario.sweep.Shrinker.Failing;
+import dev.ranksum.scenario.sweep.Investigation.Smallest;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.run.CaseRunner;
 import dev.ranksum.scenario.sweep.run.Outcome;
@@ -14,7 +14,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 
@@ -67,7 +66,8 @@ final class Failures {
    */
   CaseResult explain(Case failed, Outcome outcome, CaseResult result, List<String> wholeSweep) {
     count++;
-    boolean isNew = seen.add(outcome.findings().getFirst().fault());
+    Finding finding = outcome.findings().getFirst();
+    boolean isNew = seen.add(finding.fault());
     boolean shrinks = count <= ALWAYS_SHRUNK || (isNew && shrunk < MOST_SHRUNK);
     List<String> lines = new ArrayList<>(List.of("WRONG " + backend + " " + failed.id()));
     outcome.findings().stream().limit(MOST_FINDINGS).forEach(f -> lines.add("  " + f.text()));
@@ -79,20 +79,24 @@ final class Failures {
     }
     // Should the search hang or crash, the wrong result is on record already.
     session.results().begin(withFindings(result, outcome, reproducer(wholeSweep)).build());
-    Optional<Case> repeating = Optional.of(failed);
+    Optional<Smallest> repeating = Optional.of(new Smallest(failed, finding));
     if (shrinks) {
       shrunk++;
-      Failing found = new Failing(failed, outcome.firstBadCall().orElseThrow());
-      repeating = new Investigation(session, runner, found).smallest();
+      repeating = new Investigation(session, runner, failed, finding).smallest();
     }
     String command =
         repeating
-            .map(first -> reproducer(first, wholeSweep))
+            .map(first -> reproducer(first.of(), wholeSweep))
             .orElseGet(() -> reproducer(wholeSweep));
     CaseResult.Builder explained = withFindings(result, outcome, command);
     if (shrinks && repeating.isPresent()) {
-      explained.detail("smallest", repeating.get().id());
-      progress.println("  smallest failing case: " + repeating.get().id());
+      Smallest smallest = repeating.get();
+      explained.detail("smallest", smallest.of().id());
+      progress.println("  smallest failing case: " + smallest.of().id());
+      if (smallest.finding().fault() != finding.fault()) {
+        explained.detail("smallest_diagnosis", smallest.finding().text());
+        progress.println("    which fails in another way: " + smallest.finding().text());
+      }
     } else if (prints && repeating.isEmpty()) {
       progress.println("  it did not fail again by itself: it needs the cases before it, or luck");
     }
@@ -118,11 +122,6 @@ final class Failures {
   }
 
   private static Failure failure(Finding finding, String reproducer) {
-    List<Integer> blamed = finding.culprits().isEmpty() ? finding.ranks() : finding.culprits();
-    return new Failure(
-        finding.fault().name().toLowerCase(Locale.ROOT).replace('_', '-'),
-        blamed.size() == 1 ? blamed.getFirst() : null,
-        finding.text(),
-        reproducer);
+    return new Failure(finding.fault().label(), finding.blamedRank(), finding.text(), reproducer);
   }
 }

@@ -1,6 +1,9 @@
 package dev.ranksum.scenario.sweep;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.ranksum.data.Sizes;
+import dev.ranksum.oracle.Finding;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.Shrinker.Failing;
 import dev.ranksum.scenario.sweep.cases.Axis;
@@ -9,7 +12,9 @@ import dev.ranksum.scenario.sweep.cases.Shape;
 import dev.ranksum.scenario.sweep.run.CaseRunner;
 import dev.ranksum.scenario.sweep.run.Outcome;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
@@ -24,26 +29,32 @@ final class Investigation {
   private static final long MOST_CALLS_TO_AGE = 100_000;
   private static final int MOST_LIVES = 50;
 
+  /** The smallest case, and what was wrong with it. */
+  record Smallest(Case of, Finding finding) {}
+
   private final Session session;
   private final CaseRunner runner;
   private final Failing found;
+  private final Resemblance resemblance;
+  private final Map<Case, Finding> shown = new HashMap<>();
   private final long age;
   private final int communicatorsMade;
   private final long deadline = System.nanoTime() + TIME_ALLOWED.toNanos();
 
-  Investigation(Session session, CaseRunner runner, Failing found) {
+  Investigation(Session session, CaseRunner runner, Case failed, Finding finding) {
     this.session = session;
     this.runner = runner;
-    this.found = found;
+    found = new Failing(failed, callOf(finding));
+    resemblance = new Resemblance(finding);
     age = runner.age(found.of());
     communicatorsMade = runner.communicatorsMade();
   }
 
-  Optional<Case> smallest() {
+  Optional<Smallest> smallest() {
     return onUsedCommunicator()
         .or(this::onNewCommunicators)
         .map(Failing::of)
-        .map(this::afterAsManyCommunicators);
+        .map(one -> new Smallest(afterAsManyCommunicators(one), requireNonNull(shown.get(one))));
   }
 
   /** The quick way, as a library may take seconds to make a communicator. */
@@ -98,8 +109,18 @@ final class Investigation {
   private Function<Case, OptionalLong> once(Function<Case, Outcome> run) {
     return tried -> {
       session.ranks().watchdog().enter("shrinking a failure, at " + tried.id());
-      return run.apply(tried).firstBadCall();
+      List<Finding> findings = run.apply(tried).findings();
+      if (tried.equals(found.of()) && !findings.isEmpty()) {
+        resemblance.admit(findings.getFirst());
+      }
+      Optional<Finding> alike = resemblance.in(findings);
+      alike.ifPresent(finding -> shown.put(tried, finding));
+      return alike.stream().mapToLong(Investigation::callOf).findFirst();
     };
+  }
+
+  private static long callOf(Finding finding) {
+    return Math.max(1, finding.call());
   }
 
   /** A case that fails only now and then would make a poor reproducer. */

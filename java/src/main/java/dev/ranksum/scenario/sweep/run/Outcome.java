@@ -3,7 +3,6 @@ package dev.ranksum.scenario.sweep.run;
 import dev.ranksum.data.Status;
 import dev.ranksum.oracle.Finding;
 import java.util.List;
-import java.util.OptionalLong;
 
 /**
  * How a case ended. All but {@code algorithm} is the same on every rank.
@@ -24,10 +23,6 @@ public record Outcome(
 
   static Outcome unsupported(String reason) {
     return new Outcome(Status.UNSUPPORTED, 0, 0, 0, List.of(), reason, "");
-  }
-
-  public OptionalLong firstBadCall() {
-    return findings.stream().mapToLong(finding -> Math.max(1, finding.call())).min();
   }
 
   /** This and the next life of a case's communicator. */

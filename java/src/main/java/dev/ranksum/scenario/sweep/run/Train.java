@@ -70,6 +70,10 @@ final class Train {
       return Outcome.unsupported(reason);
     }
     finish(main);
+    if (taken == 0 && refused > 0) {
+      rig.oracle.discard(main);
+      return Outcome.unsupported(refusal);
+    }
     return outcome(rig.oracle.collect(main));
   }
 

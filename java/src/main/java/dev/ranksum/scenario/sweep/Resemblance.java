@@ -1,0 +1,33 @@
+package dev.ranksum.scenario.sweep;
+
+import dev.ranksum.oracle.Fault;
+import dev.ranksum.oracle.Finding;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Tells the fault that is being shrunk from the library's other faults, to which the search would
+ * otherwise slip.
+ */
+final class Resemblance {
+  private final Set<Fault> kinds = EnumSet.noneOf(Fault.class);
+
+  Resemblance(Finding original) {
+    admit(original);
+  }
+
+  /** For what the original case shows when it runs again, as a race has more than one look. */
+  void admit(Finding finding) {
+    kinds.add(finding.fault());
+  }
+
+  /** The first finding of the same kind. A fault that nothing explained may be of any. */
+  Optional<Finding> in(List<Finding> findings) {
+    return findings.stream()
+        .filter(finding -> kinds.contains(finding.fault()))
+        .findFirst()
+        .or(() -> findings.stream().filter(_ -> kinds.contains(Fault.UNEXPLAINED)).findFirst());
+  }
+}
