@@ -22,6 +22,7 @@ final class Accepted {
 
   private final int ranks;
   private final Map<Arithmetic, Long> longest = new HashMap<>();
+  private final Set<Arithmetic> choosy = new HashSet<>();
   private final Set<Message> messages = new HashSet<>();
   private final Set<Kind> kinds = new HashSet<>();
 
@@ -29,9 +30,17 @@ final class Accepted {
     this.ranks = ranks;
   }
 
-  /** Whether it took such a type, operation and count. All ranks get the same answer. */
-  boolean hasMessage(Call call) {
-    return messages.contains(message(call)) && isWithinLongest(call);
+  /**
+   * Whether there is cause to think that it would refuse this type, operation or count. Finding out
+   * takes a call that nobody judges, so novelty alone is no cause. All ranks get the same answer.
+   */
+  boolean isDoubtful(Call call) {
+    boolean mayMind = call.count() == 0 || choosy.contains(arithmetic(call));
+    return !isWithinLongest(call) || (mayMind && !messages.contains(message(call)));
+  }
+
+  void addRefusal(Call call) {
+    choosy.add(arithmetic(call));
   }
 
   boolean has(Call call, boolean grouped) {

@@ -45,7 +45,12 @@ final class HostSubmitter implements Submitter {
     if (group != null) {
       group.add(new Queued(call, stream));
     } else {
-      submit(List.of(call), stream, false);
+      try {
+        submit(List.of(call), stream, false);
+      } catch (NcclHandle.Refused e) {
+        accepted.addRefusal(call);
+        throw e;
+      }
     }
   }
 
@@ -119,14 +124,12 @@ final class HostSubmitter implements Submitter {
     }
   }
 
-  /**
-   * A captured call does not run yet, so a new type, operation or size is tried on spare memory.
-   */
+  /** A captured call does not run yet, so one that may be refused is tried on spare memory. */
   private void probe(Call call, boolean grouped) {
     if (grouped && !handle.library().has("ncclGroupEnd")) {
       handle.group(() -> {});
     }
-    if (accepted.hasMessage(call)) {
+    if (!accepted.isDoubtful(call)) {
       return;
     }
     while (outstanding.get() > 0) {

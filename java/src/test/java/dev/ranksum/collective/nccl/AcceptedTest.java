@@ -20,14 +20,23 @@ class AcceptedTest {
     assertThat(accepted.has(call(0, 1488), false)).isTrue();
     for (long count : new long[] {1584, 1504, 0}) {
       assertThat(accepted.has(call(0, count), false)).isFalse();
-      assertThat(accepted.hasMessage(call(0, count))).isFalse();
     }
+  }
+
+  @Test
+  void aNewCountIsDoubtfulOnlyIfLongerOrAfterARefusal() {
+    accepted.add(call(0, 1536), false);
+    assertThat(accepted.isDoubtful(call(0, 1537))).isTrue();
+    assertThat(accepted.isDoubtful(call(0, 7))).isFalse();
+    accepted.addRefusal(call(0, 5));
+    assertThat(accepted.isDoubtful(call(0, 7))).isTrue();
   }
 
   @Test
   void ranksThatDifferInAlignmentAgreeOnTheMessage() {
     accepted.add(call(0, 1536), false);
     assertThat(accepted.has(call(4, 1536), false)).isFalse();
-    assertThat(accepted.hasMessage(call(4, 1536))).isTrue();
+    accepted.addRefusal(call(0, 5));
+    assertThat(accepted.isDoubtful(call(4, 1536))).isFalse();
   }
 }

@@ -69,7 +69,6 @@ final class Schedules {
     List<Case> cases = new ArrayList<>();
     cases.add(small.as(Kind.TRAIN).calls(1100));
     addGroups(cases);
-    addGraphs(cases);
     addLateRanks(cases);
     cases.add(small.as(Kind.STREAMS).calls(32).with(Axis.STREAMS, 2).late(0, 500));
     cases.add(mixed.as(Kind.STREAMS).calls(60).batch(12).with(Axis.STREAMS, 3));
@@ -86,6 +85,8 @@ final class Schedules {
         cases.add(jumping.as(Kind.BUFFERS).calls(calls).with(Axis.MEMORY, Memory.FRESH));
       }
     }
+    // After a plain call as long, or the host device would try their size in a call not judged.
+    addGraphs(cases);
     addLifetimes(cases);
     cases.add(revisits(small, 254, 255, 256));
     return cases;
