@@ -169,7 +169,14 @@ final class BackendSweep extends BackendTarget {
     if (!refused.isEmpty()) {
       error("asked for", "refused", "it ran nothing of " + String.join(", ", refused));
     }
-    run("cases", matrix.cases());
+    List<String> idle = matrix.kindsNotRun(run("cases", matrix.cases()));
+    if (!idle.isEmpty() && !matrix.isEmpty() && !isStopped()) {
+      error(
+          "kinds asked for",
+          "refused",
+          "it ran no case of kind %s: it refused them, or %s has none for it within the profile"
+              .formatted(String.join(", ", idle), profile.base().label()));
+    }
     if (profile.hasSoak() && !matrix.isEmpty()) {
       new Soak(this, profile, options.arguments(), earlier).run(matrix);
     }

@@ -13,7 +13,8 @@ public final class Places {
   public static final Placement IN = Placement.IN_PLACE;
 
   private static final Pattern TEXT =
-      Pattern.compile("in(?::(\\d{1,9}))?|out(?::(\\d{1,9}):(\\d{1,9}))?");
+      Pattern.compile(
+          "in(?:[-_ ]?place|:(\\d{1,9}))?|out(?:[-_ ]?of[-_ ]?place|:(\\d{1,9}):(\\d{1,9}))?");
 
   private Places() {}
 

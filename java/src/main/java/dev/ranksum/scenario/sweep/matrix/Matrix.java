@@ -96,6 +96,15 @@ public final class Matrix {
     return refused;
   }
 
+  /** The kinds that were asked for by name, of which no case is among those {@code taken}. */
+  public List<String> kindsNotRun(List<Case> taken) {
+    return profile.kinds().stream()
+        .filter(kind -> kind != Kind.TYPES && !(kind == Kind.SOAK && profile.hasSoak()))
+        .filter(kind -> taken.stream().noneMatch(one -> one.kind() == kind))
+        .map(Kind::label)
+        .toList();
+  }
+
   private List<String> algorithms() {
     List<String> offered = new ArrayList<>(List.of(Axis.ALGORITHM.plain()));
     offered.addAll(target.algorithms());

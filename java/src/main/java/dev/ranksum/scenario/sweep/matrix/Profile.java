@@ -140,7 +140,8 @@ public record Profile(
     chosen = places.isEmpty() ? chosen : chosen.with(Axis.PLACE, places);
     int element = chosen.widestElement();
     List<Long> wanted = new ArrayList<>(counts);
-    sizes.forEach(bytes -> wanted.add(bytes / element));
+    // A size below one element must not become a call that checks nothing.
+    sizes.forEach(bytes -> wanted.add(Math.max(Math.min(bytes, 1), bytes / element)));
     List<Long> fitting =
         (wanted.isEmpty() ? chosen.get(Axis.COUNT) : wanted)
             .stream().filter(count -> count * element <= maxBytes).toList();

@@ -15,6 +15,9 @@ import dev.ranksum.scenario.sweep.cases.Memory;
 import dev.ranksum.scenario.sweep.cases.Places;
 import dev.ranksum.scenario.sweep.cases.Shape;
 import dev.ranksum.scenario.sweep.matrix.Profile.Base;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -25,6 +28,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -247,6 +251,18 @@ class MatrixTest {
         .containsExactlyInAnyOrder(5120L, 1L, 2L, 3L, 40 * KIB, 80 * KIB);
     assertThat(shapes(cases).map(shape -> shape.workload().pattern()).distinct())
         .containsExactlyInAnyOrder(Pattern.EXACT, Pattern.SPECIAL);
+  }
+
+  @Test
+  void aProfileFileCannotQuietlySelectNothing(@TempDir Path directory) throws IOException {
+    String text =
+        "kinds = 'types, graph, huge, soak'\nsizes = 3\nplaces = 'in-place, out of place'";
+    Path file = Files.writeString(directory.resolve("profile.toml"), text);
+    Matrix matrix = Matrix.open(ProfileFile.read(file.toString()), library());
+    List<Case> cases = matrix.cases();
+    assertThat(matrix.kindsNotRun(cases)).containsExactly("huge", "soak");
+    assertThat(shapes(cases)).allMatch(shape -> shape.bytes() > 0);
+    assertThat(cases.getFirst().get(Axis.PLACE)).containsExactly(Places.IN, Places.OUT);
   }
 
   @Test
