@@ -154,7 +154,7 @@ final class Shapes {
    */
   static List<Case> middling(Case reducing) {
     List<Placement> places = new ArrayList<>(Scope.PLACES);
-    Collections.rotate(places, Scope.type(reducing).ordinal());
+    Collections.rotate(places, Scope.type(reducing).code());
     long round = 32 * KIB / reducing.widestElement();
     return List.of(
         Scope.everyPattern(above(reducing, 16 * KIB, OUT)).places(OUT, IN),
