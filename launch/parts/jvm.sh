@@ -65,7 +65,7 @@ run_jvm() {
   signal=$(kill -l "$status" 2>/dev/null)
   # mpirun ends the job when this script exits, so give the other ranks time to record the loss.
   [[ -z ${rank:-} ]] || sleep 2
-  [[ -n $stopped || -s $dir/verdict ]] || echo "ranksum: the JVM of $who was ended by SIG$signal. Look for an hs_err file in $PWD, or for the out-of-memory killer in dmesg." >&2
+  [[ -n $stopped || -s $dir/verdict ]] || echo "ranksum: the JVM of $who was ended by SIG$signal. Look for an hs_err file in $PWD, or for the out-of-memory killer in dmesg. result.json names the case under way, as \"running\"." >&2
   [[ -n ${rank:-} ]] && return 4
   return 3
 }
