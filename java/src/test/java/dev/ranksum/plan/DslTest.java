@@ -152,6 +152,13 @@ class DslTest {
         .hasMessageContaining("--ranks %d --instances %d: %s", ranks, instances, cause);
   }
 
+  @ParameterizedTest
+  @CsvSource({"allpairs-packet, 73, 72", "ring, 1024, 128"})
+  void aBuiltInProgramRefusesTooManyRanksBeforeItStarts(String name, int ranks, int most) {
+    assertThatThrownBy(() -> Programs.define(name, ranks, 1))
+        .hasMessage("--ranks of %s must be from 1 to %d, not %d", name, most, ranks);
+  }
+
   @Test
   void theManualsExampleBuildsHoweverItIsSaved() throws IOException {
     String source = Files.readString(Installation.home().resolve("examples/OneShot.java"));

@@ -30,6 +30,10 @@ public final class Programs {
             ? name.substring(name.lastIndexOf('/') + 1, name.length() - SOURCE_SUFFIX.length())
             : name.toLowerCase(Locale.ROOT);
     Algorithm algorithm = isSource ? new SourceFile(Path.of(name)) : builtIn(stem);
+    if (!isSource) {
+      // Larger ones would pass the limits of a program or a file only after most of a minute.
+      requireWithin("--ranks of " + stem, ranks, algorithm instanceof AllPairsPacket ? 72 : 128);
+    }
     // MSCCL++ caches plans by name, so each shape needs its own.
     Program program = new Program("%s-g%d-i%d".formatted(stem, ranks, instances), ranks, instances);
     try {
