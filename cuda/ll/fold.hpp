@@ -26,4 +26,15 @@ RS_VECTORISED static void foldElements(void* result, const void* const* parts, u
   }
 }
 
+template <class Element, class Part>
+static auto foldFor(u32 op) {
+  switch (op) {
+    case kSum: return foldElements<Element, Part, kSum>;
+    case kProd: return foldElements<Element, Part, kProd>;
+    case kMax: return foldElements<Element, Part, kMax>;
+    case kMin: return foldElements<Element, Part, kMin>;
+    default: return foldElements<Element, Part, kAvg>;
+  }
+}
+
 }  // namespace ranksum

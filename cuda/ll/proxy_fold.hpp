@@ -5,17 +5,6 @@
 
 namespace ranksum {
 
-template <class Element, class Part>
-static auto foldFor(u32 op) {
-  switch (op) {
-    case kSum: return foldElements<Element, Part, kSum>;
-    case kProd: return foldElements<Element, Part, kProd>;
-    case kMax: return foldElements<Element, Part, kMax>;
-    case kMin: return foldElements<Element, Part, kMin>;
-    default: return foldElements<Element, Part, kAvg>;
-  }
-}
-
 // Reduces `words` words of each part, in the parts' order.
 RS_EXPORT void fold(void* result, const void* const* parts, u32 partCount, u64 words,
                     u32 partialBytes, u32 type, u32 op, u32 ranks) {

@@ -43,7 +43,7 @@ class StagedTiles {
   RS_MEMBER void scatter(u32 tile) const {
     u64 start = tileStart(tile);
     u32 mine = contributionSlot(tile) + context_.rank * chunk_;
-    if constexpr (kCopiesWhole) {
+    if (copiesWhole()) {
       return forEachPeerChunk(start, [&](u32 owner, u64 at, u64 bytes) {
         memcpy(staged(owner, mine), message_.input + at, bytes);
       });
@@ -59,7 +59,7 @@ class StagedTiles {
     u64 start = tileStart(tile) + context_.rank * chunk_;
     u32 contributions = contributionSlot(tile);
     u32 result = resultSlot(tile);
-    if constexpr (kCopiesWhole) return reduceWhole(start, contributions, result);
+    if (copiesWhole()) return reduceWhole(start, contributions, result);
     RS_NO_UNROLL
     for (u32 first = 16 * team_.thread(); first < chunk_; first += kDepth * pitch()) {
       reduceVectors<Variant>(
@@ -83,7 +83,7 @@ class StagedTiles {
   RS_MEMBER void gather(u32 tile) const {
     u64 start = tileStart(tile);
     u32 results = resultSlot(tile);
-    if constexpr (kCopiesWhole) {
+    if (copiesWhole()) {
       return forEachPeerChunk(start, [&](u32 owner, u64 at, u64 bytes) {
         memcpy(message_.output + at, staged(owner, results), bytes);
       });
@@ -96,13 +96,14 @@ class StagedTiles {
   }
 
  private:
-  // A CPU is fastest on whole chunks. The other variant tests the GPU's loops on it.
-  static constexpr bool kCopiesWhole = kBlockIsOneThread && Variant::kIsAlignedSum;
+  // A CPU is fastest on whole chunks. Short messages of the other variant test the GPU's loops.
+  RS_MEMBER bool copiesWhole() const {
+    return kBlockIsOneThread && (Variant::kIsAlignedSum || message_.bytes > 300 * 1024);
+  }
 
   RS_MEMBER void reduceWhole([[maybe_unused]] u64 start, [[maybe_unused]] u32 contributions,
                              [[maybe_unused]] u32 result) const {
 #ifndef __CUDACC__
-    using Element = typename Variant::Element;
     if (start >= message_.bytes) return;
     u64 bytes = lesser(u64(chunk_), message_.bytes - start);
     const void* parts[kMostRanks];
@@ -110,8 +111,13 @@ class StagedTiles {
       parts[rank] = staged(context_.rank, contributions + rank * chunk_);
     }
     parts[context_.rank] = message_.input + start;
-    u64 count = bytes / sizeof(typename Element::Stored);
-    foldElements<Element, Element, kSum>(message_.output + start, parts, context_.ranks, count, 1);
+    Reduction how = context_.how;
+    withElement(how.type, [&](auto element) {
+      using Element = decltype(element);
+      u64 count = bytes / sizeof(typename Element::Stored);
+      foldFor<Element, Element>(how.op)(message_.output + start, parts, context_.ranks, count,
+                                        how.ranks);
+    });
     memcpy(staged(context_.rank, result), message_.output + start, bytes);
 #endif
   }

@@ -20,7 +20,7 @@ final class LlContext implements AutoCloseable {
   /** With the counters, and rounded up as the driver does, this stays within 64 MiB. */
   private static final long GPU_SCRATCH_BYTES = 58 * Sizes.MIB;
 
-  private static final long HOST_SCRATCH_BYTES = 8 * Sizes.MIB;
+  private static final long HOST_SCRATCH_BYTES = 4 * Sizes.MIB;
   private static final int GPU_TEAMS_PER_BLOCK = Choice.MOST_THREADS / Staged.TEAM_THREADS;
 
   /** The arrays of counters, each with room for every team. */

@@ -24,8 +24,10 @@ final class Mappings {
   private static final int MAP_PRIVATE_ANONYMOUS = 0x22;
   private static final int MFD_CLOEXEC = 1;
   private static final int O_RDWR_CLOEXEC = 0x80002;
+  private static final int MADV_HUGEPAGE = 14;
   private static final int EINTR = 4;
   private static final NativeFunction MMAP = SharedLibrary.libc("mmap");
+  private static final NativeFunction MADVISE = SharedLibrary.libc("madvise");
   private static final NativeFunction MUNMAP = SharedLibrary.libc("munmap");
   private static final NativeFunction MEMFD_CREATE = SharedLibrary.libc("memfd_create");
   private static final NativeFunction FALLOCATE = SharedLibrary.libc("posix_fallocate");
@@ -63,7 +65,10 @@ final class Mappings {
   }
 
   static long mapPrivate(long bytes) {
-    return map(bytes, MAP_PRIVATE_ANONYMOUS, -1);
+    long address = map(bytes, MAP_PRIVATE_ANONYMOUS, -1);
+    // Far fewer page faults, where the kernel allows it.
+    long _ = MADVISE.call(address, reserved(bytes), MADV_HUGEPAGE);
+    return address;
   }
 
   /** Takes every page now: a page that is missing later would be a SIGBUS. */
