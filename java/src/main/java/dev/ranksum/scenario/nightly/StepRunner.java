@@ -105,7 +105,7 @@ final class StepRunner {
             + step.command()
             + " job "
             + how
-            + (child.lastWords().isEmpty() ? "" : ". Its last words:\n" + child.lastWords());
+            + (child.lastWords().isEmpty() ? "" : ".\nIts last words:\n" + child.lastWords());
     ResultRecorder recorder = ResultRecorder.reopen(directory, forms);
     recorder.fail(
         hang ? Status.HANG : Status.ERROR,
