@@ -76,12 +76,15 @@ public final class Main {
   static CommandLine commandLine(List<Class<?>> commands) {
     CommandLine line = new CommandLine(new Main());
     commands.forEach(line::addSubcommand);
-    return line.addSubcommand(new CommandLine.HelpCommand())
-        .setOverwrittenOptionsAllowed(true)
-        .setCaseInsensitiveEnumValuesAllowed(true)
+    return lenient(line.addSubcommand(new CommandLine.HelpCommand()))
         .setExpandAtFiles(false)
         .setUsageHelpWidth(HELP_WIDTH)
         .setUsageHelpLongOptionsMaxWidth(HELP_OPTION_WIDTH);
+  }
+
+  /** Takes the last of a repeated option, and names in any case. */
+  static CommandLine lenient(CommandLine line) {
+    return line.setOverwrittenOptionsAllowed(true).setCaseInsensitiveEnumValuesAllowed(true);
   }
 
   private static String nameOf(Class<?> command) {

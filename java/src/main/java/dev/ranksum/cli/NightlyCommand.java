@@ -189,10 +189,7 @@ final class NightlyCommand implements Callable<Integer> {
     String[] words = benchOptions.isBlank() ? new String[0] : benchOptions.strip().split("\\s+");
     BenchCommand bench = new BenchCommand();
     try {
-      new CommandLine(bench)
-          .setOverwrittenOptionsAllowed(true)
-          .setCaseInsensitiveEnumValuesAllowed(true)
-          .parseArgs(words);
+      Main.lenient(new CommandLine(bench)).parseArgs(words);
       bench.scenario();
     } catch (ParameterException | RanksumException e) {
       throw RanksumException.badInput("--bench-options: " + e.getMessage());

@@ -96,19 +96,7 @@ public final class ResultFile {
 
   /** Indents all but the cases, which take a line each so that grep and diff work on them. */
   private static void write(RunResult run, Writer out) throws IOException {
-    RunResult head =
-        new RunResult(
-            run.format(),
-            run.command(),
-            run.status(),
-            run.started(),
-            run.finished(),
-            run.environment(),
-            run.warnings(),
-            run.details(),
-            run.links(),
-            run.running(),
-            List.of());
+    RunResult head = run.with(run.command(), List.of());
     ObjectNode fields = Json.MAPPER.valueToTree(head);
     fields.put("status", run.status().label()); // With no cases, the head itself is no pass.
     try (JsonGenerator json = Json.MAPPER.createGenerator(out)) {

@@ -44,6 +44,24 @@ public record RunResult(
     }
   }
 
+  /**
+   * The same run under this command and with these cases, from which its status is settled anew.
+   */
+  public RunResult with(String otherCommand, List<CaseResult> otherCases) {
+    return new RunResult(
+        format,
+        otherCommand,
+        status,
+        started,
+        finished,
+        environment,
+        warnings,
+        details,
+        links,
+        running,
+        otherCases);
+  }
+
   /** The status, unless the run has not ended and has already found something worse. */
   public Status outcome() {
     return status.worst(worstOf(cases, links));

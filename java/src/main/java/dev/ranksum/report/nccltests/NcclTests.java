@@ -58,18 +58,7 @@ public final class NcclTests {
 
   /** Under a command of its own, so that no chart holds both their times and bench's. */
   public static RunResult apartFromBench(RunResult run) {
-    return new RunResult(
-        run.format(),
-        "nccl-tests",
-        run.status(),
-        run.started(),
-        run.finished(),
-        run.environment(),
-        run.warnings(),
-        run.details(),
-        run.links(),
-        run.running(),
-        run.cases());
+    return run.with("nccl-tests", run.cases());
   }
 
   private static String text(Path file) {

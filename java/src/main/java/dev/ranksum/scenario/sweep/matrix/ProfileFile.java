@@ -69,7 +69,7 @@ public final class ProfileFile {
   }
 
   public static boolean isBuiltIn(String name) {
-    return Stream.of(Base.values()).anyMatch(base -> base.label().equalsIgnoreCase(name));
+    return builtInNames().stream().anyMatch(name::equalsIgnoreCase);
   }
 
   /** Reads a whole number of calls from 1 up. */
