@@ -1,6 +1,6 @@
 // Inputs for the row-parallel layer, and the comparison of its result with the unsharded product.
 // All terms of one output element have the same sign, so its error bound is a relative one.
-#include "oracle/recipe.cuh"
+#include "oracle/constants.cuh"
 
 using namespace ranksum;
 

@@ -6,13 +6,13 @@
 namespace ranksum::oracle {
 
 struct CallArgs {
-  Recipe recipe;
+  PatternConstants constants;
   char* input;
   char* output;
   u64 count;
   Slot* slot;
-  Books* books;
-  u64 seed, call;  // Call 0 is part of a graph, and takes both from the books.
+  Scoreboard* scoreboard;
+  u64 seed, call;  // Call 0 is part of a graph, and takes both from the scoreboard.
   u32 rank, elementBytes;
 
   RS_MEMBER bool inPlace() const { return input == output; }
@@ -42,9 +42,9 @@ struct CallArgs {
 };
 
 // Differs by call, rank and band. Never zero, the commonest stray value.
-RS_INLINE char guardByte(const Dealer& dealer, u32 region, u32 offset) {
-  u32 place = (dealer.rank * kRegions + region) * kGuardBytes + offset;
-  return char(1 + below(remix(place * Dealer::kGolden + dealer.salt) * Dealer::kGolden, 255));
+RS_INLINE char guardByte(const Draws& draws, u32 region, u32 offset) {
+  u32 place = (draws.rank * kRegions + region) * kGuardBytes + offset;
+  return char(1 + below(remix(place * Draws::kGolden + draws.salt) * Draws::kGolden, 255));
 }
 
 // Out of line, or the loops over aligned vectors would step through its instructions too.

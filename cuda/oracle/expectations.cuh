@@ -1,7 +1,7 @@
 // A word of one rank's input, and the rule that the same word of the output must meet.
 #pragma once
 
-#include "recipe.cuh"
+#include "constants.cuh"
 
 namespace ranksum::oracle {
 
@@ -67,23 +67,23 @@ struct Within {
     return L::kPoison ^ (wrongLanes(L::kPoison) ^ L::kOnes) << (L::kBits - 1);
   }
 
-  RS_MEMBER void allow(int lane, Wide result, const Recipe& recipe) {
-    centre[lane] = result * Wide(recipe.factor);
-    slack[lane] = magnitude(centre[lane]) * Wide(recipe.relative) + Wide(recipe.absolute);
+  RS_MEMBER void allow(int lane, Wide result, const PatternConstants& constants) {
+    centre[lane] = result * Wide(constants.factor);
+    slack[lane] = magnitude(centre[lane]) * Wide(constants.relative) + Wide(constants.absolute);
   }
 };
 
 // Seat 0 wins. Each other seat holds a value that is strictly worse, some by only the low bits.
 // Gives unsigned keys within `keys`, which the caller maps to its type in order.
 template <class L>
-RS_INLINE Exactly<L> extremeKeys(const Recipe& recipe, const Dealer& dealer, u64 word,
+RS_INLINE Exactly<L> extremeKeys(const PatternConstants& constants, const Draws& draws, u64 word,
                                  typename L::Word keys) {
   using Word = typename L::Word;
   constexpr Word kHighHalves = L::kOnes * (L::kLane & L::kLane << L::kBits / 2);
-  u32 hash = dealer.hash(word), seat = dealer.seat(word), own = remix(hash + seat);
+  u32 hash = draws.hash(word), seat = draws.seat(word), own = remix(hash + seat);
   Word best = (L::fill(hash) & keys) | L::kOnes << (remix(hash) >> 30);
-  Word worse = (best - L::kOnes) & (L::fill(own) | (own * Dealer::kGolden >> 31 ? kHighHalves : 0));
-  Word flip = recipe.op == kMin ? keys : 0;
+  Word worse = (best - L::kOnes) & (L::fill(own) | (own * Draws::kGolden >> 31 ? kHighHalves : 0));
+  Word flip = constants.op == kMin ? keys : 0;
   return {Word((seat == 0 ? best : worse) ^ flip), Word(best ^ flip)};
 }
 

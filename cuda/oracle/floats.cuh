@@ -18,50 +18,51 @@ struct Floats {
     return (L::fill(hash) & (L::kSigns | L::kFractions | 7 * kDoubling)) + lowest * kDoubling;
   }
 
-  RS_STATIC u32 lowestExponent(const Recipe& recipe, u32 hash) {
-    return recipe.exponentLow + below(hash * Dealer::kGolden, recipe.exponentSpan);
+  RS_STATIC u32 lowestExponent(const PatternConstants& constants, u32 hash) {
+    return constants.exponentLow + below(hash * Draws::kGolden, constants.exponentSpan);
   }
 
-  RS_STATIC Within<L> ramp(const Recipe& recipe, const Dealer& dealer, u64 word) {
-    u32 seat = recipe.contributors == recipe.ranks ? dealer.rank : dealer.seat(word);
+  RS_STATIC Within<L> ramp(const PatternConstants& constants, const Draws& draws, u64 word) {
+    u32 seat = constants.contributors == constants.ranks ? draws.rank : draws.seat(word);
     Within<L> cell{};
     RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
-      u64 whole = (word * L::kCount + lane) & recipe.spreadMask;
+      u64 whole = (word * L::kCount + lane) & constants.spreadMask;
       Wide index = L::kCount > 1 ? Wide(u32(whole)) : Wide(whole);
-      cell.input |= L::store(index + Wide(seat & recipe.stepMask), lane);
-      cell.allow(lane, index * Wide(recipe.multiplier) + Wide(recipe.remainder), recipe);
+      cell.input |= L::store(index + Wide(seat & constants.stepMask), lane);
+      cell.allow(lane, index * Wide(constants.multiplier) + Wide(constants.remainder), constants);
     }
-    if (seat >= recipe.contributors) cell.input = 0;
+    if (seat >= constants.contributors) cell.input = 0;
     return cell;
   }
 
   // The total is drawn first and fills the significand. The other seats hold a whole number of its
   // last places, with its sign, and seat 0 the rest: no partial sum rounds, and no losses cancel.
-  RS_STATIC Exactly<L> sums(const Recipe& recipe, const Dealer& dealer, u64 word) {
-    u32 hash = dealer.hash(word), seat = dealer.seat(word), others = recipe.contributors - 1;
-    Word total = draw(hash, lowestExponent(recipe, hash)), input = 0;
+  RS_STATIC Exactly<L> sums(const PatternConstants& constants, const Draws& draws, u64 word) {
+    u32 hash = draws.hash(word), seat = draws.seat(word), others = constants.contributors - 1;
+    Word total = draw(hash, lowestExponent(constants, hash)), input = 0;
     bool contributes = seat <= others;
     // Both sides are worked out first, so that seats do not branch.
-    Wide allPlaces = Wide(recipe.least * others + recipe.stepSum), allSpreads = Wide(others);
-    Wide ownPlaces = Wide(contributes ? u32(recipe.least) + (seat & recipe.stepMask) : 0);
+    Wide allPlaces = Wide(constants.least * others + constants.stepSum), allSpreads = Wide(others);
+    Wide ownPlaces = Wide(contributes ? u32(constants.least) + (seat & constants.stepMask) : 0);
     Wide ownSpreads = contributes ? 1 : 0;
     Wide spreads = seat == 0 ? -allSpreads : ownSpreads,
          places = seat == 0 ? -allPlaces : ownPlaces;
     RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
       Wide scale = L::value(total & kScales, lane);
-      Wide spread = L::value(total & (kScales | Word(recipe.spreadMask) * L::kOnes), lane) - scale;
+      Wide spread =
+          L::value(total & (kScales | Word(constants.spreadMask) * L::kOnes), lane) - scale;
       Wide start = seat == 0 ? L::value(total, lane) : 0;
       input |= L::store(start + spreads * spread + places * L::kUlp * scale, lane);
     }
     return {input, total};
   }
 
-  RS_STATIC Within<L> averages(const Recipe& recipe, const Dealer& dealer, u64 word) {
-    Exactly<L> sum = sums(recipe, dealer, word);
+  RS_STATIC Within<L> averages(const PatternConstants& constants, const Draws& draws, u64 word) {
+    Exactly<L> sum = sums(constants, draws, word);
     Within<L> cell{};
     cell.input = sum.input;
     RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
-      cell.allow(lane, L::value(sum.result, lane), recipe);
+      cell.allow(lane, L::value(sum.result, lane), constants);
     }
     return cell;
   }
@@ -69,26 +70,26 @@ struct Floats {
   // Full significands in arithmetic progression, so the true sum has a closed form. In every eighth
   // word two seats hold a huge value and its negative: then the order of summation shows in the
   // result even if 16-bit values are added in 32 bits.
-  RS_STATIC Within<L> rounding(const Recipe& recipe, const Dealer& dealer, u64 word) {
+  RS_STATIC Within<L> rounding(const PatternConstants& constants, const Draws& draws, u64 word) {
     constexpr bool kNarrow = L::kBits == 16;
     constexpr u32 kHugeBy = kNarrow ? 26 : 14;
-    u32 hash = dealer.hash(word), seat = dealer.seat(word);
-    bool cancels = word % 8 == 7 && recipe.contributors > 2;
-    u32 lowest = cancels && recipe.type == kHalf ? 1 : lowestExponent(recipe, hash);
+    u32 hash = draws.hash(word), seat = draws.seat(word);
+    bool cancels = word % 8 == 7 && constants.contributors > 2;
+    u32 lowest = cancels && constants.type == kHalf ? 1 : lowestExponent(constants, hash);
     Word first = draw(hash, lowest) & ~(kDoubling >> 1), huge = (lowest + kHugeBy) * kDoubling;
-    Word step = (L::fill(remix(hash)) & Word(recipe.spreadMask) & L::kLane) | 1;
+    Word step = (L::fill(remix(hash)) & Word(constants.spreadMask) & L::kLane) | 1;
     Within<L> cell{};
     cell.input =
-        seat < recipe.contributors ? first + step * (seat & recipe.stepMask) * L::kOnes : 0;
+        seat < constants.contributors ? first + step * (seat & constants.stepMask) * L::kOnes : 0;
     if (cancels && seat < 2) cell.input = seat == 0 ? huge : huge | L::kSigns;
-    Wide terms = Wide(recipe.contributors) - (cancels ? 2 : 0);
-    Wide steps = (Wide(recipe.stepSum) - (cancels ? 1 : 0)) * Wide(step) * L::kUlp;
+    Wide terms = Wide(constants.contributors) - (cancels ? 2 : 0);
+    Wide steps = (Wide(constants.stepSum) - (cancels ? 1 : 0)) * Wide(step) * L::kUlp;
     RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
       cell.allow(lane, terms * L::value(first, lane) + steps * L::value(first & kScales, lane),
-                 recipe);
+                 constants);
       // A small value that is added to a huge one is at worst lost.
       Wide lost = kNarrow ? magnitude(cell.centre[lane]) + cell.slack[lane]
-                          : L::value(huge, lane) * Wide(2 * recipe.factor * recipe.relative);
+                          : L::value(huge, lane) * Wide(2 * constants.factor * constants.relative);
       cell.slack[lane] += cancels ? lost : 0;
     }
     return cell;
@@ -96,30 +97,31 @@ struct Floats {
 
   // Seat 0 holds a full significand; the next seats all double it or all halve it; the rest hold
   // -1.
-  RS_STATIC Exactly<L> products(const Recipe& recipe, const Dealer& dealer, u64 word) {
-    u32 hash = dealer.hash(word), seat = dealer.seat(word), twos = recipe.contributors - 1;
+  RS_STATIC Exactly<L> products(const PatternConstants& constants, const Draws& draws, u64 word) {
+    u32 hash = draws.hash(word), seat = draws.seat(word), twos = constants.contributors - 1;
     Word random = L::fill(hash), twoSigns = random << 1 & L::kSigns;
     bool grows = random >> L::kFraction & 1;
     Word step = grows ? kDoubling : Word(0) - kDoubling;
     Word lead = (random & (L::kSigns | L::kFractions)) + L::kUnity + (grows ? step : 2 * step);
-    Word sign =
-        (twos & 1 ? twoSigns : 0) ^ ((recipe.ranks - recipe.contributors) & 1 ? L::kSigns : 0);
+    Word sign = (twos & 1 ? twoSigns : 0) ^
+                ((constants.ranks - constants.contributors) & 1 ? L::kSigns : 0);
     Word factor = seat <= twos ? (L::kUnity + step) | twoSigns : L::kUnity | L::kSigns;
     return {seat == 0 ? lead : factor, Word((lead + step * twos) ^ sign)};
   }
 
   // As products, but seats 1 and 2 have fractions too.
-  RS_STATIC Within<L> roundingProducts(const Recipe& recipe, const Dealer& dealer, u64 word) {
+  RS_STATIC Within<L> roundingProducts(const PatternConstants& constants, const Draws& draws,
+                                       u64 word) {
     constexpr Word kLowFractions = L::kFractions & L::kFractions >> 1;
-    Exactly<L> product = products(recipe, dealer, word);
-    u32 random = remix(dealer.hash(word)), seat = dealer.seat(word);
-    Word second = recipe.ranks > 1 ? L::fill(random) & kLowFractions : 0;
-    Word third = recipe.ranks > 2 ? L::fill(remix(random)) & kLowFractions : 0;
+    Exactly<L> product = products(constants, draws, word);
+    u32 random = remix(draws.hash(word)), seat = draws.seat(word);
+    Word second = constants.ranks > 1 ? L::fill(random) & kLowFractions : 0;
+    Word third = constants.ranks > 2 ? L::fill(remix(random)) & kLowFractions : 0;
     Within<L> cell{};
     cell.input = product.input | (seat == 1 ? second : seat == 2 ? third : 0);
     RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
       Wide fractions = L::value(L::kUnity | second, lane) * L::value(L::kUnity | third, lane);
-      cell.allow(lane, L::value(product.result, lane) * fractions, recipe);
+      cell.allow(lane, L::value(product.result, lane) * fractions, constants);
     }
     return cell;
   }
@@ -130,8 +132,8 @@ struct Floats {
     return (((key ^ L::whereSet(negative)) & sizes) + (L::kSigns >> 2)) | negative;
   }
 
-  RS_STATIC Exactly<L> extremes(const Recipe& recipe, const Dealer& dealer, u64 word) {
-    Exactly<L> keys = extremeKeys<L>(recipe, dealer, word, ~L::kSigns);
+  RS_STATIC Exactly<L> extremes(const PatternConstants& constants, const Draws& draws, u64 word) {
+    Exactly<L> keys = extremeKeys<L>(constants, draws, word, ~L::kSigns);
     return {fromKey(keys.input), fromKey(keys.result)};
   }
 
@@ -149,23 +151,25 @@ struct Floats {
   // Seats 0 and 1 hold special values and the others change nothing, so order cannot matter. Two
   // normal values are 3 binades apart and odd, so their sum rounds and is never a tie. Huge values
   // overflow, which a product or an average may or may not do. One stretch in 16 is all zeros.
-  RS_STATIC Within<L, true> special(const Recipe& recipe, const Dealer& dealer, u64 word) {
-    u32 hash = dealer.hash(word), seat = dealer.seat(word);
-    bool compares = recipe.op == kMin || recipe.op == kMax, plain = compares || recipe.op == kSum;
+  RS_STATIC Within<L, true> special(const PatternConstants& constants, const Draws& draws,
+                                    u64 word) {
+    u32 hash = draws.hash(word), seat = draws.seat(word);
+    bool compares = constants.op == kMin || constants.op == kMax,
+         plain = compares || constants.op == kSum;
     Word huge = L::kExponents - (plain ? kDoubling : 0), fractions = plain ? L::kFractions : 0;
-    Word kept = (u32(word >> 8) + dealer.salt) % 16 == 0 ? 0 : ~Word(0);
+    Word kept = (u32(word >> 8) + draws.salt) % 16 == 0 ? 0 : ~Word(0);
     Word lead = kept & drawSpecial(hash, huge, L::kUnity, fractions);
     Word lower = L::kUnity - (plain ? 3 * kDoubling : 0);
     Word second = kept & drawSpecial(remix(hash), huge, lower, fractions);
-    Word identity = recipe.op == kProd ? L::kUnity : lead & L::kSigns;
-    if (recipe.ranks == 1) second = compares ? lead : identity;
+    Word identity = constants.op == kProd ? L::kUnity : lead & L::kSigns;
+    if (constants.ranks == 1) second = compares ? lead : identity;
     Within<L, true> cell{};
     cell.input = seat == 0 ? lead : seat == 1 || compares ? second : identity;
     RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
       Wide a = L::value(lead, lane), b = L::value(second, lane);
-      Wide result = compares ? ((a < b) == (recipe.op == kMin) ? a : b)
-                             : L::value(L::store(recipe.op == kProd ? a * b : a + b, 0), 0);
-      cell.allow(lane, result, recipe);
+      Wide result = compares ? ((a < b) == (constants.op == kMin) ? a : b)
+                             : L::value(L::store(constants.op == kProd ? a * b : a + b, 0), 0);
+      cell.allow(lane, result, constants);
       if (result - result != 0) cell.slack[lane] = 0;
       if (compares & ((a != a) | (b != b))) cell.slack[lane] = -1;
     }

@@ -36,22 +36,22 @@ RS_OUTLINE void noteHarm(const CallArgs& args, u64 index, u64 output, u64 wrong,
     if (changed >> shift & element) harm.input.add(index);
     if (wrong >> shift & element) {
       harm.output.add(index);
-      harm.nans += isNan(args.recipe.type, output >> shift & element);
+      harm.nans += isNan(args.constants.type, output >> shift & element);
       harm.digest += mix64((output >> shift & element) + mix64(index + 1));
     }
   }
 }
 
-RS_INLINE u64 judgeElement(const CallArgs& args, const Dealer& dealer, u64 index, Harm& harm) {
+RS_INLINE u64 judgeElement(const CallArgs& args, const Draws& draws, u64 index, Harm& harm) {
   u64 output = args.load(args.output, index);
-  Probe element = probe(args.recipe, dealer, index, output);
+  Probe element = probe(args.constants, draws, index, output);
   bool changed = !args.inPlace() && args.load(args.input, index) != element.input;
   if (element.wrong || changed) noteHarm(args, index, output, element.wrong, changed, harm);
-  return digestOf(output & element.agreedBits, dealer.hash(index));
+  return digestOf(output & element.agreedBits, draws.hash(index));
 }
 
 template <class P>
-RS_INLINE u64 judgeVectors(const CallArgs& args, const Dealer& dealer, Stretch mine, Harm& harm) {
+RS_INLINE u64 judgeVectors(const CallArgs& args, const Draws& draws, Stretch mine, Harm& harm) {
   using V = Vector<P>;
   bool inPlace = args.inPlace();
   bool aligned = (uintptr_t(args.input) | uintptr_t(args.output)) % sizeof(V) == 0;
@@ -75,7 +75,7 @@ RS_INLINE u64 judgeVectors(const CallArgs& args, const Dealer& dealer, Stretch m
     fetch(vector + threadCount());
     V wrong, changed;
     typename P::Word anyWrong = 0, anyChanged = 0;
-    forEachCell<P>(args.recipe, dealer, vector, [&](int i, auto cell, u32 hash) {
+    forEachCell<P>(args.constants, draws, vector, [&](int i, auto cell, u32 hash) {
       anyWrong |= wrong.words[i] = cell.wrongLanes(output.words[i]);
       anyChanged |= changed.words[i] = cell.input ^ input.words[i];
       digest += digestOf(output.words[i] & cell.agreedBits(), hash);
@@ -91,19 +91,19 @@ RS_INLINE u64 judgeVectors(const CallArgs& args, const Dealer& dealer, Stretch m
   return digest;
 }
 
-RS_INLINE void judgeGuards(const CallArgs& args, const Dealer& dealer) {
+RS_INLINE void judgeGuards(const CallArgs& args, const Draws& draws) {
   for (u32 region = kBeforeOutput; region < args.regions(); region++) {
     const char* band = args.guard(region);
     Damage damage;
     for (u32 offset = threadIndex(); offset < kGuardBytes; offset += threadCount()) {
-      if (band[offset] != guardByte(dealer, region, offset)) damage.add(offset);
+      if (band[offset] != guardByte(draws, region, offset)) damage.add(offset);
     }
     damage.addTo(args.slot->damage[region]);
   }
 }
 
 // Keeps the first wrong elements, and then some from all over the damaged range.
-RS_OUTLINE void keepEvidence(const CallArgs& args, Dealer dealer, Evidence& evidence) {
+RS_OUTLINE void keepEvidence(const CallArgs& args, Draws draws, Evidence& evidence) {
   constexpr u32 kLeading = 64, kLeadingReach = 1024, kLaterReach = 16;
   for (u32 region = 0; region < kRegions; region++) {
     Damage& seen = args.slot->damage[region];
@@ -117,7 +117,7 @@ RS_OUTLINE void keepEvidence(const CallArgs& args, Dealer dealer, Evidence& evid
   auto scan = [&](u64 reach, u64 enough) {
     for (u64 end = lesser(index + reach, output.last + 1); index < end && kept < enough; index++) {
       u64 bits = args.load(args.output, index);
-      if (probe(args.recipe, dealer, index, bits).wrong) evidence.samples[kept++] = {index, bits};
+      if (probe(args.constants, draws, index, bits).wrong) evidence.samples[kept++] = {index, bits};
     }
   };
   scan(kLeadingReach, kLeading);
@@ -130,21 +130,21 @@ RS_OUTLINE void keepEvidence(const CallArgs& args, Dealer dealer, Evidence& evid
 }
 
 // Runs in one thread, after all the others have reported.
-RS_INLINE void closeCall(const CallArgs& args, const Dealer& dealer) {
+RS_INLINE void closeCall(const CallArgs& args, const Draws& draws) {
   Slot& slot = *args.slot;
-  Books& books = *args.books;
+  Scoreboard& scoreboard = *args.scoreboard;
   u64 damaged = 0;
   RS_UNROLL for (u32 region = 0; region < kRegions; region++) damaged |=
       loadRelaxed(&slot.damage[region].count);
-  fetchAdd(&books.callsJudged, slot.awaitsJudge);
-  fetchAdd(&books.elements, args.count);
+  fetchAdd(&scoreboard.callsJudged, slot.awaitsJudge);
+  fetchAdd(&scoreboard.elements, args.count);
   slot.awaitsJudge = 0;
   if (damaged == 0) return;
-  fetchAdd(&books.badCalls, 1);
-  fetchAdd(&books.wrongElements, loadRelaxed(&slot.damage[kOutput].count));
-  fetchAdd(&books.nans, loadRelaxed(&slot.nans));
-  if (compareAndSwap(&books.evidence.call, 0, slot.call) == 0)
-    keepEvidence(args, dealer, books.evidence);
+  fetchAdd(&scoreboard.badCalls, 1);
+  fetchAdd(&scoreboard.wrongElements, loadRelaxed(&slot.damage[kOutput].count));
+  fetchAdd(&scoreboard.nans, loadRelaxed(&slot.nans));
+  if (compareAndSwap(&scoreboard.evidence.call, 0, slot.call) == 0)
+    keepEvidence(args, draws, scoreboard.evidence);
 }
 
 }  // namespace ranksum::oracle

@@ -1,4 +1,4 @@
-// Turns a recipe into the code for its pattern.
+// Chooses the code for a pattern.
 #pragma once
 
 #include "floats.cuh"
@@ -10,17 +10,17 @@ template <class L, u32 kShape>
 struct IntegerPattern : L {
   static constexpr bool kRepeats = false;
 
-  RS_STATIC auto at(const Recipe& recipe, const Dealer& dealer, u64 word) {
+  RS_STATIC auto at(const PatternConstants& constants, const Draws& draws, u64 word) {
     if constexpr (kShape == kRamp)
-      return Integers<L>::ramp(recipe, dealer, word);
+      return Integers<L>::ramp(constants, draws, word);
     else if constexpr (kShape == kSums)
-      return Integers<L>::sums(recipe, dealer, word);
+      return Integers<L>::sums(constants, draws, word);
     else if constexpr (kShape == kProducts)
-      return Integers<L>::products(recipe, dealer, word);
+      return Integers<L>::products(constants, draws, word);
     else if constexpr (kShape == kExtremes)
-      return Integers<L>::extremes(recipe, dealer, word);
+      return Integers<L>::extremes(constants, draws, word);
     else
-      return Integers<L>::special(recipe, dealer, word);
+      return Integers<L>::special(constants, draws, word);
   }
 };
 
@@ -28,23 +28,23 @@ template <class L, u32 kShape>
 struct FloatPattern : L {
   static constexpr bool kRepeats = kShape == kSpecial;
 
-  RS_STATIC auto at(const Recipe& recipe, const Dealer& dealer, u64 word) {
+  RS_STATIC auto at(const PatternConstants& constants, const Draws& draws, u64 word) {
     if constexpr (kShape == kRamp)
-      return Floats<L>::ramp(recipe, dealer, word);
+      return Floats<L>::ramp(constants, draws, word);
     else if constexpr (kShape == kSums)
-      return Floats<L>::sums(recipe, dealer, word);
+      return Floats<L>::sums(constants, draws, word);
     else if constexpr (kShape == kAverages)
-      return Floats<L>::averages(recipe, dealer, word);
+      return Floats<L>::averages(constants, draws, word);
     else if constexpr (kShape == kRounding)
-      return Floats<L>::rounding(recipe, dealer, word);
+      return Floats<L>::rounding(constants, draws, word);
     else if constexpr (kShape == kProducts)
-      return Floats<L>::products(recipe, dealer, word);
+      return Floats<L>::products(constants, draws, word);
     else if constexpr (kShape == kRoundingProducts)
-      return Floats<L>::roundingProducts(recipe, dealer, word);
+      return Floats<L>::roundingProducts(constants, draws, word);
     else if constexpr (kShape == kExtremes)
-      return Floats<L>::extremes(recipe, dealer, word);
+      return Floats<L>::extremes(constants, draws, word);
     else
-      return Floats<L>::special(recipe, dealer, word);
+      return Floats<L>::special(constants, draws, word);
   }
 };
 
@@ -73,20 +73,21 @@ RS_INLINE auto withFloats(u32 shape, Visitor visit) {
   }
 }
 
-// Calls visit with a value of the recipe's pattern type.
+// Calls visit with a value of the constants' pattern type.
 template <class Visitor>
-RS_INLINE auto withPattern(const Recipe& recipe, Visitor visit) {
-  switch (recipe.type) {
+RS_INLINE auto withPattern(const PatternConstants& constants, Visitor visit) {
+  switch (constants.type) {
     case kInt8:
-    case kUint8: return withIntegers<Lanes<uint8_t, u32>>(recipe.shape, visit);
+    case kUint8: return withIntegers<Lanes<uint8_t, u32>>(constants.shape, visit);
     case kInt32:
-    case kUint32: return withIntegers<Lanes<u32, u32>>(recipe.shape, visit);
+    case kUint32: return withIntegers<Lanes<u32, u32>>(constants.shape, visit);
     case kInt64:
-    case kUint64: return withIntegers<Lanes<u64, u64>>(recipe.shape, visit);
-    case kHalf: return withFloats<FloatLanes<Half, u16, u32, 10>>(recipe.shape, visit);
-    case kFloat: return withFloats<FloatLanes<Native<float>, u32, u32, 23>>(recipe.shape, visit);
-    case kDouble: return withFloats<FloatLanes<Native<double>, u64, u64, 52>>(recipe.shape, visit);
-    default: return withFloats<FloatLanes<Bfloat16, u16, u32, 7>>(recipe.shape, visit);
+    case kUint64: return withIntegers<Lanes<u64, u64>>(constants.shape, visit);
+    case kHalf: return withFloats<FloatLanes<Half, u16, u32, 10>>(constants.shape, visit);
+    case kFloat: return withFloats<FloatLanes<Native<float>, u32, u32, 23>>(constants.shape, visit);
+    case kDouble:
+      return withFloats<FloatLanes<Native<double>, u64, u64, 52>>(constants.shape, visit);
+    default: return withFloats<FloatLanes<Bfloat16, u16, u32, 7>>(constants.shape, visit);
   }
 }
 
@@ -99,16 +100,17 @@ RS_INLINE bool repeatsOneWord(u64 vector) {
 
 // Calls visit(i, cell, hash) for word i of a vector.
 template <class P, class Visitor>
-RS_INLINE void forEachCell(const Recipe& recipe, const Dealer& dealer, u64 vector, Visitor visit) {
+RS_INLINE void forEachCell(const PatternConstants& constants, const Draws& draws, u64 vector,
+                           Visitor visit) {
   constexpr int kWords = 16 / sizeof(typename P::Word);
   u64 first = vector * kWords;
   if (repeatsOneWord<P>(vector)) {
-    auto cell = P::at(recipe, dealer, first);
-    RS_UNROLL for (int i = 0; i < kWords; i++) visit(i, cell, dealer.hash(first) + 2 * i);
+    auto cell = P::at(constants, draws, first);
+    RS_UNROLL for (int i = 0; i < kWords; i++) visit(i, cell, draws.hash(first) + 2 * i);
   } else {
     RS_UNROLL for (int i = 0; i < kWords; i++) {
       u64 word = first >> 32 << 32 | (u32(first) + i);
-      visit(i, P::at(recipe, dealer, word), dealer.hash(word));
+      visit(i, P::at(constants, draws, word), draws.hash(word));
     }
   }
 }
@@ -120,14 +122,14 @@ struct Probe {
 };
 
 // The slow way in, for ragged ends, evidence and diagnosis. It keeps the fast loops small.
-RS_OUTLINE Probe probe(const Recipe& recipe, Dealer dealer, u64 index, u64 got) {
-  return withPattern(recipe, [&](auto pattern) {
+RS_OUTLINE Probe probe(const PatternConstants& constants, Draws draws, u64 index, u64 got) {
+  return withPattern(constants, [&](auto pattern) {
     using P = decltype(pattern);
     int lane = int(index % P::kCount);
     constexpr u64 kWords = 16 / sizeof(typename P::Word);
     u64 place = index / P::kCount;
     if (repeatsOneWord<P>(place / kWords)) place -= place % kWords;
-    auto cell = P::at(recipe, dealer, place);
+    auto cell = P::at(constants, draws, place);
     auto word = P::put(typename P::Bits(got), lane);
     return Probe{P::get(cell.input, lane), P::get(cell.expected(), lane),
                  P::get(cell.poison(), lane), P::get(cell.agreedBits(), lane),

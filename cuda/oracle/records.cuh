@@ -1,7 +1,7 @@
-// What the oracle keeps in device memory. Books.java and Evidence.java read these layouts.
+// What the oracle keeps in device memory. Scoreboard.java and Evidence.java read these layouts.
 #pragma once
 
-#include "recipe.cuh"
+#include "constants.cuh"
 
 namespace ranksum::oracle {
 
@@ -55,7 +55,7 @@ struct Evidence {
   Sample samples[kSamples];
 };
 
-struct Books {
+struct Scoreboard {
   // Where the calls of a graph replay get their numbers from.
   u64 seed, nextCall, blocksDone;
   u64 callsJudged, badCalls, elements, wrongElements, nans;
@@ -63,7 +63,7 @@ struct Books {
   // By call number, modulo the length. Calls that share an entry add up.
   u64 digests[kDigests];
 };
-static_assert(sizeof(Books) == 8 * (8 + 21 + 2 * kSamples + kDigests));
+static_assert(sizeof(Scoreboard) == 8 * (8 + 21 + 2 * kSamples + kDigests));
 
 // True in one thread of the last block of the grid to get here. No block waits for another.
 RS_INLINE bool isLastBlock(u64* blocksDone) {

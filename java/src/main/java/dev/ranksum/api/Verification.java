@@ -8,10 +8,10 @@ import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Stream;
 import dev.ranksum.oracle.CheckedCall;
 import dev.ranksum.oracle.GuardedBuffers;
+import dev.ranksum.oracle.Judgement;
 import dev.ranksum.oracle.Oracle;
 import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Placement;
-import dev.ranksum.oracle.Verdict;
 import dev.ranksum.oracle.Workload;
 import java.util.List;
 
@@ -53,7 +53,7 @@ public final class Verification {
       } finally {
         job.synchronize();
       }
-      Verdict verdict = job.watched(() -> oracle.collect(stream));
+      Judgement verdict = job.watched(() -> oracle.collect(stream));
       return verdict.passed() ? List.of() : verdict.summary().lines().toList();
     }
   }

@@ -5,13 +5,17 @@ import dev.ranksum.device.Stream;
 /** An all-reduce laid out in guarded buffers. */
 public final class CheckedCall {
   private final GuardedBuffers buffers;
-  private final Dispatcher dispatcher;
+  private final CallDispatcher dispatcher;
   private final CallLog.Shape shape;
   private final long input;
   private final long output;
 
   CheckedCall(
-      GuardedBuffers buffers, Dispatcher dispatcher, Workload workload, long input, long output) {
+      GuardedBuffers buffers,
+      CallDispatcher dispatcher,
+      Workload workload,
+      long input,
+      long output) {
     this.buffers = buffers;
     this.dispatcher = dispatcher;
     this.input = input;

@@ -1,108 +1,30 @@
 package dev.ranksum.oracle;
 
-import dev.ranksum.job.Ranks;
-import dev.ranksum.oracle.Evidence.Damage;
-import dev.ranksum.oracle.Symptom.Cause;
-import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** Explains one rank's first bad call from the evidence that the device kept. */
-final class Diagnosis {
-  private static final List<String> GUARDS =
-      List.of("before the output", "after the output", "before the input", "after the input");
+/**
+ * One thing that was wrong with the first bad call of one or more ranks.
+ *
+ * @param alternatives other explanations that fit the same values equally well
+ * @param ranks where it was seen
+ * @param culprits the ranks whose contribution was mishandled; empty if it is not about any
+ * @param firstIndex the first bad element, or -1 if it is not about elements
+ * @param text all of this as one line for a person
+ */
+public record Diagnosis(
+    Fault fault,
+    List<Fault> alternatives,
+    List<Integer> ranks,
+    List<Integer> culprits,
+    long call,
+    Workload workload,
+    long firstIndex,
+    String text) {
 
-  private final Ranks ranks;
-  private final Recall recall;
-  private final CallLog log;
-
-  Diagnosis(Ranks ranks, Recall recall, CallLog log) {
-    this.ranks = ranks;
-    this.recall = recall;
-    this.log = log;
-  }
-
-  List<Symptom> of(Evidence evidence) {
-    CallLog.Entry call =
-        log.near(evidence.call(), 0)
-            .orElseThrow(
-                () ->
-                    new IllegalStateException(
-                        "the oracle's records name call "
-                            + evidence.call()
-                            + ", which is not open: something wrote over them"));
-    List<Symptom> symptoms = new ArrayList<>();
-    if (evidence.output().count() > 0) {
-      symptoms.add(wrongElements(call, evidence));
-    }
-    if (evidence.input().count() > 0) {
-      symptoms.add(damagedInput(call, evidence));
-    }
-    for (int band = 0; band < GUARDS.size(); band++) {
-      if (evidence.guards().get(band).count() > 0) {
-        symptoms.add(damagedGuard(call, band, evidence.guards().get(band)));
-      }
-    }
-    return symptoms;
-  }
-
-  private Symptom wrongElements(CallLog.Entry call, Evidence evidence) {
-    long first = evidence.output().first();
-    String extent =
-        Wording.count(evidence.output().count(), "element") + " wrong from index " + first;
-    // The samples were read a moment after the judgement, and begin at `first` unless it changed.
-    if (evidence.samples().isEmpty() || evidence.samples().getFirst().index() != first) {
-      Cause late =
-          Cause.of(Fault.WRITTEN_LATE, "they were written after the call's turn in the stream");
-      return new Symptom(call.number(), first, extent, List.of(late), "");
-    }
-    Scene scene = new Scene(call, evidence.samples(), recall);
-    WithinCall withinCall = new WithinCall(scene, ranks.rank(), ranks.places());
-    withinCall.tryAll();
-    new OtherCalls(scene, recall, log).tryAll();
-    new OtherPlaces(scene, recall).tryAll();
-    withinCall.tryLostPrecision();
-    String detail = values(scene.numbers, first, scene.expected[0], scene.found[0]);
-    if (scene.causes().isEmpty()) {
-      Cause none = Cause.of(Fault.UNEXPLAINED, "no known explanation fits");
-      return new Symptom(call.number(), first, extent, List.of(none), detail);
-    }
-    if (scene.explained() < scene.size()) {
-      detail += "; this explains " + scene.explained() + " of the " + scene.size() + " examined";
-    }
-    return new Symptom(call.number(), first, extent, scene.causes(), detail);
-  }
-
-  private Symptom damagedInput(CallLog.Entry call, Evidence evidence) {
-    Damage damage = evidence.input();
-    Numbers numbers = new Numbers(call.workload().type());
-    long[] index = {damage.first()};
-    long expected = recall.inputs(call, numbers.type(), index)[ranks.rank()][0];
-    return new Symptom(
-        call.number(),
-        damage.first(),
-        Wording.count(damage.count(), "input element") + " changed from index " + damage.first(),
-        List.of(Cause.of(Fault.INPUT_DAMAGED, "the input of an out-of-place call was modified")),
-        values(numbers, damage.first(), expected, evidence.inputBits()));
-  }
-
-  private static Symptom damagedGuard(CallLog.Entry call, int band, Damage damage) {
-    long reach = band % 2 == 0 ? GuardedBuffers.GUARD_BYTES - damage.first() : damage.last() + 1;
-    return new Symptom(
-        call.number(),
-        -1,
-        Wording.count(damage.count(), "guard byte") + " changed",
-        List.of(Cause.of(Fault.GUARD_OVERRUN, "memory " + GUARDS.get(band) + " was overwritten")),
-        (reach == GuardedBuffers.GUARD_BYTES ? "it reaches at least " : "it reaches ")
-            + Wording.count(reach, "byte")
-            + " outside the buffer");
-  }
-
-  private static String values(Numbers numbers, long index, long expected, long found) {
-    return "element "
-        + index
-        + ": expected "
-        + numbers.format(expected)
-        + ", found "
-        + numbers.format(found);
+  /** The one culprit, or else the one rank that saw it; null if there are several. */
+  public @Nullable Integer blamedRank() {
+    List<Integer> blamed = culprits.isEmpty() ? ranks : culprits;
+    return blamed.size() == 1 ? blamed.getFirst() : null;
   }
 }

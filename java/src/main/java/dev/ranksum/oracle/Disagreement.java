@@ -22,7 +22,7 @@ final class Disagreement {
   }
 
   /** Collective. Some rank's digests must differ from rank 0's. */
-  Finding locate(LongBuffer digests) {
+  Diagnosis locate(LongBuffer digests) {
     ByteBuffer mine = ByteBuffer.allocate(digests.limit() * Long.BYTES);
     mine.asLongBuffer().put(digests.duplicate());
     LongBuffer reference = ByteBuffer.wrap(ranks.broadcast(0, mine.array())).asLongBuffer();
@@ -45,8 +45,8 @@ final class Disagreement {
     String text =
         "ranks disagree: after call "
             + call.number()
-            + (position + Books.DIGESTS < log.openCalls()
-                ? " (or one a multiple of " + Books.DIGESTS + " later) "
+            + (position + Scoreboard.DIGESTS < log.openCalls()
+                ? " (or one a multiple of " + Scoreboard.DIGESTS + " later) "
                 : " ")
             + (minority.isEmpty()
                 ? "they hold " + camps.size() + " different results"
@@ -55,7 +55,7 @@ final class Disagreement {
             + call.workload()
             + "]";
     List<Integer> seenOn = minority.isEmpty() ? everyone : minority;
-    return new Finding(
+    return new Diagnosis(
         Fault.RANKS_DISAGREE,
         List.of(),
         seenOn,

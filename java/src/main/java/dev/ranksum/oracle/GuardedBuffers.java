@@ -13,8 +13,8 @@ public final class GuardedBuffers implements AutoCloseable {
   /** What the allocator is asked for beyond the data: two guard bands, and room for an offset. */
   public static final int OVERHEAD_BYTES = 2 * GUARD_BYTES + Placement.LARGEST_OFFSET * Long.BYTES;
 
-  private final Dispatcher dispatcher;
-  private final Books books;
+  private final CallDispatcher dispatcher;
+  private final Scoreboard scoreboard;
   private final long capacity;
   private final Buffer inputs;
   private final @Nullable Buffer outputs;
@@ -23,8 +23,8 @@ public final class GuardedBuffers implements AutoCloseable {
   private boolean closed;
 
   GuardedBuffers(
-      Dispatcher dispatcher,
-      Books books,
+      CallDispatcher dispatcher,
+      Scoreboard scoreboard,
       long capacity,
       boolean inPlaceOnly,
       LongFunction<Buffer> allocator) {
@@ -32,7 +32,7 @@ public final class GuardedBuffers implements AutoCloseable {
       throw RanksumException.badInput("a buffer cannot have " + capacity + " bytes");
     }
     this.dispatcher = dispatcher;
-    this.books = books;
+    this.scoreboard = scoreboard;
     this.capacity = capacity;
     long bytes = Math.addExact(capacity, OVERHEAD_BYTES);
     inputs = allocator.apply(bytes);
@@ -42,7 +42,7 @@ public final class GuardedBuffers implements AutoCloseable {
       inputs.close();
       throw failure;
     }
-    slot = books.takeSlot();
+    slot = scoreboard.takeSlot();
   }
 
   /** Lays a call out in these buffers. Queues nothing; the result can be used many times. */
@@ -69,7 +69,7 @@ public final class GuardedBuffers implements AutoCloseable {
   public void close() {
     if (!closed) {
       closed = true;
-      books.returnSlot(slot);
+      scoreboard.returnSlot(slot);
       if (outputs != null) {
         outputs.close();
       }

@@ -17,7 +17,7 @@ import java.util.function.LongFunction;
  * call.prepare(stream);
  * communicator.allReduce(call.input(), call.output(), count, FLOAT, SUM, stream);
  * call.judge(stream);
- * Verdict verdict = oracle.collect(stream);
+ * Judgement verdict = oracle.collect(stream);
  * }</pre>
  *
  * <p>Every rank prepares the same workloads in the same order, from one thread.
@@ -28,10 +28,10 @@ public final class Oracle implements AutoCloseable {
 
   private final Ranks ranks;
   private final Device device;
-  private final Kernels kernels;
-  private final Books books;
+  private final OracleKernels kernels;
+  private final Scoreboard scoreboard;
   private final CallLog log;
-  private final Dispatcher dispatcher;
+  private final CallDispatcher dispatcher;
 
   /** Not collective, but every rank passes the same seed. */
   public Oracle(Ranks ranks, Device device, long seed) {
@@ -41,10 +41,10 @@ public final class Oracle implements AutoCloseable {
     }
     this.ranks = ranks;
     this.device = device;
-    kernels = new Kernels(device, ranks.rank(), ranks.size());
-    books = new Books(device);
+    kernels = new OracleKernels(device, ranks.rank(), ranks.size());
+    scoreboard = new Scoreboard(device);
     log = new CallLog(seed);
-    dispatcher = new Dispatcher(device, kernels, books.address(), log);
+    dispatcher = new CallDispatcher(device, kernels, scoreboard.address(), log);
   }
 
   /** Buffers for calls of up to {@code bytes}, in any placement. */
@@ -58,32 +58,32 @@ public final class Oracle implements AutoCloseable {
    * time for {@link GuardedBuffers#OVERHEAD_BYTES} more than {@code bytes}.
    */
   public GuardedBuffers allocate(long bytes, boolean inPlaceOnly, LongFunction<Buffer> allocator) {
-    return new GuardedBuffers(dispatcher, books, bytes, inPlaceOnly, allocator);
+    return new GuardedBuffers(dispatcher, scoreboard, bytes, inPlaceOnly, allocator);
   }
 
   /**
    * Collective. Waits for the stream, and gives the verdict on all calls since the last one. Work
    * on other streams must have ended.
    */
-  public Verdict collect(Stream stream) {
-    Books.Score score = books.settle(stream, log.firstOpen(), log.openCalls());
+  public Judgement collect(Stream stream) {
+    Scoreboard.Score score = scoreboard.settle(stream, log.firstOpen(), log.openCalls());
     List<Symptom> symptoms =
         score
             .evidence()
-            .map(kept -> new Diagnosis(ranks, new Recall(kernels, stream), log).of(kept))
+            .map(kept -> new Diagnoser(ranks, new Recomputer(kernels, stream), log).of(kept))
             .orElse(List.of());
-    Verdict verdict = new Jury(ranks, log).decide(describeRank(), score, symptoms);
+    Judgement verdict = new ScoreExchange(ranks, log).decide(describeRank(), score, symptoms);
     log.closeOpenCalls();
     return verdict;
   }
 
   /** Forgets the calls since the last verdict, as when a back end has refused one. Waits. */
   public void discard(Stream stream) {
-    books.settle(stream, log.firstOpen(), log.openCalls());
+    scoreboard.settle(stream, log.firstOpen(), log.openCalls());
     log.forgetOpenCalls();
   }
 
-  /** Numbers calls from 1 again, with other data. Every call must be collected or discarded. */
+  /** Arithmetic calls from 1 again, with other data. Every call must be collected or discarded. */
   public void reseed(long seed) {
     log.restart(seed);
   }
@@ -92,7 +92,7 @@ public final class Oracle implements AutoCloseable {
   @Override
   public void close() {
     dispatcher.close();
-    books.close();
+    scoreboard.close();
   }
 
   private String describeRank() {

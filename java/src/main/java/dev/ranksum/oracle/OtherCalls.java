@@ -10,16 +10,16 @@ final class OtherCalls {
   private static final int CALLS_AHEAD = 8;
   private static final int BITS_AGAINST_CHANCE = 20;
 
-  private final Scene scene;
-  private final Recall recall;
+  private final WrongElements wrong;
+  private final Recomputer recomputer;
   private final CallLog log;
-  private final Partials fresh;
+  private final PartialReductions fresh;
 
-  OtherCalls(Scene scene, Recall recall, CallLog log) {
-    this.scene = scene;
-    this.recall = recall;
+  OtherCalls(WrongElements wrong, Recomputer recomputer, CallLog log) {
+    this.wrong = wrong;
+    this.recomputer = recomputer;
     this.log = log;
-    fresh = new Partials(scene.numbers, scene.op, scene.inputs);
+    fresh = new PartialReductions(wrong.numbers, wrong.op, wrong.inputs);
   }
 
   /** Nearest first, and then the distances at which a narrow flag would come round again. */
@@ -32,11 +32,11 @@ final class OtherCalls {
         LongStream.rangeClosed(7, 16)
             .flatMap(bits -> LongStream.rangeClosed(-(1L << bits), 2 - (1L << bits)));
     for (long distance : LongStream.concat(near, far).toArray()) {
-      if (scene.isSolved()) {
+      if (wrong.isSolved()) {
         return;
       }
       int bitsNeeded = distance == -1 ? 0 : BITS_AGAINST_CHANCE;
-      log.near(scene.call.number(), distance).ifPresent(other -> tryCall(other, bitsNeeded));
+      log.near(wrong.call.number(), distance).ifPresent(other -> tryCall(other, bitsNeeded));
     }
   }
 
@@ -44,33 +44,33 @@ final class OtherCalls {
     String name =
         "call "
             + other.number()
-            + (other.round() == scene.call.round() ? "" : " of an earlier case");
-    long[] results = recall.results(other, scene.numbers.type(), scene.indices);
-    scene.tryValues(
+            + (other.round() == wrong.call.round() ? "" : " of an earlier case");
+    long[] results = recomputer.results(other, wrong.numbers.type(), wrong.indices);
+    wrong.tryValues(
         () -> Cause.of(Fault.STALE_RESULT, "they hold the result of " + name),
         bitsNeeded,
-        !recall.kernels().recipe(other.workload()).isExact(),
+        !recomputer.kernels().constants(other.workload()).isExact(),
         i -> results[i]);
-    long[][] inputs = recall.inputs(other, scene.numbers.type(), scene.indices);
-    Partials stale = new Partials(scene.numbers, scene.op, inputs);
-    for (int each = 0; each < scene.ranks; each++) {
+    long[][] inputs = recomputer.inputs(other, wrong.numbers.type(), wrong.indices);
+    PartialReductions stale = new PartialReductions(wrong.numbers, wrong.op, inputs);
+    for (int each = 0; each < wrong.ranks; each++) {
       int rank = each;
-      scene.tryValues(
+      wrong.tryValues(
           () -> staleInput(List.of(rank), name),
           bitsNeeded,
           true,
           i -> fresh.finish(fresh.add(fresh.without(rank, i), inputs[rank][i])));
     }
     // After the single ranks, so that the simpler explanation wins a tie.
-    for (int each = 0; each < scene.ranks; each++) {
+    for (int each = 0; each < wrong.ranks; each++) {
       int rank = each;
-      scene.tryValues(
+      wrong.tryValues(
           () -> staleInput(allBut(rank), name),
           bitsNeeded,
           true,
-          i -> stale.finish(stale.add(stale.without(rank, i), scene.inputs[rank][i])));
+          i -> stale.finish(stale.add(stale.without(rank, i), wrong.inputs[rank][i])));
     }
-    scene.tryValues(
+    wrong.tryValues(
         () -> Cause.of(Fault.STALE_RESULT, "they hold the result of " + name),
         bitsNeeded,
         true,
@@ -78,7 +78,7 @@ final class OtherCalls {
   }
 
   private List<Integer> allBut(int rank) {
-    return IntStream.range(0, scene.ranks).filter(other -> other != rank).boxed().toList();
+    return IntStream.range(0, wrong.ranks).filter(other -> other != rank).boxed().toList();
   }
 
   private static Cause staleInput(List<Integer> culprits, String call) {

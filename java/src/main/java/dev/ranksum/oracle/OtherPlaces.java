@@ -13,23 +13,23 @@ final class OtherPlaces {
   private static final int MOST_SHIFTS = 64;
   private static final int BITS_AGAINST_CHANCE = 24;
 
-  private final Scene scene;
-  private final Recall recall;
+  private final WrongElements wrong;
+  private final Recomputer recomputer;
   private final long count;
 
-  OtherPlaces(Scene scene, Recall recall) {
-    this.scene = scene;
-    this.recall = recall;
-    count = scene.call.workload().count();
+  OtherPlaces(WrongElements wrong, Recomputer recomputer) {
+    this.wrong = wrong;
+    this.recomputer = recomputer;
+    count = wrong.call.workload().count();
   }
 
   /**
    * Looks twice, as the first wrong element may be the one that a shift brought in from outside.
    */
   void tryAll() {
-    for (int sample : new int[] {scene.size() / 2, 0}) {
+    for (int sample : new int[] {wrong.size() / 2, 0}) {
       for (long shift : shiftsThatExplain(sample)) {
-        if (!scene.isSolved()) {
+        if (!wrong.isSolved()) {
           tryShift(shift);
         }
       }
@@ -38,24 +38,24 @@ final class OtherPlaces {
 
   /** Among the nearby elements, and those a power of two or whole slices away; shortest first. */
   private List<Long> shiftsThatExplain(int sample) {
-    if (scene.isSolved()) {
+    if (wrong.isSolved()) {
       return List.of();
     }
-    long index = scene.indices[sample];
+    long index = wrong.indices[sample];
     LongStream powers = LongStream.range(16, 56).map(bits -> 1L << bits);
     LongStream slices =
-        LongStream.range(1, scene.ranks)
+        LongStream.range(1, wrong.ranks)
             .flatMap(
-                k -> LongStream.of(count / scene.ranks * k, Math.ceilDiv(count, scene.ranks) * k));
+                k -> LongStream.of(count / wrong.ranks * k, Math.ceilDiv(count, wrong.ranks) * k));
     LongStream far =
         LongStream.concat(powers, slices)
             .flatMap(step -> LongStream.of(index - step, index + step));
     LongStream near =
         LongStream.range(Math.max(0, index - NEARBY), Math.min(count, index + NEARBY + 1));
     long[] sources = LongStream.concat(near, far).filter(at -> at >= 0 && at < count).toArray();
-    long[] values = recall.results(scene.call, scene.numbers.type(), sources);
+    long[] values = recomputer.results(wrong.call, wrong.numbers.type(), sources);
     return IntStream.range(0, sources.length)
-        .filter(i -> scene.misfit(sample, values[i], false) <= 1)
+        .filter(i -> wrong.misfit(sample, values[i], false) <= 1)
         .mapToObj(i -> sources[i] - index)
         .sorted(Comparator.comparingLong(Math::abs))
         .limit(MOST_SHIFTS)
@@ -65,7 +65,7 @@ final class OtherPlaces {
   private void tryShift(long shift) {
     long[] shifted = resultsShiftedBy(shift);
     String distance = Wording.count(Math.abs(shift), "element");
-    scene.tryValues(
+    wrong.tryValues(
         () ->
             Cause.of(
                 Fault.DISPLACED,
@@ -75,21 +75,21 @@ final class OtherPlaces {
         BITS_AGAINST_CHANCE,
         false,
         i -> shifted[i]);
-    if (scene.explained() < scene.size()) {
+    if (wrong.explained() < wrong.size()) {
       long[] opposite = resultsShiftedBy(-shift);
-      scene.tryValues(
+      wrong.tryValues(
           () ->
               Cause.of(
                   Fault.DISPLACED, "they are displaced: swapped with those " + distance + " away"),
           BITS_AGAINST_CHANCE,
           false,
-          i -> scene.misfit(i, shifted[i], false) <= 1 ? shifted[i] : opposite[i]);
+          i -> wrong.misfit(i, shifted[i], false) <= 1 ? shifted[i] : opposite[i]);
     }
   }
 
   private long[] resultsShiftedBy(long shift) {
     long[] sources =
-        Arrays.stream(scene.indices).map(i -> Math.floorMod(i + shift, count)).toArray();
-    return recall.results(scene.call, scene.numbers.type(), sources);
+        Arrays.stream(wrong.indices).map(i -> Math.floorMod(i + shift, count)).toArray();
+    return recomputer.results(wrong.call, wrong.numbers.type(), sources);
   }
 }

@@ -15,30 +15,30 @@ final class WithinCall {
   private static final int MOST_RANKS_TO_PAIR = 64;
   private static final int BITS_AGAINST_CHANCE = 20;
 
-  private final Scene scene;
-  private final Numbers numbers;
-  private final Partials partials;
+  private final WrongElements wrong;
+  private final Arithmetic numbers;
+  private final PartialReductions partials;
   private final int rank;
   private final List<Place> places;
 
-  WithinCall(Scene scene, int rank, List<Place> places) {
-    this.scene = scene;
+  WithinCall(WrongElements wrong, int rank, List<Place> places) {
+    this.wrong = wrong;
     this.rank = rank;
     this.places = places;
-    numbers = scene.numbers;
-    partials = new Partials(numbers, scene.op, scene.inputs);
+    numbers = wrong.numbers;
+    partials = new PartialReductions(numbers, wrong.op, wrong.inputs);
   }
 
   /** Of those that fit equally well, the one tried first is reported. */
   void tryAll() {
     tryUnwritten();
-    if (scene.call.workload().pattern() == Pattern.SPECIAL && numbers.type().isFloatingPoint()) {
+    if (wrong.call.workload().pattern() == Pattern.SPECIAL && numbers.type().isFloatingPoint()) {
       trySpecialValues();
     }
-    scene.tryRule(
+    wrong.tryRule(
         () -> Cause.of(Fault.OWN_INPUT, "they hold the rank's own input, and nobody else's"),
-        i -> scene.found[i] == scene.inputs[rank][i]);
-    scene.tryRule(() -> Cause.of(Fault.ZEROED, "they are zero"), i -> scene.found[i] == 0);
+        i -> wrong.found[i] == wrong.inputs[rank][i]);
+    wrong.tryRule(() -> Cause.of(Fault.ZEROED, "they are zero"), i -> wrong.found[i] == 0);
     tryFlippedBits();
     tryOneRank();
     tryOtherOperations();
@@ -48,42 +48,42 @@ final class WithinCall {
   void tryLostPrecision() {
     double closeness = numbers.precision() > 16 ? 0x1p-6 : 0x1p-3;
     if (numbers.bits() > Byte.SIZE) {
-      scene.tryVagueRule(
+      wrong.tryVagueRule(
           () -> Cause.of(Fault.LOST_PRECISION, "they are close, but precision was lost"),
           i -> {
-            double size = Math.abs(numbers.value(scene.expected[i]));
+            double size = Math.abs(numbers.value(wrong.expected[i]));
             return Double.isFinite(size)
-                && numbers.distance(scene.found[i], scene.expected[i]) <= closeness * size;
+                && numbers.distance(wrong.found[i], wrong.expected[i]) <= closeness * size;
           });
     }
   }
 
   private void tryUnwritten() {
-    if (scene.call.inPlace()) {
-      scene.tryRule(
+    if (wrong.call.inPlace()) {
+      wrong.tryRule(
           () -> Cause.of(Fault.NEVER_WRITTEN, "they were never written, and still hold the input"),
-          i -> scene.found[i] == scene.inputs[rank][i]);
+          i -> wrong.found[i] == wrong.inputs[rank][i]);
     } else {
-      scene.tryRule(
+      wrong.tryRule(
           () -> Cause.of(Fault.NEVER_WRITTEN, "they were never written"),
-          i -> (scene.found[i] | numbers.signBit()) == (POISON & numbers.mask()));
+          i -> (wrong.found[i] | numbers.signBit()) == (POISON & numbers.mask()));
     }
   }
 
   private void trySpecialValues() {
-    scene.tryRule(
+    wrong.tryRule(
         () -> Cause.of(Fault.NAN_DROPPED, "a NaN or an infinity was not propagated"),
-        i -> !Double.isFinite(numbers.value(scene.expected[i])));
+        i -> !Double.isFinite(numbers.value(wrong.expected[i])));
     long[][] flushed =
-        Arrays.stream(scene.inputs)
+        Arrays.stream(wrong.inputs)
             .map(row -> Arrays.stream(row).map(this::flush).toArray())
             .toArray(long[][]::new);
-    Partials ofFlushed = new Partials(numbers, scene.op, flushed);
-    scene.tryRule(
+    PartialReductions ofFlushed = new PartialReductions(numbers, wrong.op, flushed);
+    wrong.tryRule(
         () -> Cause.of(Fault.SUBNORMALS_FLUSHED, "subnormal values were flushed to zero"),
         i ->
-            numbers.distance(scene.found[i], flush(scene.expected[i])) == 0
-                || numbers.distance(scene.found[i], ofFlushed.finish(ofFlushed.all(i))) == 0);
+            numbers.distance(wrong.found[i], flush(wrong.expected[i])) == 0
+                || numbers.distance(wrong.found[i], ofFlushed.finish(ofFlushed.all(i))) == 0);
   }
 
   private long flush(long element) {
@@ -93,38 +93,38 @@ final class WithinCall {
   private void tryFlippedBits() {
     for (int position = 0; position < numbers.bits(); position++) {
       int bit = position;
-      scene.tryValues(
+      wrong.tryValues(
           () -> Cause.of(Fault.FLIPPED_BIT, "bit " + bit + " is flipped"),
           0,
           false,
-          i -> scene.expected[i] ^ (1L << bit));
+          i -> wrong.expected[i] ^ (1L << bit));
     }
-    if (scene.explained() < scene.size()) {
-      scene.tryRule(
+    if (wrong.explained() < wrong.size()) {
+      wrong.tryRule(
           () -> Cause.of(Fault.FLIPPED_BIT, "one bit of each is flipped"),
-          i -> Long.bitCount(scene.found[i] ^ scene.expected[i]) == 1);
+          i -> Long.bitCount(wrong.found[i] ^ wrong.expected[i]) == 1);
     }
   }
 
   private void tryOneRank() {
-    for (int each = 0; each < scene.ranks; each++) {
+    for (int each = 0; each < wrong.ranks; each++) {
       int culprit = each;
       String whose = Wording.contribution(List.of(culprit));
-      scene.tryValues(
+      wrong.tryValues(
           () -> new Cause(Fault.MISSING_RANK, List.of(culprit), whose + " missing"),
           0,
           false,
           i -> partials.finish(partials.without(culprit, i)));
-      scene.tryValues(
+      wrong.tryValues(
           () -> new Cause(Fault.DOUBLED_RANK, List.of(culprit), whose + " counted twice"),
           0,
           true,
-          i -> partials.finish(partials.add(partials.all(i), scene.inputs[culprit][i])));
+          i -> partials.finish(partials.add(partials.all(i), wrong.inputs[culprit][i])));
     }
   }
 
   private void trySeveralRanks() {
-    if (scene.isSolved()) {
+    if (wrong.isSolved()) {
       return;
     }
     List<Integer> nodes = places.stream().map(Place::node).distinct().toList();
@@ -132,23 +132,23 @@ final class WithinCall {
     tryMissing(other -> places.get(other).node() != ownNode);
     nodes.forEach(node -> tryMissing(other -> places.get(other).node() == node));
     tryMissing(other -> other != rank);
-    for (int each = 1; each < scene.ranks - 1; each++) {
+    for (int each = 1; each < wrong.ranks - 1; each++) {
       int first = each;
-      scene.tryValues(
+      wrong.tryValues(
           () -> missing(other -> other >= first),
           BITS_AGAINST_CHANCE,
           false,
           i -> partials.finish(partials.below(first, i)));
     }
-    for (int pair = 0; pair < scene.ranks * scene.ranks; pair++) {
-      if (scene.ranks <= MOST_RANKS_TO_PAIR && pair / scene.ranks != pair % scene.ranks) {
-        tryPair(pair / scene.ranks, pair % scene.ranks);
+    for (int pair = 0; pair < wrong.ranks * wrong.ranks; pair++) {
+      if (wrong.ranks <= MOST_RANKS_TO_PAIR && pair / wrong.ranks != pair % wrong.ranks) {
+        tryPair(pair / wrong.ranks, pair % wrong.ranks);
       }
     }
   }
 
   private void tryPair(int lost, int other) {
-    scene.tryValues(
+    wrong.tryValues(
         () ->
             new Cause(
                 Fault.SWAPPED_RANK,
@@ -156,16 +156,16 @@ final class WithinCall {
                 Wording.contribution(List.of(other)) + " counted in place of rank " + lost + "'s"),
         BITS_AGAINST_CHANCE,
         true,
-        i -> partials.finish(partials.add(partials.without(lost, i), scene.inputs[other][i])));
+        i -> partials.finish(partials.add(partials.without(lost, i), wrong.inputs[other][i])));
     if (lost < other) {
       tryMissing(each -> each == lost || each == other);
     }
   }
 
   private void tryMissing(IntPredicate absent) {
-    long count = IntStream.range(0, scene.ranks).filter(absent).count();
-    if (count > 1 && count < scene.ranks) {
-      scene.tryValues(
+    long count = IntStream.range(0, wrong.ranks).filter(absent).count();
+    if (count > 1 && count < wrong.ranks) {
+      wrong.tryValues(
           () -> missing(absent),
           BITS_AGAINST_CHANCE,
           false,
@@ -174,26 +174,26 @@ final class WithinCall {
   }
 
   private Cause missing(IntPredicate absent) {
-    List<Integer> culprits = IntStream.range(0, scene.ranks).filter(absent).boxed().toList();
+    List<Integer> culprits = IntStream.range(0, wrong.ranks).filter(absent).boxed().toList();
     return new Cause(Fault.MISSING_RANK, culprits, Wording.contribution(culprits) + " missing");
   }
 
   private void tryOtherOperations() {
     for (ReduceOp op : ReduceOp.values()) {
-      if (op != scene.op) {
-        tryReduction(numbers, op, "they hold the " + op.label() + ", not the " + scene.op.label());
+      if (op != wrong.op) {
+        tryReduction(numbers, op, "they hold the " + op.label() + ", not the " + wrong.op.label());
       }
     }
     for (ElementType type : ElementType.values()) {
       if (type != numbers.type() && type.bytes() == numbers.type().bytes()) {
-        tryReduction(new Numbers(type), scene.op, "they were reduced as " + type.label());
+        tryReduction(new Arithmetic(type), wrong.op, "they were reduced as " + type.label());
       }
     }
   }
 
-  private void tryReduction(Numbers arithmetic, ReduceOp op, String text) {
-    Partials other = new Partials(arithmetic, op, scene.inputs);
-    scene.tryValues(
+  private void tryReduction(Arithmetic arithmetic, ReduceOp op, String text) {
+    PartialReductions other = new PartialReductions(arithmetic, op, wrong.inputs);
+    wrong.tryValues(
         () -> Cause.of(Fault.WRONG_OPERATION, text), 0, true, i -> other.finish(other.all(i)));
   }
 }

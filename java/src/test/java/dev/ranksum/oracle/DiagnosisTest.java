@@ -37,29 +37,29 @@ class DiagnosisTest {
   @EnumSource(ElementType.class)
   void aMissingAndADoubledRankAreNamedInEveryType(ElementType type) {
     use(Pattern.EXACT, type, 99);
-    Finding missing = onAllRanks(inputs -> reduce(rows(inputs, 0, 1, 2, 3, 4, 6, 7)));
+    Diagnosis missing = onAllRanks(inputs -> reduce(rows(inputs, 0, 1, 2, 3, 4, 6, 7)));
     assertThat(missing.text()).startsWith("all ranks: rank 5's contribution is missing");
     assertThat(missing.blamedRank()).isEqualTo(5);
-    Finding doubled = onAllRanks(inputs -> reduce(rows(inputs, 0, 1, 2, 2, 3, 4, 5, 6, 7)));
+    Diagnosis doubled = onAllRanks(inputs -> reduce(rows(inputs, 0, 1, 2, 2, 3, 4, 5, 6, 7)));
     assertFinding(doubled, Fault.DOUBLED_RANK, 2);
   }
 
   @Test
   void aMissingNodeIsNamed() {
-    Finding found = onAllRanks(inputs -> reduce(rows(inputs, 0, 1, 2, 3)));
+    Diagnosis found = onAllRanks(inputs -> reduce(rows(inputs, 0, 1, 2, 3)));
     assertFinding(found, Fault.MISSING_RANK, 4, 5, 6, 7);
   }
 
   @Test
   void oneRankCountedForAnotherIsNamed() {
-    Finding found = onAllRanks(inputs -> reduce(rows(inputs, 0, 1, 2, 3, 4, 5, 6, 0)));
+    Diagnosis found = onAllRanks(inputs -> reduce(rows(inputs, 0, 1, 2, 3, 4, 5, 6, 0)));
     assertFinding(found, Fault.SWAPPED_RANK, 7, 0);
   }
 
   @Test
   void aStretchOfTheCallBeforeIsNamedWithItsPlace() {
     long[] earlier = reduce(correctCall());
-    Finding found =
+    Diagnosis found =
         onRankThree(
             inputs -> {
               long[] result = reduce(inputs);
@@ -75,7 +75,7 @@ class DiagnosisTest {
   void aRanksStaleInputIsNamed() {
     long[] earlier = correctCall()[6];
     correctCall();
-    Finding found =
+    Diagnosis found =
         onAllRanks(
             inputs -> {
               inputs[6] = earlier;
@@ -87,7 +87,7 @@ class DiagnosisTest {
 
   @Test
   void displacedValuesAreNamedWithTheDistance() {
-    Finding found =
+    Diagnosis found =
         onRankThree(
             inputs -> {
               long[] result = reduce(inputs);
@@ -115,16 +115,16 @@ class DiagnosisTest {
   @Test
   void mishandledSpecialValuesAreNamed() {
     use(Pattern.SPECIAL, HALF, COUNT);
-    Finding flushed = onAllRanks(changed(bits -> (bits & 0x7c00) == 0 ? 0 : bits));
+    Diagnosis flushed = onAllRanks(changed(bits -> (bits & 0x7c00) == 0 ? 0 : bits));
     assertFinding(flushed, Fault.SUBNORMALS_FLUSHED);
-    Finding clamped = onAllRanks(changed(bits -> (bits & 0x7fff) > 0x7c00 ? 0xfbff : bits));
+    Diagnosis clamped = onAllRanks(changed(bits -> (bits & 0x7fff) > 0x7c00 ? 0xfbff : bits));
     assertFinding(clamped, Fault.NAN_DROPPED);
   }
 
   @Test
   void aSumThatSaturatesIsWrongThoughInfinitiesPassThrough() {
     use(Pattern.SPECIAL, HALF, COUNT);
-    Finding found =
+    Diagnosis found =
         onAllRanks(ofWideSum(sum -> Double.isFinite(sum) ? Math.clamp(sum, -65504, 65504) : sum));
     assertFinding(found, Fault.NAN_DROPPED);
   }
@@ -132,7 +132,7 @@ class DiagnosisTest {
   @Test
   void aSumThatIsTruncatedIsWrong() {
     use(Pattern.SPECIAL, BFLOAT16, COUNT);
-    Finding found =
+    Diagnosis found =
         onAllRanks(
             ofWideSum(sum -> Float.intBitsToFloat(Float.floatToIntBits((float) sum) & -65536)));
     assertThat(found.ranks()).hasSize(RANKS);
@@ -150,7 +150,7 @@ class DiagnosisTest {
   void aRankThatRoundsItsOwnWayIsNamed() {
     use(Pattern.INEXACT, DOUBLE, COUNT);
     Reference other = new Reference(DOUBLE, SUM, RANKS, Manner.RING);
-    Finding found = onRankThree(inputs -> other.reduce(inputs, new Random(99)));
+    Diagnosis found = onRankThree(inputs -> other.reduce(inputs, new Random(99)));
     assertFinding(found, Fault.RANKS_DISAGREE);
     assertThat(found.blamedRank()).isEqualTo(3);
   }
@@ -164,7 +164,7 @@ class DiagnosisTest {
     rig.write(calls.get(4).input() + 40, FLOAT, 1);
     rig.finish(calls, result);
     assertThat(rig.collect().findings())
-        .extracting(Finding::text)
+        .extracting(Diagnosis::text)
         .satisfiesExactly(
             text -> assertThat(text).contains("rank 1", "after the output", "reaches 8 bytes"),
             text -> assertThat(text).contains("rank 2", "before the input", "reaches 4 bytes"),
@@ -190,13 +190,13 @@ class DiagnosisTest {
     return inputs;
   }
 
-  private Finding onAllRanks(Function<long[][], long[]> library) {
+  private Diagnosis onAllRanks(Function<long[][], long[]> library) {
     List<CheckedCall> calls = rig.prepare(workload, Placement.OUT_OF_PLACE);
     rig.finish(calls, library.apply(rig.inputs(calls)));
     return onlyFinding();
   }
 
-  private Finding onRankThree(Function<long[][], long[]> library) {
+  private Diagnosis onRankThree(Function<long[][], long[]> library) {
     List<CheckedCall> calls = rig.prepare(workload, Placement.OUT_OF_PLACE);
     long[][] inputs = rig.inputs(calls);
     rig.finish(calls.subList(0, 3), reduce(inputs));
@@ -205,8 +205,8 @@ class DiagnosisTest {
     return onlyFinding();
   }
 
-  private Finding onlyFinding() {
-    Verdict verdict = rig.collect();
+  private Diagnosis onlyFinding() {
+    Judgement verdict = rig.collect();
     assertThat(verdict.findings()).as(verdict.summary()).hasSize(1);
     return verdict.findings().getFirst();
   }
@@ -238,7 +238,7 @@ class DiagnosisTest {
     return Arrays.stream(ranks).mapToObj(rank -> inputs[rank]).toArray(long[][]::new);
   }
 
-  private static void assertFinding(Finding found, Fault fault, Integer... culprits) {
+  private static void assertFinding(Diagnosis found, Fault fault, Integer... culprits) {
     assertThat(found.fault()).as(found.text()).isEqualTo(fault);
     assertThat(found.culprits()).as(found.text()).containsExactly(culprits);
   }

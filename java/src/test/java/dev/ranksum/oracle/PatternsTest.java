@@ -29,7 +29,7 @@ class PatternsTest {
     Random random = new Random(ranks);
     int count = Math.clamp(4000 / ranks, 9, 131);
     try (Rig rig = new Rig(ranks, 1, SEED, 8L * count)) {
-      Recall recall = new Recall(new Kernels(rig.device, 0, ranks), rig.stream);
+      Recomputer recall = new Recomputer(new OracleKernels(rig.device, 0, ranks), rig.stream);
       long number = 0;
       for (Workload workload : workloads(count, Pattern.values())) {
         for (Manner manner :
@@ -40,7 +40,7 @@ class PatternsTest {
           assertThat(rig.inputs(calls)[0]).isEqualTo(inputs[0]);
           Reference reference = new Reference(workload.type(), workload.op(), ranks, manner);
           rig.finish(calls, reference.reduce(inputs, random));
-          Verdict verdict = rig.collect();
+          Judgement verdict = rig.collect();
           assertThat(verdict.passed()).as("%s: %s", manner, verdict.summary()).isTrue();
         }
       }
@@ -64,7 +64,7 @@ class PatternsTest {
     try (Rig rig = new Rig(ranks, ranks, seed, 8L * count)) {
       List<CheckedCall> calls = rig.prepare(new Workload(pattern, type, op, count), placement);
       rig.finish(calls, reference.reduce(rig.inputs(calls), random));
-      Verdict verdict = rig.collect();
+      Judgement verdict = rig.collect();
       assertThat(verdict.passed()).as(verdict.summary()).isTrue();
 
       // Where the answer has a tolerance, a flip on one rank shows as a disagreement.
@@ -98,7 +98,7 @@ class PatternsTest {
       }
       rig.finish(calls.subList(1, 2), result);
       assertThat(rig.collect().tallies())
-          .extracting(Tally::wrongElements)
+          .extracting(RankCounts::wrongElements)
           .containsExactly(0L, Math.ceilDiv(4099L, 3));
     }
   }
@@ -109,11 +109,11 @@ class PatternsTest {
     try (Rig rig = new Rig(ranks, 1, SEED, 8 * 3001)) {
       for (Workload workload : workloads(3001, Pattern.values())) {
         rig.prepare(workload, Placement.OUT_OF_PLACE).getFirst().judge(rig.stream);
-        Verdict verdict = rig.collect();
+        Judgement verdict = rig.collect();
         assertThat(verdict.tallies().getFirst().wrongElements()).as("%s", workload).isEqualTo(3001);
         assertThat(verdict.findings())
             .as("%s", workload)
-            .extracting(Finding::fault)
+            .extracting(Diagnosis::fault)
             .containsExactly(Fault.NEVER_WRITTEN);
       }
     }
@@ -124,7 +124,7 @@ class PatternsTest {
   void noRanksLossHidesInASingleElement(int ranks) {
     Random random = new Random(ranks);
     try (Rig rig = new Rig(ranks, 1, SEED, 8)) {
-      Recall recall = new Recall(new Kernels(rig.device, 0, ranks), rig.stream);
+      Recomputer recall = new Recomputer(new OracleKernels(rig.device, 0, ranks), rig.stream);
       long number = 0;
       for (Workload workload : workloads(1, Pattern.EXACT)) {
         boolean compares = workload.op() == ReduceOp.MIN || workload.op() == ReduceOp.MAX;
@@ -164,7 +164,7 @@ class PatternsTest {
   @Test
   void exactResultsUseEveryBitBothWays() {
     try (Rig rig = new Rig(8, 1, SEED, 0)) {
-      Recall recall = new Recall(new Kernels(rig.device, 0, 8), rig.stream);
+      Recomputer recall = new Recomputer(new OracleKernels(rig.device, 0, 8), rig.stream);
       for (ElementType type : ElementType.values()) {
         Workload workload = new Workload(Pattern.EXACT, type, ReduceOp.SUM, 500);
         long[] results =
@@ -181,7 +181,7 @@ class PatternsTest {
   @Test
   void dataDoesNotRepeatAtThe32BitBoundaries() {
     try (Rig rig = new Rig(2, 1, SEED, 0)) {
-      Recall recall = new Recall(new Kernels(rig.device, 0, 2), rig.stream);
+      Recomputer recall = new Recomputer(new OracleKernels(rig.device, 0, 2), rig.stream);
       Workload huge = new Workload(Pattern.EXACT, ElementType.FLOAT, ReduceOp.SUM, 1L << 40);
       long[] indices = {
         5, 5 + (1L << 29), 5 + (1L << 30), 5 + (1L << 31), 5 + (1L << 32), 5 + (1L << 34)
@@ -190,7 +190,7 @@ class PatternsTest {
     }
   }
 
-  private static long[][] allInputs(Recall recall, Workload workload, long number) {
+  private static long[][] allInputs(Recomputer recall, Workload workload, long number) {
     long[] indices = LongStream.range(0, workload.count()).toArray();
     return recall.inputs(entry(workload, number), workload.type(), indices);
   }

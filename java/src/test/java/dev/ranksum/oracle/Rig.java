@@ -75,16 +75,16 @@ final class Rig implements AutoCloseable {
     calls.forEach(call -> call.judge(stream));
   }
 
-  Verdict collect() {
+  Judgement collect() {
     stream.synchronize();
     if (oracles.size() == 1) {
       return oracles.getFirst().collect(stream);
     }
-    List<CompletableFuture<Verdict>> verdicts =
+    List<CompletableFuture<Judgement>> verdicts =
         oracles.stream()
             .map(oracle -> CompletableFuture.supplyAsync(() -> collectOn(oracle), Rig::onNewThread))
             .toList();
-    List<Verdict> distinct = verdicts.stream().map(CompletableFuture::join).distinct().toList();
+    List<Judgement> distinct = verdicts.stream().map(CompletableFuture::join).distinct().toList();
     if (distinct.size() != 1) {
       throw new AssertionError("ranks reached different verdicts: " + distinct);
     }
@@ -101,7 +101,7 @@ final class Rig implements AutoCloseable {
     Thread.ofPlatform().daemon().start(work);
   }
 
-  private Verdict collectOn(Oracle oracle) {
+  private Judgement collectOn(Oracle oracle) {
     device.bindThread();
     try (Stream own = device.createStream()) {
       return oracle.collect(own);

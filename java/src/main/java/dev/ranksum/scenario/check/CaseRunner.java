@@ -4,11 +4,11 @@ import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.Status;
 import dev.ranksum.device.Stream;
 import dev.ranksum.oracle.CheckedCall;
-import dev.ranksum.oracle.Finding;
+import dev.ranksum.oracle.Diagnosis;
+import dev.ranksum.oracle.Judgement;
 import dev.ranksum.oracle.Oracle;
 import dev.ranksum.oracle.Pattern;
-import dev.ranksum.oracle.Tally;
-import dev.ranksum.oracle.Verdict;
+import dev.ranksum.oracle.RankCounts;
 import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
@@ -60,7 +60,7 @@ record CaseRunner(
       speed = "; " + measured;
     }
     session.await(stream, communicator);
-    Verdict verdict = oracle.collect(stream);
+    Judgement verdict = oracle.collect(stream);
     print(workload, verdict.status().label() + speed);
     if (workload.pattern() == Pattern.RAMP) {
       printRanks(verdict);
@@ -80,10 +80,10 @@ record CaseRunner(
   }
 
   private CaseResult.Builder withVerdict(
-      CaseResult.Builder result, Workload workload, Verdict verdict) {
+      CaseResult.Builder result, Workload workload, Judgement verdict) {
     result.checked(verdict.callsChecked(), verdict.wrongElements()).status(verdict.status());
-    result.detail("accuracy", verdict.tallies().stream().map(Tally::accuracy).toList());
-    result.detail("nans", verdict.tallies().stream().map(Tally::nans).toList());
+    result.detail("accuracy", verdict.tallies().stream().map(RankCounts::accuracy).toList());
+    result.detail("nans", verdict.tallies().stream().map(RankCounts::nans).toList());
     if (verdict.passed()) {
       return result;
     }
@@ -93,7 +93,7 @@ record CaseRunner(
     if (verdict.findings().isEmpty()) {
       result.failure(Status.ERROR, Failure.of("unjudged", verdict.summary(), reproducer));
     }
-    for (Finding found : verdict.findings()) {
+    for (Diagnosis found : verdict.findings()) {
       result.failure(
           Status.WRONG,
           new Failure(found.fault().label(), found.blamedRank(), found.text(), reproducer));
@@ -115,9 +115,9 @@ record CaseRunner(
     session.out().println("# " + backend + ": " + workload + ": " + outcome);
   }
 
-  private void printRanks(Verdict verdict) {
+  private void printRanks(Judgement verdict) {
     for (int rank = 0; rank < verdict.tallies().size(); rank++) {
-      Tally tally = verdict.tallies().get(rank);
+      RankCounts tally = verdict.tallies().get(rank);
       // Rounded down, or one bad element in two million would read as 1.000000.
       BigDecimal accuracy = BigDecimal.valueOf(tally.accuracy()).setScale(6, RoundingMode.DOWN);
       int nanDetected = tally.nans() > 0 ? 1 : 0;

@@ -1,7 +1,7 @@
 package dev.ranksum.scenario.selftest;
 
+import dev.ranksum.oracle.Diagnosis;
 import dev.ranksum.oracle.Fault;
-import dev.ranksum.oracle.Finding;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -30,7 +30,7 @@ record Planted(
     CULPRIT
   }
 
-  boolean isNamedBy(Finding finding, int ranks) {
+  boolean isNamedBy(Diagnosis finding, int ranks) {
     List<Integer> last = List.of(ranks - 1);
     return finding.fault() == diagnosis
         && switch (blame) {

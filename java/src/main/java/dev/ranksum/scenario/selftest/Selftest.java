@@ -4,8 +4,8 @@ import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
+import dev.ranksum.oracle.Diagnosis;
 import dev.ranksum.oracle.Fault;
-import dev.ranksum.oracle.Finding;
 import dev.ranksum.oracle.Pattern;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
@@ -123,13 +123,13 @@ public final class Selftest implements Scenario {
     }
     Optional<Failed> failed =
         result.failure().filter(f -> faulty.hasStruck() && f.outcome().status() == Status.WRONG);
-    List<Finding> findings = failed.map(f -> f.outcome().findings()).orElse(List.of());
-    Optional<Finding> right =
+    List<Diagnosis> findings = failed.map(f -> f.outcome().findings()).orElse(List.of());
+    Optional<Diagnosis> right =
         findings.stream().filter(f -> fault.isNamedBy(f, session.ranks().size())).findFirst();
     Score score =
         new Score(failed.isPresent(), right.isPresent(), failsRamp(session, rig, backend, fault));
     String said =
-        right.map(Finding::text).or(() -> result.failure().map(Selftest::said)).orElse("nothing");
+        right.map(Diagnosis::text).or(() -> result.failure().map(Selftest::said)).orElse("nothing");
     session
         .out()
         .printf(
@@ -172,7 +172,7 @@ public final class Selftest implements Scenario {
   }
 
   private static String said(Failed failed) {
-    List<Finding> findings = failed.outcome().findings();
+    List<Diagnosis> findings = failed.outcome().findings();
     return findings.isEmpty() ? failed.outcome().note() : findings.getFirst().text();
   }
 }

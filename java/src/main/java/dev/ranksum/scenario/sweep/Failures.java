@@ -1,8 +1,8 @@
 package dev.ranksum.scenario.sweep;
 
 import dev.ranksum.data.Status;
+import dev.ranksum.oracle.Diagnosis;
 import dev.ranksum.oracle.Fault;
-import dev.ranksum.oracle.Finding;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
 import dev.ranksum.scenario.Session;
@@ -66,7 +66,7 @@ final class Failures {
    */
   CaseResult explain(Case failed, Outcome outcome, CaseResult result, List<String> wholeSweep) {
     count++;
-    Finding finding = outcome.findings().getFirst();
+    Diagnosis finding = outcome.findings().getFirst();
     boolean isNew = seen.add(finding.fault());
     boolean shrinks = count <= ALWAYS_SHRUNK || (isNew && shrunk < MOST_SHRUNK);
     List<String> lines = new ArrayList<>(List.of("WRONG " + backend + " " + failed.id()));
@@ -121,7 +121,7 @@ final class Failures {
     return builder;
   }
 
-  private static Failure failure(Finding finding, String reproducer) {
+  private static Failure failure(Diagnosis finding, String reproducer) {
     return new Failure(finding.fault().label(), finding.blamedRank(), finding.text(), reproducer);
   }
 }

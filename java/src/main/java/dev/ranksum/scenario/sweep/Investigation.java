@@ -3,7 +3,7 @@ package dev.ranksum.scenario.sweep;
 import static java.util.Objects.requireNonNull;
 
 import dev.ranksum.data.Sizes;
-import dev.ranksum.oracle.Finding;
+import dev.ranksum.oracle.Diagnosis;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.Shrinker.Failing;
 import dev.ranksum.scenario.sweep.cases.Axis;
@@ -30,18 +30,18 @@ final class Investigation {
   private static final int MOST_LIVES = 50;
 
   /** The smallest case, and what was wrong with it. */
-  record Smallest(Case of, Finding finding) {}
+  record Smallest(Case of, Diagnosis finding) {}
 
   private final Session session;
   private final CaseRunner runner;
   private final Failing found;
   private final Resemblance resemblance;
-  private final Map<Case, Finding> shown = new HashMap<>();
+  private final Map<Case, Diagnosis> shown = new HashMap<>();
   private final long age;
   private final int communicatorsMade;
   private final long deadline = System.nanoTime() + TIME_ALLOWED.toNanos();
 
-  Investigation(Session session, CaseRunner runner, Case failed, Finding finding) {
+  Investigation(Session session, CaseRunner runner, Case failed, Diagnosis finding) {
     this.session = session;
     this.runner = runner;
     found = new Failing(failed, callOf(finding));
@@ -109,17 +109,17 @@ final class Investigation {
   private Function<Case, OptionalLong> once(Function<Case, Outcome> run) {
     return tried -> {
       session.ranks().watchdog().enter("shrinking a failure, at " + tried.id());
-      List<Finding> findings = run.apply(tried).findings();
+      List<Diagnosis> findings = run.apply(tried).findings();
       if (tried.equals(found.of()) && !findings.isEmpty()) {
         resemblance.admit(findings.getFirst());
       }
-      Optional<Finding> alike = resemblance.in(findings);
+      Optional<Diagnosis> alike = resemblance.in(findings);
       alike.ifPresent(finding -> shown.put(tried, finding));
       return alike.stream().mapToLong(Investigation::callOf).findFirst();
     };
   }
 
-  private static long callOf(Finding finding) {
+  private static long callOf(Diagnosis finding) {
     return Math.max(1, finding.call());
   }
 

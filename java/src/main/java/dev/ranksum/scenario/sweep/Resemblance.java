@@ -1,7 +1,7 @@
 package dev.ranksum.scenario.sweep;
 
+import dev.ranksum.oracle.Diagnosis;
 import dev.ranksum.oracle.Fault;
-import dev.ranksum.oracle.Finding;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
@@ -14,17 +14,17 @@ import java.util.Set;
 final class Resemblance {
   private final Set<Fault> kinds = EnumSet.noneOf(Fault.class);
 
-  Resemblance(Finding original) {
+  Resemblance(Diagnosis original) {
     admit(original);
   }
 
   /** For what the original case shows when it runs again, as a race has more than one look. */
-  void admit(Finding finding) {
+  void admit(Diagnosis finding) {
     kinds.add(finding.fault());
   }
 
   /** The first finding of the same kind. A fault that nothing explained may be of any. */
-  Optional<Finding> in(List<Finding> findings) {
+  Optional<Diagnosis> in(List<Diagnosis> findings) {
     return findings.stream()
         .filter(finding -> kinds.contains(finding.fault()))
         .findFirst()

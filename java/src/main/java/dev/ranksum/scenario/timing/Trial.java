@@ -5,8 +5,8 @@ import dev.ranksum.data.Status;
 import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Ranks;
-import dev.ranksum.oracle.Finding;
-import dev.ranksum.oracle.Verdict;
+import dev.ranksum.oracle.Diagnosis;
+import dev.ranksum.oracle.Judgement;
 import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
@@ -39,7 +39,7 @@ public final class Trial {
   private @Nullable List<String> reproducer;
   private @Nullable Graph graph;
   private @Nullable String refusal;
-  private @Nullable Verdict firstFailure;
+  private @Nullable Judgement firstFailure;
   private int groupStart;
   private long checkedCalls;
   private long wrongElements;
@@ -149,7 +149,7 @@ public final class Trial {
     }
   }
 
-  private void count(Verdict verdict) {
+  private void count(Judgement verdict) {
     if (verdict.status() != Status.ERROR) {
       checkedCalls += calls.results();
     }
@@ -232,11 +232,11 @@ public final class Trial {
     return result;
   }
 
-  private void explain(Verdict verdict, String command, CaseResult.Builder result) {
+  private void explain(Judgement verdict, String command, CaseResult.Builder result) {
     if (verdict.findings().isEmpty()) {
       result.failure(verdict.status(), Failure.of("unjudged", verdict.summary(), command));
     }
-    for (Finding finding : verdict.findings()) {
+    for (Diagnosis finding : verdict.findings()) {
       long count = calls.each().count();
       String slots =
           finding.workload().count() == count

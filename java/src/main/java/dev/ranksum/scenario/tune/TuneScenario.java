@@ -15,10 +15,10 @@ import dev.ranksum.device.DeviceInfo;
 import dev.ranksum.device.Stream;
 import dev.ranksum.oracle.CheckedCall;
 import dev.ranksum.oracle.GuardedBuffers;
+import dev.ranksum.oracle.Judgement;
 import dev.ranksum.oracle.Oracle;
 import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Placement;
-import dev.ranksum.oracle.Verdict;
 import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
@@ -136,7 +136,7 @@ public record TuneScenario(List<ElementType> types, List<Long> sizes, @Nullable 
         timings.put(choice, timing);
         medians.put(choice.label(), timing.median());
       }
-      Verdict verdict = oracle.collect(stream);
+      Judgement verdict = oracle.collect(stream);
       CaseResult.Builder result =
           CaseResult.of("ll")
               .name(name)

@@ -4,21 +4,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
+import dev.ranksum.oracle.Diagnosis;
 import dev.ranksum.oracle.Fault;
-import dev.ranksum.oracle.Finding;
 import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Workload;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ResemblanceTest {
-  private static final Finding CLAMPED = finding(Fault.NAN_DROPPED);
-  private static final Finding OVERRUN = finding(Fault.GUARD_OVERRUN);
-  private static final Finding UNEXPLAINED = finding(Fault.UNEXPLAINED);
+  private static final Diagnosis CLAMPED = finding(Fault.NAN_DROPPED);
+  private static final Diagnosis OVERRUN = finding(Fault.GUARD_OVERRUN);
+  private static final Diagnosis UNEXPLAINED = finding(Fault.UNEXPLAINED);
 
-  private static Finding finding(Fault fault) {
+  private static Diagnosis finding(Fault fault) {
     Workload work = new Workload(Pattern.SPECIAL, ElementType.HALF, ReduceOp.SUM, 1);
-    return new Finding(fault, List.of(), List.of(0), List.of(), 1, work, 0, fault.label());
+    return new Diagnosis(fault, List.of(), List.of(0), List.of(), 1, work, 0, fault.label());
   }
 
   @Test

@@ -1,7 +1,7 @@
 package dev.ranksum.scenario.sweep.run;
 
 import dev.ranksum.data.Status;
-import dev.ranksum.oracle.Finding;
+import dev.ranksum.oracle.Diagnosis;
 import java.util.List;
 
 /**
@@ -17,7 +17,7 @@ public record Outcome(
     long calls,
     long bytes,
     long wrongElements,
-    List<Finding> findings,
+    List<Diagnosis> findings,
     String note,
     String algorithm) {
 

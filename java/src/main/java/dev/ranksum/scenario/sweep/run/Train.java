@@ -7,8 +7,8 @@ import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
 import dev.ranksum.oracle.CheckedCall;
 import dev.ranksum.oracle.GuardedBuffers;
+import dev.ranksum.oracle.Judgement;
 import dev.ranksum.oracle.Placement;
-import dev.ranksum.oracle.Verdict;
 import dev.ranksum.oracle.Workload;
 import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
@@ -240,7 +240,7 @@ final class Train {
     }
   }
 
-  private Outcome outcome(Verdict verdict) {
+  private Outcome outcome(Judgement verdict) {
     Status status = Status.PASS;
     String note =
         refused == 0

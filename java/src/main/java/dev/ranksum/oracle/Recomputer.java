@@ -8,7 +8,7 @@ import java.util.Arrays;
  * Recomputes parts of any call with the kernels' own generators. Its bytes can be read as another
  * type, since stale data may come from a call of one.
  */
-record Recall(Kernels kernels, Stream stream) {
+record Recomputer(OracleKernels kernels, Stream stream) {
   long[] results(CallLog.Entry call, ElementType readAs, long[] indices) {
     return rows(call, readAs, indices, false)[0];
   }
@@ -22,8 +22,8 @@ record Recall(Kernels kernels, Stream stream) {
   private long[][] rows(CallLog.Entry call, ElementType type, long[] indices, boolean withInputs) {
     int perPlace = Long.BYTES / type.bytes();
     long[] places = Arrays.stream(indices).map(index -> index / perPlace).toArray();
-    long[] table = kernels.recall(stream, call, places, withInputs);
-    Numbers numbers = new Numbers(type);
+    long[] table = kernels.recompute(stream, call, places, withInputs);
+    Arithmetic numbers = new Arithmetic(type);
     long[][] rows = new long[table.length / places.length][places.length];
     for (int row = 0; row < rows.length; row++) {
       for (int i = 0; i < places.length; i++) {

@@ -17,9 +17,9 @@ enum Shape : u32 {
   kSpecial
 };
 
-// A pattern's constants for one type, operation and rank count. Recipe.java chooses and explains
-// them.
-struct Recipe {
+// A pattern's constants for one type, operation and rank count. PatternConstants.java chooses and
+// explains them.
+struct PatternConstants {
   u32 type, op, shape, ranks;
   u32 contributors, stepMask, exponentLow, exponentSpan;
   u64 least, spreadMask, stepSum;
@@ -41,11 +41,11 @@ RS_INLINE u64 mix64(u64 bits) {
 }
 
 // The random choices of one call, as one rank sees them.
-struct Dealer {
+struct Draws {
   static constexpr u32 kGolden = 0x9e3779b1u;
   u32 key, salt, turn, rank, ranks;
 
-  RS_STATIC Dealer of(u64 seed, u64 call, u32 rank, u32 ranks) {
+  RS_STATIC Draws of(u64 seed, u64 call, u32 rank, u32 ranks) {
     u64 start = mix64(seed + kGolden), keys = mix64(start + call * 0x9e3779b97f4a7c15ull);
     return {u32(keys), u32(keys >> 32), (u32(start + call) % ranks + rank) % ranks, rank, ranks};
   }

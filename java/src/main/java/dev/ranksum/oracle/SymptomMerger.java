@@ -10,29 +10,29 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** Turns the ranks' symptoms into findings, one for each cause that they have in common. */
-final class Merger {
+final class SymptomMerger {
   private record Sighting(int rank, String where, Symptom symptom) {}
 
   private final List<Place> places;
   private final CallLog log;
   private final Map<Long, List<Sighting>> byCall = new TreeMap<>();
 
-  Merger(List<Place> places, CallLog log) {
+  SymptomMerger(List<Place> places, CallLog log) {
     this.places = places;
     this.log = log;
   }
 
-  void add(int rank, Jury.Testimony testimony) {
-    for (Symptom symptom : testimony.symptoms()) {
+  void add(int rank, ScoreExchange.RankSymptoms reported) {
+    for (Symptom symptom : reported.symptoms()) {
       byCall
           .computeIfAbsent(symptom.call(), _ -> new ArrayList<>())
-          .add(new Sighting(rank, testimony.where(), symptom));
+          .add(new Sighting(rank, reported.where(), symptom));
     }
   }
 
   /** Where several causes fit one rank's values, the one that also fits most others wins. */
-  List<Finding> findings() {
-    List<Finding> findings = new ArrayList<>();
+  List<Diagnosis> findings() {
+    List<Diagnosis> findings = new ArrayList<>();
     for (List<Sighting> ofOneCall : byCall.values()) {
       List<Sighting> left = new ArrayList<>(ofOneCall);
       while (!left.isEmpty()) {
@@ -53,7 +53,7 @@ final class Merger {
     return findings;
   }
 
-  private Finding finding(Cause cause, List<Sighting> sightings) {
+  private Diagnosis finding(Cause cause, List<Sighting> sightings) {
     Sighting first = sightings.getFirst();
     Symptom symptom = first.symptom();
     List<Integer> ranks = sightings.stream().map(Sighting::rank).toList();
@@ -80,7 +80,7 @@ final class Merger {
         .findFirst()
         .ifPresent(rival -> text.append("; it fits as well that ").append(rival.text()));
     Workload workload = log.near(symptom.call(), 0).orElseThrow().workload();
-    return new Finding(
+    return new Diagnosis(
         cause.fault(),
         rivals.stream().map(Cause::fault).filter(f -> f != cause.fault()).distinct().toList(),
         ranks,

@@ -11,8 +11,10 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 
-/** Owns the device memory in which the kernels keep score: {@code Books} and each {@code Slot}. */
-final class Books implements AutoCloseable {
+/**
+ * Owns the device memory in which the kernels keep score: {@code Scoreboard} and each {@code Slot}.
+ */
+final class Scoreboard implements AutoCloseable {
   /** Calls this far apart share a digest. */
   static final int DIGESTS = 65536;
 
@@ -23,14 +25,14 @@ final class Books implements AutoCloseable {
   private static final int SLOTS_PER_PAGE = 256;
 
   /** The score of a run of calls. Its digests are in call order. */
-  record Score(Tally tally, Optional<Evidence> evidence, LongBuffer digests) {}
+  record Score(RankCounts tally, Optional<Evidence> evidence, LongBuffer digests) {}
 
   private final Device device;
   private final Buffer memory;
   private final List<Buffer> slotPages = new ArrayList<>();
   private final Deque<Long> freeSlots = new ArrayDeque<>();
 
-  Books(Device device) {
+  Scoreboard(Device device) {
     this.device = device;
     memory = device.allocate(DIGEST_OFFSET + (long) DIGESTS * Long.BYTES);
     addSlotPage();
@@ -67,7 +69,8 @@ final class Books implements AutoCloseable {
     take(stream, DIGEST_OFFSET, all.asSlice(beforeWrap));
     stream.synchronize();
     LongBuffer score = LongBuffer.wrap(words);
-    Tally tally = new Tally(calls, score.get(), score.get(), score.get(), score.get(), score.get());
+    RankCounts tally =
+        new RankCounts(calls, score.get(), score.get(), score.get(), score.get(), score.get());
     return new Score(tally, Evidence.read(score), LongBuffer.wrap(digests));
   }
 

@@ -5,14 +5,14 @@ import java.util.Arrays;
 import java.util.function.IntPredicate;
 
 /** Reductions of some ranks' inputs at the sampled elements, as wide values. */
-final class Partials {
-  private final Numbers numbers;
+final class PartialReductions {
+  private final Arithmetic numbers;
   private final ReduceOp op;
   private final long[][] inputs;
   private final long[][] below;
   private final long[][] from;
 
-  Partials(Numbers numbers, ReduceOp op, long[][] inputs) {
+  PartialReductions(Arithmetic numbers, ReduceOp op, long[][] inputs) {
     this.numbers = numbers;
     this.op = op;
     this.inputs = inputs;

@@ -6,7 +6,7 @@ package dev.ranksum.oracle;
  * @param badCalls calls with a wrong element, a damaged input or a damaged guard band
  * @param nans output elements that are NaN and should not be
  */
-public record Tally(
+public record RankCounts(
     long callsPrepared,
     long callsJudged,
     long badCalls,

@@ -9,13 +9,14 @@ import dev.ranksum.data.ReduceOp;
 import java.lang.foreign.MemorySegment;
 
 /**
- * A pattern's constants for one type, operation and rank count: {@code Recipe} of recipe.cuh.
+ * A pattern's constants for one type, operation and rank count: {@code PatternConstants} of
+ * constants.cuh.
  *
  * <p>In each word every rank has a seat. Seat s, from 1 to {@code contributors - 1}, holds {@code
  * least + (random & spreadMask) + (s & stepMask)}, and seat 0 makes up the total. The constants are
  * as large as they can be without a partial result overflowing or rounding.
  */
-final class Recipe {
+final class PatternConstants {
   static final int BYTES = 112;
 
   private static final int RAMP = 0;
@@ -31,7 +32,7 @@ final class Recipe {
   private final ElementType type;
   private final ReduceOp op;
   private final int ranks;
-  private final Numbers numbers;
+  private final Arithmetic numbers;
   private int shape;
   private int contributors;
   private int stepMask;
@@ -46,11 +47,11 @@ final class Recipe {
   private double relative;
   private double absolute;
 
-  Recipe(Pattern asked, ElementType type, ReduceOp op, int ranks) {
+  PatternConstants(Pattern asked, ElementType type, ReduceOp op, int ranks) {
     this.type = type;
     this.op = op;
     this.ranks = ranks;
-    numbers = new Numbers(type);
+    numbers = new Arithmetic(type);
     contributors = ranks;
     Pattern pattern = asked.appliesTo(type, op) ? asked : Pattern.EXACT;
     if (pattern == Pattern.RAMP) {

@@ -11,40 +11,40 @@ import java.util.Comparator;
 import java.util.List;
 
 /** Brings the ranks' scores together into one verdict: one all-gather when all is well. */
-final class Jury {
+final class ScoreExchange {
   private static final int SCORE_BYTES = 7 * Long.BYTES;
 
   /** What a rank with symptoms sends. {@code where} is such as "(node-b, GPU 3)". */
-  record Testimony(String where, List<Symptom> symptoms) {}
+  record RankSymptoms(String where, List<Symptom> symptoms) {}
 
   /** Loaded only when something is wrong. */
-  private static final class Json {
+  private static final class LazyMapper {
     static final ObjectMapper MAPPER = new ObjectMapper();
   }
 
   private final Ranks ranks;
   private final CallLog log;
 
-  Jury(Ranks ranks, CallLog log) {
+  ScoreExchange(Ranks ranks, CallLog log) {
     this.ranks = ranks;
     this.log = log;
   }
 
-  Verdict decide(String where, Books.Score score, List<Symptom> symptoms) {
-    List<Tally> tallies = new ArrayList<>();
+  Judgement decide(String where, Scoreboard.Score score, List<Symptom> symptoms) {
+    List<RankCounts> tallies = new ArrayList<>();
     List<Long> digests = new ArrayList<>();
-    Merger merger = new Merger(ranks.places(), log);
+    SymptomMerger merger = new SymptomMerger(ranks.places(), log);
     for (byte[] bytes : ranks.allGather(encode(where, score, symptoms))) {
       ByteBuffer in = ByteBuffer.wrap(bytes);
       if (bytes.length > SCORE_BYTES) {
-        merger.add(tallies.size(), readTestimony(bytes));
+        merger.add(tallies.size(), readSymptoms(bytes));
       }
       tallies.add(
-          new Tally(
+          new RankCounts(
               in.getLong(), in.getLong(), in.getLong(), in.getLong(), in.getLong(), in.getLong()));
       digests.add(in.getLong());
     }
-    List<Finding> findings = new ArrayList<>(merger.findings());
+    List<Diagnosis> findings = new ArrayList<>(merger.findings());
     boolean sameBits = digests.stream().distinct().count() == 1;
     boolean allJudged =
         tallies.stream()
@@ -54,14 +54,14 @@ final class Jury {
     if (!sameBits && allJudged && tallies.stream().allMatch(tally -> tally.wrongElements() == 0)) {
       findings.add(new Disagreement(ranks, log).locate(score.digests()));
     }
-    findings.sort(Comparator.comparingLong(Finding::call));
-    return new Verdict(List.copyOf(tallies), sameBits, List.copyOf(findings));
+    findings.sort(Comparator.comparingLong(Diagnosis::call));
+    return new Judgement(List.copyOf(tallies), sameBits, List.copyOf(findings));
   }
 
-  private static byte[] encode(String where, Books.Score score, List<Symptom> symptoms) {
-    byte[] testimony = symptoms.isEmpty() ? new byte[0] : write(new Testimony(where, symptoms));
-    Tally tally = score.tally();
-    return ByteBuffer.allocate(SCORE_BYTES + testimony.length)
+  private static byte[] encode(String where, Scoreboard.Score score, List<Symptom> symptoms) {
+    byte[] reported = symptoms.isEmpty() ? new byte[0] : write(new RankSymptoms(where, symptoms));
+    RankCounts tally = score.tally();
+    return ByteBuffer.allocate(SCORE_BYTES + reported.length)
         .putLong(tally.callsPrepared())
         .putLong(tally.callsJudged())
         .putLong(tally.badCalls())
@@ -69,7 +69,7 @@ final class Jury {
         .putLong(tally.wrongElements())
         .putLong(tally.nans())
         .putLong(fold(score.digests()))
-        .put(testimony)
+        .put(reported)
         .array();
   }
 
@@ -81,17 +81,18 @@ final class Jury {
     return folded;
   }
 
-  private static byte[] write(Testimony testimony) {
+  private static byte[] write(RankSymptoms reported) {
     try {
-      return Json.MAPPER.writeValueAsBytes(testimony);
+      return LazyMapper.MAPPER.writeValueAsBytes(reported);
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);
     }
   }
 
-  private static Testimony readTestimony(byte[] bytes) {
+  private static RankSymptoms readSymptoms(byte[] bytes) {
     try {
-      return Json.MAPPER.readValue(bytes, SCORE_BYTES, bytes.length - SCORE_BYTES, Testimony.class);
+      return LazyMapper.MAPPER.readValue(
+          bytes, SCORE_BYTES, bytes.length - SCORE_BYTES, RankSymptoms.class);
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);
     }

@@ -6,21 +6,21 @@ import dev.ranksum.device.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Numbers calls and queues their kernels. A plain launch carries its number. A captured one reads
- * it from a counter on the device, which the host follows through a hook on each replay.
+ * Arithmetic calls and queues their kernels. A plain launch carries its number. A captured one
+ * reads it from a counter on the device, which the host follows through a hook on each replay.
  */
-final class Dispatcher implements AutoCloseable {
-  private final Kernels kernels;
-  private final long books;
+final class CallDispatcher implements AutoCloseable {
+  private final OracleKernels kernels;
+  private final long scoreboard;
   private final CallLog log;
   private final Event replayDone;
   private @Nullable Stream lastReplayStream;
   private long deviceSeed;
   private long deviceNextCall;
 
-  Dispatcher(Device device, Kernels kernels, long books, CallLog log) {
+  CallDispatcher(Device device, OracleKernels kernels, long scoreboard, CallLog log) {
     this.kernels = kernels;
-    this.books = books;
+    this.scoreboard = scoreboard;
     this.log = log;
     replayDone = device.createEvent();
   }
@@ -28,10 +28,10 @@ final class Dispatcher implements AutoCloseable {
   void prepare(Stream stream, CheckedCall call) {
     if (stream.isCapturing()) {
       stream.beforeEachReplay(replayStream -> numberReplayed(replayStream, call));
-      kernels.prepare(stream, call, books, 0, 0);
+      kernels.prepare(stream, call, scoreboard, 0, 0);
     } else {
       call.markPrepared();
-      kernels.prepare(stream, call, books, log.seed(), log.add(call.shape()));
+      kernels.prepare(stream, call, scoreboard, log.seed(), log.add(call.shape()));
     }
   }
 
@@ -41,7 +41,7 @@ final class Dispatcher implements AutoCloseable {
     } else {
       call.markJudged();
     }
-    kernels.judge(stream, call, books);
+    kernels.judge(stream, call, scoreboard);
   }
 
   @Override
@@ -60,7 +60,7 @@ final class Dispatcher implements AutoCloseable {
     lastReplayStream = stream;
     long number = log.add(call.shape());
     if (number != deviceNextCall || log.seed() != deviceSeed) {
-      kernels.number(stream, books, log.seed(), number);
+      kernels.number(stream, scoreboard, log.seed(), number);
     }
     deviceSeed = log.seed();
     deviceNextCall = number + 1;

@@ -8,7 +8,7 @@ import dev.ranksum.device.Floats;
  * Arithmetic on the bits of one element type, for trying explanations. A wide value is a long for
  * an integer type, and a double's bits for a floating-point one.
  */
-record Numbers(ElementType type) {
+record Arithmetic(ElementType type) {
   int bits() {
     return Byte.SIZE * type.bytes();
   }

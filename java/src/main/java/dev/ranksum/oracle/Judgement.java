@@ -12,7 +12,7 @@ import java.util.List;
  * @param sameBits whether all ranks held the same result after every call
  * @param findings earliest call first
  */
-public record Verdict(List<Tally> tallies, boolean sameBits, List<Finding> findings) {
+public record Judgement(List<RankCounts> tallies, boolean sameBits, List<Diagnosis> findings) {
 
   /** WRONG if anything was; else ERROR unless there were calls and every rank judged them all. */
   public Status status() {
@@ -28,18 +28,18 @@ public record Verdict(List<Tally> tallies, boolean sameBits, List<Finding> findi
 
   /** The calls that every rank judged. */
   public long callsChecked() {
-    return tallies.stream().mapToLong(Tally::callsJudged).min().orElse(0);
+    return tallies.stream().mapToLong(RankCounts::callsJudged).min().orElse(0);
   }
 
   /** Summed over ranks and calls. A damaged guard band or input fails a call without adding any. */
   public long wrongElements() {
-    return tallies.stream().mapToLong(Tally::wrongElements).sum();
+    return tallies.stream().mapToLong(RankCounts::wrongElements).sum();
   }
 
   /** One line for each finding, or one that says how many calls were checked. */
   public String summary() {
     if (!findings.isEmpty()) {
-      return findings.stream().map(Finding::text).collect(joining("\n"));
+      return findings.stream().map(Diagnosis::text).collect(joining("\n"));
     }
     return passed()
         ? "calls checked and right: " + callsChecked()
@@ -47,6 +47,6 @@ public record Verdict(List<Tally> tallies, boolean sameBits, List<Finding> findi
   }
 
   private long callsPrepared() {
-    return tallies.stream().mapToLong(Tally::callsPrepared).max().orElse(0);
+    return tallies.stream().mapToLong(RankCounts::callsPrepared).max().orElse(0);
   }
 }

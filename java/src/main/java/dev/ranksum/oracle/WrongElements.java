@@ -11,7 +11,7 @@ import java.util.function.IntToLongFunction;
 import java.util.function.Supplier;
 
 /** The wrong elements kept from a call, and the explanations that have fitted them best so far. */
-final class Scene {
+final class WrongElements {
   private static final int MOST_TIES = 8;
 
   /** {@code error} is in tolerances, summed over the samples that match. */
@@ -21,7 +21,7 @@ final class Scene {
       Comparator.comparingInt((Fit fit) -> -fit.matches()).thenComparingDouble(Fit::error);
 
   final CallLog.Entry call;
-  final Numbers numbers;
+  final Arithmetic numbers;
   final ReduceOp op;
   final int ranks;
   final long[] indices;
@@ -34,16 +34,16 @@ final class Scene {
   private final boolean exact;
   private final List<Fit> best = new ArrayList<>();
 
-  Scene(CallLog.Entry call, List<Evidence.Sample> samples, Recall recall) {
+  WrongElements(CallLog.Entry call, List<Evidence.Sample> samples, Recomputer recomputer) {
     this.call = call;
-    numbers = new Numbers(call.workload().type());
+    numbers = new Arithmetic(call.workload().type());
     op = call.workload().op();
     indices = samples.stream().mapToLong(Evidence.Sample::index).toArray();
     found = samples.stream().mapToLong(Evidence.Sample::bits).toArray();
-    expected = recall.results(call, numbers.type(), indices);
-    inputs = recall.inputs(call, numbers.type(), indices);
+    expected = recomputer.results(call, numbers.type(), indices);
+    inputs = recomputer.inputs(call, numbers.type(), indices);
     ranks = inputs.length;
-    exact = recall.kernels().recipe(call.workload()).isExact();
+    exact = recomputer.kernels().constants(call.workload()).isExact();
   }
 
   int size() {
