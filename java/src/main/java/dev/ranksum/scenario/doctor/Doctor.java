@@ -29,58 +29,61 @@ public final class Doctor implements Scenario {
   @Override
   public void beforeStartUp(Mpi mpi) {
     mpiVersion = mpi.version();
-    RollCall.take(mpi.world(), options.patience());
+    ReachabilityCheck.take(mpi.world(), options.patience());
   }
 
   @Override
   public void run(Session session) {
     session.results().expectBackends(List.of());
-    Site site = Site.survey(session, mpiVersion);
-    session.results().detail("ranks", site.facts());
-    print(session, Listing.site(site));
-    new Audit(site).all().forEach((topic, concerns) -> record(session, topic, "", concerns));
+    Allocation allocation = Allocation.survey(session, mpiVersion);
+    session.results().detail("ranks", allocation.facts());
+    print(session, DoctorPrintout.allocation(allocation));
+    new SetupAudit(allocation)
+        .all()
+        .forEach((topic, concerns) -> record(session, topic, "", concerns));
 
     session.ranks().watchdog().enter("mapping the peers' memory");
-    Probes probes = new Probes(session, options.patience());
+    LinkProbes probes = new LinkProbes(session, options.patience());
     List<Link> links = new ArrayList<>();
     for (Route route : Route.values()) {
-      List<Pair> pairs = Schedule.pairs(site.places(), route);
+      List<RankPair> pairs = PairSchedule.pairs(allocation.places(), route);
       if (!pairs.isEmpty()) {
         session.results().begin(CaseResult.named(route.title).build());
-        Examination examination = new Examination(options, site, probes::round);
-        examination.run(pairs);
-        links.addAll(conclude(session, route, examination));
+        LinkSurvey survey = new LinkSurvey(options, allocation, probes::round);
+        survey.run(pairs);
+        links.addAll(conclude(session, route, survey));
       }
     }
-    print(session, Listing.matrices(site.places().size(), links));
+    print(session, DoctorPrintout.matrices(allocation.places().size(), links));
     session.ranks().watchdog().enter("unmapping the peers' memory");
     probes.close();
   }
 
-  private List<Link> conclude(Session session, Route route, Examination examination) {
-    Map<Pair, Reading> verdicts = examination.verdicts();
+  private List<Link> conclude(Session session, Route route, LinkSurvey survey) {
+    Map<RankPair, LinkReading> verdicts = survey.verdicts();
     List<Link> links = new ArrayList<>();
-    for (Measurement measured : examination.measurements()) {
-      Pair pair = measured.pair();
-      Reading verdict = Objects.requireNonNull(verdicts.get(pair));
+    for (PairMeasurement measured : survey.measurements()) {
+      RankPair pair = measured.pair();
+      LinkReading verdict = Objects.requireNonNull(verdicts.get(pair));
       links.add(link(pair.low(), pair.high(), measured.low(), verdict));
       if (route != Route.TO_HOST) {
         links.add(link(pair.high(), pair.low(), measured.high(), verdict));
       }
     }
     session.results().links(links);
-    List<String> retests = examination.retests();
+    List<String> retests = survey.retests();
     print(session, retests.stream().limit(MOST_RETEST_LINES).map(one -> "retest " + one).toList());
     String extent =
         " (%s tested%s)"
             .formatted(
                 verdicts.size(),
                 retests.isEmpty() ? "" : ", " + Words.count(retests.size(), "retest"));
-    record(session, route.title, extent, Blame.of(route, verdicts, session.ranks().places()));
+    record(
+        session, route.title, extent, CulpritFinder.of(route, verdicts, session.ranks().places()));
     return links;
   }
 
-  private static Link link(Place from, Place to, Reading sent, Reading verdict) {
+  private static Link link(Place from, Place to, LinkReading sent, LinkReading verdict) {
     return new Link(
         from.jobRank(),
         to.jobRank(),

@@ -75,7 +75,7 @@ final class KernelProbe {
   }
 
   /** Both ends call this with the same {@code round}, which grows from 1. */
-  Reading measure(Place peer, long round) {
+  LinkReading measure(Place peer, long round) {
     boolean alone = peer.equals(self);
     results.segment().set(JAVA_LONG, BEST_NANOS, Long.MAX_VALUE);
     results.segment().set(JAVA_LONG, WRONG, 0);
@@ -93,15 +93,16 @@ final class KernelProbe {
     if (monitor.hasFailed()) {
       // The old one stays registered: if the peer is frozen, the hang message quotes it.
       monitor = newMonitor();
-      return Reading.failed(Status.HANG, "no answer to a kernel's write");
+      return LinkReading.failed(Status.HANG, "no answer to a kernel's write");
     }
     long wrong = results.segment().get(JAVA_LONG, WRONG);
     if (wrong != 0) {
-      return Reading.failed(
+      return LinkReading.failed(
           Status.WRONG, "data arrived changed, near byte " + (wrong - 1) * VECTOR_BYTES);
     }
     long nanos = results.segment().get(JAVA_LONG, BEST_NANOS);
-    return Reading.timed(nanos == Long.MAX_VALUE ? 0 : nanos / 2e3 / tripsPerBatch, bestPushGbs());
+    return LinkReading.timed(
+        nanos == Long.MAX_VALUE ? 0 : nanos / 2e3 / tripsPerBatch, bestPushGbs());
   }
 
   /** Collective. The device frees the rest. */

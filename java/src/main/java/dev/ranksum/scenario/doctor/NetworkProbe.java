@@ -70,11 +70,11 @@ final class NetworkProbe {
   }
 
   /** Both ends call this. If it gives a hang on any rank, all must call {@link #reopen}. */
-  Reading measure(int other) {
+  LinkReading measure(int other) {
     peer = other;
     deadline = System.nanoTime() + patience.toNanos();
     damage = "";
-    Reading reading;
+    LinkReading reading;
     try {
       if (ranks.rank() < peer) {
         reading = drive();
@@ -89,9 +89,9 @@ final class NetworkProbe {
               ? "no answer to an MPI message"
               : "an MPI message of " + Sizes.format(bytesInFlight) + " did not get through";
       lastStall = Optional.of("its link to " + ranks.places().get(peer) + " is broken: " + fault);
-      reading = Reading.failed(Status.HANG, fault);
+      reading = LinkReading.failed(Status.HANG, fault);
     }
-    return damage.isEmpty() ? reading : Reading.failed(Status.WRONG, damage);
+    return damage.isEmpty() ? reading : LinkReading.failed(Status.WRONG, damage);
   }
 
   /** Collective. Leaves unfinished transfers behind, where they cannot meet later ones. */
@@ -104,7 +104,7 @@ final class NetworkProbe {
     channel.wire().close();
   }
 
-  private Reading drive() throws Stalled {
+  private LinkReading drive() throws Stalled {
     ask(PING); // The first may have to connect, or wait for the peer to arrive.
     long begun = System.nanoTime();
     long trip = Long.MAX_VALUE;
@@ -120,7 +120,7 @@ final class NetworkProbe {
       nanos = fastestTransfer(bytes);
     }
     ask(DONE);
-    return Reading.timed(trip / 2e3, (double) bytes / nanos);
+    return LinkReading.timed(trip / 2e3, (double) bytes / nanos);
   }
 
   private long fastestTransfer(long bytes) throws Stalled {

@@ -14,9 +14,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-class AuditTest {
+class SetupAuditTest {
   /** A change to rank 2, which is alone on node-c, and the one concern that it must raise. */
-  record Flaw(Status status, String text, Consumer<Sites.Draft> change) {}
+  record Flaw(Status status, String text, Consumer<Allocations.Draft> change) {}
 
   static Stream<Flaw> flaws() {
     List<RankFacts.Port> roce = List.of(new RankFacts.Port("mlx5_0:1", "Ethernet", true, ""));
@@ -24,7 +24,7 @@ class AuditTest {
         new Flaw(
             ERROR,
             "MPI differs: 4.1.4 on node-a, node-b; 5.0.7 on node-c",
-            rank -> rank.versions.put(Site.MPI, "5.0.7")),
+            rank -> rank.versions.put(Allocation.MPI, "5.0.7")),
         new Flaw(PASS, "none on node-c", rank -> rank.versions.remove("NVIDIA driver")),
         new Flaw(PASS, "rank 2 (node-c) share GPU-0 without MPS", rank -> rank.uuid = "GPU-0"),
         new Flaw(PASS, "rank 2 (node-c): fewer NVLinks", rank -> rank.nvlinks = 12),
@@ -48,19 +48,19 @@ class AuditTest {
   @ParameterizedTest
   @MethodSource("flaws")
   void eachFlawIsNamed(Flaw flaw) {
-    List<Concern> concerns = audit(Sites.places(1, 1, 1), flaw.change());
+    List<Concern> concerns = audit(Allocations.places(1, 1, 1), flaw.change());
     assertThat(concerns).singleElement().extracting(Concern::status).isEqualTo(flaw.status());
     assertThat(concerns.getFirst().text()).contains(flaw.text());
   }
 
   @Test
-  void aHealthySiteRaisesNothing() {
-    assertThat(audit(Sites.places(8, 8), _ -> {})).isEmpty();
+  void aHealthyAllocationRaisesNothing() {
+    assertThat(audit(Allocations.places(8, 8), _ -> {})).isEmpty();
   }
 
   @Test
   void unequalNodesAreNamed() {
-    assertThat(audit(Sites.places(3, 1), _ -> {}))
+    assertThat(audit(Allocations.places(3, 1), _ -> {}))
         .singleElement()
         .extracting(Concern::text)
         .asString()
@@ -69,25 +69,28 @@ class AuditTest {
 
   @Test
   void sharingUnderMpsIsToldFromTimeSlicing() {
-    Site site =
-        Sites.site(
-            Sites.places(2),
+    Allocation allocation =
+        Allocations.allocation(
+            Allocations.places(2),
             (_, draft) -> {
               draft.uuid = "GPU-0";
               draft.mps = true;
             });
-    assertThat(new Audit(site).all().get("GPUs")).singleElement().asString().contains("under MPS");
+    assertThat(new SetupAudit(allocation).all().get("GPUs"))
+        .singleElement()
+        .asString()
+        .contains("under MPS");
   }
 
-  private static List<Concern> audit(List<Place> places, Consumer<Sites.Draft> ofRankTwo) {
-    Site site =
-        Sites.site(
+  private static List<Concern> audit(List<Place> places, Consumer<Allocations.Draft> ofRankTwo) {
+    Allocation allocation =
+        Allocations.allocation(
             places,
             (place, draft) -> {
               if (place.jobRank() == 2) {
                 ofRankTwo.accept(draft);
               }
             });
-    return new Audit(site).all().values().stream().flatMap(List::stream).toList();
+    return new SetupAudit(allocation).all().values().stream().flatMap(List::stream).toList();
   }
 }

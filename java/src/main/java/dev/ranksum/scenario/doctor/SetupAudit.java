@@ -17,11 +17,11 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
-/** What is wrong with a site's set-up, as far as that shows without sending anything. */
-record Audit(Site site) {
+/** What is wrong with an allocation's set-up, as far as that shows without sending anything. */
+record SetupAudit(Allocation allocation) {
   private static final long SHARED_MEMORY_PER_RANK = 64 * Sizes.MIB;
   private static final long LEAST_LOCKABLE = 1024 * Sizes.MIB;
-  private static final Set<String> MUST_MATCH = Set.of(Site.RANKSUM, Site.MPI);
+  private static final Set<String> MUST_MATCH = Set.of(Allocation.RANKSUM, Allocation.MPI);
   private static final int MOST_NAMES = 8;
 
   /** The concerns by topic. */
@@ -29,12 +29,12 @@ record Audit(Site site) {
     Map<String, List<Concern>> topics = new LinkedHashMap<>();
     topics.put("versions", versions());
     topics.put("ranks", ranks());
-    if (site.onGpus()) {
+    if (allocation.onGpus()) {
       topics.put("GPUs", gpus());
     }
     topics.put("CPU binding", binding());
     topics.put("shared memory", sharedMemory());
-    if (site.hosts().size() > 1) {
+    if (allocation.hosts().size() > 1) {
       topics.put("network", network());
     }
     return topics;
@@ -43,12 +43,13 @@ record Audit(Site site) {
   private List<Concern> versions() {
     List<Concern> concerns = new ArrayList<>();
     for (String name :
-        site.facts().stream()
+        allocation.facts().stream()
             .flatMap(one -> one.versions().keySet().stream())
             .distinct()
             .toList()) {
       Status status = MUST_MATCH.contains(name) ? Status.ERROR : Status.PASS;
-      for (String how : differences(at -> site.of(at).versions().getOrDefault(name, "none"))) {
+      for (String how :
+          differences(at -> allocation.of(at).versions().getOrDefault(name, "none"))) {
         String text = "%s differs: %s. Install the same on every host".formatted(name, how);
         concerns.add(new Concern(status, "versions", null, text));
       }
@@ -57,7 +58,7 @@ record Audit(Site site) {
   }
 
   private List<Concern> ranks() {
-    Map<Integer, List<Place>> nodes = site.places().stream().collect(groupingBy(Place::node));
+    Map<Integer, List<Place>> nodes = allocation.places().stream().collect(groupingBy(Place::node));
     return warnings(
         differences(at -> Integer.toString(nodes.getOrDefault(at.node(), List.of()).size())),
         "the nodes have unequal numbers of ranks, which the ll back end refuses: %s."
@@ -66,36 +67,37 @@ record Audit(Site site) {
 
   private List<Concern> gpus() {
     List<Concern> concerns = new ArrayList<>();
-    for (List<Place> users : group(at -> site.of(at).device().uuid()).values()) {
+    for (List<Place> users : group(at -> allocation.of(at).device().uuid()).values()) {
       if (users.size() > 1) {
-        boolean mps = users.stream().allMatch(at -> site.of(at).device().underMps());
+        boolean mps = users.stream().allMatch(at -> allocation.of(at).device().underMps());
         String how =
             mps
                 ? "under MPS, so their times are not those of a link"
                 : "without MPS, so each call waits milliseconds for its turn."
                     + " Start nvidia-cuda-mps-control -d";
-        String uuid = site.of(users.getFirst()).device().uuid();
+        String uuid = allocation.of(users.getFirst()).device().uuid();
         concerns.add(Concern.warning("%s share %s %s".formatted(named(users), uuid, how)));
       }
     }
     concerns.addAll(
-        warnings(differences(at -> site.of(at).device().name()), "the GPU models differ: %s"));
+        warnings(
+            differences(at -> allocation.of(at).device().name()), "the GPU models differ: %s"));
     int mostLinks =
-        site.places().stream()
-            .flatMap(at -> site.gpuOf(at).stream())
+        allocation.places().stream()
+            .flatMap(at -> allocation.gpuOf(at).stream())
             .mapToInt(Topology.Gpu::nvlinks)
             .max()
             .orElse(0);
     concerns.addAll(
         warnings(
-            where(at -> site.gpuOf(at).filter(gpu -> gpu.nvlinks() < mostLinks).isPresent()),
+            where(at -> allocation.gpuOf(at).filter(gpu -> gpu.nvlinks() < mostLinks).isPresent()),
             "%s: fewer NVLinks are up than the "
                 + mostLinks
                 + " of other GPUs."
                 + " Check nvidia-smi nvlink -s"));
     concerns.addAll(
         warnings(
-            where(at -> site.gpuOf(at).filter(Audit::isNarrow).isPresent()),
+            where(at -> allocation.gpuOf(at).filter(SetupAudit::isNarrow).isPresent()),
             "%s: the PCIe link has fewer lanes than the GPU. Reseat it, or check its slot"));
     return concerns;
   }
@@ -115,11 +117,12 @@ record Audit(Site site) {
         warnings(
             where(
                 at -> {
-                  BitSet near = Machine.cpuSet(site.of(at).gpuCpus());
+                  BitSet near = LinuxHost.cpuSet(allocation.of(at).gpuCpus());
                   return !near.isEmpty() && !cpus(at).isEmpty() && !near.intersects(cpus(at));
                 }),
             "%s: bound only to CPUs far from the GPU. Bind as nvidia-smi topo -m shows"));
-    site.hosts()
+    allocation
+        .hosts()
         .forEach(
             (host, ranks) -> {
               BitSet all = new BitSet();
@@ -136,10 +139,11 @@ record Audit(Site site) {
 
   private List<Concern> sharedMemory() {
     List<Concern> concerns = new ArrayList<>();
-    site.hosts()
+    allocation
+        .hosts()
         .forEach(
             (host, ranks) -> {
-              long free = site.of(ranks.getFirst()).sharedMemoryBytes();
+              long free = allocation.of(ranks.getFirst()).sharedMemoryBytes();
               long wanted = ranks.size() * SHARED_MEMORY_PER_RANK;
               if (free < wanted) {
                 String text =
@@ -157,7 +161,7 @@ record Audit(Site site) {
     List<Concern> concerns = new ArrayList<>();
     for (String layer : List.of("InfiniBand", "Ethernet")) {
       List<Place> onTcp =
-          matching(at -> activePorts(at).contains(layer) && !site.of(at).rdmaOpen());
+          matching(at -> activePorts(at).contains(layer) && !allocation.of(at).rdmaOpen());
       if (!onTcp.isEmpty()) {
         // Many sites have adapters that could do RoCE, and no network set up for it.
         Status status = layer.equals("Ethernet") ? Status.PASS : Status.SLOW;
@@ -174,20 +178,23 @@ record Audit(Site site) {
             "the number of active RDMA ports differs: %s. Check ibstat"));
     concerns.addAll(
         warnings(
-            where(at -> !activePorts(at).isEmpty() && site.of(at).lockableBytes() < LEAST_LOCKABLE),
+            where(
+                at ->
+                    !activePorts(at).isEmpty()
+                        && allocation.of(at).lockableBytes() < LEAST_LOCKABLE),
             "%s: too little memory may be locked for RDMA. Set ulimit -l unlimited"));
     return concerns;
   }
 
   private List<String> activePorts(Place rank) {
-    return site.of(rank).ports().stream()
+    return allocation.of(rank).ports().stream()
         .filter(RankFacts.Port::active)
         .map(RankFacts.Port::layer)
         .toList();
   }
 
   private BitSet cpus(Place rank) {
-    return Machine.cpuSet(site.of(rank).cpus());
+    return LinuxHost.cpuSet(allocation.of(rank).cpus());
   }
 
   /** One text such as "4.1 on a, b; 5.0 on c", or none if all ranks agree. */
@@ -212,11 +219,11 @@ record Audit(Site site) {
   }
 
   private List<Place> matching(Predicate<Place> test) {
-    return site.places().stream().filter(test).toList();
+    return allocation.places().stream().filter(test).toList();
   }
 
   private Map<String, List<Place>> group(Function<Place, String> value) {
-    return site.places().stream().collect(groupingBy(value, LinkedHashMap::new, toList()));
+    return allocation.places().stream().collect(groupingBy(value, LinkedHashMap::new, toList()));
   }
 
   private static String hostsOf(List<Place> ranks) {

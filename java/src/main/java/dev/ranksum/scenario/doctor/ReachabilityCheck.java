@@ -24,7 +24,7 @@ import java.util.stream.IntStream;
  * Has every process call every other before the job's first collective, in which a cut link would
  * hang them all alike. Each then tells those it can reach whom it heard.
  */
-final class RollCall {
+final class ReachabilityCheck {
   /** Beyond this, a connection for every pair costs too much time and memory. */
   private static final int MOST_PROCESSES = 512;
 
@@ -43,7 +43,7 @@ final class RollCall {
   /** Never freed, since MPI may yet complete a transfer that was given up. */
   private final Arena arena = Arena.global();
 
-  private RollCall(MpiComm world, Duration patience) {
+  private ReachabilityCheck(MpiComm world, Duration patience) {
     this.world = world;
     this.patience = patience;
     size = world.size();
@@ -52,7 +52,7 @@ final class RollCall {
   /** Collective among the processes. Throws on all of them if any two cannot talk. */
   static void take(MpiComm world, Duration patience) {
     if (world.size() <= MOST_PROCESSES) {
-      new RollCall(world, patience).take();
+      new ReachabilityCheck(world, patience).take();
     }
   }
 
@@ -93,32 +93,34 @@ final class RollCall {
 
   private String explain(Map<Integer, MemorySegment> rows) {
     List<Place> places = places(rows);
-    Map<Pair, Reading> verdicts = new LinkedHashMap<>();
+    Map<RankPair, LinkReading> verdicts = new LinkedHashMap<>();
     rows.forEach(
         (from, row) -> {
           for (int to : peers()) {
             // One that it heard and that then fell silent has stopped.
             boolean stopped =
                 from == world.rank() && heard(row, to) == HEARD && !rows.containsKey(to);
-            Reading reading = reading(stopped ? SILENT : heard(row, to));
-            verdicts.merge(Pair.of(places.get(from), places.get(to)), reading, Reading::with);
+            LinkReading reading = reading(stopped ? SILENT : heard(row, to));
+            verdicts.merge(
+                RankPair.of(places.get(from), places.get(to)), reading, LinkReading::with);
           }
         });
     List<String> lines = new ArrayList<>(List.of("not all ranks can reach each other."));
     for (Route route : List.of(Route.IN_NODE, Route.BETWEEN_NODES)) {
-      Map<Pair, Reading> some = new LinkedHashMap<>(verdicts);
+      Map<RankPair, LinkReading> some = new LinkedHashMap<>(verdicts);
       some.keySet().removeIf(pair -> pair.route() != route);
-      Blame.of(route, some, places).forEach(concern -> lines.add("  " + concern.text() + "."));
+      CulpritFinder.of(route, some, places)
+          .forEach(concern -> lines.add("  " + concern.text() + "."));
     }
     return String.join("\n", lines);
   }
 
-  private static Reading reading(byte heard) {
+  private static LinkReading reading(byte heard) {
     return switch (heard) {
-      case HEARD -> Reading.IDLE;
+      case HEARD -> LinkReading.IDLE;
       case SMALL_ONLY ->
-          Reading.failed(Status.HANG, "short MPI messages pass and long ones do not");
-      default -> Reading.failed(Status.HANG, "no answer to an MPI message");
+          LinkReading.failed(Status.HANG, "short MPI messages pass and long ones do not");
+      default -> LinkReading.failed(Status.HANG, "no answer to an MPI message");
     };
   }
 
@@ -130,7 +132,7 @@ final class RollCall {
           .forEach(peer -> hosts.put(peer, row.getString((long) peer * ENTRY_BYTES + 1, UTF_8)));
     }
     List<Integer> unheard = peers().stream().filter(peer -> !hosts.containsKey(peer)).toList();
-    String unknown = "<host of rank " + Audit.named(unheard) + ">";
+    String unknown = "<host of rank " + SetupAudit.named(unheard) + ">";
     List<String> byRank = peers().stream().map(peer -> hosts.getOrDefault(peer, unknown)).toList();
     return peers().stream()
         .map(rank -> new Place(rank, byRank.indexOf(byRank.get(rank)), 0, byRank.get(rank)))

@@ -13,24 +13,25 @@ import java.util.function.BiConsumer;
 import java.util.function.ToIntFunction;
 
 /** Which pairs are tested, and which of them at the same time. */
-final class Schedule {
-  private Schedule() {}
+final class PairSchedule {
+  private PairSchedule() {}
 
   /** Every pair in a node; between nodes, the ranks of the same index, as an all-reduce does. */
-  static List<Pair> pairs(List<Place> places, Route route) {
+  static List<RankPair> pairs(List<Place> places, Route route) {
     List<List<Place>> nodes =
         List.copyOf(
             places.stream().collect(groupingBy(Place::node, TreeMap::new, toList())).values());
-    List<Pair> pairs = new ArrayList<>();
+    List<RankPair> pairs = new ArrayList<>();
     switch (route) {
-      case TO_HOST -> places.forEach(place -> pairs.add(Pair.of(place, place)));
-      case IN_NODE -> nodes.forEach(node -> roundRobin(node, (a, b) -> pairs.add(Pair.of(a, b))));
+      case TO_HOST -> places.forEach(place -> pairs.add(RankPair.of(place, place)));
+      case IN_NODE ->
+          nodes.forEach(node -> roundRobin(node, (a, b) -> pairs.add(RankPair.of(a, b))));
       case BETWEEN_NODES ->
           roundRobin(
               nodes,
               (a, b) -> {
                 for (int i = 0; i < Math.max(a.size(), b.size()); i++) {
-                  pairs.add(Pair.of(a.get(i % a.size()), b.get(i % b.size())));
+                  pairs.add(RankPair.of(a.get(i % a.size()), b.get(i % b.size())));
                 }
               });
     }
@@ -38,19 +39,20 @@ final class Schedule {
   }
 
   /** Rounds in which no rank is in two pairs. */
-  static List<List<Pair>> rounds(Collection<Pair> pairs) {
+  static List<List<RankPair>> rounds(Collection<RankPair> pairs) {
     return pack(pairs, Place::jobRank);
   }
 
   /** Rounds in which no node is in two pairs, so that none shares an adapter or a bus. */
-  static List<List<Pair>> quietRounds(Collection<Pair> pairs) {
+  static List<List<RankPair>> quietRounds(Collection<RankPair> pairs) {
     return pack(pairs, Place::node);
   }
 
-  private static List<List<Pair>> pack(Collection<Pair> pairs, ToIntFunction<Place> resource) {
-    List<List<Pair>> rounds = new ArrayList<>();
+  private static List<List<RankPair>> pack(
+      Collection<RankPair> pairs, ToIntFunction<Place> resource) {
+    List<List<RankPair>> rounds = new ArrayList<>();
     List<BitSet> busy = new ArrayList<>();
-    for (Pair pair : pairs) {
+    for (RankPair pair : pairs) {
       int low = resource.applyAsInt(pair.low());
       int high = resource.applyAsInt(pair.high());
       int round = 0;

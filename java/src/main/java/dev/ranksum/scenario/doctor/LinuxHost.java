@@ -16,15 +16,15 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Reads /proc, /sys and /dev under {@code root}. What cannot be read is empty. */
-record Machine(Path root, Map<String, String> environment) {
+record LinuxHost(Path root, Map<String, String> environment) {
   private static final Pattern LIBRARY =
       Pattern.compile(
           "/(lib(?:mpi|pmix|ucp|fabric|ibverbs|cuda))(\\.so[\\d.]*)$", Pattern.MULTILINE);
   private static final Pattern RDMA_TRANSPORT = Pattern.compile("\\b(all|ib|rc|dc|ud)(\\b|_)");
   private static final Pattern RDMA_BTL = Pattern.compile("openib|uct|ofi");
 
-  static Machine here() {
-    return new Machine(Path.of("/"), System.getenv());
+  static LinuxHost here() {
+    return new LinuxHost(Path.of("/"), System.getenv());
   }
 
   /** The kernel's release, and the file name of each library that carries the traffic. */
@@ -81,7 +81,7 @@ record Machine(Path root, Map<String, String> environment) {
         environment.getOrDefault("OMPI_MCA_pml", "").equals("ob1")
             ? !btl.startsWith("^") && !RDMA_BTL.matcher(btl).find()
             : !transports.startsWith("^") && !RDMA_TRANSPORT.matcher(transports).find();
-    return !barred && list(root.resolve("proc/self/fd")).stream().anyMatch(Machine::isAdapter);
+    return !barred && list(root.resolve("proc/self/fd")).stream().anyMatch(LinuxHost::isAdapter);
   }
 
   static BitSet cpuSet(String list) {

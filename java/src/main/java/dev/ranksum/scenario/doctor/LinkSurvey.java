@@ -14,45 +14,48 @@ import java.util.Set;
 import java.util.function.Function;
 
 /** Tests the links of one route, and retests the suspects. Every rank takes the same steps. */
-final class Examination {
+final class LinkSurvey {
   /** With more suspects than this, one at a time would take minutes. */
   private static final int MOST_QUIET_RETESTS = 32;
 
   private final DoctorOptions options;
-  private final Site site;
-  private final Function<List<Pair>, List<Measurement>> round;
-  private final Map<Pair, Measurement> measurements = new LinkedHashMap<>();
+  private final Allocation allocation;
+  private final Function<List<RankPair>, List<PairMeasurement>> round;
+  private final Map<RankPair, PairMeasurement> measurements = new LinkedHashMap<>();
   private final List<String> steps = new ArrayList<>();
-  private Standard standard;
+  private SpeedLimits limits;
 
   /** {@code round} measures disjoint pairs at the same time. */
-  Examination(DoctorOptions options, Site site, Function<List<Pair>, List<Measurement>> round) {
+  LinkSurvey(
+      DoctorOptions options,
+      Allocation allocation,
+      Function<List<RankPair>, List<PairMeasurement>> round) {
     this.options = options;
-    this.site = site;
+    this.allocation = allocation;
     this.round = round;
-    standard = new Standard(options, site, List.of());
+    limits = new SpeedLimits(options, allocation, List.of());
   }
 
-  void run(List<Pair> pairs) {
-    List<List<Pair>> rounds = Schedule.rounds(pairs);
+  void run(List<RankPair> pairs) {
+    List<List<RankPair>> rounds = PairSchedule.rounds(pairs);
     for (int pass = 0; pass < options.passes(); pass++) {
       measure(rounds);
     }
-    standard = new Standard(options, site, measurements.values());
+    limits = new SpeedLimits(options, allocation, measurements.values());
     retestSlow(pairs);
-    Set<Pair> crossChecks = crossChecks();
-    measure(Schedule.rounds(crossChecks));
+    Set<RankPair> crossChecks = crossChecks();
+    measure(PairSchedule.rounds(crossChecks));
     retestSlow(crossChecks);
     crossChecks.forEach(pair -> steps.add("with a partner that passed, " + describe(pair)));
   }
 
-  Collection<Measurement> measurements() {
+  Collection<PairMeasurement> measurements() {
     return measurements.values();
   }
 
-  Map<Pair, Reading> verdicts() {
-    Map<Pair, Reading> verdicts = new LinkedHashMap<>();
-    measurements.forEach((pair, measured) -> verdicts.put(pair, standard.judge(measured)));
+  Map<RankPair, LinkReading> verdicts() {
+    Map<RankPair, LinkReading> verdicts = new LinkedHashMap<>();
+    measurements.forEach((pair, measured) -> verdicts.put(pair, limits.judge(measured)));
     return verdicts;
   }
 
@@ -61,30 +64,30 @@ final class Examination {
     return steps;
   }
 
-  private void measure(List<List<Pair>> rounds) {
-    for (List<Pair> pairs : rounds) {
-      round.apply(pairs).forEach(one -> measurements.merge(one.pair(), one, Measurement::with));
+  private void measure(List<List<RankPair>> rounds) {
+    for (List<RankPair> pairs : rounds) {
+      round.apply(pairs).forEach(one -> measurements.merge(one.pair(), one, PairMeasurement::with));
     }
   }
 
-  private void retestSlow(Collection<Pair> pairs) {
-    List<Pair> suspects = slowAmong(pairs);
-    measure(Schedule.rounds(suspects));
-    List<Pair> stillSlow = slowAmong(suspects);
+  private void retestSlow(Collection<RankPair> pairs) {
+    List<RankPair> suspects = slowAmong(pairs);
+    measure(PairSchedule.rounds(suspects));
+    List<RankPair> stillSlow = slowAmong(suspects);
     if (stillSlow.size() <= MOST_QUIET_RETESTS) {
-      measure(Schedule.quietRounds(stillSlow));
+      measure(PairSchedule.quietRounds(stillSlow));
     }
     suspects.forEach(pair -> steps.add("again, " + describe(pair)));
   }
 
-  private List<Pair> slowAmong(Collection<Pair> pairs) {
+  private List<RankPair> slowAmong(Collection<RankPair> pairs) {
     return pairs.stream().filter(pair -> verdict(pair).status() == Status.SLOW).toList();
   }
 
   /** Each end of a bad link that has passed with nobody, with a partner that has. */
-  private Set<Pair> crossChecks() {
+  private Set<RankPair> crossChecks() {
     Set<Place> passed = new LinkedHashSet<>();
-    Map<Place, Pair> suspects = new LinkedHashMap<>();
+    Map<Place, RankPair> suspects = new LinkedHashMap<>();
     verdicts()
         .forEach(
             (pair, verdict) -> {
@@ -95,23 +98,23 @@ final class Examination {
               }
             });
     suspects.keySet().removeAll(passed);
-    Set<Pair> checks = new LinkedHashSet<>();
+    Set<RankPair> checks = new LinkedHashSet<>();
     suspects.forEach(
         (suspect, bad) ->
             passed.stream()
-                .map(partner -> Pair.of(suspect, partner))
+                .map(partner -> RankPair.of(suspect, partner))
                 .filter(pair -> pair.route() == bad.route())
                 .min(Comparator.comparing(measurements::containsKey))
                 .ifPresent(checks::add));
     return checks;
   }
 
-  private Reading verdict(Pair pair) {
-    return standard.judge(Objects.requireNonNull(measurements.get(pair)));
+  private LinkReading verdict(RankPair pair) {
+    return limits.judge(Objects.requireNonNull(measurements.get(pair)));
   }
 
-  private String describe(Pair pair) {
-    Reading verdict = verdict(pair);
+  private String describe(RankPair pair) {
+    LinkReading verdict = verdict(pair);
     return pair + ": " + (verdict.status() == Status.PASS ? "pass" : verdict.fault());
   }
 }

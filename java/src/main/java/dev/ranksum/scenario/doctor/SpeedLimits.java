@@ -13,7 +13,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** How fast a link must be: within fixed limits, and not far behind the others of its kind. */
-final class Standard {
+final class SpeedLimits {
   /** Half of what gigabit Ethernet carries. */
   private static final double LEAST_GBS = 0.05;
 
@@ -25,17 +25,18 @@ final class Standard {
   private static final double LATENCY_ROOM = 2;
 
   private final DoctorOptions options;
-  private final Site site;
-  private final Map<String, Reading> typical = new HashMap<>();
+  private final Allocation allocation;
+  private final Map<String, LinkReading> typical = new HashMap<>();
 
-  Standard(DoctorOptions options, Site site, Collection<Measurement> measurements) {
+  SpeedLimits(
+      DoctorOptions options, Allocation allocation, Collection<PairMeasurement> measurements) {
     this.options = options;
-    this.site = site;
-    Map<String, List<Reading>> byKind = new HashMap<>();
-    for (Measurement each : measurements) {
+    this.allocation = allocation;
+    Map<String, List<LinkReading>> byKind = new HashMap<>();
+    for (PairMeasurement each : measurements) {
       if (each.overall().status() == Status.PASS) {
         byKind
-            .computeIfAbsent(site.kindOf(each.pair()), _ -> new ArrayList<>())
+            .computeIfAbsent(allocation.kindOf(each.pair()), _ -> new ArrayList<>())
             .add(each.overall());
       }
     }
@@ -43,29 +44,31 @@ final class Standard {
   }
 
   /** Not the median, since one bad node of three spoils most of the links. */
-  private static Reading bestQuartile(List<Reading> readings) {
+  private static LinkReading bestQuartile(List<LinkReading> readings) {
     int place = (readings.size() - 1) / 4;
-    double[] latencies = readings.stream().mapToDouble(Reading::latencyUs).sorted().toArray();
-    double[] bandwidths = readings.stream().mapToDouble(Reading::bandwidthGbs).sorted().toArray();
-    return Reading.timed(latencies[place], bandwidths[bandwidths.length - 1 - place]);
+    double[] latencies = readings.stream().mapToDouble(LinkReading::latencyUs).sorted().toArray();
+    double[] bandwidths =
+        readings.stream().mapToDouble(LinkReading::bandwidthGbs).sorted().toArray();
+    return LinkReading.timed(latencies[place], bandwidths[bandwidths.length - 1 - place]);
   }
 
   /** The measurement as one reading, whose status is slow if it falls short. */
-  Reading judge(Measurement measurement) {
-    Reading found = measurement.overall();
+  LinkReading judge(PairMeasurement measurement) {
+    LinkReading found = measurement.overall();
     String shortfall = found.status() == Status.PASS ? shortfall(measurement, found) : "";
     return shortfall.isEmpty()
         ? found
-        : new Reading(Status.SLOW, found.latencyUs(), found.bandwidthGbs(), shortfall);
+        : new LinkReading(Status.SLOW, found.latencyUs(), found.bandwidthGbs(), shortfall);
   }
 
-  private String shortfall(Measurement measurement, Reading found) {
-    Pair pair = measurement.pair();
-    boolean gpus = site.of(pair.low()).device().kind() == DeviceKind.CUDA && !site.sharesGpus();
+  private String shortfall(PairMeasurement measurement, LinkReading found) {
+    RankPair pair = measurement.pair();
+    boolean gpus =
+        allocation.of(pair.low()).device().kind() == DeviceKind.CUDA && !allocation.sharesGpus();
     double factor = limit(pair, options.slowFactor(), gpus ? FACTOR_ON_GPUS : FACTOR_ON_CPUS);
     double leastGbs = limit(pair, options.minBandwidthGbs(), LEAST_GBS);
     double mostUs = limit(pair, options.maxLatencyUs(), MOST_LATENCY_US);
-    Reading others = typical.getOrDefault(site.kindOf(pair), found);
+    LinkReading others = typical.getOrDefault(allocation.kindOf(pair), found);
     String bandwidth = number(found.bandwidthGbs()) + " GB/s" + measurement.slowDirection();
     String latency = "a latency of " + number(found.latencyUs()) + " us";
     if (found.bandwidthGbs() * factor < others.bandwidthGbs()) {
@@ -84,7 +87,7 @@ final class Standard {
   }
 
   /** NaN, which no figure falls short of, where a time shows only who else used the device. */
-  private double limit(Pair pair, @Nullable Double given, double byDefault) {
-    return Objects.requireNonNullElse(given, site.isRealLink(pair) ? byDefault : Double.NaN);
+  private double limit(RankPair pair, @Nullable Double given, double byDefault) {
+    return Objects.requireNonNullElse(given, allocation.isRealLink(pair) ? byDefault : Double.NaN);
   }
 }

@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** The facts of every rank. */
-final class Site {
+final class Allocation {
   static final String RANKSUM = "ranksum";
   static final String MPI = "MPI";
 
@@ -27,7 +27,7 @@ final class Site {
   private final Map<String, List<Place>> hosts;
   private final boolean sharesGpus;
 
-  Site(List<Place> places, List<RankFacts> facts) {
+  Allocation(List<Place> places, List<RankFacts> facts) {
     this.places = places;
     this.facts = facts;
     hosts = places.stream().collect(groupingBy(Place::host, LinkedHashMap::new, toList()));
@@ -37,16 +37,16 @@ final class Site {
   }
 
   /** Collective. */
-  static Site survey(Session session, String mpiVersion) {
+  static Allocation survey(Session session, String mpiVersion) {
     List<Place> places = session.ranks().places();
     Place self = places.get(session.ranks().rank());
-    Machine machine = Machine.here();
+    LinuxHost linux = LinuxHost.here();
     DeviceInfo device = session.device().info();
     Map<String, String> versions = new LinkedHashMap<>();
     versions.put(RANKSUM, Frame.version());
     versions.put("Java", Runtime.version().toString());
     versions.put(MPI, mpiVersion);
-    versions.putAll(machine.versions());
+    versions.putAll(linux.versions());
     for (var backend : session.backends()) {
       backend.facts().forEach((name, fact) -> versions.put(backend.name() + " " + name, fact));
     }
@@ -62,7 +62,7 @@ final class Site {
       topology = first ? own : null;
       versions.put("CUDA", Devices.cudaVersion());
       versions.put("NVIDIA driver", shared.driver());
-      gpuCpus = gpuIn(shared, device).map(gpu -> machine.cpusNear(gpu.pciBusId())).orElse("");
+      gpuCpus = gpuIn(shared, device).map(gpu -> linux.cpusNear(gpu.pciBusId())).orElse("");
     }
     versions.values().removeIf(String::isEmpty);
     RankFacts own =
@@ -70,13 +70,13 @@ final class Site {
             versions,
             device,
             topology,
-            machine.allowedCpus(),
+            linux.allowedCpus(),
             gpuCpus,
-            machine.freeSharedMemory(),
-            machine.lockableMemory(),
-            machine.ports(),
-            machine.usesRdma());
-    return new Site(places, session.gather(own));
+            linux.freeSharedMemory(),
+            linux.lockableMemory(),
+            linux.ports(),
+            linux.usesRdma());
+    return new Allocation(places, session.gather(own));
   }
 
   List<Place> places() {
@@ -114,7 +114,7 @@ final class Site {
   }
 
   /** Whether the pair's time is that of some hardware between them, and not of a shared device. */
-  boolean isRealLink(Pair pair) {
+  boolean isRealLink(RankPair pair) {
     return !pair.low().host().equals(pair.high().host())
         || (onGpus() && !sharesGpus && pair.route() != Route.BETWEEN_NODES);
   }
@@ -122,7 +122,7 @@ final class Site {
   /**
    * The same for pairs that should be equally fast. NVLink widths are alike, so a lost one shows.
    */
-  String kindOf(Pair pair) {
+  String kindOf(RankPair pair) {
     Set<String> uuids = Set.copyOf(pair.ends().stream().map(at -> of(at).device().uuid()).toList());
     String path =
         topologyOf(pair.low()).stream()

@@ -13,13 +13,13 @@ import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 
 /** Made-up clusters of GPU nodes, healthy unless a test changes a rank. */
-final class Sites {
+final class Allocations {
   static final RankFacts.Port INFINIBAND = new RankFacts.Port("mlx5_0:1", "InfiniBand", true, "");
 
   /** One rank's facts, to be changed. */
   static final class Draft {
     final Map<String, String> versions =
-        new HashMap<>(Map.of(Site.MPI, "4.1.4", "NVIDIA driver", "580"));
+        new HashMap<>(Map.of(Allocation.MPI, "4.1.4", "NVIDIA driver", "580"));
     String uuid = "";
     boolean mps;
     int nvlinks = 18;
@@ -31,7 +31,7 @@ final class Sites {
     boolean rdmaOpen = true;
   }
 
-  private Sites() {}
+  private Allocations() {}
 
   static List<Place> places(int... ranksByNode) {
     List<Place> places = new ArrayList<>();
@@ -43,7 +43,7 @@ final class Sites {
     return places;
   }
 
-  static Site site(List<Place> places, BiConsumer<Place, Draft> change) {
+  static Allocation allocation(List<Place> places, BiConsumer<Place, Draft> change) {
     List<Draft> drafts = new ArrayList<>();
     for (Place place : places) {
       drafts.add(new Draft());
@@ -58,7 +58,7 @@ final class Sites {
     // The first two GPUs are bridged, and the others reach each other over PCIe.
     List<Topology.Link> links = List.of(new Topology.Link("GPU-0", "GPU-1", "NV12", ""));
     Topology topology = new Topology("580", gpus, links, "");
-    return new Site(
+    return new Allocation(
         places,
         IntStream.range(0, places.size()).mapToObj(r -> facts(drafts.get(r), topology)).toList());
   }

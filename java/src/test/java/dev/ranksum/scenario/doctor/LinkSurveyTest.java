@@ -12,19 +12,19 @@ import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
 
 /** From simulated links, through the retests, to the culprit's name. */
-class ExaminationTest {
+class LinkSurveyTest {
   private static final DoctorOptions DEFAULTS =
       new DoctorOptions(Duration.ZERO, 1, null, null, null);
-  private static final Reading FAST = Reading.timed(2, 40);
-  private static final Reading SLOW = Reading.timed(2, 10);
-  private static final Reading CUT = Reading.failed(Status.HANG, "no answer");
+  private static final LinkReading FAST = LinkReading.timed(2, 40);
+  private static final LinkReading SLOW = LinkReading.timed(2, 10);
+  private static final LinkReading CUT = LinkReading.failed(Status.HANG, "no answer");
 
   /** What a rank sees when it sends to another. */
-  private interface Links extends BiFunction<Place, Place, Reading> {}
+  private interface Links extends BiFunction<Place, Place, LinkReading> {}
 
   @Test
   void evenLinksRaiseNothing() {
-    assertThat(between((a, _) -> Reading.timed(2 + a.node(), 40 - 5 * a.node()), 2, 2, 2))
+    assertThat(between((a, _) -> LinkReading.timed(2 + a.node(), 40 - 5 * a.node()), 2, 2, 2))
         .isEmpty();
   }
 
@@ -51,16 +51,16 @@ class ExaminationTest {
 
   @Test
   void twoNodesAloneAreHeldToTheFixedLimits() {
-    assertThat(only(between((_, _) -> Reading.timed(30, 0.01), 2, 2), Status.SLOW))
+    assertThat(only(between((_, _) -> LinkReading.timed(30, 0.01), 2, 2), Status.SLOW))
         .startsWith("the link between node-a and node-b is slow: 0.01 GB/s, under the limit")
         .contains("third node");
-    assertThat(only(between((_, _) -> Reading.timed(9000, 1), 1, 1), Status.SLOW))
+    assertThat(only(between((_, _) -> LinkReading.timed(9000, 1), 1, 1), Status.SLOW))
         .contains("--max-latency");
   }
 
   @Test
   void aNetworkThatIsSlowEverywhereBlamesNoNode() {
-    assertThat(only(between((_, _) -> Reading.timed(30, 0.01), 1, 1, 1), Status.SLOW))
+    assertThat(only(between((_, _) -> LinkReading.timed(30, 0.01), 1, 1, 1), Status.SLOW))
         .startsWith("the whole network is slow");
   }
 
@@ -70,14 +70,15 @@ class ExaminationTest {
     assertThat(between((from, _) -> from.node() == 0 && seen.add(from) ? SLOW : FAST, 1, 1, 1))
         .isEmpty();
     seen.clear();
-    Reading wrong = Reading.failed(Status.WRONG, "changed");
+    LinkReading wrong = LinkReading.failed(Status.WRONG, "changed");
     Links once = (from, _) -> from.node() == 0 && seen.add(from) ? wrong : FAST;
     assertThat(only(between(once, 1, 1, 1), Status.WRONG)).contains("corrupts data");
   }
 
   @Test
   void inANodeARankALinkAndTheWholeNodeAreToldApart() {
-    Links lagging = (a, b) -> a.jobRank() == 5 || b.jobRank() == 5 ? Reading.timed(9, 40) : FAST;
+    Links lagging =
+        (a, b) -> a.jobRank() == 5 || b.jobRank() == 5 ? LinkReading.timed(9, 40) : FAST;
     assertThat(only(examine(Route.IN_NODE, lagging, 4, 4), Status.SLOW))
         .startsWith("rank 5 (node-b) is slow: a latency of 9 us where others have 2");
     Links oneCut = (a, b) -> a.jobRank() * b.jobRank() == 6 ? CUT : FAST;
@@ -104,8 +105,9 @@ class ExaminationTest {
 
   @Test
   void ranksOnOneGpuAreJudgedOnlyByLimitsThatTheUserGives() {
-    Site shared = Sites.site(Sites.places(2), (_, draft) -> draft.uuid = "GPU-0");
-    Links timeSliced = (_, _) -> Reading.timed(8000, 1);
+    Allocation shared =
+        Allocations.allocation(Allocations.places(2), (_, draft) -> draft.uuid = "GPU-0");
+    Links timeSliced = (_, _) -> LinkReading.timed(8000, 1);
     assertThat(examine(DEFAULTS, shared, Route.IN_NODE, timeSliced)).isEmpty();
     DoctorOptions strict = new DoctorOptions(Duration.ZERO, 1, null, 100.0, null);
     assertThat(examine(strict, shared, Route.IN_NODE, timeSliced)).hasSize(1);
@@ -121,19 +123,24 @@ class ExaminationTest {
   }
 
   private static List<Concern> examine(Route route, Links links, int... ranksByNode) {
-    return examine(DEFAULTS, Sites.site(Sites.places(ranksByNode), (_, _) -> {}), route, links);
+    return examine(
+        DEFAULTS,
+        Allocations.allocation(Allocations.places(ranksByNode), (_, _) -> {}),
+        route,
+        links);
   }
 
-  private static List<Concern> examine(DoctorOptions options, Site site, Route route, Links links) {
-    Examination examination =
-        new Examination(
-            options, site, round -> round.stream().map(p -> measure(p, links)).toList());
-    examination.run(Schedule.pairs(site.places(), route));
-    return Blame.of(route, examination.verdicts(), site.places());
+  private static List<Concern> examine(
+      DoctorOptions options, Allocation allocation, Route route, Links links) {
+    LinkSurvey survey =
+        new LinkSurvey(
+            options, allocation, round -> round.stream().map(p -> measure(p, links)).toList());
+    survey.run(PairSchedule.pairs(allocation.places(), route));
+    return CulpritFinder.of(route, survey.verdicts(), allocation.places());
   }
 
-  private static Measurement measure(Pair pair, Links links) {
-    return new Measurement(
+  private static PairMeasurement measure(RankPair pair, Links links) {
+    return new PairMeasurement(
         pair, links.apply(pair.low(), pair.high()), links.apply(pair.high(), pair.low()));
   }
 }

@@ -1,9 +1,9 @@
 package dev.ranksum.scenario.doctor;
 
 /** What both ends of a pair saw. */
-record Measurement(Pair pair, Reading low, Reading high) {
-  Measurement with(Measurement later) {
-    return new Measurement(pair, low.with(later.low), high.with(later.high));
+record PairMeasurement(RankPair pair, LinkReading low, LinkReading high) {
+  PairMeasurement with(PairMeasurement later) {
+    return new PairMeasurement(pair, low.with(later.low), high.with(later.high));
   }
 
   /** Such as " out of rank 3" if one direction is far slower than the other; else empty. */
@@ -17,9 +17,9 @@ record Measurement(Pair pair, Reading low, Reading high) {
   }
 
   /** The worse end's status and fault, the latency, and the slower direction's bandwidth. */
-  Reading overall() {
-    Reading both = low.with(high);
+  LinkReading overall() {
+    LinkReading both = low.with(high);
     double slower = Math.min(low.bandwidthGbs(), high.bandwidthGbs());
-    return new Reading(both.status(), both.latencyUs(), slower, both.fault());
+    return new LinkReading(both.status(), both.latencyUs(), slower, both.fault());
   }
 }

@@ -16,34 +16,36 @@ import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The site and the link matrices, as lines for a terminal. */
-final class Listing {
+/** The allocation and the link matrices, as lines for a terminal. */
+final class DoctorPrintout {
   private static final int MOST_RANKS_IN_MATRIX = 32;
   private static final String CELL = "%9s";
 
-  private Listing() {}
+  private DoctorPrintout() {}
 
   /** Hosts with the same versions are listed together. */
-  static List<String> site(Site site) {
+  static List<String> allocation(Allocation allocation) {
     List<String> lines = new ArrayList<>();
     Map<Map<String, String>, List<String>> alike = new LinkedHashMap<>();
-    site.hosts()
+    allocation
+        .hosts()
         .forEach(
             (host, ranks) ->
                 alike
-                    .computeIfAbsent(site.of(ranks.getFirst()).versions(), _ -> new ArrayList<>())
+                    .computeIfAbsent(
+                        allocation.of(ranks.getFirst()).versions(), _ -> new ArrayList<>())
                     .add(host));
     alike.forEach(
         (versions, hosts) -> {
           lines.add("versions on " + String.join(", ", hosts));
           versions.forEach((name, version) -> lines.add("  %-14s %s".formatted(name, version)));
         });
-    site.hosts().forEach((host, ranks) -> lines.addAll(host(site, host, ranks)));
+    allocation.hosts().forEach((host, ranks) -> lines.addAll(host(allocation, host, ranks)));
     return lines;
   }
 
-  private static List<String> host(Site site, String host, List<Place> ranks) {
-    RankFacts first = site.of(ranks.getFirst());
+  private static List<String> host(Allocation allocation, String host, List<Place> ranks) {
+    RankFacts first = allocation.of(ranks.getFirst());
     String ports =
         first.ports().stream()
             .map(p -> "%s %s %s".formatted(p.name(), p.layer(), p.active() ? p.rate() : "down"))
@@ -54,7 +56,7 @@ final class Listing {
             .formatted(
                 host, first.sharedMemoryBytes() / Sizes.MIB, ports.isEmpty() ? "none" : ports));
     for (Place rank : ranks) {
-      DeviceInfo device = site.of(rank).device();
+      DeviceInfo device = allocation.of(rank).device();
       String gpu =
           "; GPU %s, %s, %s, %s"
               .formatted(
@@ -64,9 +66,11 @@ final class Listing {
                   device.underMps() ? "under MPS" : "no MPS");
       lines.add(
           "  rank %s: CPUs %s%s"
-              .formatted(rank.jobRank(), site.of(rank).cpus(), site.onGpus() ? gpu : ""));
+              .formatted(
+                  rank.jobRank(), allocation.of(rank).cpus(), allocation.onGpus() ? gpu : ""));
     }
-    site.topologyOf(ranks.getFirst())
+    allocation
+        .topologyOf(ranks.getFirst())
         .filter(topology -> !topology.problem().isEmpty())
         .ifPresent(topology -> lines.add("  topology not read: " + topology.problem()));
     return lines;

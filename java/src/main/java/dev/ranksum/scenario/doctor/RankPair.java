@@ -4,9 +4,9 @@ import dev.ranksum.job.Place;
 import java.util.List;
 
 /** Two ranks, the lower first; or one rank twice, for its link to host memory. */
-record Pair(Place low, Place high) {
-  static Pair of(Place one, Place other) {
-    return one.jobRank() <= other.jobRank() ? new Pair(one, other) : new Pair(other, one);
+record RankPair(Place low, Place high) {
+  static RankPair of(Place one, Place other) {
+    return one.jobRank() <= other.jobRank() ? new RankPair(one, other) : new RankPair(other, one);
   }
 
   Route route() {

@@ -9,47 +9,47 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ScheduleTest {
+class PairScheduleTest {
   @ParameterizedTest
   @ValueSource(ints = {2, 3, 4, 7, 8, 16})
   void everyPairOfANodeMeetsOnceInTheFewestRounds(int ranks) {
-    List<Pair> pairs = Schedule.pairs(Sites.places(ranks, ranks), Route.IN_NODE);
+    List<RankPair> pairs = PairSchedule.pairs(Allocations.places(ranks, ranks), Route.IN_NODE);
     assertThat(pairs).doesNotHaveDuplicates().hasSize(ranks * (ranks - 1));
     assertThat(pairs).allMatch(pair -> pair.route() == Route.IN_NODE);
-    assertThat(Schedule.rounds(pairs))
+    assertThat(PairSchedule.rounds(pairs))
         .hasSize(ranks - 1 + ranks % 2)
-        .allSatisfy(ScheduleTest::assertDisjoint);
+        .allSatisfy(PairScheduleTest::assertDisjoint);
   }
 
   @ParameterizedTest
   @ValueSource(ints = {2, 3, 5, 64})
   void everyPairOfNodesMeetsOnEveryRail(int nodes) {
-    List<Place> places = Sites.places(IntStream.generate(() -> 8).limit(nodes).toArray());
-    List<Pair> pairs = Schedule.pairs(places, Route.BETWEEN_NODES);
+    List<Place> places = Allocations.places(IntStream.generate(() -> 8).limit(nodes).toArray());
+    List<RankPair> pairs = PairSchedule.pairs(places, Route.BETWEEN_NODES);
     assertThat(pairs).doesNotHaveDuplicates().hasSize(4 * nodes * (nodes - 1));
     assertThat(pairs).allMatch(pair -> pair.low().localRank() == pair.high().localRank());
-    assertThat(Schedule.rounds(pairs))
+    assertThat(PairSchedule.rounds(pairs))
         .hasSize(nodes - 1 + nodes % 2)
-        .allSatisfy(ScheduleTest::assertDisjoint);
+        .allSatisfy(PairScheduleTest::assertDisjoint);
   }
 
   @Test
   void noRankOfUnequalNodesIsLeftOut() {
-    List<Place> places = Sites.places(3, 1);
-    List<Pair> pairs = Schedule.pairs(places, Route.BETWEEN_NODES);
+    List<Place> places = Allocations.places(3, 1);
+    List<RankPair> pairs = PairSchedule.pairs(places, Route.BETWEEN_NODES);
     assertThat(pairs.stream().flatMap(pair -> pair.ends().stream())).containsAll(places);
-    assertThat(Schedule.rounds(pairs)).allSatisfy(ScheduleTest::assertDisjoint);
+    assertThat(PairSchedule.rounds(pairs)).allSatisfy(PairScheduleTest::assertDisjoint);
   }
 
   @Test
   void aQuietRoundHasOnePairOnANode() {
-    List<Pair> pairs = Schedule.pairs(Sites.places(4, 4), Route.IN_NODE);
-    assertThat(Schedule.quietRounds(pairs))
+    List<RankPair> pairs = PairSchedule.pairs(Allocations.places(4, 4), Route.IN_NODE);
+    assertThat(PairSchedule.quietRounds(pairs))
         .hasSize(6)
         .allSatisfy(round -> assertThat(round).extracting(p -> p.low().node()).containsOnly(0, 1));
   }
 
-  private static void assertDisjoint(List<Pair> round) {
+  private static void assertDisjoint(List<RankPair> round) {
     assertThat(round.stream().flatMap(pair -> pair.ends().stream())).doesNotHaveDuplicates();
   }
 }

@@ -8,21 +8,21 @@ import dev.ranksum.data.Status;
  * @param latencyUs half a round trip
  * @param bandwidthGbs of what this end sent
  */
-record Reading(Status status, double latencyUs, double bandwidthGbs, String fault) {
-  static final Reading IDLE = timed(0, 0);
+record LinkReading(Status status, double latencyUs, double bandwidthGbs, String fault) {
+  static final LinkReading IDLE = timed(0, 0);
 
-  static Reading timed(double latencyUs, double bandwidthGbs) {
-    return new Reading(Status.PASS, latencyUs, bandwidthGbs, "");
+  static LinkReading timed(double latencyUs, double bandwidthGbs) {
+    return new LinkReading(Status.PASS, latencyUs, bandwidthGbs, "");
   }
 
-  static Reading failed(Status status, String fault) {
-    return new Reading(status, 0, 0, fault);
+  static LinkReading failed(Status status, String fault) {
+    return new LinkReading(status, 0, 0, fault);
   }
 
   /** Noise only ever slows a link, so the best figures count; a fault is never forgotten. */
-  Reading with(Reading later) {
-    Reading worse = later.status.compareTo(status) > 0 ? later : this;
-    return new Reading(
+  LinkReading with(LinkReading later) {
+    LinkReading worse = later.status.compareTo(status) > 0 ? later : this;
+    return new LinkReading(
         worse.status,
         lowest(latencyUs, later.latencyUs),
         Math.max(bandwidthGbs, later.bandwidthGbs),

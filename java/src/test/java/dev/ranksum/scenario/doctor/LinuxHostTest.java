@@ -11,7 +11,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class MachineTest {
+class LinuxHostTest {
   @TempDir Path root;
 
   @Test
@@ -24,21 +24,21 @@ class MachineTest {
     write("sys/class/infiniband/mlx5_0/ports/1/state", "4: ACTIVE\n");
     write("sys/class/infiniband/mlx5_0/ports/1/link_layer", "InfiniBand\n");
     write("sys/class/infiniband/mlx5_1/ports/1/state", "1: DOWN\n");
-    Machine machine = new Machine(root, Map.of());
-    assertThat(Machine.cpuSet(machine.allowedCpus()).stream()).containsExactly(0, 1, 2, 3, 8);
-    assertThat(machine.lockableMemory()).isEqualTo(8388608);
-    assertThat(machine.versions()).containsEntry("libmpi", "libmpi.so.40.30.4");
-    assertThat(machine.cpusNear("00000000:4B:00.0")).isEqualTo("0-31");
-    assertThat(machine.ports())
-        .containsExactly(Sites.INFINIBAND, new RankFacts.Port("mlx5_1:1", "", false, ""));
+    LinuxHost linux = new LinuxHost(root, Map.of());
+    assertThat(LinuxHost.cpuSet(linux.allowedCpus()).stream()).containsExactly(0, 1, 2, 3, 8);
+    assertThat(linux.lockableMemory()).isEqualTo(8388608);
+    assertThat(linux.versions()).containsEntry("libmpi", "libmpi.so.40.30.4");
+    assertThat(linux.cpusNear("00000000:4B:00.0")).isEqualTo("0-31");
+    assertThat(linux.ports())
+        .containsExactly(Allocations.INFINIBAND, new RankFacts.Port("mlx5_1:1", "", false, ""));
   }
 
   @Test
   void whatIsAbsentIsEmpty() {
-    Machine machine = new Machine(root, Map.of());
-    assertThat(machine.ports()).isEmpty();
-    assertThat(machine.usesRdma()).isFalse();
-    assertThat(machine.freeSharedMemory()).isZero();
+    LinuxHost linux = new LinuxHost(root, Map.of());
+    assertThat(linux.ports()).isEmpty();
+    assertThat(linux.usesRdma()).isFalse();
+    assertThat(linux.freeSharedMemory()).isZero();
   }
 
   @ParameterizedTest
@@ -58,7 +58,7 @@ class MachineTest {
     Files.createSymbolicLink(descriptors.resolve("7"), Path.of("/dev/infiniband/uverbs0"));
     Map<String, String> settings =
         Map.of("OMPI_MCA_pml", pml, "OMPI_MCA_btl", btl, "UCX_TLS", transports);
-    assertThat(new Machine(root, settings).usesRdma()).isEqualTo(used);
+    assertThat(new LinuxHost(root, settings).usesRdma()).isEqualTo(used);
   }
 
   private void write(String file, String text) throws IOException {

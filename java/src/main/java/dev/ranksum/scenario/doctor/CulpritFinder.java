@@ -19,17 +19,17 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Explains the bad links of one route by as few nodes, ranks and links as it can. */
-final class Blame {
+final class CulpritFinder {
   private final Route route;
-  private final Map<Pair, Reading> verdicts;
+  private final Map<RankPair, LinkReading> verdicts;
   private final List<Place> places;
-  private final Set<Pair> unexplained = new LinkedHashSet<>();
+  private final Set<RankPair> unexplained = new LinkedHashSet<>();
   private final Set<Place> passedRanks = new HashSet<>();
   private final Set<Integer> passedNodes = new HashSet<>();
   private final Set<Set<Integer>> passedNodePairs = new HashSet<>();
   private final List<Concern> concerns = new ArrayList<>();
 
-  private Blame(Route route, Map<Pair, Reading> verdicts, List<Place> places) {
+  private CulpritFinder(Route route, Map<RankPair, LinkReading> verdicts, List<Place> places) {
     this.route = route;
     this.verdicts = verdicts;
     this.places = places;
@@ -45,22 +45,22 @@ final class Blame {
         });
   }
 
-  static List<Concern> of(Route route, Map<Pair, Reading> verdicts, List<Place> places) {
-    Blame blame = new Blame(route, verdicts, places);
+  static List<Concern> of(Route route, Map<RankPair, LinkReading> verdicts, List<Place> places) {
+    CulpritFinder finder = new CulpritFinder(route, verdicts, places);
     if (route == Route.BETWEEN_NODES) {
-      blame.blameNetwork();
+      finder.blameNetwork();
     }
     if (route != Route.TO_HOST) {
-      blame.blameNodes();
+      finder.blameNodes();
     }
-    blame.blameRanks();
+    finder.blameRanks();
     if (route == Route.BETWEEN_NODES) {
-      blame.blameNodePairs();
+      finder.blameNodePairs();
     }
-    for (Pair pair : List.copyOf(blame.unexplained)) {
-      blame.charge("link", null, "the link between " + pair, List.of(pair));
+    for (RankPair pair : List.copyOf(finder.unexplained)) {
+      finder.charge("link", null, "the link between " + pair, List.of(pair));
     }
-    return blame.concerns;
+    return finder.concerns;
   }
 
   private void blameNetwork() {
@@ -72,7 +72,7 @@ final class Blame {
   /** One bad link has two ends, so it takes two to convict either. */
   private void blameNodes() {
     for (int node : nodesIn(bad(_ -> true))) {
-      List<Pair> bad = bad(pair -> pair.touchesNode(node));
+      List<RankPair> bad = bad(pair -> pair.touchesNode(node));
       boolean several = route == Route.IN_NODE ? bad.size() > 1 : nodesIn(bad).size() > 2;
       if (several && !passedNodes.contains(node)) {
         charge("node", null, "node " + nameOf(node), bad);
@@ -82,7 +82,7 @@ final class Blame {
 
   private void blameRanks() {
     for (Place rank : places) {
-      List<Pair> bad = passedRanks.contains(rank) ? List.of() : bad(pair -> pair.has(rank));
+      List<RankPair> bad = passedRanks.contains(rank) ? List.of() : bad(pair -> pair.has(rank));
       long witnesses = bad.stream().filter(p -> passedRanks.contains(p.opposite(rank))).count();
       if (route == Route.TO_HOST ? !bad.isEmpty() : witnesses > 1) {
         charge("rank", rank.jobRank(), rank.toString(), bad);
@@ -92,19 +92,19 @@ final class Blame {
 
   private void blameNodePairs() {
     bad(pair -> !passedNodePairs.contains(nodesOf(pair))).stream()
-        .collect(groupingBy(Blame::nodesOf, LinkedHashMap::new, toList()))
+        .collect(groupingBy(CulpritFinder::nodesOf, LinkedHashMap::new, toList()))
         .values()
         .forEach(
             bad -> {
-              Pair one = bad.getFirst();
+              RankPair one = bad.getFirst();
               String ends = nameOf(one.low().node()) + " and " + nameOf(one.high().node());
               charge("link", null, "the link between " + ends, bad);
             });
   }
 
-  private void charge(String kind, @Nullable Integer rank, String subject, List<Pair> bad) {
+  private void charge(String kind, @Nullable Integer rank, String subject, List<RankPair> bad) {
     bad.forEach(unexplained::remove);
-    Pair worst =
+    RankPair worst =
         bad.stream().max(Comparator.comparing(pair -> verdict(pair).status())).orElseThrow();
     Status status = verdict(worst).status();
     String what =
@@ -125,7 +125,7 @@ final class Blame {
     concerns.add(new Concern(status, kind, rank, text));
   }
 
-  private String remedy(String kind, Pair pair, Status status) {
+  private String remedy(String kind, RankPair pair, Status status) {
     String network =
         status == Status.HANG
             ? "cables, routes, firewalls and MTU"
@@ -148,11 +148,11 @@ final class Blame {
     };
   }
 
-  private List<Pair> bad(Predicate<Pair> test) {
+  private List<RankPair> bad(Predicate<RankPair> test) {
     return unexplained.stream().filter(test).toList();
   }
 
-  private Reading verdict(Pair pair) {
+  private LinkReading verdict(RankPair pair) {
     return Objects.requireNonNull(verdicts.get(pair));
   }
 
@@ -163,11 +163,11 @@ final class Blame {
     return split ? host + "/" + node : host;
   }
 
-  private static Set<Integer> nodesOf(Pair pair) {
+  private static Set<Integer> nodesOf(RankPair pair) {
     return Set.copyOf(List.of(pair.low().node(), pair.high().node()));
   }
 
-  private static List<Integer> nodesIn(List<Pair> pairs) {
+  private static List<Integer> nodesIn(List<RankPair> pairs) {
     return pairs.stream().flatMap(pair -> nodesOf(pair).stream()).distinct().sorted().toList();
   }
 }

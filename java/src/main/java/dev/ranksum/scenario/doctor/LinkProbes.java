@@ -10,14 +10,14 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Runs rounds of disjoint pairs on the real job. Everything here is collective. */
-final class Probes {
+final class LinkProbes {
   private final Session session;
   private final Ranks ranks;
   private final KernelProbe kernels;
   private final @Nullable NetworkProbe network;
   private long rounds;
 
-  Probes(Session session, Duration patience) {
+  LinkProbes(Session session, Duration patience) {
     this.session = session;
     ranks = session.ranks();
     kernels = new KernelProbe(session, patience);
@@ -26,25 +26,25 @@ final class Probes {
   }
 
   /** Measures pairs of one route, and gives every rank all the measurements. */
-  List<Measurement> round(List<Pair> pairs) {
+  List<PairMeasurement> round(List<RankPair> pairs) {
     rounds++;
     Route route = pairs.getFirst().route();
     ranks.watchdog().enter("the test of " + route.title);
     // Rank 0 may have been writing results, which must not count against its partner's patience.
     ranks.barrier();
     Place self = ranks.places().get(ranks.rank());
-    Reading own =
+    LinkReading own =
         pairs.stream()
             .filter(pair -> pair.has(self))
             .findFirst()
             .map(pair -> measure(route, pair.opposite(self)))
-            .orElse(Reading.IDLE);
-    List<Reading> all = session.gather(own);
+            .orElse(LinkReading.IDLE);
+    List<LinkReading> all = session.gather(own);
     if (route == Route.BETWEEN_NODES && all.stream().anyMatch(one -> one.status() != Status.PASS)) {
       Objects.requireNonNull(network).reopen();
     }
     return pairs.stream()
-        .map(p -> new Measurement(p, all.get(p.low().jobRank()), all.get(p.high().jobRank())))
+        .map(p -> new PairMeasurement(p, all.get(p.low().jobRank()), all.get(p.high().jobRank())))
         .toList();
   }
 
@@ -55,7 +55,7 @@ final class Probes {
     kernels.close();
   }
 
-  private Reading measure(Route route, Place peer) {
+  private LinkReading measure(Route route, Place peer) {
     return route == Route.BETWEEN_NODES
         ? Objects.requireNonNull(network).measure(peer.jobRank())
         : kernels.measure(peer, rounds);
