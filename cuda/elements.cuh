@@ -1,6 +1,9 @@
 // Element types and operations. The numbers are NCCL's, as in ElementType and ReduceOp in Java.
 #pragma once
 
+#include <limits>
+#include <type_traits>
+
 #include "platform.cuh"
 
 namespace ranksum {
@@ -19,11 +22,13 @@ enum TypeCode : u32 {
 };
 enum OpCode : u32 { kSum, kProd, kMax, kMin, kAvg };
 
-// An element type: how it is stored, and the wide type that it is accumulated in.
+// An element type: how it is stored, the wide type that it is accumulated in, and its format.
 template <class T>
 struct Native {
   using Stored = T;
   using Wide = T;
+  static constexpr bool kIsFloat = std::is_floating_point_v<T>;
+  static constexpr int kFractionBits = std::numeric_limits<T>::digits - kIsFloat;
   RS_STATIC Wide widen(Stored value) { return value; }
   RS_STATIC Stored narrow(Wide value) { return value; }
 };
@@ -31,6 +36,8 @@ struct Native {
 struct Half {
   using Stored = u16;
   using Wide = float;
+  static constexpr bool kIsFloat = true;
+  static constexpr int kFractionBits = 10;
   RS_STATIC Wide widen(Stored bits) { return halfToFloat(bits); }
   RS_STATIC Stored narrow(Wide value) { return floatToHalf(value); }
 };
@@ -38,6 +45,8 @@ struct Half {
 struct Bfloat16 {
   using Stored = u16;
   using Wide = float;
+  static constexpr bool kIsFloat = true;
+  static constexpr int kFractionBits = 7;
   RS_STATIC Wide widen(Stored bits) { return bfloat16ToFloat(bits); }
   RS_STATIC Stored narrow(Wide value) { return floatToBfloat16(value); }
 };
@@ -45,7 +54,7 @@ struct Bfloat16 {
 // Calls visit with a value of the element type that has this code.
 template <class Visitor>
 RS_INLINE auto withElement(u32 type, Visitor visit) {
-  switch (type) {
+  switch (TypeCode(type)) {
     case kInt8: return visit(Native<int8_t>{});
     case kUint8: return visit(Native<uint8_t>{});
     case kInt32: return visit(Native<int32_t>{});
@@ -55,8 +64,10 @@ RS_INLINE auto withElement(u32 type, Visitor visit) {
     case kHalf: return visit(Half{});
     case kFloat: return visit(Native<float>{});
     case kDouble: return visit(Native<double>{});
-    default: return visit(Bfloat16{});
+    case kBfloat16: return visit(Bfloat16{});
   }
+  // The compiler warns of a code without a case, and Java passes no other.
+  __builtin_unreachable();
 }
 
 }  // namespace ranksum

@@ -16,18 +16,18 @@ RS_INLINE float fraction(u64 bits) { return float(u32(bits >> 40)) * 0x1p-24f; }
 RS_INLINE float factor(u64 bits) { return (bits & 1 ? -1.0f : 1.0f) * (1 + 3 * fraction(bits)); }
 
 RS_INLINE void put(void* matrix, u32 type, u64 index, float value) {
-  if (type == kFloat) {
-    static_cast<float*>(matrix)[index] = value;
-  } else {
-    static_cast<u16*>(matrix)[index] =
-        type == kHalf ? Half::narrow(value) : Bfloat16::narrow(value);
-  }
+  withElement(type, [=](auto element) {
+    using Element = decltype(element);
+    static_cast<typename Element::Stored*>(matrix)[index] =
+        Element::narrow(typename Element::Wide(value));
+  });
 }
 
 RS_INLINE float get(const void* matrix, u32 type, u64 index) {
-  if (type == kFloat) return static_cast<const float*>(matrix)[index];
-  u16 bits = static_cast<const u16*>(matrix)[index];
-  return type == kHalf ? Half::widen(bits) : Bfloat16::widen(bits);
+  return withElement(type, [=](auto element) {
+    using Element = decltype(element);
+    return float(Element::widen(static_cast<const typename Element::Stored*>(matrix)[index]));
+  });
 }
 
 }  // namespace

@@ -34,8 +34,10 @@ struct WordOf {
     Stored lane[kLanes];
   };
   struct Total {
-    Wide lane[16 / sizeof(Wide)];
+    Wide lane[sizeof(Partial) / sizeof(Wide)];
   };
+  static_assert(kLanes * sizeof(Stored) == sizeof(u64), "a word holds whole elements");
+  static_assert(kLanes * sizeof(Wide) <= sizeof(Partial), "a word's totals must fit in a Partial");
 
   RS_STATIC Partial start(u64 word) {
     Narrow in = bitCast<Narrow>(word);

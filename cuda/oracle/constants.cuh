@@ -87,11 +87,22 @@ struct Lanes {
   RS_STATIC Word whereSet(Word signs) { return ((signs & kSigns) >> (kBits - 1)) * kLane; }
 };
 
-template <class Element, class Bits, class Word, int kFractionBits>
-struct FloatLanes : Lanes<Bits, Word> {
-  using Base = Lanes<Bits, Word>;
+template <int kBytes>
+using Unsigned = std::conditional_t<
+    kBytes == 1, uint8_t,
+    std::conditional_t<kBytes == 2, u16, std::conditional_t<kBytes == 4, u32, u64>>>;
+
+template <int kBytes>
+using LanesOf = Lanes<Unsigned<kBytes>, Unsigned<kBytes == 8 ? 8 : 4>>;
+
+template <class Element>
+struct FloatLanes : LanesOf<sizeof(typename Element::Stored)> {
+  using Base = LanesOf<sizeof(typename Element::Stored)>;
+  using Bits = typename Base::Bits;
+  using Word = typename Base::Word;
   using Wide = typename Element::Wide;
-  static constexpr int kFraction = kFractionBits;
+  static constexpr int kFraction = Element::kFractionBits;
+  static constexpr int kExponentBits = Base::kBits - 1 - kFraction;
   static constexpr Word kFractions = Base::kOnes * ((Word(1) << kFraction) - 1);
   static constexpr Word kExponents = Word(~(Base::kSigns | kFractions));
   static constexpr Word kUnity = kExponents & kExponents >> 1;

@@ -71,11 +71,11 @@ struct Floats {
   // word two seats hold a huge value and its negative: then the order of summation shows in the
   // result even if 16-bit values are added in 32 bits.
   RS_STATIC Within<L> rounding(const PatternConstants& constants, const Draws& draws, u64 word) {
-    constexpr bool kNarrow = L::kBits == 16;
+    constexpr bool kNarrow = sizeof(Wide) > sizeof(typename L::Bits);
     constexpr u32 kHugeBy = kNarrow ? 26 : 14;
     u32 hash = draws.hash(word), seat = draws.seat(word);
     bool cancels = word % 8 == 7 && constants.contributors > 2;
-    u32 lowest = cancels && constants.type == kHalf ? 1 : lowestExponent(constants, hash);
+    u32 lowest = cancels && L::kExponentBits < 8 ? 1 : lowestExponent(constants, hash);
     Word first = draw(hash, lowest) & ~(kDoubling >> 1), huge = (lowest + kHugeBy) * kDoubling;
     Word step = (L::fill(remix(hash)) & Word(constants.spreadMask) & L::kLane) | 1;
     Within<L> cell{};

@@ -17,13 +17,11 @@ RS_INLINE u64 digestOf(u32 bits, u32 hash) { return u64(bits) * (hash | 1); }
 RS_INLINE u64 digestOf(u64 bits, u32 hash) { return (bits ^ bits >> 32) * (u64(hash) << 1 | 1); }
 
 RS_INLINE bool isNan(u32 type, u64 bits) {
-  switch (type) {
-    case kHalf: return (bits & 0x7fff) > 0x7c00;
-    case kBfloat16: return (bits & 0x7fff) > 0x7f80;
-    case kFloat: return (bits & 0x7fffffff) > 0x7f800000;
-    case kDouble: return bits << 1 > 0x7ffull << 53;
-    default: return false;
-  }
+  return withElement(type, [=](auto element) {
+    using Stored = typename decltype(element)::Stored;
+    auto value = element.widen(bitCast<Stored>(Unsigned<sizeof(Stored)>(bits)));
+    return value != value;
+  });
 }
 
 // Counts up to 8 bytes of elements from `index` on. Those that are not zero in `wrong` or `changed`

@@ -76,19 +76,20 @@ RS_INLINE auto withFloats(u32 shape, Visitor visit) {
 // Calls visit with a value of the constants' pattern type.
 template <class Visitor>
 RS_INLINE auto withPattern(const PatternConstants& constants, Visitor visit) {
-  switch (constants.type) {
+  switch (TypeCode(constants.type)) {
+    // Signed and unsigned integers share their code.
     case kInt8:
-    case kUint8: return withIntegers<Lanes<uint8_t, u32>>(constants.shape, visit);
+    case kUint8: return withIntegers<LanesOf<1>>(constants.shape, visit);
     case kInt32:
-    case kUint32: return withIntegers<Lanes<u32, u32>>(constants.shape, visit);
+    case kUint32: return withIntegers<LanesOf<4>>(constants.shape, visit);
     case kInt64:
-    case kUint64: return withIntegers<Lanes<u64, u64>>(constants.shape, visit);
-    case kHalf: return withFloats<FloatLanes<Half, u16, u32, 10>>(constants.shape, visit);
-    case kFloat: return withFloats<FloatLanes<Native<float>, u32, u32, 23>>(constants.shape, visit);
-    case kDouble:
-      return withFloats<FloatLanes<Native<double>, u64, u64, 52>>(constants.shape, visit);
-    default: return withFloats<FloatLanes<Bfloat16, u16, u32, 7>>(constants.shape, visit);
+    case kUint64: return withIntegers<LanesOf<8>>(constants.shape, visit);
+    case kHalf: return withFloats<FloatLanes<Half>>(constants.shape, visit);
+    case kFloat: return withFloats<FloatLanes<Native<float>>>(constants.shape, visit);
+    case kDouble: return withFloats<FloatLanes<Native<double>>>(constants.shape, visit);
+    case kBfloat16: return withFloats<FloatLanes<Bfloat16>>(constants.shape, visit);
   }
+  __builtin_unreachable();
 }
 
 // Special values are slow to draw, and the first MiB holds every combination of them many times.

@@ -1,9 +1,11 @@
 package dev.ranksum.api;
 
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.Elements;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Buffer;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.function.LongFunction;
 import java.util.function.LongToDoubleFunction;
 import org.jspecify.annotations.Nullable;
@@ -96,9 +98,10 @@ public final class DeviceArray implements AutoCloseable {
     for (long from = 0; from < count; from += PIECE_ELEMENTS) {
       DeviceArray piece = slice(from, Math.min(PIECE_ELEMENTS, count - from));
       MemorySegment bytes = MemorySegment.ofArray(new byte[(int) piece.bytes()]);
-      for (int i = 0; i < piece.count; i++) {
-        Numbers.set(bytes, type, i, element.applyAsDouble(from + i));
-      }
+      long first = from;
+      long[] bits = new long[(int) piece.count];
+      Arrays.setAll(bits, i -> Elements.encode(type, element.applyAsDouble(first + i)));
+      Elements.writeBits(bytes, type, bits);
       piece.write(bytes);
     }
   }
@@ -114,8 +117,9 @@ public final class DeviceArray implements AutoCloseable {
       DeviceArray piece = slice(from, Math.min(PIECE_ELEMENTS, count - from));
       MemorySegment bytes = MemorySegment.ofArray(new byte[(int) piece.bytes()]);
       piece.read(bytes);
-      for (int i = 0; i < piece.count; i++) {
-        values[(int) from + i] = Numbers.get(bytes, type, i);
+      long[] bits = Elements.readBits(bytes, type);
+      for (int i = 0; i < bits.length; i++) {
+        values[(int) from + i] = Elements.decode(type, bits[i]);
       }
     }
     return values;

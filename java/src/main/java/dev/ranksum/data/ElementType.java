@@ -3,25 +3,31 @@ package dev.ranksum.data;
 import java.util.List;
 import java.util.Locale;
 
-/** The element types, under nccl-tests' names. */
+/** The element types, under nccl-tests' names. Each knows its format; see {@link Elements}. */
 public enum ElementType {
-  INT8(0, 1),
-  UINT8(1, 1),
-  INT32(2, 4),
-  UINT32(3, 4),
-  INT64(4, 8),
-  UINT64(5, 8),
-  HALF(6, 2),
-  FLOAT(7, 4),
-  DOUBLE(8, 8),
-  BFLOAT16(9, 2);
+  INT8(0, 1, 0, 7),
+  UINT8(1, 0, 0, 8),
+  INT32(2, 1, 0, 31),
+  UINT32(3, 0, 0, 32),
+  INT64(4, 1, 0, 63),
+  UINT64(5, 0, 0, 64),
+  HALF(6, 1, 5, 10),
+  FLOAT(7, 1, 8, 23),
+  DOUBLE(8, 1, 11, 52),
+  BFLOAT16(9, 1, 8, 7);
 
   private final int code;
+  private final int signBits;
+  private final int exponentBits;
+  private final int fractionBits;
   private final int bytes;
 
-  ElementType(int code, int bytes) {
+  ElementType(int code, int signBits, int exponentBits, int fractionBits) {
     this.code = code;
-    this.bytes = bytes;
+    this.signBits = signBits;
+    this.exponentBits = exponentBits;
+    this.fractionBits = fractionBits;
+    bytes = (signBits + exponentBits + fractionBits) / Byte.SIZE;
   }
 
   /** The number that NCCL's C interface and the kernels use. */
@@ -33,8 +39,44 @@ public enum ElementType {
     return bytes;
   }
 
+  public int bits() {
+    return Byte.SIZE * bytes;
+  }
+
   public boolean isFloatingPoint() {
-    return code >= HALF.code;
+    return exponentBits > 0;
+  }
+
+  public boolean isSigned() {
+    return signBits > 0;
+  }
+
+  /** None for an integer. */
+  public int exponentBits() {
+    return exponentBits;
+  }
+
+  /** The bits below the sign and the exponent. */
+  public int fractionBits() {
+    return fractionBits;
+  }
+
+  /** The bits of the significand with its leading one, or of the whole integer. */
+  public int precision() {
+    return isFloatingPoint() ? fractionBits + 1 : bits();
+  }
+
+  /** The largest relative error of one rounding to nearest; 0 for an integer. */
+  public double roundoff() {
+    return isFloatingPoint() ? Math.scalb(1.0, -precision()) : 0;
+  }
+
+  /** The type in which ranksum's kernels hold a running total: {@code Wide} of elements.cuh. */
+  public ElementType accumulator() {
+    return switch (this) {
+      case HALF, BFLOAT16 -> FLOAT;
+      case INT8, UINT8, INT32, UINT32, INT64, UINT64, FLOAT, DOUBLE -> this;
+    };
   }
 
   public String label() {

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
+import dev.ranksum.data.RankList;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.Failure.Kind;
 import dev.ranksum.job.RankState.Phase;
@@ -69,7 +70,7 @@ record Explanation(
     String others = "";
     if (failed.size() > 1) {
       boolean same = failed.stream().allMatch(rank -> failureOf(rank).message().equals(message));
-      String who = numbers(failed.subList(1, failed.size()));
+      String who = RankList.of(failed.subList(1, failed.size()));
       others = same ? " and " + who : " (" + who + " failed too)";
     }
     return Ending.error(kind, sole(failed), places.get(first) + others + ": " + message);
@@ -136,7 +137,7 @@ record Explanation(
             .collect(groupingBy(this::whereabouts, LinkedHashMap::new, toList()));
     alike.entrySet().stream()
         .limit(MOST_LINES)
-        .forEach(group -> lines.add("  " + numbers(group.getValue()) + " " + group.getKey()));
+        .forEach(group -> lines.add("  " + RankList.of(group.getValue()) + " " + group.getKey()));
     if (alike.size() > MOST_LINES) {
       lines.add("  and others, in %s more places".formatted(alike.size() - MOST_LINES));
     }
@@ -185,21 +186,8 @@ record Explanation(
 
   private String names(List<Integer> ranks) {
     return ranks.size() > MOST_NAMES
-        ? numbers(ranks)
+        ? RankList.of(ranks)
         : ranks.stream().map(rank -> places.get(rank).toString()).collect(joining(", "));
-  }
-
-  /** Such as "rank 3" or "ranks 0-2, 5". */
-  static String numbers(List<Integer> ranks) {
-    List<String> runs = new ArrayList<>();
-    int from = 0;
-    for (int i = 0; i < ranks.size(); i++) {
-      if (i + 1 == ranks.size() || ranks.get(i + 1) != ranks.get(i) + 1) {
-        runs.add(ranks.get(from) + (from == i ? "" : "-" + ranks.get(i)));
-        from = i + 1;
-      }
-    }
-    return (ranks.size() == 1 ? "rank " : "ranks ") + String.join(", ", runs);
   }
 
   static String seconds(Duration time) {

@@ -3,6 +3,7 @@ package dev.ranksum.oracle;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
+import dev.ranksum.data.RankList;
 import dev.ranksum.job.Ranks;
 import java.nio.ByteBuffer;
 import java.nio.LongBuffer;
@@ -50,7 +51,7 @@ final class Disagreement {
                 : " ")
             + (minority.isEmpty()
                 ? "they hold " + camps.size() + " different results"
-                : "the bits of " + Wording.ranks(minority) + " differ from the others'")
+                : "the bits of " + RankList.of(minority) + " differ from the others'")
             + ", though all are within tolerance, as when each rank reduces in its own order ["
             + call.workload()
             + "]";

@@ -93,7 +93,7 @@ final class PatternConstants {
 
   private void ramp() {
     shape = RAMP;
-    boolean mayRound = type == ElementType.FLOAT || type == ElementType.DOUBLE;
+    boolean mayRound = type.isFloatingPoint() && type.accumulator() == type;
     long room = mayRound ? Long.MAX_VALUE : largestWhole();
     if (compares()) {
       stepMask = (int) Math.min(maskCovering(ranks - 1), room / 2);
@@ -127,8 +127,8 @@ final class PatternConstants {
     shape = SUMS;
     long largest = largestWhole();
     if (op == ReduceOp.SUM) {
-      totalLeast = 1L << (numbers.bits() - 2);
-      totalMask = totalLeast - 1 + (numbers.isSigned() ? 0 : 2 * totalLeast);
+      totalLeast = 1L << (type.bits() - 2);
+      totalMask = totalLeast - 1 + (type.isSigned() ? 0 : 2 * totalLeast);
     } else if (2L * ranks - 1 <= largest) {
       multiplier = ranks;
       remainder = leavesRemainder ? ranks - 1 : 0;
@@ -147,7 +147,7 @@ final class PatternConstants {
   private void exactSums() {
     shape = op == ReduceOp.AVG ? AVERAGES : SUMS;
     chooseExponents();
-    long smallestTotal = 1L << (numbers.precision() - 1);
+    long smallestTotal = 1L << (type.precision() - 1);
     if (op == ReduceOp.SUM || Integer.bitCount(ranks) == 1) {
       fitShares(smallestTotal, 1);
       return;
@@ -166,14 +166,14 @@ final class PatternConstants {
     chooseExponents();
     contributors = Math.min(ranks, mostWhoseLossShows());
     stepMask = (int) maskCovering(contributors - 1);
-    spreadMask = maskWithin((1L << (numbers.precision() - 2)) / (stepMask + 1) - 1);
+    spreadMask = maskWithin((1L << (type.precision() - 2)) / (stepMask + 1) - 1);
     relative = sumBound();
     absolute = underflowBound();
   }
 
   private void products(boolean inexact) {
     shape = inexact ? ROUNDING_PRODUCTS : PRODUCTS;
-    int valueBits = numbers.bits() - (numbers.isSigned() ? 1 : 0);
+    int valueBits = type.bits() - (type.isSigned() ? 1 : 0);
     int doublings = type == ElementType.HALF ? 10 : type.isFloatingPoint() ? 60 : valueBits - 2;
     contributors = Math.min(ranks, doublings + 1);
     spreadMask = -1L >>> (Long.SIZE - (valueBits - (contributors - 1)));
@@ -228,7 +228,7 @@ final class PatternConstants {
 
   /** With more contributors than this, the bound on a sum that rounds would exceed one of them. */
   private int mostWhoseLossShows() {
-    return (int) Math.sqrt(Math.scalb(0.5, numbers.precision())) - 1;
+    return (int) Math.sqrt(Math.scalb(0.5, type.precision())) - 1;
   }
 
   /** An average may round 1/n, and each input times that, before it adds. */
@@ -238,8 +238,8 @@ final class PatternConstants {
 
   /** The relative error of so many roundings, and of the oracle's own three in 32 or 64 bits. */
   private double bound(int roundings) {
-    double own = type.bytes() == 2 ? 0x1p-24 : numbers.roundoff();
-    double error = roundings * numbers.roundoff() + 3 * own;
+    double own = Math.min(type.roundoff(), ElementType.FLOAT.roundoff());
+    double error = roundings * type.roundoff() + 3 * own;
     return error / (1 - error);
   }
 
@@ -249,9 +249,9 @@ final class PatternConstants {
 
   private long largestWhole() {
     if (type.isFloatingPoint()) {
-      return (1L << numbers.precision()) - 1;
+      return (1L << type.precision()) - 1;
     }
-    int valueBits = numbers.bits() - (numbers.isSigned() ? 1 : 0);
+    int valueBits = type.fractionBits();
     return valueBits >= Long.SIZE - 1 ? Long.MAX_VALUE : (1L << valueBits) - 1;
   }
 

@@ -1,6 +1,7 @@
 package dev.ranksum.oracle;
 
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.Elements;
 import dev.ranksum.device.Stream;
 import java.util.Arrays;
 
@@ -23,12 +24,11 @@ record Recomputer(OracleKernels kernels, Stream stream) {
     int perPlace = Long.BYTES / type.bytes();
     long[] places = Arrays.stream(indices).map(index -> index / perPlace).toArray();
     long[] table = kernels.recompute(stream, call, places, withInputs);
-    Arithmetic numbers = new Arithmetic(type);
     long[][] rows = new long[table.length / places.length][places.length];
     for (int row = 0; row < rows.length; row++) {
       for (int i = 0; i < places.length; i++) {
-        int shift = (int) (indices[i] % perPlace) * numbers.bits();
-        rows[row][i] = (table[row * places.length + i] >>> shift) & numbers.mask();
+        int shift = (int) (indices[i] % perPlace) * type.bits();
+        rows[row][i] = (table[row * places.length + i] >>> shift) & Elements.mask(type);
       }
     }
     return rows;

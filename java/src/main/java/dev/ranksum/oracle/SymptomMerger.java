@@ -1,5 +1,6 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.data.RankList;
 import dev.ranksum.job.Place;
 import dev.ranksum.oracle.Symptom.Cause;
 import java.util.ArrayList;
@@ -68,7 +69,7 @@ final class SymptomMerger {
     if (ranks.size() == 1) {
       text.append(who).append(": ").append(extent).append(": ").append(cause.text());
     } else {
-      text.append(ranks.size() == places.size() ? "all ranks" : Wording.ranks(ranks));
+      text.append(ranks.size() == places.size() ? "all ranks" : RankList.of(ranks));
       text.append(": ").append(withSubject(cause.text()));
       text.append("; on ").append(who).append(", ").append(extent);
     }

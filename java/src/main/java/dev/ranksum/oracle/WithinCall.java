@@ -1,6 +1,7 @@
 package dev.ranksum.oracle;
 
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.Elements;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.job.Place;
 import dev.ranksum.oracle.Symptom.Cause;
@@ -46,8 +47,8 @@ final class WithinCall {
   }
 
   void tryLostPrecision() {
-    double closeness = numbers.precision() > 16 ? 0x1p-6 : 0x1p-3;
-    if (numbers.bits() > Byte.SIZE) {
+    double closeness = numbers.type().precision() > 16 ? 0x1p-6 : 0x1p-3;
+    if (numbers.type().bits() > Byte.SIZE) {
       wrong.tryVagueRule(
           () -> Cause.of(Fault.LOST_PRECISION, "they are close, but precision was lost"),
           i -> {
@@ -66,7 +67,7 @@ final class WithinCall {
     } else {
       wrong.tryRule(
           () -> Cause.of(Fault.NEVER_WRITTEN, "they were never written"),
-          i -> (wrong.found[i] | numbers.signBit()) == (POISON & numbers.mask()));
+          i -> (wrong.found[i] | numbers.signBit()) == (POISON & Elements.mask(numbers.type())));
     }
   }
 
@@ -91,7 +92,7 @@ final class WithinCall {
   }
 
   private void tryFlippedBits() {
-    for (int position = 0; position < numbers.bits(); position++) {
+    for (int position = 0; position < numbers.type().bits(); position++) {
       int bit = position;
       wrong.tryValues(
           () -> Cause.of(Fault.FLIPPED_BIT, "bit " + bit + " is flipped"),

@@ -82,7 +82,7 @@ final class WrongElements {
     double size = Math.abs(numbers.value(predicted));
     // Values of the right size may have cancelled on the way to a smaller one.
     double scale = rounds ? Math.max(size, Math.abs(numbers.value(expected[sample]))) : size;
-    double tolerance = Math.min(ranks + 2, 32) * numbers.roundoff() * scale;
+    double tolerance = Math.min(ranks + 2, 32) * numbers.type().roundoff() * scale;
     return tolerance > 0 && distance <= tolerance ? distance / tolerance : 2;
   }
 
@@ -115,7 +115,7 @@ final class WrongElements {
         matches--;
       }
     }
-    if (matches < needed || matches * numbers.precision() < bitsNeeded) {
+    if (matches < needed || matches * numbers.type().precision() < bitsNeeded) {
       return;
     }
     Fit fit = new Fit(cause.get(), matches, error);

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.Elements;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 import java.lang.foreign.Arena;
@@ -266,7 +267,7 @@ abstract class DeviceContract {
   private Buffer matrix(ElementType type, float... values) {
     MemorySegment elements = MemorySegment.ofArray(new byte[values.length * type.bytes()]);
     for (int i = 0; i < values.length; i++) {
-      Floats.set(elements, type, i, values[i]);
+      Elements.set(elements, type, i, values[i]);
     }
     Buffer buffer = device.allocate(elements.byteSize());
     stream.upload(buffer.address(), elements);

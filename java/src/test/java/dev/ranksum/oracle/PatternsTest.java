@@ -130,7 +130,7 @@ class PatternsTest {
         boolean compares = workload.op() == ReduceOp.MIN || workload.op() == ReduceOp.MAX;
         int valueBits = 8 * workload.type().bytes() - 2;
         if (workload.op() == ReduceOp.PROD
-            && workload.type().label().startsWith("uint")
+            && !workload.type().isSigned()
             && ranks > valueBits + 1) {
           continue;
         }
@@ -173,7 +173,7 @@ class PatternsTest {
             .isEqualTo(8 * type.bytes());
         // An unsigned total is never below a quarter of the range, which takes one bit.
         assertThat(Long.bitCount(Arrays.stream(results).reduce(-1, (a, b) -> a & b)))
-            .isEqualTo(type.label().startsWith("uint") ? 1 : 0);
+            .isEqualTo(type.isSigned() ? 0 : 1);
       }
     }
   }

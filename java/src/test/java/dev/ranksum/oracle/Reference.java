@@ -73,13 +73,15 @@ record Reference(ElementType type, ReduceOp op, int ranks, Manner manner) {
   }
 
   private double round(double value) {
-    return manner == Manner.WIDE && type.bytes() == 2 ? (float) value : decode(encode(value));
+    return manner == Manner.WIDE && type.accumulator() != type
+        ? (float) value
+        : decode(encode(value));
   }
 
   /** Saturates, as Open MPI does for some types, so that an overflow cannot come right again. */
   private long integers(List<Long> terms, Random random) {
     int bits = Byte.SIZE * type.bytes();
-    boolean signed = type.label().startsWith("int");
+    boolean signed = type.isSigned();
     BigInteger span = BigInteger.ONE.shiftLeft(bits);
     BigInteger lowest = signed ? span.shiftRight(1).negate() : BigInteger.ZERO;
     BigInteger highest = lowest.add(span).subtract(BigInteger.ONE);

@@ -1,6 +1,7 @@
 package dev.ranksum.oracle;
 
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.Elements;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Devices;
 import dev.ranksum.device.Stream;
@@ -10,7 +11,6 @@ import dev.ranksum.job.Ranks;
 import dev.ranksum.job.Watchdog;
 import dev.ranksum.job.Wire;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -52,20 +52,12 @@ final class Rig implements AutoCloseable {
   long[] read(long address, Workload workload) {
     byte[] bytes = new byte[Math.toIntExact(workload.bytes())];
     stream.download(MemorySegment.ofArray(bytes), address);
-    int width = workload.type().bytes();
-    long[] elements = new long[bytes.length / width];
-    for (int i = 0; i < bytes.length; i++) {
-      elements[i / width] |= Byte.toUnsignedLong(bytes[i]) << (Byte.SIZE * (i % width));
-    }
-    return elements;
+    return Elements.readBits(MemorySegment.ofArray(bytes), workload.type());
   }
 
   void write(long address, ElementType type, long... elements) {
     MemorySegment bytes = MemorySegment.ofArray(new byte[elements.length * type.bytes()]);
-    for (int i = 0; i < bytes.byteSize(); i++) {
-      long element = elements[i / type.bytes()];
-      bytes.set(ValueLayout.JAVA_BYTE, i, (byte) (element >>> (Byte.SIZE * (i % type.bytes()))));
-    }
+    Elements.writeBits(bytes, type, elements);
     stream.upload(address, bytes);
   }
 

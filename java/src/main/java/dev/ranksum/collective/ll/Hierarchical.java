@@ -130,7 +130,7 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
 
   private void setPartials(KernelArguments target, ElementType type) {
     // A node's sum of 16-bit floats travels in 32 bits, so that it is rounded only once.
-    int bytes = type.bytes() == 2 && localRanks > 1 ? 2 * Long.BYTES : Long.BYTES;
+    int bytes = Long.BYTES * (localRanks > 1 ? type.accumulator().bytes() / type.bytes() : 1);
     target.setInt(PARTIAL_BYTES, bytes);
     target.setInt(RESULT, ProxyRing.isSwapped(nodes, bytes) ? swappedResult : REDUCED);
   }

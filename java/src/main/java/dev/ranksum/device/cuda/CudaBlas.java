@@ -45,7 +45,8 @@ final class CudaBlas implements Blas {
         switch (shape.type()) {
           case HALF -> cudaDataType.CUDA_R_16F;
           case BFLOAT16 -> cudaDataType.CUDA_R_16BF;
-          default -> cudaDataType.CUDA_R_32F;
+          case FLOAT -> cudaDataType.CUDA_R_32F;
+          default -> throw new IllegalArgumentException("no product of " + shape.type().label());
         };
     check(
         JCublas2.cublasSetStream(handle, new cudaStream_t(((CudaStream) stream).lend())),

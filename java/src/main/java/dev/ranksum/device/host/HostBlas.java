@@ -1,7 +1,7 @@
 package dev.ranksum.device.host;
 
+import dev.ranksum.data.Elements;
 import dev.ranksum.device.Blas;
-import dev.ranksum.device.Floats;
 import dev.ranksum.device.Stream;
 import java.lang.foreign.MemorySegment;
 
@@ -19,10 +19,12 @@ final class HostBlas implements Blas {
     int panel = Math.max(1, PANEL_FLOATS / Math.max(shape.inner(), shape.columns()));
     for (int first = 0; first < shape.rows(); first += panel) {
       int rows = Math.min(panel, shape.rows() - first);
-      float[] factors = Floats.getAll(rows(shape, left, first, rows, shape.inner()), shape.type());
+      float[] factors =
+          Elements.readFloats(rows(shape, left, first, rows, shape.inner()), shape.type());
       float[] sums = new float[rows * shape.columns()];
       for (int k = 0; k < shape.inner(); k++) {
-        float[] terms = Floats.getAll(rows(shape, right, k, 1, shape.columns()), shape.type());
+        float[] terms =
+            Elements.readFloats(rows(shape, right, k, 1, shape.columns()), shape.type());
         for (int row = 0; row < rows; row++) {
           float factor = factors[row * shape.inner() + k];
           for (int column = 0; column < terms.length; column++) {
@@ -30,7 +32,7 @@ final class HostBlas implements Blas {
           }
         }
       }
-      Floats.setAll(rows(shape, product, first, rows, shape.columns()), shape.type(), sums);
+      Elements.writeFloats(rows(shape, product, first, rows, shape.columns()), shape.type(), sums);
     }
   }
 

@@ -3,6 +3,7 @@ package dev.ranksum.plan.verify;
 import static dev.ranksum.plan.verify.Finding.Kind.UNWRITTEN;
 import static dev.ranksum.plan.verify.Finding.Kind.WRONG_RESULT;
 
+import dev.ranksum.data.RankList;
 import dev.ranksum.plan.Area;
 import dev.ranksum.plan.Operand;
 import dev.ranksum.plan.Plan;
@@ -11,12 +12,10 @@ import dev.ranksum.plan.Step;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Works out what each cell holds. With no race, one schedule gives the values of all. */
 final class Sums {
-  private static final int MOST_RANKS_SHOWN = 8;
 
   /**
    * The sum of one input chunk over some ranks.
@@ -163,13 +162,7 @@ final class Sums {
   }
 
   private static String named(BitSet ranks) {
-    int count = ranks.cardinality();
-    return (count == 1 ? "rank " : "ranks ")
-        + ranks.stream()
-            .limit(MOST_RANKS_SHOWN)
-            .mapToObj(Integer::toString)
-            .collect(Collectors.joining(", "))
-        + (count > MOST_RANKS_SHOWN ? " and " + (count - MOST_RANKS_SHOWN) + " more" : "");
+    return RankList.of(ranks.stream().boxed().toList());
   }
 
   private static long mix(long value) {

@@ -42,13 +42,7 @@ record LayerShape(int tokens, int inner, int hidden, ElementType type, int ranks
    * unsharded product once. Both products sum at most {@code inner} terms of one sign in float.
    */
   double errorBound() {
-    double rounding =
-        switch (type) {
-          case BFLOAT16 -> 0x1p-8;
-          case HALF -> 0x1p-11;
-          default -> 0x1p-24;
-        };
-    double sum = (ranks + 1) * rounding + 2.0 * inner * ACCUMULATION_ERROR;
+    double sum = (ranks + 1) * type.roundoff() + 2.0 * inner * ACCUMULATION_ERROR;
     return sum < 1 ? sum / (1 - sum) : Double.POSITIVE_INFINITY;
   }
 }

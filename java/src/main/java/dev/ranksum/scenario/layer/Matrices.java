@@ -3,11 +3,11 @@ package dev.ranksum.scenario.layer;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.ranksum.collective.Communicator;
+import dev.ranksum.data.Elements;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Blas;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
-import dev.ranksum.device.Floats;
 import dev.ranksum.device.Kernel;
 import dev.ranksum.device.Stream;
 import java.lang.foreign.Arena;
@@ -145,7 +145,7 @@ final class Matrices implements AutoCloseable {
   private float element(Buffer matrix, LayerShape shape, long index) {
     MemorySegment bytes = MemorySegment.ofArray(new byte[shape.type().bytes()]);
     stream.download(bytes, matrix.address() + index * shape.type().bytes());
-    return Floats.get(bytes, shape.type(), 0);
+    return (float) Elements.get(bytes, shape.type(), 0);
   }
 
   private void fill(

@@ -1,6 +1,7 @@
 package dev.ranksum.scenario.memory;
 
 import dev.ranksum.collective.Backend;
+import dev.ranksum.data.RankList;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.scenario.Scenario;
@@ -31,7 +32,8 @@ public record Memory(int groups, List<Integer> groupRanks, long count, int cycle
     Comments.print(
         session.out(),
         "The world communicator and %s more over %s; %s floats of value rank + 1 summed on each"
-            .formatted(groups, groupRanks.isEmpty() ? "all ranks" : "ranks " + members(), count));
+            .formatted(
+                groups, groupRanks.isEmpty() ? "all ranks" : RankList.of(groupRanks), count));
     Gauge gauge = new Gauge(session);
     Payload payload = new Payload(session, count);
     for (Backend backend : session.backends()) {

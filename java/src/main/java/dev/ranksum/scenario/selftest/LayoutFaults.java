@@ -64,7 +64,7 @@ final class LayoutFaults {
             "one rank rounds its last store up to 16 bytes",
             Fault.GUARD_OVERRUN,
             VICTIM,
-            call -> call.type().bytes() == 2 && call.bytes() % VECTOR_BYTES == 2,
+            call -> call.type().bits() == Short.SIZE && call.bytes() % VECTOR_BYTES == Short.BYTES,
             call -> call.reduceThen(() -> zero(call, call.output() + call.bytes(), 14))),
         new Planted(
             "write-before-start",

@@ -8,8 +8,8 @@ import static dev.ranksum.scenario.selftest.Planted.Blame.CULPRIT;
 import static dev.ranksum.scenario.selftest.Planted.Blame.NOBODY;
 
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.Elements;
 import dev.ranksum.data.ReduceOp;
-import dev.ranksum.device.Floats;
 import dev.ranksum.oracle.Fault;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -101,8 +101,8 @@ final class ValueFaults {
         address,
         (values, _) -> {
           for (long i = 0; i < call.count(); i++) {
-            float value = Floats.get(values, call.type(), i);
-            Floats.set(values, call.type(), i, (float) change.applyAsDouble(value));
+            double value = Elements.get(values, call.type(), i);
+            Elements.set(values, call.type(), i, change.applyAsDouble(value));
           }
         });
   }
@@ -139,10 +139,10 @@ final class ValueFaults {
   /** Between two ranks order changes nothing, but the rule for ties still does. */
   private static void addWithTiesToOdd(MemorySegment sums, MemorySegment terms) {
     for (long i = 0; i < sums.byteSize() / Float.BYTES; i++) {
-      double exact = (double) Floats.get(sums, FLOAT, i) + Floats.get(terms, FLOAT, i);
+      double exact = Elements.get(sums, FLOAT, i) + Elements.get(terms, FLOAT, i);
       float nearest = (float) exact;
       boolean isTie = Float.isFinite(nearest) && 2 * Math.abs(exact - nearest) == Math.ulp(nearest);
-      Floats.set(sums, FLOAT, i, isTie ? (float) (2 * exact - nearest) : nearest);
+      Elements.set(sums, FLOAT, i, isTie ? (float) (2 * exact - nearest) : nearest);
     }
   }
 }

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.Elements;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Devices;
-import dev.ranksum.device.Floats;
 import dev.ranksum.device.Stream;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -46,7 +46,8 @@ class MatricesTest {
       MemorySegment partial = MemorySegment.ofArray(new byte[(int) sums.byteSize()]);
       on.download(partial, input);
       for (long i = 0; i < count; i++) {
-        Floats.set(sums, type, i, Floats.get(sums, type, i) + times * Floats.get(partial, type, i));
+        Elements.set(
+            sums, type, i, Elements.get(sums, type, i) + times * Elements.get(partial, type, i));
       }
       on.upload(output, sums);
     }
