@@ -9,10 +9,10 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Stream;
+import dev.ranksum.job.EndingRecorder;
 import dev.ranksum.job.Exit;
 import dev.ranksum.job.Job;
 import dev.ranksum.job.JobSettings;
-import dev.ranksum.job.Outcome;
 import dev.ranksum.job.Ranks;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -91,7 +91,8 @@ public final class Ranksum implements AutoCloseable {
   private Ranksum(Builder options) {
     timeout = options.timeout;
     List<String> agreed = List.of("timeout " + timeout, "nodes " + options.nodes);
-    job = Job.join(new JobSettings(timeout, 1, options.nodes, 0, null, agreed), Outcome.NONE);
+    job =
+        Job.join(new JobSettings(timeout, 1, options.nodes, 0, null, agreed), EndingRecorder.NONE);
     ranks = job.localRanks().getFirst();
     try {
       device = DeviceChoice.open(job, ranks, options.device, options.shareGpus).device();

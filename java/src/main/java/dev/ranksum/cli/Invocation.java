@@ -4,11 +4,11 @@ import dev.ranksum.collective.Backends;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
+import dev.ranksum.job.EndingRecorder;
 import dev.ranksum.job.Exit;
 import dev.ranksum.job.Job;
 import dev.ranksum.job.JobSettings;
-import dev.ranksum.job.Launcher;
-import dev.ranksum.job.Outcome;
+import dev.ranksum.job.LaunchVariables;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Settings;
 import dev.ranksum.scenario.frame.Frame;
@@ -26,7 +26,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** One run of the command line, from its words to its exit code. */
 final class Invocation {
   private final CommandLine root;
-  private final Launcher launcher = Launcher.ofThisProcess();
+  private final LaunchVariables launcher = LaunchVariables.ofThisProcess();
   private boolean needsMpi = true;
 
   Invocation(CommandLine root) {
@@ -137,7 +137,7 @@ final class Invocation {
   private int refuse(RanksumException problem) {
     if (needsMpi && launcher.hasCompany()) {
       Duration timeout = Duration.ofSeconds(JobSettings.DEFAULT_TIMEOUT_SECONDS);
-      throw Job.refuse(JobSettings.withTimeout(timeout), Outcome.NONE, problem);
+      throw Job.refuse(JobSettings.withTimeout(timeout), EndingRecorder.NONE, problem);
     }
     Exit.print(problem.getMessage());
     return problem.kind().exitCode();

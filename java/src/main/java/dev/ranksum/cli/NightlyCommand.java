@@ -2,7 +2,7 @@ package dev.ranksum.cli;
 
 import dev.ranksum.data.Durations;
 import dev.ranksum.data.RanksumException;
-import dev.ranksum.job.Launcher;
+import dev.ranksum.job.LaunchVariables;
 import dev.ranksum.report.Form;
 import dev.ranksum.report.compare.Thresholds;
 import dev.ranksum.scenario.nightly.Night;
@@ -123,7 +123,7 @@ final class NightlyCommand implements Callable<Integer> {
   }
 
   private NightOptions options() {
-    if (Launcher.ofThisProcess().hasCompany()) {
+    if (LaunchVariables.ofThisProcess().hasCompany()) {
       throw RanksumException.badInput(
           "nightly starts its own jobs, so run it once, not under mpirun or srun");
     }

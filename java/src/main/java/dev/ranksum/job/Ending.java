@@ -15,7 +15,7 @@ public record Ending(Status status, int exitCode, int culprit, String message) {
     return new Ending(status, status.exitCode(), culprit, message);
   }
 
-  static Ending error(Failure.Kind kind, int culprit, String message) {
+  static Ending error(RankFailure.Kind kind, int culprit, String message) {
     return switch (kind) {
       case BAD_INPUT ->
           new Ending(Status.ERROR, RanksumException.Kind.BAD_INPUT.exitCode(), culprit, message);

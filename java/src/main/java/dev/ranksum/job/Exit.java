@@ -38,7 +38,7 @@ public final class Exit {
 
   /** What to tell the user about an exception: its message, or its stack if it is our bug. */
   public static String describe(Throwable thrown) {
-    return Failure.of(thrown).message();
+    return RankFailure.of(thrown).message();
   }
 
   /** Runs pieces of work side by side, and waits no longer than {@code limit} for them. */

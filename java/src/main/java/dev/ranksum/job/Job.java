@@ -21,88 +21,92 @@ public final class Job {
   private static final long LATE_REPORT_NANOS = 3_000_000_000L;
 
   private final Mpi mpi;
-  private final Supervisor supervisor;
+  private final ProcessMonitor processMonitor;
   private final StartUp startUp;
   private final Backoff backoff;
   private final List<Ranks> localRanks = new ArrayList<>();
   private final List<Integer> machineRanks = new ArrayList<>();
 
   /** Collective among the processes, and only once in each. */
-  public static Job join(JobSettings settings, Outcome outcome) {
-    return join(settings, outcome, _ -> {});
+  public static Job join(JobSettings settings, EndingRecorder recorder) {
+    return join(settings, recorder, _ -> {});
   }
 
   /** As above, but runs {@code firstStep} as soon as MPI has started, before any collective. */
-  public static Job join(JobSettings settings, Outcome outcome, Consumer<Mpi> firstStep) {
-    return join(settings, outcome, firstStep, null);
+  public static Job join(JobSettings settings, EndingRecorder recorder, Consumer<Mpi> firstStep) {
+    return join(settings, recorder, firstStep, null);
   }
 
   /** Joins only to end the job with one message, whether or not the others have this problem. */
-  public static Error refuse(JobSettings settings, Outcome outcome, RanksumException problem) {
-    Job _ = join(settings, outcome, _ -> {}, problem);
+  public static Error refuse(
+      JobSettings settings, EndingRecorder recorder, RanksumException problem) {
+    Job _ = join(settings, recorder, _ -> {}, problem);
     return new AssertionError("a refused job started");
   }
 
   private static Job join(
       JobSettings settings,
-      Outcome outcome,
+      EndingRecorder recorder,
       Consumer<Mpi> firstStep,
       @Nullable RanksumException problem) {
     if (JOINED.getAndSet(true)) {
       throw RanksumException.badInput("MPI starts once in a process, so open the job only once");
     }
-    Supervisor supervisor = new Supervisor(settings, outcome);
-    supervisor.start();
+    ProcessMonitor processMonitor = new ProcessMonitor(settings, recorder);
+    processMonitor.start();
     try {
       Mpi mpi = Mpi.start();
       firstStep.accept(mpi);
-      return new Job(mpi, settings, supervisor, problem);
+      return new Job(mpi, settings, processMonitor, problem);
     } catch (RuntimeException | LinkageError e) {
       // Without MPI nothing can be agreed. If rank 0 fails too, the launcher ends this wait.
-      if (Launcher.ofThisProcess().process() != 0) {
+      if (LaunchVariables.ofThisProcess().process() != 0) {
         LockSupport.parkNanos(LATE_REPORT_NANOS);
       }
-      Failure failure = Failure.of(problem == null ? e : problem);
-      String message = supervisor.name() + ": " + failure.message();
-      supervisor.end(Ending.error(failure.kind(), -1, message), true);
+      RankFailure failure = RankFailure.of(problem == null ? e : problem);
+      String message = processMonitor.name() + ": " + failure.message();
+      processMonitor.end(Ending.error(failure.kind(), -1, message), true);
       throw Exit.await();
     }
   }
 
   private Job(
-      Mpi mpi, JobSettings settings, Supervisor supervisor, @Nullable RanksumException problem) {
+      Mpi mpi,
+      JobSettings settings,
+      ProcessMonitor processMonitor,
+      @Nullable RanksumException problem) {
     this.mpi = mpi;
-    this.supervisor = supervisor;
-    startUp = new StartUp(mpi, settings, supervisor);
-    List<Place> places = meet(mpi, startUp, supervisor, problem);
+    this.processMonitor = processMonitor;
+    startUp = new StartUp(mpi, settings, processMonitor);
+    List<Place> places = meet(mpi, startUp, processMonitor, problem);
     int process = mpi.world().rank();
     int perProcess = settings.ranksPerProcess();
-    List<Roster.Entry> processes = startUp.roster.processes();
+    List<ProcessTable.Entry> processes = startUp.table.processes();
     int machine = processes.get(process).machine();
     backoff = new Backoff(perProcess * countOn(machine, processes));
     for (int thread = 0; thread < perProcess; thread++) {
       int rank = process * perProcess + thread;
-      RankWatch watch = supervisor.watches().get(thread);
-      Group.Member member =
-          new Group.Member(
+      RankWatch watch = processMonitor.watches().get(thread);
+      RankGroup.Member member =
+          new RankGroup.Member(
               places.get(rank),
               watch,
-              new Messenger(startUp.control, perProcess, rank, watch, backoff),
-              supervisor,
+              new AllGather(startUp.control, perProcess, rank, watch, backoff),
+              processMonitor,
               mpi.world(),
               startUp.control,
               new AtomicInteger());
-      localRanks.add(new Group(member, places));
+      localRanks.add(new RankGroup(member, places));
       machineRanks.add(perProcess * countOn(machine, processes.subList(0, process)) + thread);
     }
   }
 
-  private static int countOn(int machine, List<Roster.Entry> processes) {
+  private static int countOn(int machine, List<ProcessTable.Entry> processes) {
     return (int) processes.stream().filter(entry -> entry.machine() == machine).count();
   }
 
   private static List<Place> meet(
-      Mpi mpi, StartUp startUp, Supervisor supervisor, @Nullable RanksumException problem) {
+      Mpi mpi, StartUp startUp, ProcessMonitor processMonitor, @Nullable RanksumException problem) {
     try {
       startUp.together(
           () -> {
@@ -114,11 +118,11 @@ public final class Job {
     } catch (StartUp.Refused refused) {
       // A mismatched MPI makes every process rank 0, so the launcher's number must agree.
       boolean first = mpi.world().rank() == 0;
-      boolean reports = first && Launcher.ofThisProcess().process() == 0;
+      boolean reports = first && LaunchVariables.ofThisProcess().process() == 0;
       if (first && !reports) {
         LockSupport.parkNanos(LATE_REPORT_NANOS);
       }
-      supervisor.end(refused.ending, reports, mpi::finish);
+      processMonitor.end(refused.ending, reports, mpi::finish);
       throw Exit.await();
     }
   }
@@ -134,7 +138,7 @@ public final class Job {
   }
 
   public int machines() {
-    return startUp.roster.machines();
+    return startUp.table.machines();
   }
 
   /** "java" or "ffm". */
@@ -188,14 +192,14 @@ public final class Job {
 
   /** Ends the job because of what a rank threw. It never returns. */
   public Error fail(Ranks local, Throwable thrown) {
-    watchOf(local).fail(Failure.of(thrown));
-    supervisor.hurry();
+    watchOf(local).fail(RankFailure.of(thrown));
+    processMonitor.hurry();
     return Exit.await();
   }
 
   /** Collective among the processes, once their ranks are done. Ends MPI and the watchdog. */
   public void leave() {
-    for (RankWatch watch : supervisor.watches()) {
+    for (RankWatch watch : processMonitor.watches()) {
       watch.enter("MPI shutdown");
       watch.startWaiting(Phase.AWAITING_RANKS, -1);
     }
@@ -204,7 +208,7 @@ public final class Job {
     } catch (RanksumException e) {
       throw fail(localRanks.getFirst(), e);
     }
-    supervisor.leave();
+    processMonitor.leave();
     startUp.stopListening();
   }
 

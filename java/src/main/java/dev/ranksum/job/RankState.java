@@ -4,11 +4,11 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Where a rank is, as its process tells the referee.
+ * Where a rank is, as its process tells the monitor.
  *
  * @param peer the rank for whose message it waits, or -1
  * @param idleMillis the time since it last made progress
- * @param notes what its back ends and its stack say; empty unless the referee has asked
+ * @param notes what its back ends and its stack say; empty unless the monitor has asked
  */
 record RankState(
     String activity,
@@ -16,7 +16,7 @@ record RankState(
     int peer,
     int idleMillis,
     List<String> notes,
-    Optional<Failure> failure) {
+    Optional<RankFailure> failure) {
 
   static final RankState UNHEARD =
       new RankState("start-up", Phase.RUNNING, -1, 0, List.of(), Optional.empty());
@@ -33,7 +33,7 @@ record RankState(
     return List.of(phases).contains(phase);
   }
 
-  boolean failedWith(Failure.Kind kind) {
+  boolean failedWith(RankFailure.Kind kind) {
     return failure.isPresent() && failure.get().kind() == kind;
   }
 
@@ -50,6 +50,6 @@ record RankState(
         in.number(),
         in.number(),
         in.list(Codec.Reader::text),
-        in.list(Failure::read).stream().findFirst());
+        in.list(RankFailure::read).stream().findFirst());
   }
 }

@@ -13,7 +13,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one rank's thread says about itself, for the supervisor's thread to read.
+ * What one rank's thread says about itself, for the process monitor's thread to read.
  *
  * <p>An exception on one rank runs that rank's {@code close} methods on its way out, and those wait
  * for ranks that are elsewhere. So a rank that is stuck closing, and has done nothing else since it
@@ -32,7 +32,7 @@ final class RankWatch implements Watchdog {
   private volatile Phase phase = Phase.RUNNING;
   private volatile int peer = -1;
   private volatile int idleMillis;
-  private volatile @Nullable Failure failure;
+  private volatile @Nullable RankFailure failure;
   private volatile boolean released;
   private volatile boolean away;
 
@@ -98,19 +98,19 @@ final class RankWatch implements Watchdog {
     return released;
   }
 
-  synchronized void fail(Failure cause) {
-    boolean onlyReleased = released && cause.kind() == Failure.Kind.OUT_OF_STEP;
+  synchronized void fail(RankFailure cause) {
+    boolean onlyReleased = released && cause.kind() == RankFailure.Kind.OUT_OF_STEP;
     if (failure == null && !onlyReleased) {
       failure = cause;
     }
   }
 
-  /** Called by the supervisor's clock alone. */
+  /** Called by the process monitor's clock alone. */
   void age(int millis) {
     idleMillis = progressed.getAndSet(false) ? 0 : Math.min(idleMillis + millis, 1 << 30);
     RanksumException last = thrown.get();
     if (idleMillis >= STUCK_CLOSING_MILLIS && last != null && isFatal(last) && isClosing()) {
-      fail(Failure.of(last));
+      fail(RankFailure.of(last));
     }
   }
 

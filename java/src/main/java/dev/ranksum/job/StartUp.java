@@ -6,8 +6,8 @@ import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.job.bootstrap.BootstrapId;
-import dev.ranksum.job.bootstrap.Link;
-import dev.ranksum.job.bootstrap.Meeting;
+import dev.ranksum.job.bootstrap.BootstrapServer;
+import dev.ranksum.job.bootstrap.Connection;
 import dev.ranksum.job.mpi.Mpi;
 import dev.ranksum.job.mpi.MpiComm;
 import java.lang.foreign.Arena;
@@ -37,26 +37,30 @@ final class StartUp {
   }
 
   final MpiComm control;
-  final Roster roster;
+  final ProcessTable table;
   private final JobSettings settings;
-  private final Supervisor supervisor;
-  private final Messenger messenger;
+  private final ProcessMonitor processMonitor;
+  private final AllGather allGather;
   private final int process;
-  private @Nullable Meeting meeting;
+  private @Nullable BootstrapServer server;
 
-  StartUp(Mpi mpi, JobSettings settings, Supervisor supervisor) {
+  StartUp(Mpi mpi, JobSettings settings, ProcessMonitor processMonitor) {
     this.settings = settings;
-    this.supervisor = supervisor;
-    RankWatch watch = supervisor.watches().getFirst();
+    this.processMonitor = processMonitor;
+    RankWatch watch = processMonitor.watches().getFirst();
     process = mpi.world().rank();
-    supervisor.setProcess(process);
+    processMonitor.setProcess(process);
     watch.enter("start-up");
     control = mpi.world().duplicate();
-    messenger = new Messenger(control, 1, process, watch, new Backoff(control.size()));
-    Roster.Entry own =
-        new Roster.Entry(
-            Launcher.host(), firstOnMachine(), settings.ranksPerProcess(), settings.options());
-    roster = new Roster(gather(own.encode()).stream().map(Roster.Entry::decode).toList());
+    allGather = new AllGather(control, 1, process, watch, new Backoff(control.size()));
+    ProcessTable.Entry own =
+        new ProcessTable.Entry(
+            LaunchVariables.host(),
+            firstOnMachine(),
+            settings.ranksPerProcess(),
+            settings.options());
+    table =
+        new ProcessTable(gather(own.encode()).stream().map(ProcessTable.Entry::decode).toList());
   }
 
   private int firstOnMachine() {
@@ -69,30 +73,31 @@ final class StartUp {
     }
   }
 
-  /** Checks the launch, and connects every process to rank 0's referee and to its deputy. */
+  /** Checks the launch, and connects every process to rank 0's monitor and to its deputy. */
   List<Place> meet() throws Refused {
-    together(() -> roster.check(process, settings, Launcher.ofThisProcess().processes()));
-    List<Place> places = roster.places(settings.nodes());
-    List<Integer> referees = IntStream.of(0, roster.deputy()).distinct().boxed().toList();
-    Referee referee =
-        referees.contains(process)
-            ? new Referee(places, settings.ranksPerProcess(), settings.timeout(), process != 0)
+    together(() -> table.check(process, settings, LaunchVariables.ofThisProcess().processes()));
+    List<Place> places = table.places(settings.nodes());
+    List<Integer> monitors = IntStream.of(0, table.deputy()).distinct().boxed().toList();
+    JobMonitor monitor =
+        monitors.contains(process)
+            ? new JobMonitor(places, settings.ranksPerProcess(), settings.timeout(), process != 0)
             : null;
-    together(() -> listen(referee));
-    List<byte[]> ids = gather(meeting == null ? new byte[0] : meeting.id().toBytes());
-    together(() -> referees.forEach(host -> connect(new BootstrapId(ids.get(host)))));
-    if (referee != null) {
-      messenger.await(-1, referee::isComplete);
+    together(() -> listen(monitor));
+    List<byte[]> ids = gather(server == null ? new byte[0] : server.id().toBytes());
+    together(() -> monitors.forEach(host -> connect(new BootstrapId(ids.get(host)))));
+    if (monitor != null) {
+      allGather.await(-1, monitor::isComplete);
     }
     together(() -> {});
-    supervisor.handOver(referee);
+    processMonitor.handOver(monitor);
     return places;
   }
 
-  private void listen(@Nullable Referee referee) {
-    if (referee != null) {
-      meeting = new Meeting(control.size(), roster.machines() == 1, settings.bootstrapInterface());
-      meeting.welcome(referee::admit);
+  private void listen(@Nullable JobMonitor monitor) {
+    if (monitor != null) {
+      server =
+          new BootstrapServer(control.size(), table.machines() == 1, settings.bootstrapInterface());
+      server.start(monitor::admit);
     }
   }
 
@@ -100,25 +105,25 @@ final class StartUp {
     // Gives up before the watchdog does, since this failure has the better message.
     Duration share = settings.timeout().multipliedBy(3).dividedBy(4);
     boolean capped = share.isZero() || share.compareTo(LONGEST_CONNECT) > 0;
-    supervisor.addReferee(Link.connect(id, process, capped ? LONGEST_CONNECT : share));
+    processMonitor.addMonitor(Connection.connect(id, process, capped ? LONGEST_CONNECT : share));
   }
 
   /** Runs a step in every process. If it fails in any, it fails in all. */
   void together(Runnable step) throws Refused {
-    List<Failure> own = new ArrayList<>();
+    List<RankFailure> own = new ArrayList<>();
     try {
       step.run();
     } catch (RanksumException e) {
-      own.add(Failure.of(e));
+      own.add(RankFailure.of(e));
     }
     byte[] said = new Codec.Writer().list(own, (out, failure) -> failure.writeTo(out)).done();
     List<Place> places = new ArrayList<>();
     List<RankState> states = new ArrayList<>();
     List<byte[]> all = gather(said);
     for (int i = 0; i < all.size(); i++) {
-      Optional<Failure> failure =
-          new Codec.Reader(all.get(i)).list(Failure::read).stream().findFirst();
-      Roster.Entry entry = roster.processes().get(i);
+      Optional<RankFailure> failure =
+          new Codec.Reader(all.get(i)).list(RankFailure::read).stream().findFirst();
+      ProcessTable.Entry entry = table.processes().get(i);
       for (int thread = 0; thread < entry.ranks(); thread++) {
         places.add(new Place(places.size(), 0, 0, entry.host()));
         states.add(new RankState("start-up", RankState.Phase.RUNNING, -1, 0, List.of(), failure));
@@ -126,18 +131,18 @@ final class StartUp {
     }
     if (states.stream().anyMatch(state -> state.failure().isPresent())) {
       throw new Refused(
-          new Explanation(places, states, Set.of(), Set.of(), settings.timeout()).ending());
+          new EndingDiagnosis(places, states, Set.of(), Set.of(), settings.timeout()).ending());
     }
   }
 
   private List<byte[]> gather(byte[] mine) {
     List<Integer> everyone = IntStream.range(0, control.size()).boxed().toList();
-    return messenger.allGather(everyone, process, "start-up", mine);
+    return allGather.run(everyone, process, "start-up", mine);
   }
 
   void stopListening() {
-    if (meeting != null) {
-      meeting.close();
+    if (server != null) {
+      server.close();
     }
   }
 }

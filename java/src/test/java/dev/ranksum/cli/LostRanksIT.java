@@ -7,7 +7,7 @@ import dev.ranksum.harness.Launch;
 import dev.ranksum.harness.Outcome;
 import dev.ranksum.harness.Running;
 import dev.ranksum.harness.Scratch;
-import dev.ranksum.job.Launcher;
+import dev.ranksum.job.LaunchVariables;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -134,6 +134,6 @@ class LostRanksIT {
   }
 
   private static String name(int rank) {
-    return "rank " + rank + " (" + Launcher.host() + ")";
+    return "rank " + rank + " (" + LaunchVariables.host() + ")";
   }
 }

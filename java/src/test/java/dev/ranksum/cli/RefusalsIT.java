@@ -6,7 +6,7 @@ import dev.ranksum.harness.Installation;
 import dev.ranksum.harness.Launch;
 import dev.ranksum.harness.Outcome;
 import dev.ranksum.harness.Scratch;
-import dev.ranksum.job.Launcher;
+import dev.ranksum.job.LaunchVariables;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,8 +14,8 @@ import org.junit.jupiter.api.Test;
 
 /** Jobs that cannot start. Each gets one message, with the rank, host, cause and remedy. */
 class RefusalsIT {
-  private static final String RANK_0 = "rank 0 (" + Launcher.host() + ")";
-  private static final String RANK_1 = "rank 1 (" + Launcher.host() + ")";
+  private static final String RANK_0 = "rank 0 (" + LaunchVariables.host() + ")";
+  private static final String RANK_1 = "rank 1 (" + LaunchVariables.host() + ")";
 
   @Test
   void aBadOptionIsPrintedOnce() {
@@ -91,7 +91,8 @@ class RefusalsIT {
             .run("check");
 
     assertThat(outcome.expect(3).stderr())
-        .contains(Launcher.host(), "too little shared memory: /dev/shm has 16 KiB", "--shm-size")
+        .contains(
+            LaunchVariables.host(), "too little shared memory: /dev/shm has 16 KiB", "--shm-size")
         .hasLineCount(1);
   }
 

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
-import dev.ranksum.job.Launcher;
+import dev.ranksum.job.LaunchVariables;
 import dev.ranksum.job.Place;
 import dev.ranksum.job.mpi.MpiComm;
 import java.lang.foreign.Arena;
@@ -58,7 +58,7 @@ final class ReachabilityCheck {
 
   private void take() {
     MemorySegment name = arena.allocate(ENTRY_BYTES - 1);
-    name.setString(0, Launcher.host());
+    name.setString(0, LaunchVariables.host());
     Exchange names = new Exchange(name, 0, peers());
     Exchange large = new Exchange(arena.allocate(LARGE_BYTES), 1, peers());
     await(List.of(names, large), patience);

@@ -4,7 +4,7 @@ import dev.ranksum.api.wiring.DeviceChoice;
 import dev.ranksum.data.Status;
 import dev.ranksum.device.DeviceKind;
 import dev.ranksum.job.Job;
-import dev.ranksum.job.Launcher;
+import dev.ranksum.job.LaunchVariables;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.report.Failure;
 import dev.ranksum.report.Json;
@@ -27,7 +27,7 @@ public final class Frame {
 
   /** Takes one scenario for each rank of this process, and gives the job's exit code. */
   public static int run(Settings settings, List<Scenario> scenarios) {
-    boolean first = Launcher.ofThisProcess().process() == 0;
+    boolean first = LaunchVariables.ofThisProcess().process() == 0;
     Keeper keeper = new Keeper(settings, first, scenarios.getFirst().resumes());
     // Jackson loads while rank 0 writes, but not beside MPI's start: that calls setenv, under which
     // another thread's getenv can crash.

@@ -3,8 +3,8 @@ package dev.ranksum.scenario.frame;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.Ending;
+import dev.ranksum.job.EndingRecorder;
 import dev.ranksum.job.Exit;
-import dev.ranksum.job.Outcome;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Failure;
@@ -23,7 +23,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the results however the job ends: in rank 0's process, or in the one that outlives it. */
-final class Keeper implements Outcome {
+final class Keeper implements EndingRecorder {
   private static final long SEEDS = 1_000_000_000;
 
   /** What tells this run's result.json from any other. */

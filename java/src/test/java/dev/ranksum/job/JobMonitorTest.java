@@ -12,14 +12,14 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** When a job ends and whom it blames, on a clock that the test turns. */
-class RefereeTest {
+class JobMonitorTest {
   private static final int TIMEOUT_MILLIS = 10_000;
   private static final int PROMISED_MILLIS = TIMEOUT_MILLIS + 5_000;
   private static final int TICK = 100;
   private static final List<Place> PLACES =
       IntStream.range(0, 4).mapToObj(r -> new Place(r, r / 2, r % 2, "node-" + r / 2)).toList();
 
-  private Referee referee = referee(TIMEOUT_MILLIS, false);
+  private JobMonitor monitor = monitor(TIMEOUT_MILLIS, false);
   private Status soFar = Status.PASS;
   private int now;
 
@@ -62,10 +62,10 @@ class RefereeTest {
 
   @Test
   void aTimeoutOfZeroWaitsForEverButStillNoticesALoss() {
-    referee = referee(0, false);
+    monitor = monitor(0, false);
     assertThat(run(rank -> rank == 2 ? null : stuck(Phase.RUNNING))).isEmpty();
 
-    referee.lose(2);
+    monitor.lose(2);
 
     assertThat(run(rank -> rank == 2 ? null : busy()).orElseThrow().message())
         .startsWith("lost rank 2 (node-1)");
@@ -73,7 +73,7 @@ class RefereeTest {
 
   @Test
   void theDeputyActsOnlyForRankZero() {
-    referee = referee(TIMEOUT_MILLIS, true);
+    monitor = monitor(TIMEOUT_MILLIS, true);
     assertThat(run(rank -> rank == 0 ? busy() : stuck(Phase.RUNNING))).isEmpty();
 
     assertThat(run(rank -> rank == 0 ? null : busy()).orElseThrow().culprit()).isZero();
@@ -82,7 +82,10 @@ class RefereeTest {
   @Test
   void anErrorIsTheCauseOfTheHangsAroundIt() {
     Ending ending =
-        run(rank -> rank < 2 ? failed(Failure.Kind.HANG, "late") : failed(Failure.Kind.UNFIT, "x"))
+        run(rank ->
+                rank < 2
+                    ? failed(RankFailure.Kind.HANG, "late")
+                    : failed(RankFailure.Kind.UNFIT, "x"))
             .orElseThrow();
 
     assertThat(ending.exitCode()).isEqualTo(3);
@@ -98,10 +101,10 @@ class RefereeTest {
 
   @Test
   void aSignalToAllIsAStopAndASignalToOneIsALoss() {
-    RankState signalled = failed(Failure.Kind.SIGNAL, "stopped by SIGTERM");
+    RankState signalled = failed(RankFailure.Kind.SIGNAL, "stopped by SIGTERM");
     assertThat(run(_ -> signalled).orElseThrow().status()).isEqualTo(Status.INCOMPLETE);
 
-    referee = referee(TIMEOUT_MILLIS, false);
+    monitor = monitor(TIMEOUT_MILLIS, false);
     assertThat(run(rank -> rank == 1 ? signalled : busy()).orElseThrow().exitCode()).isEqualTo(4);
   }
 
@@ -111,11 +114,12 @@ class RefereeTest {
       for (int rank = 0; rank < PLACES.size(); rank++) {
         RankState state = states.apply(rank);
         if (state != null) {
-          referee.hear(
-              rank, overTheWire(new Message.Beat(referee.isInquiring(), soFar, List.of(state))));
+          monitor.hear(
+              rank,
+              overTheWire(new MonitorMessage.Beat(monitor.isInquiring(), soFar, List.of(state))));
         }
       }
-      Optional<Ending> ending = referee.step(TICK);
+      Optional<Ending> ending = monitor.step(TICK);
       if (ending.isPresent()) {
         return ending;
       }
@@ -123,12 +127,12 @@ class RefereeTest {
     return Optional.empty();
   }
 
-  private static Message overTheWire(Message message) {
-    return Message.decode(message.encode());
+  private static MonitorMessage overTheWire(MonitorMessage message) {
+    return MonitorMessage.decode(message.encode());
   }
 
-  private static Referee referee(int timeoutMillis, boolean deputy) {
-    return new Referee(PLACES, 1, Duration.ofMillis(timeoutMillis), deputy);
+  private static JobMonitor monitor(int timeoutMillis, boolean deputy) {
+    return new JobMonitor(PLACES, 1, Duration.ofMillis(timeoutMillis), deputy);
   }
 
   private RankState stuck(Phase phase) {
@@ -139,8 +143,8 @@ class RefereeTest {
     return new RankState("a case", Phase.RUNNING, -1, 0, List.of(), Optional.empty());
   }
 
-  private static RankState failed(Failure.Kind kind, String why) {
+  private static RankState failed(RankFailure.Kind kind, String why) {
     return new RankState(
-        "a case", Phase.RUNNING, -1, 0, List.of(), Optional.of(new Failure(kind, why)));
+        "a case", Phase.RUNNING, -1, 0, List.of(), Optional.of(new RankFailure(kind, why)));
   }
 }

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** What mpirun, srun or our own launcher says about this process, known before MPI starts. */
-public final class Launcher {
+public final class LaunchVariables {
   private static final List<String> RANK_VARIABLES =
       List.of("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK");
   private static final List<String> SIZE_VARIABLES =
@@ -19,12 +19,12 @@ public final class Launcher {
 
   private final Map<String, String> environment;
 
-  Launcher(Map<String, String> environment) {
+  LaunchVariables(Map<String, String> environment) {
     this.environment = environment;
   }
 
-  public static Launcher ofThisProcess() {
-    return new Launcher(System.getenv());
+  public static LaunchVariables ofThisProcess() {
+    return new LaunchVariables(System.getenv());
   }
 
   /** This process's number, or 0 if it was started alone. */

@@ -4,24 +4,24 @@ import dev.ranksum.data.Status;
 import java.util.List;
 
 /** What travels on the bootstrap socket. */
-sealed interface Message {
+sealed interface MonitorMessage {
   /** From a process, several times a second. {@code asked} marks the answer to an {@link Ask}. */
-  record Beat(boolean asked, Status soFar, List<RankState> ranks) implements Message {}
+  record Beat(boolean asked, Status soFar, List<RankState> ranks) implements MonitorMessage {}
 
-  /** From a referee, to show that it is alive. */
-  record Pulse() implements Message {}
+  /** From a monitor, to show that it is alive. */
+  record Pulse() implements MonitorMessage {}
 
-  /** From a referee that is about to end the job. */
-  record Ask() implements Message {}
+  /** From a monitor that is about to end the job. */
+  record Ask() implements MonitorMessage {}
 
-  /** From the referee that ends the job, and from each process to the other referee. */
-  record End(Ending ending) implements Message {}
+  /** From the monitor that ends the job, and from each process to the other monitor. */
+  record End(Ending ending) implements MonitorMessage {}
 
   /** From a process that has finished, so that its going is not a loss. */
-  record Bye() implements Message {}
+  record Bye() implements MonitorMessage {}
 
-  /** One rank's handles, which the first referee passes on to the ranks they are for. */
-  final class Handles implements Message {
+  /** One rank's handles, which the first monitor passes on to the ranks they are for. */
+  final class Handles implements MonitorMessage {
     final int from;
     final List<Integer> to;
     final byte[] bytes;
@@ -54,7 +54,7 @@ sealed interface Message {
     return out.done();
   }
 
-  static Message decode(byte[] bytes) {
+  static MonitorMessage decode(byte[] bytes) {
     Codec.Reader in = new Codec.Reader(bytes);
     return switch (in.number()) {
       case 'B' -> new Beat(in.number() == 1, Status.valueOf(in.text()), in.list(RankState::read));

@@ -8,7 +8,7 @@ import java.util.IdentityHashMap;
 import java.util.Set;
 
 /** Why one rank cannot go on. */
-record Failure(Kind kind, String message) {
+record RankFailure(Kind kind, String message) {
   /** Of the failures in a job, the earliest kind here is taken as the cause of the others. */
   enum Kind {
     WRONG,
@@ -28,25 +28,26 @@ record Failure(Kind kind, String message) {
     }
   }
 
-  static Failure of(Throwable thrown) {
+  static RankFailure of(Throwable thrown) {
     Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
     for (Throwable cause = thrown; cause != null && seen.add(cause); cause = cause.getCause()) {
       if (cause instanceof RanksumException known) {
-        return new Failure(kindOf(known), known.getMessage());
+        return new RankFailure(kindOf(known), known.getMessage());
       }
     }
     if (thrown instanceof OutOfStep) {
-      return new Failure(Kind.OUT_OF_STEP, String.valueOf(thrown.getMessage()));
+      return new RankFailure(Kind.OUT_OF_STEP, String.valueOf(thrown.getMessage()));
     }
     if (thrown instanceof OutOfMemoryError) {
-      return new Failure(
+      return new RankFailure(
           Kind.UNFIT,
           "Java ran out of memory (%s). Use smaller sizes, or a larger heap"
               .formatted(thrown.getMessage()));
     }
     StringWriter trace = new StringWriter();
     thrown.printStackTrace(new PrintWriter(trace));
-    return new Failure(Kind.UNFIT, "internal error, please report it: " + trace.toString().strip());
+    return new RankFailure(
+        Kind.UNFIT, "internal error, please report it: " + trace.toString().strip());
   }
 
   private static Kind kindOf(RanksumException known) {
@@ -62,7 +63,7 @@ record Failure(Kind kind, String message) {
     out.text(kind.name()).text(message);
   }
 
-  static Failure read(Codec.Reader in) {
-    return new Failure(Kind.valueOf(in.text()), in.text());
+  static RankFailure read(Codec.Reader in) {
+    return new RankFailure(Kind.valueOf(in.text()), in.text());
   }
 }

@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** The job's processes, and whether and where their ranks can run. */
-record Roster(List<Entry> processes) {
+record ProcessTable(List<Entry> processes) {
   /**
    * What a process says of itself.
    *
@@ -40,7 +40,7 @@ record Roster(List<Entry> processes) {
   }
 
   /** Throws unless this process belongs with the first, in a job of the size that was meant. */
-  void check(int process, JobSettings settings, Optional<Launcher.Claim> launched) {
+  void check(int process, JobSettings settings, Optional<LaunchVariables.Claim> launched) {
     Entry first = processes.getFirst();
     Entry own = processes.get(process);
     if (!own.options().equals(first.options()) || own.ranks() != first.ranks()) {

@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
 /** Some ranks of the job, as one of them sees them. */
-final class Group implements Ranks {
+final class RankGroup implements Ranks {
   private static final byte[] NOTHING = {};
 
   /** Keeps tags under 2^23, which is all that UCX offers. */
@@ -25,8 +25,8 @@ final class Group implements Ranks {
   record Member(
       Place place,
       RankWatch watch,
-      Messenger messenger,
-      Supervisor supervisor,
+      AllGather allGather,
+      ProcessMonitor processMonitor,
       MpiComm world,
       MpiComm control,
       AtomicInteger channels) {}
@@ -36,7 +36,7 @@ final class Group implements Ranks {
   private final List<Integer> jobRanks;
   private final int rank;
 
-  Group(Member self, List<Place> places) {
+  RankGroup(Member self, List<Place> places) {
     this.self = self;
     this.places = places;
     jobRanks = places.stream().map(Place::jobRank).toList();
@@ -68,11 +68,11 @@ final class Group implements Ranks {
     // Shows that all members are here for the same reason, or who is missing.
     gather("handle exchange", NOTHING);
     int own = self.place().jobRank();
-    self.supervisor().sendHandles(new Message.Handles(own, jobRanks, mine));
+    self.processMonitor().sendHandles(new MonitorMessage.Handles(own, jobRanks, mine));
     List<byte[]> all = new ArrayList<>();
     for (int from : jobRanks) {
-      Queue<byte[]> arrivals = self.supervisor().handles(from, own);
-      self.messenger().await(from, () -> !arrivals.isEmpty());
+      Queue<byte[]> arrivals = self.processMonitor().handles(from, own);
+      self.allGather().await(from, () -> !arrivals.isEmpty());
       all.add(arrivals.remove());
     }
     return all;
@@ -91,7 +91,7 @@ final class Group implements Ranks {
   @Override
   public Ranks split(int colour) {
     List<Integer> colours = gatherNumbers("split", colour);
-    return new Group(
+    return new RankGroup(
         self,
         IntStream.range(0, size())
             .filter(member -> colours.get(member) == colour)
@@ -103,7 +103,7 @@ final class Group implements Ranks {
   public Wire openWire() {
     int opened =
         gatherNumbers("wire's opening", self.channels().get()).stream().reduce(0, Math::max);
-    int perProcess = self.supervisor().watches().size();
+    int perProcess = self.processMonitor().watches().size();
     if (perProcess > 1) {
       self.channels().set(opened + 1);
       int channel = 1 + opened % CHANNELS;
@@ -130,6 +130,6 @@ final class Group implements Ranks {
   }
 
   private List<byte[]> gather(String purpose, byte[] mine) {
-    return self.messenger().allGather(jobRanks, rank, purpose, mine);
+    return self.allGather().run(jobRanks, rank, purpose, mine);
   }
 }

@@ -3,10 +3,10 @@ package dev.ranksum.job;
 import dev.ranksum.data.Status;
 
 /** This process's part in keeping results. It is called while ranks may be stuck. */
-public interface Outcome {
+public interface EndingRecorder {
   /** For a job that keeps no results. */
-  Outcome NONE =
-      new Outcome() {
+  EndingRecorder NONE =
+      new EndingRecorder() {
         @Override
         public Status soFar() {
           return Status.PASS;

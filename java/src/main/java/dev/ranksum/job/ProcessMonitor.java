@@ -1,7 +1,7 @@
 package dev.ranksum.job;
 
 import dev.ranksum.data.Status;
-import dev.ranksum.job.bootstrap.Link;
+import dev.ranksum.job.bootstrap.Connection;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,17 +18,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A process's side of the watchdog. It tells the referees how its ranks are, and ends the process
+ * A process's side of the watchdog. It tells the monitors how its ranks are, and ends the process
  * when one of them says so. It never calls MPI or the device.
  */
-final class Supervisor {
+final class ProcessMonitor {
   static final int BEAT_MILLIS = 200;
   private static final int HURRIED_MILLIS = 20;
 
   /** A longer gap between ticks means that this process was stopped, which is nobody's hang. */
   private static final int LONGEST_TICK_MILLIS = 1000;
 
-  /** With no referee, each of the first processes leaves the one before it this long to report. */
+  /** With no monitor, each of the first processes leaves the one before it this long to report. */
   private static final int TURN_MILLIS = 1500;
 
   private static final Duration RELEASE_TIME = Duration.ofMillis(200);
@@ -37,23 +37,23 @@ final class Supervisor {
   private static final Duration SIGNAL_TIME = Duration.ofSeconds(15);
 
   private final Duration timeout;
-  private final Outcome outcome;
+  private final EndingRecorder recorder;
   private final List<RankWatch> watches;
-  private final List<Link> links = new CopyOnWriteArrayList<>();
+  private final List<Connection> links = new CopyOnWriteArrayList<>();
   private final AtomicInteger liveLinks = new AtomicInteger();
   private final AtomicInteger unheardMillis = new AtomicInteger();
   private final ConcurrentMap<List<Integer>, Queue<byte[]>> handles = new ConcurrentHashMap<>();
   private final AtomicBoolean ended = new AtomicBoolean();
   private final Thread clock;
-  private volatile int process = Launcher.ofThisProcess().process();
-  private volatile @Nullable Referee referee;
+  private volatile int process = LaunchVariables.ofThisProcess().process();
+  private volatile @Nullable JobMonitor monitor;
   private volatile boolean connected;
   private volatile boolean leaving;
   private volatile boolean stopped;
 
-  Supervisor(JobSettings settings, Outcome outcome) {
+  ProcessMonitor(JobSettings settings, EndingRecorder recorder) {
     this.timeout = settings.timeout();
-    this.outcome = outcome;
+    this.recorder = recorder;
     watches = Stream.generate(RankWatch::new).limit(settings.ranksPerProcess()).toList();
     clock = Thread.ofPlatform().daemon().name("ranksum-watchdog").unstarted(this::keepTime);
   }
@@ -72,21 +72,21 @@ final class Supervisor {
   }
 
   /** Rank 0's process is added first. */
-  void addReferee(Link link) {
+  void addMonitor(Connection link) {
     links.add(link);
     liveLinks.incrementAndGet();
-    link.listen(bytes -> hear(link, Message.decode(bytes)), liveLinks::decrementAndGet);
+    link.listen(bytes -> hear(link, MonitorMessage.decode(bytes)), liveLinks::decrementAndGet);
   }
 
-  /** Leaves judging to the referees from now on, and runs {@code own} if this process has one. */
-  void handOver(@Nullable Referee own) {
+  /** Leaves judging to the monitors from now on, and runs {@code own} if this process has one. */
+  void handOver(@Nullable JobMonitor own) {
     watches.forEach(RankWatch::progress);
     unheardMillis.set(0);
-    referee = own;
+    monitor = own;
     connected = true;
   }
 
-  void sendHandles(Message.Handles message) {
+  void sendHandles(MonitorMessage.Handles message) {
     links.getFirst().send(message.encode());
   }
 
@@ -99,17 +99,17 @@ final class Supervisor {
     LockSupport.unpark(clock);
   }
 
-  private void hear(Link link, Message message) {
+  private void hear(Connection link, MonitorMessage message) {
     unheardMillis.set(0);
     switch (message) {
-      case Message.Handles in -> in.to.forEach(to -> handles(in.from, to).add(in.bytes));
-      case Message.Ask _ -> link.send(answer().encode());
-      case Message.End end -> end(end.ending(), false);
+      case MonitorMessage.Handles in -> in.to.forEach(to -> handles(in.from, to).add(in.bytes));
+      case MonitorMessage.Ask _ -> link.send(answer().encode());
+      case MonitorMessage.End end -> end(end.ending(), false);
       default -> {}
     }
   }
 
-  private Message answer() {
+  private MonitorMessage answer() {
     List<RankState> before = watches.stream().map(watch -> watch.state(watch.notes())).toList();
     if (watches.stream().filter(RankWatch::releaseIfClosing).count() > 0) {
       LockSupport.parkNanos(RELEASE_TIME.toNanos());
@@ -119,13 +119,13 @@ final class Supervisor {
       RankState now = watches.get(i).state(before.get(i).notes());
       states.add(now.failure().isPresent() ? now : before.get(i));
     }
-    return new Message.Beat(true, outcome.soFar(), states);
+    return new MonitorMessage.Beat(true, recorder.soFar(), states);
   }
 
   private void keepTime() {
     long last = System.nanoTime();
     while (!stopped) {
-      Referee own = referee;
+      JobMonitor own = monitor;
       boolean hurried = own != null && own.isInquiring();
       LockSupport.parkNanos((hurried ? HURRIED_MILLIS : BEAT_MILLIS) * 1_000_000L);
       long millis = (System.nanoTime() - last) / 1_000_000;
@@ -137,8 +137,8 @@ final class Supervisor {
   private void tick(int millis) {
     watches.forEach(watch -> watch.age(millis));
     List<RankState> states = watches.stream().map(watch -> watch.state(List.of())).toList();
-    tellReferees(new Message.Beat(false, outcome.soFar(), states));
-    Referee own = referee;
+    tellMonitors(new MonitorMessage.Beat(false, recorder.soFar(), states));
+    JobMonitor own = monitor;
     Optional<Ending> ending = own == null ? Optional.empty() : own.step(millis);
     // On a thread of its own, so that the deputy still hears this process while it writes results.
     ending
@@ -147,13 +147,13 @@ final class Supervisor {
         .ifPresent(why -> Thread.ofPlatform().name("ranksum-end").start(() -> end(why, true)));
   }
 
-  /** For when there is no referee yet, or no longer. */
+  /** For when there is no monitor yet, or no longer. */
   private Optional<Ending> judgeAlone(RankState state, int millis) {
     int stuckMillis = connected ? unheardMillis.addAndGet(millis) : state.idleMillis();
     int turn = Math.min(2, connected ? Math.max(process, 1) : process) * TURN_MILLIS;
     boolean overdue = !timeout.isZero() && stuckMillis >= timeout.toMillis() + turn;
     boolean orphaned = connected && liveLinks.get() == 0 && stuckMillis >= turn;
-    if (leaving || (connected && referee != null) || !(overdue || orphaned)) {
+    if (leaving || (connected && monitor != null) || !(overdue || orphaned)) {
       return Optional.empty();
     }
     String message =
@@ -162,12 +162,12 @@ final class Supervisor {
                 .formatted(name(), state.activity())
             : ("hang: %s made no progress for %s in %s: some process has not joined the job."
                     + " Check that every host can start ranksum and reach the others")
-                .formatted(name(), Explanation.seconds(timeout), state.activity());
+                .formatted(name(), EndingDiagnosis.seconds(timeout), state.activity());
     return Optional.of(Ending.of(Status.HANG, -1, message));
   }
 
   String name() {
-    return new Place(process * watches.size(), 0, 0, Launcher.host()).toString();
+    return new Place(process * watches.size(), 0, 0, LaunchVariables.host()).toString();
   }
 
   /** Ends the process. The one that {@code reports} speaks for the whole job. */
@@ -187,21 +187,21 @@ final class Supervisor {
       Exit.tellLauncher(ending.exitCode());
     }
     if (reports || process == 0) {
-      Exit.attempt(List.of(() -> outcome.record(ending)), RECORD_TIME);
+      Exit.attempt(List.of(() -> recorder.record(ending)), RECORD_TIME);
     }
     Exit.attempt(List.of(lastStep), RECORD_TIME);
-    Referee own = referee;
+    JobMonitor own = monitor;
     if (reports && own != null) {
       own.announce(ending, process);
     }
-    tellReferees(new Message.End(ending));
+    tellMonitors(new MonitorMessage.End(ending));
     List<Runnable> work = new ArrayList<>(List.of(System.out::flush));
     watches.forEach(watch -> work.addAll(watch.abortWork()));
     Exit.attempt(work, ABORT_TIME);
     Exit.now(ending.exitCode());
   }
 
-  /** Holds a signalled JVM until the referee has kept the results. */
+  /** Holds a signalled JVM until the monitor has kept the results. */
   private void onShutdown() {
     Optional<String> signal =
         Thread.getAllStackTraces().keySet().stream()
@@ -215,24 +215,24 @@ final class Supervisor {
     if (!connected) {
       end(Ending.of(Status.INCOMPLETE, -1, how + " in start-up"), process == 0);
     }
-    watches.forEach(watch -> watch.fail(new Failure(Failure.Kind.SIGNAL, how)));
+    watches.forEach(watch -> watch.fail(new RankFailure(RankFailure.Kind.SIGNAL, how)));
     hurry();
     Exit.attempt(List.of(() -> Exit.await()), SIGNAL_TIME);
   }
 
-  /** Says goodbye. A referee stays until the others have too, as they may still hang. */
+  /** Says goodbye. A monitor stays until the others have too, as they may still hang. */
   void leave() {
     leaving = true;
-    tellReferees(new Message.Bye());
-    Referee own = referee;
+    tellMonitors(new MonitorMessage.Bye());
+    JobMonitor own = monitor;
     while (ended.get() || (own != null && !own.allFinished())) {
       LockSupport.parkNanos(1_000_000);
     }
     stopped = true;
-    links.forEach(Link::close);
+    links.forEach(Connection::close);
   }
 
-  private void tellReferees(Message message) {
+  private void tellMonitors(MonitorMessage message) {
     byte[] bytes = message.encode();
     links.forEach(link -> link.send(bytes));
   }

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.toList;
 
 import dev.ranksum.data.RankList;
 import dev.ranksum.data.Status;
-import dev.ranksum.job.Failure.Kind;
+import dev.ranksum.job.RankFailure.Kind;
 import dev.ranksum.job.RankState.Phase;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -25,7 +25,7 @@ import java.util.stream.IntStream;
  * @param lost the ranks whose process has gone
  * @param silent the ranks whose process did not answer
  */
-record Explanation(
+record EndingDiagnosis(
     List<Place> places,
     List<RankState> states,
     Set<Integer> lost,
@@ -172,7 +172,7 @@ record Explanation(
     return ranks.size() == 1 ? ranks.getFirst() : -1;
   }
 
-  private Failure failureOf(int rank) {
+  private RankFailure failureOf(int rank) {
     return states.get(rank).failure().orElseThrow();
   }
 

@@ -16,7 +16,7 @@ import java.util.function.BooleanSupplier;
  * One rank's collectives, built on MPI's sends and receives. MPI's own would serve only one rank in
  * a process, would spin while they wait, and could not say for whom.
  */
-final class Messenger {
+final class AllGather {
   private static final int HEAD_BYTES = 512;
   private static final int PURPOSE_AT = 0;
   private static final int LENGTH_AT = 4;
@@ -33,7 +33,7 @@ final class Messenger {
   /** Memory that MPI may still be using. While there is any, no collective can start. */
   private final List<MemorySegment> inFlight = new ArrayList<>();
 
-  Messenger(MpiComm comm, int ranksPerProcess, int rank, RankWatch watch, Backoff backoff) {
+  AllGather(MpiComm comm, int ranksPerProcess, int rank, RankWatch watch, Backoff backoff) {
     this.comm = comm;
     this.ranksPerProcess = ranksPerProcess;
     this.rank = rank;
@@ -48,7 +48,7 @@ final class Messenger {
   }
 
   /** Bruck's all-gather: after each round a member holds twice as many of the parts after it. */
-  List<byte[]> allGather(List<Integer> members, int own, String purpose, byte[] mine) {
+  List<byte[]> run(List<Integer> members, int own, String purpose, byte[] mine) {
     int n = members.size();
     int signature = 31 * purpose.hashCode() + members.hashCode();
     List<byte[]> parts = new ArrayList<>(List.of(mine));
@@ -68,7 +68,7 @@ final class Messenger {
   /** A short message is all head; a long one has a second part, whose length the head gives. */
   private byte[] exchange(int to, int from, int signature, String purpose, byte[] out) {
     if (!inFlight.isEmpty()) {
-      throw new Failure.OutOfStep("an earlier collective did not complete");
+      throw new RankFailure.OutOfStep("an earlier collective did not complete");
     }
     inFlight.add(headIn);
     boolean shortOut = out.length <= HEAD_BYTES - BODY_AT;
@@ -84,7 +84,7 @@ final class Messenger {
     }
     await(from, head::test);
     if (headIn.get(JAVA_INT, PURPOSE_AT) != signature) {
-      throw new Failure.OutOfStep(
+      throw new RankFailure.OutOfStep(
           ("this rank is in a %s and rank %s is in another collective."
                   + " Every rank must make the same calls in the same order")
               .formatted(purpose, from));
@@ -118,7 +118,7 @@ final class Messenger {
     long start = System.nanoTime();
     while (!done.getAsBoolean()) {
       if (watch.isReleased()) {
-        throw new Failure.OutOfStep("the job is ending");
+        throw new RankFailure.OutOfStep("the job is ending");
       }
       backoff.pause(start);
     }

@@ -15,7 +15,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
 /** A TCP connection, between two processes that have proved the secret, that carries messages. */
-public final class Link implements AutoCloseable {
+public final class Connection implements AutoCloseable {
   private static final int LONGEST_MESSAGE = 64 << 20;
   private static final int HOST = -1;
   private static final int HANDSHAKE_MILLIS = 10_000;
@@ -23,18 +23,18 @@ public final class Link implements AutoCloseable {
 
   private final Socket socket;
 
-  Link(Socket socket) {
+  Connection(Socket socket) {
     this.socket = socket;
   }
 
   /** Tries each of the ID's addresses, with more patience each round, until the deadline. */
-  public static Link connect(BootstrapId id, int process, Duration patience) {
+  public static Connection connect(BootstrapId id, int process, Duration patience) {
     long deadline = System.nanoTime() + patience.toNanos();
     Map<String, String> failures = new LinkedHashMap<>();
     for (int millis = FIRST_TRY_MILLIS; System.nanoTime() - deadline < 0; millis *= 2) {
       for (InetAddress address : id.addresses()) {
         int left = (int) Math.max(1, (deadline - System.nanoTime()) / 1_000_000);
-        Link link = new Link(new Socket());
+        Connection link = new Connection(new Socket());
         try {
           link.socket.connect(new InetSocketAddress(address, id.port()), Math.min(millis, left));
           link.enter(id, process, Math.min(4 * millis, left));

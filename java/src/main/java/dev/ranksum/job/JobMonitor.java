@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 
 import dev.ranksum.data.Status;
 import dev.ranksum.job.RankState.Phase;
-import dev.ranksum.job.bootstrap.Link;
+import dev.ranksum.job.bootstrap.Connection;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Hears from every process, and decides when the job must end and why. Rank 0's process runs one.
  * Another runs a deputy, which acts only when rank 0's process is lost or silent.
  */
-final class Referee {
+final class JobMonitor {
   /** Time for the other ranks to meet the same trouble, so that one message covers them. */
   private static final int GRACE_MILLIS = 400;
 
@@ -37,7 +37,7 @@ final class Referee {
   private boolean over;
 
   private static final class Member {
-    @Nullable Link link;
+    @Nullable Connection link;
     List<RankState> ranks = List.of();
     int silentMillis;
     boolean answered;
@@ -45,7 +45,7 @@ final class Referee {
     boolean lost;
   }
 
-  Referee(List<Place> places, int ranksPerProcess, Duration timeout, boolean deputy) {
+  JobMonitor(List<Place> places, int ranksPerProcess, Duration timeout, boolean deputy) {
     this.places = places;
     this.ranksPerProcess = ranksPerProcess;
     this.timeout = timeout;
@@ -54,31 +54,32 @@ final class Referee {
     members.forEach(m -> m.ranks = Collections.nCopies(ranksPerProcess, RankState.UNHEARD));
   }
 
-  synchronized void admit(Link link, int process) {
+  synchronized void admit(Connection link, int process) {
     members.get(process).link = link;
-    link.listen(bytes -> hear(process, Message.decode(bytes)), () -> lose(process));
+    link.listen(bytes -> hear(process, MonitorMessage.decode(bytes)), () -> lose(process));
   }
 
-  void hear(int process, Message message) {
-    if (message instanceof Message.Handles handles) {
+  void hear(int process, MonitorMessage message) {
+    if (message instanceof MonitorMessage.Handles handles) {
       handles.to.stream()
           .collect(groupingBy(rank -> rank / ranksPerProcess))
           .forEach(
-              (to, ranks) -> tell(to, new Message.Handles(handles.from, ranks, handles.bytes)));
+              (to, ranks) ->
+                  tell(to, new MonitorMessage.Handles(handles.from, ranks, handles.bytes)));
     } else {
       note(members.get(process), message);
     }
   }
 
-  private synchronized void note(Member member, Message message) {
+  private synchronized void note(Member member, MonitorMessage message) {
     member.silentMillis = 0;
-    if (message instanceof Message.Beat beat && !member.answered) {
+    if (message instanceof MonitorMessage.Beat beat && !member.answered) {
       member.ranks = beat.ranks();
       member.answered = beat.asked();
       soFar = soFar.worst(beat.soFar());
     }
-    member.finished |= message instanceof Message.Bye;
-    over |= message instanceof Message.End;
+    member.finished |= message instanceof MonitorMessage.Bye;
+    over |= message instanceof MonitorMessage.End;
   }
 
   synchronized void lose(int process) {
@@ -98,7 +99,7 @@ final class Referee {
   /** Lets time pass. Gives the job's ending once, when it is known. */
   Optional<Ending> step(int millis) {
     Optional<Ending> ending = Optional.empty();
-    Message message = new Message.Pulse();
+    MonitorMessage message = new MonitorMessage.Pulse();
     synchronized (this) {
       members.forEach(member -> member.silentMillis += member.finished ? 0 : millis);
       if (over) {
@@ -109,9 +110,9 @@ final class Referee {
         ending = over ? Optional.of(explain()) : ending;
       } else if (troubleMillis >= 0 || isInTrouble()) {
         troubleMillis = troubleMillis < 0 ? 0 : troubleMillis + millis;
-        if (troubleMillis >= GRACE_MILLIS || any(this::isAbsent) || all(Referee::hasFailed)) {
+        if (troubleMillis >= GRACE_MILLIS || any(this::isAbsent) || all(JobMonitor::hasFailed)) {
           askedMillis = 0;
-          message = new Message.Ask();
+          message = new MonitorMessage.Ask();
         }
       }
     }
@@ -142,7 +143,8 @@ final class Referee {
   }
 
   private boolean isPast(int millis) {
-    return !timeout.isZero() && millis >= Math.max(timeout.toMillis(), 2 * Supervisor.BEAT_MILLIS);
+    return !timeout.isZero()
+        && millis >= Math.max(timeout.toMillis(), 2 * ProcessMonitor.BEAT_MILLIS);
   }
 
   private boolean isAbsent(Member member) {
@@ -162,7 +164,7 @@ final class Referee {
     for (Member member : members) {
       for (RankState state : member.ranks) {
         // A launcher that has signalled a process kills it soon after.
-        if (member.lost && !state.failedWith(Failure.Kind.SIGNAL)) {
+        if (member.lost && !state.failedWith(RankFailure.Kind.SIGNAL)) {
           lost.add(states.size());
         } else if (!member.answered && !member.finished && state.failure().isEmpty()) {
           silent.add(states.size());
@@ -170,24 +172,25 @@ final class Referee {
         states.add(state);
       }
     }
-    return new Explanation(places, states, lost, silent, timeout).ending().after(soFar);
+    return new EndingDiagnosis(places, states, lost, silent, timeout).ending().after(soFar);
   }
 
   /** Tells every process but {@code own}, which must outlive this call. */
   void announce(Ending ending, int own) {
     for (int process = 0; process < members.size(); process++) {
       if (process != own) {
-        tell(process, new Message.End(ending));
+        tell(process, new MonitorMessage.End(ending));
       }
     }
   }
 
-  private void tell(int process, Message message) {
-    Link link;
+  private void tell(int process, MonitorMessage message) {
+    Connection link;
     synchronized (this) {
       Member member = members.get(process);
       // Pulses would fill the buffers of a process that stays stopped.
-      boolean futile = message instanceof Message.Pulse && member.silentMillis > ANSWER_MILLIS;
+      boolean futile =
+          message instanceof MonitorMessage.Pulse && member.silentMillis > ANSWER_MILLIS;
       link = futile ? null : member.link;
     }
     if (link != null) {

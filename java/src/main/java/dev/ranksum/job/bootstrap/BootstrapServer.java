@@ -20,7 +20,7 @@ import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The listening socket. It admits each process of the job once, and drops everything else. */
-public final class Meeting implements AutoCloseable {
+public final class BootstrapServer implements AutoCloseable {
   /** How many silent callers may wait beyond the job's own, before the oldest is dropped. */
   private static final int SPARE_CALLERS = 64;
 
@@ -31,13 +31,13 @@ public final class Meeting implements AutoCloseable {
   private final BootstrapId id;
   private final int processes;
   private final Set<Integer> admitted = ConcurrentHashMap.newKeySet();
-  private final Deque<Link> unproven = new ConcurrentLinkedDeque<>();
+  private final Deque<Connection> unproven = new ConcurrentLinkedDeque<>();
 
   /**
    * Listens on the named interface; failing that, on loopback for a job on one machine, and on
    * every interface for a job on several.
    */
-  public Meeting(int processes, boolean oneMachine, @Nullable String interfaceName) {
+  public BootstrapServer(int processes, boolean oneMachine, @Nullable String interfaceName) {
     this.processes = processes;
     try {
       List<InetAddress> addresses =
@@ -82,16 +82,19 @@ public final class Meeting implements AutoCloseable {
   }
 
   /** From now on, gives {@code onArrival} each process that proves the secret, with its number. */
-  public void welcome(ObjIntConsumer<Link> onArrival) {
-    Thread.ofPlatform().daemon().name("ranksum-meeting").start(() -> acceptAll(onArrival));
+  public void start(ObjIntConsumer<Connection> onArrival) {
+    Thread.ofPlatform().daemon().name("ranksum-server").start(() -> acceptAll(onArrival));
   }
 
-  private void acceptAll(ObjIntConsumer<Link> onArrival) {
+  private void acceptAll(ObjIntConsumer<Connection> onArrival) {
     while (!server.isClosed()) {
       try {
-        Link link = new Link(server.accept());
+        Connection link = new Connection(server.accept());
         unproven.add(link);
-        Thread.ofPlatform().daemon().name("ranksum-door").start(() -> examine(link, onArrival));
+        Thread.ofPlatform()
+            .daemon()
+            .name("ranksum-handshake")
+            .start(() -> examine(link, onArrival));
         if (unproven.size() > processes - admitted.size() + SPARE_CALLERS) {
           dropOldest();
         }
@@ -102,13 +105,13 @@ public final class Meeting implements AutoCloseable {
   }
 
   private void dropOldest() {
-    Link oldest = unproven.poll();
+    Connection oldest = unproven.poll();
     if (oldest != null) {
       oldest.close();
     }
   }
 
-  private void examine(Link link, ObjIntConsumer<Link> onArrival) {
+  private void examine(Connection link, ObjIntConsumer<Connection> onArrival) {
     try {
       int process = link.admit(id);
       if (unproven.remove(link) && process < processes && admitted.add(process)) {
@@ -129,6 +132,6 @@ public final class Meeting implements AutoCloseable {
     } catch (IOException _) {
       // The port is given back when the process ends.
     }
-    unproven.forEach(Link::close);
+    unproven.forEach(Connection::close);
   }
 }

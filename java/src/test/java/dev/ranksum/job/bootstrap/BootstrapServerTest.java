@@ -17,21 +17,21 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-class MeetingTest {
+class BootstrapServerTest {
   private static final Duration PATIENT = Duration.ofMinutes(1);
 
-  @AutoClose private final Meeting meeting = new Meeting(2, true, null);
+  @AutoClose private final BootstrapServer server = new BootstrapServer(2, true, null);
   private final BlockingQueue<Integer> arrivals = new LinkedBlockingQueue<>();
 
   @BeforeEach
-  void welcome() {
-    meeting.welcome((_, process) -> arrivals.add(process));
+  void start() {
+    server.start((_, process) -> arrivals.add(process));
   }
 
   @Test
   void aJobOnOneMachineMeetsOnLoopback() {
-    assertThat(meeting.id().toBytes()).hasSize(128);
-    assertThat(meeting.id().addresses()).containsExactly(InetAddress.getLoopbackAddress());
+    assertThat(server.id().toBytes()).hasSize(128);
+    assertThat(server.id().addresses()).containsExactly(InetAddress.getLoopbackAddress());
   }
 
   @Test
@@ -51,10 +51,10 @@ class MeetingTest {
 
   @Test
   void aProcessOfAnotherJobIsNotLetIn() throws InterruptedException {
-    byte[] other = meeting.id().toBytes();
+    byte[] other = server.id().toBytes();
     other[0] ^= 1;
 
-    assertThatThrownBy(() -> Link.connect(new BootstrapId(other), 0, Duration.ofMillis(300)))
+    assertThatThrownBy(() -> Connection.connect(new BootstrapId(other), 0, Duration.ofMillis(300)))
         .hasMessageContainingAll("cannot reach the bootstrap socket", "--bootstrap-interface");
     assertAdmitted(1);
   }
@@ -65,7 +65,7 @@ class MeetingTest {
 
     for (int process : List.of(0, 2)) {
       CountDownLatch dropped = new CountDownLatch(1);
-      try (Link link = Link.connect(meeting.id(), process, PATIENT)) {
+      try (Connection link = Connection.connect(server.id(), process, PATIENT)) {
         link.listen(_ -> {}, dropped::countDown);
         assertThat(dropped.await(1, TimeUnit.MINUTES)).isTrue();
       }
@@ -75,16 +75,16 @@ class MeetingTest {
 
   @Test
   void anUnknownInterfaceIsRefusedWithTheKnownOnes() {
-    assertThatThrownBy(() -> new Meeting(2, false, "l0"))
+    assertThatThrownBy(() -> new BootstrapServer(2, false, "l0"))
         .hasMessageContainingAll("unknown --bootstrap-interface 'l0'", "lo");
   }
 
   private Socket call() throws IOException {
-    return new Socket(InetAddress.getLoopbackAddress(), meeting.id().port());
+    return new Socket(InetAddress.getLoopbackAddress(), server.id().port());
   }
 
   private void assertAdmitted(int process) throws InterruptedException {
-    try (Link _ = Link.connect(meeting.id(), process, PATIENT)) {
+    try (Connection _ = Connection.connect(server.id(), process, PATIENT)) {
       assertThat(arrivals.poll(1, TimeUnit.MINUTES)).isEqualTo(process);
     }
   }
