@@ -5,6 +5,7 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.job.LaunchVariables;
 import dev.ranksum.report.Form;
 import dev.ranksum.report.compare.Thresholds;
+import dev.ranksum.scenario.jobs.JobLauncher;
 import dev.ranksum.scenario.nightly.Night;
 import dev.ranksum.scenario.nightly.NightOptions;
 import dev.ranksum.scenario.nightly.NightOptions.Jobs;
@@ -169,7 +170,7 @@ final class NightlyCommand implements Callable<Integer> {
         commandLine,
         series,
         new Jobs(
-            launcher(),
+            JobLauncher.installed(mpirunArguments).words(ranks, hostfile),
             forwarded(parsed),
             backends,
             sweep,
@@ -204,16 +205,6 @@ final class NightlyCommand implements Callable<Integer> {
     boolean requeued =
         System.getenv().getOrDefault("SLURM_RESTART_COUNT", "0").matches("[1-9]\\d*");
     return requeued ? UNDER_A_DAY : Duration.ZERO;
-  }
-
-  private List<String> launcher() {
-    Path path = Path.of(System.getProperty("ranksum.home", ""), "launch", "ranksum");
-    List<String> words = new ArrayList<>(List.of(path.toString(), "-np", Integer.toString(ranks)));
-    if (hostfile != null) {
-      words.addAll(List.of("--hostfile", hostfile.toString()));
-    }
-    mpirunArguments.forEach(argument -> words.addAll(List.of("--mpirun-arg", argument)));
-    return words;
   }
 
   /** The common options that were typed, less those that each job is given for itself. */

@@ -19,6 +19,7 @@ import dev.ranksum.report.history.Archive;
 import dev.ranksum.report.history.StoredRun;
 import dev.ranksum.report.history.Summary;
 import dev.ranksum.report.html.ReportPage;
+import dev.ranksum.scenario.jobs.StopRequest;
 import dev.ranksum.scenario.nightly.Baselines.Baseline;
 import dev.ranksum.scenario.nightly.StepRunner.Ending;
 import java.io.PrintStream;
@@ -44,7 +45,7 @@ public final class Night {
   private final NightOptions options;
   private final Path directory;
   private final Baselines baselines;
-  private final Stop stop;
+  private final StopRequest stop;
   private final PrintStream out;
   private final StepRunner runner;
   private final ResultRecorder recorder;
@@ -53,7 +54,11 @@ public final class Night {
   private boolean refused;
 
   private Night(
-      NightOptions options, Path directory, Baselines baselines, Stop stop, PrintStream out) {
+      NightOptions options,
+      Path directory,
+      Baselines baselines,
+      StopRequest stop,
+      PrintStream out) {
     this.options = options;
     this.directory = directory;
     this.baselines = baselines;
@@ -75,10 +80,10 @@ public final class Night {
 
   /** Runs a night, and returns its exit code. */
   public static int run(NightOptions options) {
-    return Stop.onSignal(stop -> run(options, stop, System.out));
+    return StopRequest.onSignal(stop -> run(options, stop, System.out));
   }
 
-  static int run(NightOptions options, Stop stop, PrintStream out) {
+  static int run(NightOptions options, StopRequest stop, PrintStream out) {
     Baselines baselines = new Baselines(options.root(), options.baseline());
     OutputFiles.createDirectories(options.root());
     boolean resume = options.resumeWithin().isPositive();

@@ -12,6 +12,8 @@ import dev.ranksum.report.ResultRecorder;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.report.Secrets;
 import dev.ranksum.report.Words;
+import dev.ranksum.scenario.jobs.ChildJob;
+import dev.ranksum.scenario.jobs.StopRequest;
 import dev.ranksum.scenario.nightly.NightOptions.Jobs;
 import dev.ranksum.scenario.sweep.Sweep;
 import java.nio.file.Files;
@@ -38,9 +40,9 @@ final class StepRunner {
 
   private final Jobs jobs;
   private final Set<Form> forms;
-  private final Stop stop;
+  private final StopRequest stop;
 
-  StepRunner(Jobs jobs, Set<Form> forms, Stop stop) {
+  StepRunner(Jobs jobs, Set<Form> forms, StopRequest stop) {
     this.jobs = jobs;
     this.forms = forms;
     this.stop = stop;

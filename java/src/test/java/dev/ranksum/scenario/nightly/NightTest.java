@@ -21,6 +21,7 @@ import dev.ranksum.report.Samples;
 import dev.ranksum.report.compare.Thresholds;
 import dev.ranksum.report.history.Archive;
 import dev.ranksum.report.history.StoredRun;
+import dev.ranksum.scenario.jobs.StopRequest;
 import dev.ranksum.scenario.nightly.NightOptions.Jobs;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -40,7 +41,7 @@ class NightTest {
   private final ScriptedJobs jobs = new ScriptedJobs();
   private final Path root = Scratch.directory();
   private final ByteArrayOutputStream output = new ByteArrayOutputStream();
-  private Stop stop = new Stop();
+  private StopRequest stop = new StopRequest();
   private String series = "usual";
   private Duration silence = Duration.ZERO;
   private Path baseline;
@@ -227,7 +228,7 @@ class NightTest {
     assertThat(running.join()).isEqualTo(3);
     assertThat(page()).contains("<h1>Did not finish</h1>");
 
-    stop = new Stop();
+    stop = new StopRequest();
     assertThat(night()).isZero();
     assertThat(nights()).hasSize(2);
     assertThat(jobs.launches().stream().skip(3))

@@ -1,4 +1,4 @@
-package dev.ranksum.scenario.nightly;
+package dev.ranksum.scenario.jobs;
 
 import dev.ranksum.data.Status;
 import dev.ranksum.job.Exit;
@@ -8,16 +8,16 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToIntFunction;
 
-/** A request to stop the night, such as Slurm's SIGTERM at the time limit or on pre-emption. */
-final class Stop {
+/** A request to stop starting jobs, such as Slurm's SIGTERM at the time limit or on pre-emption. */
+public final class StopRequest {
   /** The child's grace, and time to write the report. */
   private static final Duration WINDING_UP = ChildJob.GRACE.plusSeconds(30);
 
   private final CountDownLatch requested = new CountDownLatch(1);
 
   /** Runs work that SIGTERM, SIGINT and SIGHUP ask to stop; its exit code is then the JVM's. */
-  static int onSignal(ToIntFunction<Stop> work) {
-    Stop stop = new Stop();
+  public static int onSignal(ToIntFunction<StopRequest> work) {
+    StopRequest stop = new StopRequest();
     CompletableFuture<Integer> exitCode = new CompletableFuture<>();
     Thread hook =
         new Thread(
@@ -47,16 +47,16 @@ final class Stop {
     }
   }
 
-  void request() {
+  public void request() {
     requested.countDown();
   }
 
-  boolean isRequested() {
+  public boolean isRequested() {
     return requested.getCount() == 0;
   }
 
   /** Waits a while for a request, and says whether there is one. */
-  boolean await(Duration limit) {
+  public boolean await(Duration limit) {
     try {
       return requested.await(limit.toNanos(), TimeUnit.NANOSECONDS);
     } catch (InterruptedException _) {

@@ -1,4 +1,4 @@
-package dev.ranksum.scenario.nightly;
+package dev.ranksum.scenario.jobs;
 
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.report.Secrets;
@@ -24,7 +24,7 @@ import java.util.stream.Stream;
  * @param silent whether it was ended for writing nothing
  * @param lastWords the end of its output, from ranksum's own message if that is there
  */
-record ChildJob(int exitCode, boolean silent, String lastWords) {
+public record ChildJob(int exitCode, boolean silent, String lastWords) {
   /** Well inside the 30 s that Slurm allows between SIGTERM and SIGKILL. */
   static final Duration GRACE = Duration.ofSeconds(15);
 
@@ -33,9 +33,11 @@ record ChildJob(int exitCode, boolean silent, String lastWords) {
   private static final int TAIL_BYTES = 8000;
   private static final int TAIL_LINES = 8;
   private static final Path SETPRIV = Path.of("/usr/bin/setpriv");
+  private static final boolean CAN_TIE = canTie();
 
   /** Runs a command until it ends, falls silent or must stop. Its output is added to the log. */
-  static ChildJob run(List<String> command, Path directory, Duration silence, Stop stop) {
+  public static ChildJob run(
+      List<String> command, Path directory, Duration silence, StopRequest stop) {
     File log = directory.resolve(StoredRun.LOG).toFile();
     long logStart = log.length();
     Process process = start(command, log);
@@ -58,8 +60,8 @@ record ChildJob(int exitCode, boolean silent, String lastWords) {
 
   private static Process start(List<String> command, File log) {
     List<String> words = new ArrayList<>(command);
-    if (canTie()) {
-      // Otherwise a night that is killed outright leaves its job running, under the next one.
+    if (CAN_TIE) {
+      // Otherwise a parent that is killed outright leaves its job running.
       words.addAll(0, List.of(SETPRIV.toString(), "--pdeathsig", "TERM"));
     }
     ProcessBuilder builder =
@@ -92,7 +94,7 @@ record ChildJob(int exitCode, boolean silent, String lastWords) {
     }
   }
 
-  private static void end(Process process, Stop stop) {
+  private static void end(Process process, StopRequest stop) {
     if (process.isAlive()) {
       List<ProcessHandle> descendants = process.descendants().toList();
       process.destroy();
@@ -104,7 +106,7 @@ record ChildJob(int exitCode, boolean silent, String lastWords) {
     }
   }
 
-  private static boolean endsWithin(Process process, Duration limit, Stop stop) {
+  private static boolean endsWithin(Process process, Duration limit, StopRequest stop) {
     try {
       return process.waitFor(limit.toNanos(), TimeUnit.NANOSECONDS);
     } catch (InterruptedException _) {
