@@ -44,6 +44,17 @@ final class DoctorCommand extends JobCommand {
       description = "Test each link N times, to catch one that fails now and then (default 1).")
   int passes = 1;
 
+  @Option(
+      names = "--all-pairs",
+      description = "Test the links between every two nodes: N - 1 rounds, instead of log N.")
+  boolean allPairs;
+
+  @Option(
+      names = "--retest-rounds",
+      paramLabel = "N",
+      description = "Rounds for retesting slow links apart from each other (default 32).")
+  int retestRounds = 32;
+
   private @Nullable Doctor doctor;
 
   @Override
@@ -52,9 +63,18 @@ final class DoctorCommand extends JobCommand {
     requireAtLeast("--max-latency", maxLatency, 0);
     requireAtLeast("--slow-factor", slowFactor, 1);
     requireAtLeast("--passes", passes, 1);
+    requireAtLeast("--retest-rounds", retestRounds, 1);
     if (doctor == null) {
       doctor =
-          new Doctor(new DoctorOptions(patience(), passes, minBandwidth, maxLatency, slowFactor));
+          new Doctor(
+              new DoctorOptions(
+                  patience(),
+                  passes,
+                  allPairs,
+                  retestRounds,
+                  minBandwidth,
+                  maxLatency,
+                  slowFactor));
     }
     return doctor;
   }

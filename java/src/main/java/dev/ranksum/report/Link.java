@@ -17,7 +17,14 @@ public record Link(
     @Nullable Double latencyUs,
     @Nullable Double bandwidthGbs,
     @Nullable String note) {
+  /** Starts the note of a link that was slow only beside other traffic, and so passes. */
+  public static final String UNCONFIRMED = "unconfirmed: ";
+
   public Link {
     Objects.requireNonNull(status, "a link has no status");
+  }
+
+  public boolean unconfirmed() {
+    return note != null && note.startsWith(UNCONFIRMED);
   }
 }

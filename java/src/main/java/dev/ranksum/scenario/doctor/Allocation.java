@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 
 /** The facts of every rank. */
 final class Allocation {
@@ -120,20 +119,25 @@ final class Allocation {
   }
 
   /**
-   * The same for pairs that should be equally fast. NVLink widths are alike, so a lost one shows.
+   * The same for pairs of a route that should be equally fast. NVLink widths are alike, so a lost
+   * one shows.
    */
   String kindOf(RankPair pair) {
-    Set<String> uuids = Set.copyOf(pair.ends().stream().map(at -> of(at).device().uuid()).toList());
-    String path =
-        topologyOf(pair.low()).stream()
-            .filter(_ -> pair.route() == Route.IN_NODE)
-            .flatMap(topology -> topology.links().stream())
-            .filter(link -> uuids.contains(link.first()) && uuids.contains(link.second()))
-            .map(link -> link.path().replaceFirst("^NV\\d+$", "NV"))
-            .findFirst()
-            .orElse("");
-    String model = pair.route() == Route.BETWEEN_NODES ? "" : of(pair.low()).device().name();
-    return pair.route() + " " + model + " " + path;
+    return switch (pair.route()) {
+      case BETWEEN_NODES -> "";
+      case TO_HOST -> of(pair.low()).device().name();
+      case IN_NODE -> of(pair.low()).device().name() + " " + pathOf(pair);
+    };
+  }
+
+  private String pathOf(RankPair pair) {
+    List<String> uuids = List.of(of(pair.low()).device().uuid(), of(pair.high()).device().uuid());
+    for (Topology.Link link : topologyOf(pair.low()).map(Topology::links).orElse(List.of())) {
+      if (uuids.contains(link.first()) && uuids.contains(link.second())) {
+        return link.path().startsWith("NV") ? "NV" : link.path();
+      }
+    }
+    return "";
   }
 
   private static Optional<Topology.Gpu> gpuIn(Topology topology, DeviceInfo device) {

@@ -8,6 +8,7 @@ import dev.ranksum.job.Place;
 import dev.ranksum.report.Words;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -15,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Predicate;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Explains the bad links of one route by as few nodes, ranks and links as it can. */
@@ -26,21 +27,27 @@ final class CulpritFinder {
   private final Set<RankPair> unexplained = new LinkedHashSet<>();
   private final Set<Place> passedRanks = new HashSet<>();
   private final Set<Integer> passedNodes = new HashSet<>();
-  private final Set<Set<Integer>> passedNodePairs = new HashSet<>();
+  private final Set<Long> passedNodePairs = new HashSet<>();
+  private final Map<Integer, List<RankPair>> badByNode = new TreeMap<>();
+  private final Map<String, Set<Integer>> nodesByHost = new HashMap<>();
   private final List<Concern> concerns = new ArrayList<>();
 
   private CulpritFinder(Route route, Map<RankPair, LinkReading> verdicts, List<Place> places) {
     this.route = route;
     this.verdicts = verdicts;
     this.places = places;
+    places.forEach(
+        at -> nodesByHost.computeIfAbsent(at.host(), _ -> new HashSet<>()).add(at.node()));
     verdicts.forEach(
         (pair, verdict) -> {
           if (verdict.status() == Status.PASS) {
             passedRanks.addAll(pair.ends());
             passedNodes.addAll(nodesOf(pair));
-            passedNodePairs.add(nodesOf(pair));
+            passedNodePairs.add(nodePairOf(pair));
           } else {
             unexplained.add(pair);
+            nodesOf(pair)
+                .forEach(node -> badByNode.computeIfAbsent(node, _ -> new ArrayList<>()).add(pair));
           }
         });
   }
@@ -64,25 +71,33 @@ final class CulpritFinder {
   }
 
   private void blameNetwork() {
-    if (passedNodes.isEmpty() && nodesIn(bad(_ -> true)).size() > 2) {
-      charge("network", null, "the whole network", bad(_ -> true));
+    if (passedNodes.isEmpty() && badByNode.size() > 2) {
+      charge("network", null, "the whole network", List.copyOf(unexplained));
     }
   }
 
   /** One bad link has two ends, so it takes two to convict either. */
   private void blameNodes() {
-    for (int node : nodesIn(bad(_ -> true))) {
-      List<RankPair> bad = bad(pair -> pair.touchesNode(node));
-      boolean several = route == Route.IN_NODE ? bad.size() > 1 : nodesIn(bad).size() > 2;
+    for (int node : badByNode.keySet()) {
+      List<RankPair> bad = unexplainedAt(node);
+      boolean several =
+          route == Route.IN_NODE
+              ? bad.size() > 1
+              : bad.stream().map(CulpritFinder::nodePairOf).distinct().count() > 1;
       if (several && !passedNodes.contains(node)) {
-        charge("node", null, "node " + nameOf(node), bad);
+        RankPair one = bad.getFirst();
+        charge(
+            "node", null, "node " + nodeOf(one.low().node() == node ? one.low() : one.high()), bad);
       }
     }
   }
 
   private void blameRanks() {
     for (Place rank : places) {
-      List<RankPair> bad = passedRanks.contains(rank) ? List.of() : bad(pair -> pair.has(rank));
+      List<RankPair> bad =
+          passedRanks.contains(rank)
+              ? List.of()
+              : unexplainedAt(rank.node()).stream().filter(pair -> pair.has(rank)).toList();
       long witnesses = bad.stream().filter(p -> passedRanks.contains(p.opposite(rank))).count();
       if (route == Route.TO_HOST ? !bad.isEmpty() : witnesses > 1) {
         charge("rank", rank.jobRank(), rank.toString(), bad);
@@ -91,13 +106,14 @@ final class CulpritFinder {
   }
 
   private void blameNodePairs() {
-    bad(pair -> !passedNodePairs.contains(nodesOf(pair))).stream()
-        .collect(groupingBy(CulpritFinder::nodesOf, LinkedHashMap::new, toList()))
+    unexplained.stream()
+        .filter(pair -> !passedNodePairs.contains(nodePairOf(pair)))
+        .collect(groupingBy(CulpritFinder::nodePairOf, LinkedHashMap::new, toList()))
         .values()
         .forEach(
             bad -> {
               RankPair one = bad.getFirst();
-              String ends = nameOf(one.low().node()) + " and " + nameOf(one.high().node());
+              String ends = nodeOf(one.low()) + " and " + nodeOf(one.high());
               charge("link", null, "the link between " + ends, bad);
             });
   }
@@ -148,8 +164,8 @@ final class CulpritFinder {
     };
   }
 
-  private List<RankPair> bad(Predicate<RankPair> test) {
-    return unexplained.stream().filter(test).toList();
+  private List<RankPair> unexplainedAt(int node) {
+    return badByNode.getOrDefault(node, List.of()).stream().filter(unexplained::contains).toList();
   }
 
   private LinkReading verdict(RankPair pair) {
@@ -157,17 +173,18 @@ final class CulpritFinder {
   }
 
   /** Its host's name, and its number too where --nodes has split that host. */
-  private String nameOf(int node) {
-    String host = places.stream().filter(at -> at.node() == node).findFirst().orElseThrow().host();
-    boolean split = places.stream().anyMatch(at -> at.host().equals(host) && at.node() != node);
-    return split ? host + "/" + node : host;
+  private String nodeOf(Place rank) {
+    boolean split = Objects.requireNonNull(nodesByHost.get(rank.host())).size() > 1;
+    return split ? rank.host() + "/" + rank.node() : rank.host();
   }
 
   private static Set<Integer> nodesOf(RankPair pair) {
     return Set.copyOf(List.of(pair.low().node(), pair.high().node()));
   }
 
-  private static List<Integer> nodesIn(List<RankPair> pairs) {
-    return pairs.stream().flatMap(pair -> nodesOf(pair).stream()).distinct().sorted().toList();
+  /** A number for the pair's two nodes, in either order. */
+  private static long nodePairOf(RankPair pair) {
+    long higher = Math.max(pair.low().node(), pair.high().node());
+    return higher * (higher + 1) / 2 + Math.min(pair.low().node(), pair.high().node());
   }
 }

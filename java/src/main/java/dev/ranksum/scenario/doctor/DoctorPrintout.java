@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** The allocation and the link matrices, as lines for a terminal. */
 final class DoctorPrintout {
   private static final int MOST_RANKS_IN_MATRIX = 32;
+  private static final int MOST_HOSTS = 128;
   private static final String CELL = "%9s";
 
   private DoctorPrintout() {}
@@ -37,10 +38,15 @@ final class DoctorPrintout {
                     .add(host));
     alike.forEach(
         (versions, hosts) -> {
-          lines.add("versions on " + String.join(", ", hosts));
+          lines.add("versions on " + SetupAudit.named(hosts));
           versions.forEach((name, version) -> lines.add("  %-14s %s".formatted(name, version)));
         });
-    allocation.hosts().forEach((host, ranks) -> lines.addAll(host(allocation, host, ranks)));
+    allocation.hosts().entrySet().stream()
+        .limit(MOST_HOSTS)
+        .forEach(host -> lines.addAll(host(allocation, host.getKey(), host.getValue())));
+    if (allocation.hosts().size() > MOST_HOSTS) {
+      lines.add("and " + Words.count(allocation.hosts().size() - MOST_HOSTS, "more host"));
+    }
     return lines;
   }
 
@@ -82,7 +88,7 @@ final class DoctorPrintout {
     }
     List<String> lines = new ArrayList<>();
     if (ranks > 1) {
-      lines.add("latency, us one way (. not tested, * slow)");
+      lines.add("latency, us one way (. not tested, * slow, ? unconfirmed)");
       lines.addAll(matrix(ranks, links, Link::latencyUs));
     }
     lines.add("bandwidth, GB/s from row to column (the diagonal is to host memory)");
@@ -110,7 +116,10 @@ final class DoctorPrintout {
   private static String cell(Link link, @Nullable Double value) {
     return switch (link.status()) {
       case PASS, SLOW ->
-          value == null ? "." : Words.number(value) + (link.status() == Status.SLOW ? "*" : "");
+          value == null
+              ? "."
+              : Words.number(value)
+                  + (link.status() == Status.SLOW ? "*" : link.unconfirmed() ? "?" : "");
       case HANG -> "BROKEN";
       default -> link.status().label().toUpperCase(Locale.ROOT);
     };

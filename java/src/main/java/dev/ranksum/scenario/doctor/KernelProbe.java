@@ -12,6 +12,7 @@ import dev.ranksum.device.Kernel;
 import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Place;
+import dev.ranksum.job.Ranks;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.transport.PeerMemory;
 import dev.ranksum.transport.WaitMonitor;
@@ -70,8 +71,8 @@ final class KernelProbe {
       events.add(device.createEvent());
     }
     monitor = newMonitor();
-    long mailboxes = session.ranks().size() * MAILBOX_BYTES;
-    memory = new PeerMemory(session.ranks(), device, payloadBytes + mailboxes);
+    Ranks node = session.ranks().split(self.node());
+    memory = new PeerMemory(node, device, payloadBytes + node.size() * MAILBOX_BYTES);
   }
 
   /** Both ends call this with the same {@code round}, which grows from 1. */
@@ -85,7 +86,7 @@ final class KernelProbe {
       launchOnPayload(verify, hostMemory.address(), salt);
     } else {
       meet(peer, 2 * round);
-      pushTimed(memory.addressOf(peer.jobRank()), salt);
+      pushTimed(memory.addressOf(peer.localRank()), salt);
       meet(peer, 2 * round + 1);
       launchOnPayload(verify, memory.address(), salt);
     }
@@ -124,8 +125,8 @@ final class KernelProbe {
     monitor.writeControl(arguments, 0);
     write(
         WaitMonitor.CONTROL_BYTES,
-        memory.address() + payloadBytes + peer.jobRank() * MAILBOX_BYTES,
-        memory.addressOf(peer.jobRank()) + payloadBytes + self.jobRank() * MAILBOX_BYTES,
+        memory.address() + payloadBytes + peer.localRank() * MAILBOX_BYTES,
+        memory.addressOf(peer.localRank()) + payloadBytes + self.localRank() * MAILBOX_BYTES,
         results.address() + BEST_NANOS,
         number << Integer.SIZE,
         self.jobRank() < peer.jobRank() ? 1 : 0,

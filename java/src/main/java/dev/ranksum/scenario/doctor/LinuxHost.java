@@ -23,6 +23,8 @@ record LinuxHost(Path root, Map<String, String> environment) {
   private static final Pattern RDMA_TRANSPORT = Pattern.compile("\\b(all|ib|rc|dc|ud)(\\b|_)");
   private static final Pattern RDMA_BTL = Pattern.compile("openib|uct|ofi");
 
+  private static final Pattern CPU_RANGE = Pattern.compile("(\\d{1,6})(?:-(\\d{1,6}))?");
+
   static LinuxHost here() {
     return new LinuxHost(Path.of("/"), System.getenv());
   }
@@ -86,7 +88,7 @@ record LinuxHost(Path root, Map<String, String> environment) {
 
   static BitSet cpuSet(String list) {
     BitSet cpus = new BitSet();
-    Pattern.compile("(\\d{1,6})(?:-(\\d{1,6}))?")
+    CPU_RANGE
         .matcher(list)
         .results()
         .forEach(

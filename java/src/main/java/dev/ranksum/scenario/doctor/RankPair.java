@@ -24,10 +24,6 @@ record RankPair(Place low, Place high) {
     return low.equals(end) || high.equals(end);
   }
 
-  boolean touchesNode(int node) {
-    return low.node() == node || high.node() == node;
-  }
-
   Place opposite(Place end) {
     return low.equals(end) ? high : low;
   }

@@ -69,19 +69,25 @@ final class SpeedLimits {
     double leastGbs = limit(pair, options.minBandwidthGbs(), LEAST_GBS);
     double mostUs = limit(pair, options.maxLatencyUs(), MOST_LATENCY_US);
     LinkReading others = typical.getOrDefault(allocation.kindOf(pair), found);
-    String bandwidth = number(found.bandwidthGbs()) + " GB/s" + measurement.slowDirection();
-    String latency = "a latency of " + number(found.latencyUs()) + " us";
-    if (found.bandwidthGbs() * factor < others.bandwidthGbs()) {
-      return bandwidth + " where others reach " + number(others.bandwidthGbs());
+    double gbs = found.bandwidthGbs();
+    double micros = found.latencyUs();
+    boolean behind = gbs * factor < others.bandwidthGbs();
+    if (behind || gbs < leastGbs) {
+      return number(gbs)
+          + " GB/s"
+          + measurement.slowDirection()
+          + (behind
+              ? " where others reach " + number(others.bandwidthGbs())
+              : ", under the limit of " + number(leastGbs) + " (--min-bandwidth)");
     }
-    if (found.bandwidthGbs() < leastGbs) {
-      return bandwidth + ", under the limit of " + number(leastGbs) + " (--min-bandwidth)";
-    }
-    if (found.latencyUs() > LATENCY_ROOM * factor * others.latencyUs()) {
-      return latency + " where others have " + number(others.latencyUs());
-    }
-    if (found.latencyUs() > mostUs) {
-      return latency + ", over the limit of " + number(mostUs) + " (--max-latency)";
+    boolean late = micros > LATENCY_ROOM * factor * others.latencyUs();
+    if (late || micros > mostUs) {
+      return "a latency of "
+          + number(micros)
+          + " us"
+          + (late
+              ? " where others have " + number(others.latencyUs())
+              : ", over the limit of " + number(mostUs) + " (--max-latency)");
     }
     return "";
   }

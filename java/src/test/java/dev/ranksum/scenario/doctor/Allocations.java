@@ -37,10 +37,19 @@ final class Allocations {
     List<Place> places = new ArrayList<>();
     for (int node = 0; node < ranksByNode.length; node++) {
       for (int local = 0; local < ranksByNode[node]; local++) {
-        places.add(new Place(places.size(), node, local, "node-" + (char) ('a' + node)));
+        places.add(
+            new Place(
+                places.size(),
+                node,
+                local,
+                "node-" + (ranksByNode.length > 26 ? "" + node : "" + (char) ('a' + node))));
       }
     }
     return places;
+  }
+
+  static List<Place> even(int nodes, int ranksEach) {
+    return places(IntStream.generate(() -> ranksEach).limit(nodes).toArray());
   }
 
   static Allocation allocation(List<Place> places, BiConsumer<Place, Draft> change) {
@@ -50,17 +59,25 @@ final class Allocations {
       drafts.getLast().uuid = "GPU-" + place.jobRank();
       change.accept(place, drafts.getLast());
     }
-    List<Topology.Gpu> gpus =
-        drafts.stream()
-            .map(
-                one -> new Topology.Gpu(one.uuid, "H100", "", 5, 5, one.pcieWidth, 16, one.nvlinks))
-            .toList();
+    Map<Integer, List<Topology.Gpu>> gpus = new HashMap<>();
+    for (Place place : places) {
+      Draft one = drafts.get(place.jobRank());
+      gpus.computeIfAbsent(place.node(), _ -> new ArrayList<>())
+          .add(new Topology.Gpu(one.uuid, "H100", "", 5, 5, one.pcieWidth, 16, one.nvlinks));
+    }
     // The first two GPUs are bridged, and the others reach each other over PCIe.
     List<Topology.Link> links = List.of(new Topology.Link("GPU-0", "GPU-1", "NV12", ""));
-    Topology topology = new Topology("580", gpus, links, "");
     return new Allocation(
         places,
-        IntStream.range(0, places.size()).mapToObj(r -> facts(drafts.get(r), topology)).toList());
+        places.stream()
+            .map(
+                at ->
+                    facts(
+                        drafts.get(at.jobRank()),
+                        at.localRank() > 0
+                            ? null
+                            : new Topology("580", gpus.get(at.node()), links, "")))
+            .toList());
   }
 
   private static RankFacts facts(Draft one, Topology topology) {

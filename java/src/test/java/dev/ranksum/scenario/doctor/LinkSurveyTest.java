@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 /** From simulated links, through the retests, to the culprit's name. */
 class LinkSurveyTest {
   private static final DoctorOptions DEFAULTS =
-      new DoctorOptions(Duration.ZERO, 1, null, null, null);
+      new DoctorOptions(Duration.ZERO, 1, false, 32, null, null, null);
   private static final LinkReading FAST = LinkReading.timed(2, 40);
   private static final LinkReading SLOW = LinkReading.timed(2, 10);
   private static final LinkReading CUT = LinkReading.failed(Status.HANG, "no answer");
@@ -109,7 +109,7 @@ class LinkSurveyTest {
         Allocations.allocation(Allocations.places(2), (_, draft) -> draft.uuid = "GPU-0");
     Links timeSliced = (_, _) -> LinkReading.timed(8000, 1);
     assertThat(examine(DEFAULTS, shared, Route.IN_NODE, timeSliced)).isEmpty();
-    DoctorOptions strict = new DoctorOptions(Duration.ZERO, 1, null, 100.0, null);
+    DoctorOptions strict = new DoctorOptions(Duration.ZERO, 1, false, 32, null, 100.0, null);
     assertThat(examine(strict, shared, Route.IN_NODE, timeSliced)).hasSize(1);
   }
 
@@ -135,7 +135,7 @@ class LinkSurveyTest {
     LinkSurvey survey =
         new LinkSurvey(
             options, allocation, round -> round.stream().map(p -> measure(p, links)).toList());
-    survey.run(PairSchedule.pairs(allocation.places(), route));
+    survey.run(new PairSchedule(allocation.places(), false).pairs(route));
     return CulpritFinder.of(route, survey.verdicts(), allocation.places());
   }
 
