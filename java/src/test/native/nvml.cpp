@@ -1,5 +1,6 @@
 // NVML's answers for a made-up host. GPU-0 and GPU-1 share four NVLinks, GPU-2 and GPU-3 each have
-// six to a switch, and the rest is PCIe across sockets. GPU-3 has lost half of its PCIe lanes.
+// six to a switch, and the rest is PCIe across sockets. GPU-3 has lost half of its PCIe lanes,
+// and has ECC errors, a pending remap, a hot chip and a noisy NVLink.
 #include <cstdio>
 
 #define EXPORT extern "C" __attribute__((visibility("default")))
@@ -14,9 +15,16 @@ struct PciInfo {
   char busId[32];
 };
 
+struct FieldValue {
+  unsigned field, scope;
+  long long timestamp, latency;
+  int type, result;
+  unsigned long long value;
+};
+
 namespace {
 
-enum Result { kSuccess = 0, kInvalidArgument = 2, kNotFound = 6 };
+enum Result { kSuccess = 0, kInvalidArgument = 2, kNotSupported = 3, kNotFound = 6 };
 
 Gpu gpus[] = {{0}, {1}, {2}, {3}};
 
@@ -73,3 +81,23 @@ EXPORT int nvmlDeviceGetNvLinkRemotePciInfo_v2(Gpu* gpu, unsigned, PciInfo* out)
   return give(out, gpu->index ^ 1);
 }
 EXPORT int nvmlDeviceGetTopologyCommonAncestor(Gpu*, Gpu*, unsigned* out) { return give(out, 50); }
+
+EXPORT int nvmlDeviceGetTotalEccErrors(Gpu* gpu, int uncorrected, int aggregate,
+                                       unsigned long long* out) {
+  *out = aggregate || !uncorrected ? 99 : gpu->index == 3 ? 2 : 0;
+  return kSuccess;
+}
+EXPORT int nvmlDeviceGetCurrentClocksEventReasons(Gpu* gpu, unsigned long long* out) {
+  *out = gpu->index == 3 ? 0x48 : 0x5;  // Idle and the power cap are no faults.
+  return kSuccess;
+}
+EXPORT int nvmlDeviceGetFieldValues(Gpu* gpu, int count, FieldValue* values) {
+  for (FieldValue* one = values; one < values + count; one++) {
+    bool bad = gpu->index == 3;
+    one->result = one->field == 144 || one->field == 163 ? kSuccess : kNotSupported;
+    one->type = one->field == 144 ? 1 : 3;
+    // A 32-bit value leaves the upper half undefined.
+    one->value = one->field == 144 ? 7ull << 32 | bad : bad && one->scope == 4 ? 5ull << 32 : 0;
+  }
+  return kSuccess;
+}

@@ -41,8 +41,8 @@ public record Topology(String driver, List<Gpu> gpus, List<Link> links, String p
 
   /** Reads the GPUs of this host that have these UUIDs, which may repeat. It never throws. */
   public static Topology read(List<String> uuids) {
-    return SharedLibrary.openAny("libnvidia-ml.so.1")
-        .map(library -> Nvml.read(library, uuids))
+    return Nvml.library()
+        .map(library -> TopologyReader.read(library, uuids))
         .orElseGet(() -> unread("NVML (libnvidia-ml.so.1) is not installed"));
   }
 

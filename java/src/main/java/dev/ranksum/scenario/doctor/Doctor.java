@@ -1,10 +1,13 @@
 package dev.ranksum.scenario.doctor;
 
+import dev.ranksum.device.GpuCounter;
+import dev.ranksum.job.Place;
 import dev.ranksum.job.mpi.Mpi;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 
 /** Audits every host, then tests the links. One instance serves all the ranks of a process. */
@@ -31,12 +34,24 @@ public final class Doctor implements Scenario {
         new DoctorLog(session.results(), session.out(), session.reproducer(List.of("doctor")));
     Allocation allocation = Allocation.survey(session, mpiVersion);
     log.allocation(allocation);
+    HostHealth before = readHealth(session, allocation);
+    log.health("GPU memory and clocks", session.gather(before.lastingFaults()));
 
     session.ranks().watchdog().enter("mapping the peers' memory");
     LinkProbes probes = new LinkProbes(session, options.patience());
     testLinks(allocation, schedule, probes::round, log);
     session.ranks().watchdog().enter("unmapping the peers' memory");
     probes.close();
+    log.health(
+        "error counters", session.gather(readHealth(session, allocation).risenSince(before)));
+  }
+
+  private static HostHealth readHealth(Session session, Allocation allocation) {
+    session.ranks().watchdog().enter("reading the health counters");
+    Place self = allocation.places().get(session.ranks().rank());
+    return Objects.requireNonNull(allocation.hosts().get(self.host())).getFirst().equals(self)
+        ? HostHealth.read(allocation, self.host(), LinuxHost.here(), GpuCounter::read)
+        : HostHealth.NOT_READ;
   }
 
   /** {@code round} measures disjoint pairs at the same time. */

@@ -60,6 +60,21 @@ record DoctorLog(ResultRecorder results, PrintStream out, String reproducer) {
     }
   }
 
+  /** A host with no counters has no such topic, which could not fail. */
+  void health(String title, List<HostHealth.Findings> hosts) {
+    int counters = hosts.stream().mapToInt(HostHealth.Findings::counters).sum();
+    if (counters > 0) {
+      topic(
+          title,
+          " (" + Words.count(counters, "counter") + ")",
+          hosts.stream().flatMap(host -> host.concerns().stream()).toList());
+    }
+    int unread = hosts.stream().mapToInt(HostHealth.Findings::unreadGpus).sum();
+    if (unread > 0) {
+      caveat("NVML gave no health counters for " + Words.count(unread, "GPU"));
+    }
+  }
+
   /** Says in the verdict what a pass does not show. */
   void caveat(String text) {
     results.warn(text);

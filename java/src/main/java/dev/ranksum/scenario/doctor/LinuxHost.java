@@ -8,9 +8,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -44,10 +46,14 @@ record LinuxHost(Path root, Map<String, String> environment) {
     return wordAfter("proc/self/status", "Cpus_allowed_list:");
   }
 
-  /** NVML gives a bus ID in capitals and with a longer domain than Linux does. */
   String cpusNear(String pciBusId) {
+    return read(pciDirectory(pciBusId).resolve("local_cpulist"));
+  }
+
+  /** NVML gives a bus ID in capitals and with a longer domain than Linux does. */
+  Path pciDirectory(String pciBusId) {
     String id = pciBusId.toLowerCase(Locale.ROOT).replaceFirst("^0000(?=\\w{4}:)", "");
-    return read(root.resolve("sys/bus/pci/devices").resolve(id).resolve("local_cpulist"));
+    return root.resolve("sys/bus/pci/devices").resolve(id);
   }
 
   long freeSharedMemory() {
@@ -62,17 +68,33 @@ record LinuxHost(Path root, Map<String, String> environment) {
 
   List<RankFacts.Port> ports() {
     List<RankFacts.Port> ports = new ArrayList<>();
+    portDirectories()
+        .forEach(
+            (name, port) ->
+                ports.add(
+                    new RankFacts.Port(
+                        name,
+                        read(port.resolve("link_layer")),
+                        read(port.resolve("state")).endsWith(" ACTIVE"),
+                        read(port.resolve("rate")))));
+    return ports;
+  }
+
+  /** Of the RDMA ports, by names such as {@code mlx5_0:1}. */
+  Map<String, Path> portDirectories() {
+    Map<String, Path> ports = new LinkedHashMap<>();
     for (Path adapter : list(root.resolve("sys/class/infiniband"))) {
       for (Path port : list(adapter.resolve("ports"))) {
-        ports.add(
-            new RankFacts.Port(
-                adapter.getFileName() + ":" + port.getFileName(),
-                read(port.resolve("link_layer")),
-                read(port.resolve("state")).endsWith(" ACTIVE"),
-                read(port.resolve("rate"))));
+        ports.put(adapter.getFileName() + ":" + port.getFileName(), port);
       }
     }
     return ports;
+  }
+
+  /** A counter's value; a file of PCIe errors ends with their total. */
+  static OptionalLong lastNumberIn(Path file) {
+    String last = read(file).replaceFirst("(?s).*\\s", "");
+    return last.matches("\\d{1,18}") ? OptionalLong.of(Long.parseLong(last)) : OptionalLong.empty();
   }
 
   /** MPI may open an adapter and still be told not to use it. */

@@ -63,7 +63,16 @@ final class Allocations {
     for (Place place : places) {
       Draft one = drafts.get(place.jobRank());
       gpus.computeIfAbsent(place.node(), _ -> new ArrayList<>())
-          .add(new Topology.Gpu(one.uuid, "H100", "", 5, 5, one.pcieWidth, 16, one.nvlinks));
+          .add(
+              new Topology.Gpu(
+                  one.uuid,
+                  "H100",
+                  "00000000:1%s:00.0".formatted(place.localRank()),
+                  5,
+                  5,
+                  one.pcieWidth,
+                  16,
+                  one.nvlinks));
     }
     // The first two GPUs are bridged, and the others reach each other over PCIe.
     List<Topology.Link> links = List.of(new Topology.Link("GPU-0", "GPU-1", "NV12", ""));
