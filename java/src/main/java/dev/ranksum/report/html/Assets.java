@@ -3,6 +3,7 @@ package dev.ranksum.report.html;
 import dev.ranksum.data.RanksumException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 
 /** The style sheets and scripts that are inlined into the page. */
@@ -12,24 +13,26 @@ final class Assets {
 
   private Assets() {}
 
-  static String style(boolean charts) throws IOException {
+  static String style(boolean charts) {
     return (charts ? read(UPLOT + "uPlot.min.css") : "") + read("report.css");
   }
 
-  static String chartScript() throws IOException {
+  static String chartScript() {
     return read(UPLOT + "uPlot.iife.min.js") + "\n" + read("report.js");
   }
 
-  static String ageScript() throws IOException {
+  static String ageScript() {
     return read("age.js");
   }
 
-  private static String read(String name) throws IOException {
+  private static String read(String name) {
     try (InputStream in = Assets.class.getResourceAsStream(name)) {
       if (in == null) {
         throw RanksumException.unfit("this installation lacks " + name, "Build or unpack it again");
       }
       return new String(in.readAllBytes(), StandardCharsets.UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 }

@@ -1,12 +1,15 @@
 package dev.ranksum.report.html;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
+import static dev.ranksum.report.html.PageParts.NOTHING;
+import static j2html.TagCreator.figcaption;
+import static j2html.TagCreator.figure;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.ranksum.report.Json;
-import java.io.UncheckedIOException;
-import java.util.ArrayList;
+import j2html.tags.DomContent;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -46,33 +49,18 @@ final class Chart {
     }
   }
 
-  /** Writes nothing unless there is a line to draw. */
-  void write(Html html) {
+  /** Nothing, unless there is a line to draw. */
+  DomContent render() {
     if (series.values().stream().allMatch(each -> each.points().size() < 2)) {
-      return;
+      return NOTHING;
     }
-    List<Map<String, Object>> lines = new ArrayList<>();
+    ObjectNode data =
+        Json.MAPPER.valueToTree(Map.of("axis", axis, "log", logarithmic, "x", positions));
     for (Series each : series.values()) {
-      List<@Nullable Double> values = new ArrayList<>();
-      positions.forEach(x -> values.add(each.points().get(x)));
-      lines.add(
-          Map.of(
-              "label",
-              each.label(),
-              "backend",
-              each.backend() == null ? "" : each.backend(),
-              "y",
-              values));
+      ObjectNode line = data.withArray("series").addObject();
+      line.put("label", each.label()).put("backend", Objects.toString(each.backend(), ""));
+      positions.forEach(x -> line.withArray("y").add(each.points().get(x)));
     }
-    try {
-      String data =
-          Json.MAPPER.writeValueAsString(
-              Map.of("axis", axis, "log", logarithmic, "x", positions, "series", lines));
-      html.open("figure", ATTRIBUTE, data);
-      html.element("figcaption", title);
-      html.close();
-    } catch (JsonProcessingException e) {
-      throw new UncheckedIOException(e);
-    }
+    return figure(figcaption(title)).attr(ATTRIBUTE, data);
   }
 }

@@ -1,8 +1,24 @@
 package dev.ranksum.report.html;
 
+import static dev.ranksum.report.html.PageParts.NOTHING;
+import static dev.ranksum.report.html.PageParts.quiet;
+import static dev.ranksum.report.html.PageParts.scrolling;
+import static dev.ranksum.report.html.PageParts.titled;
+import static j2html.TagCreator.div;
+import static j2html.TagCreator.each;
+import static j2html.TagCreator.figcaption;
+import static j2html.TagCreator.figure;
+import static j2html.TagCreator.p;
+import static j2html.TagCreator.td;
+import static j2html.TagCreator.th;
+import static j2html.TagCreator.tr;
+
 import dev.ranksum.data.Status;
 import dev.ranksum.report.Link;
 import dev.ranksum.report.Words;
+import j2html.tags.DomContent;
+import j2html.tags.specialized.TdTag;
+import j2html.tags.specialized.TrTag;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -25,7 +41,7 @@ final class LinkMatrix {
   private final SortedSet<Integer> ranks = new TreeSet<>();
   private final List<String> hosts;
 
-  private LinkMatrix(Shown run) {
+  private LinkMatrix(LoadedRun run) {
     hosts = run.result().environment().hosts();
     for (Link link : run.result().links()) {
       links.put(new Pair(link.from(), link.to()), link);
@@ -34,42 +50,30 @@ final class LinkMatrix {
     }
   }
 
-  static void write(Html html, List<Shown> runs) {
-    List<Shown> measured = runs.stream().filter(run -> !run.result().links().isEmpty()).toList();
-    if (measured.isEmpty()) {
-      return;
-    }
-    html.section(
-        "links",
-        "Links",
-        () -> {
-          for (Shown run : measured) {
-            LinkMatrix matrix = new LinkMatrix(run);
-            html.element(
-                "p.quiet",
-                run.result().environment().shape()
-                    + ", "
-                    + Labels.time(run.stored())
-                    + ". From row to column; the diagonal is to host memory. Darker is slower.");
-            if (matrix.ranks.size() > MOST_RANKS) {
-              html.element(
-                  "p",
-                  "Too many ranks to draw. Bad links are among the failures, and all are in "
-                      + run.stored().file());
-              continue;
-            }
-            html.within(
-                "div.matrices",
-                () -> {
-                  matrix.table(html, "Latency, µs", Link::latencyUs, true);
-                  matrix.table(html, "Bandwidth, GB/s", Link::bandwidthGbs, false);
-                });
-          }
-        });
+  static DomContent render(List<LoadedRun> runs) {
+    List<LoadedRun> measured =
+        runs.stream().filter(run -> !run.result().links().isEmpty()).toList();
+    return measured.isEmpty()
+        ? NOTHING
+        : titled("links", "Links", each(measured, run -> new LinkMatrix(run).draw(run)));
   }
 
-  private void table(
-      Html html, String caption, Function<Link, @Nullable Double> figure, boolean moreIsWorse) {
+  private DomContent draw(LoadedRun run) {
+    String where = run.result().environment().shape() + ", " + PageParts.time(run.stored());
+    return each(
+        quiet(where + ". From row to column; the diagonal is to host memory. Darker is slower."),
+        ranks.size() > MOST_RANKS
+            ? p(
+                "Too many ranks to draw. Bad links are among the failures, and all are in "
+                    + run.stored().file())
+            : div(
+                    matrix("Latency, µs", Link::latencyUs, true),
+                    matrix("Bandwidth, GB/s", Link::bandwidthGbs, false))
+                .withClass("matrices"));
+  }
+
+  private DomContent matrix(
+      String caption, Function<Link, @Nullable Double> figure, boolean moreIsWorse) {
     var known =
         links.values().stream()
             .map(figure)
@@ -81,52 +85,33 @@ final class LinkMatrix {
     boolean figures = ranks.size() <= MOST_WITH_FIGURES;
     List<String> headings = new ArrayList<>(List.of("rank"));
     ranks.forEach(rank -> headings.add(figures ? rank.toString() : ""));
-    html.open("figure");
-    html.element("figcaption", caption);
-    html.table(
-        figures ? "table.matrix" : "table.matrix.dense",
-        headings,
-        () -> {
-          for (int from : ranks) {
-            html.open("tr");
-            html.element("th", name(from));
-            for (int to : ranks) {
-              Link link = links.get(new Pair(from, to));
-              if (link == null) {
-                html.element("td", "");
-              } else {
-                cell(html, link, figure.apply(link), best, figures);
-              }
-            }
-            html.close();
-          }
-        });
-    html.close();
+    List<DomContent> rows = new ArrayList<>();
+    for (int from : ranks) {
+      TrTag row = tr(th(name(from)));
+      for (int to : ranks) {
+        Link link = links.get(new Pair(from, to));
+        row.with(link == null ? td() : shaded(link, figure.apply(link), best, figures));
+      }
+      rows.add(row);
+    }
+    return figure(
+        figcaption(caption),
+        scrolling(figures ? "matrix" : "matrix dense", headings, each(rows.stream())));
   }
 
-  private void cell(Html html, Link link, @Nullable Double value, double best, boolean figures) {
-    String text = value == null ? Labels.sign(link.status()) : Words.number(value);
-    String title =
-        name(link.from())
-            + " to "
-            + name(link.to())
-            + ": "
-            + text
-            + ", "
-            + Objects.requireNonNullElse(link.note(), link.status().label());
-    if (link.status() == Status.PASS && value != null && value > 0) {
-      // A hundred times worse than the best link is the darkest.
-      double shade = 0.08 + 0.25 * Math.min(2, Math.abs(Math.log10(value / best)));
-      html.element(
-          "td.heat",
-          figures ? text : "",
-          "title",
-          title,
-          "style",
-          String.format(Locale.ROOT, "--heat:%.2f", shade));
-    } else {
-      html.element("td.cell." + link.status().label(), figures ? text : "", "title", title);
+  private DomContent shaded(Link link, @Nullable Double value, double best, boolean figures) {
+    String text = value == null ? PageParts.sign(link.status()) : Words.number(value);
+    String note = Objects.requireNonNullElse(link.note(), link.status().label());
+    String title = "%s to %s: %s, %s".formatted(name(link.from()), name(link.to()), text, note);
+    TdTag cell = td(figures ? text : "");
+    if (link.status() != Status.PASS || value == null || !(value > 0)) {
+      return cell.withClass("cell " + link.status().label()).withTitle(title);
     }
+    // A hundred times worse than the best link is the darkest.
+    double shade = 0.08 + 0.25 * Math.min(2, Math.abs(Math.log10(value / best)));
+    return cell.withClass("heat")
+        .withTitle(title)
+        .withStyle(String.format(Locale.ROOT, "--heat:%.2f", shade));
   }
 
   private String name(int rank) {

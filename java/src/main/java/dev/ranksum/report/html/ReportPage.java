@@ -1,5 +1,30 @@
 package dev.ranksum.report.html;
 
+import static dev.ranksum.report.html.PageParts.NOTHING;
+import static dev.ranksum.report.html.PageParts.cell;
+import static dev.ranksum.report.html.PageParts.folded;
+import static dev.ranksum.report.html.PageParts.quiet;
+import static j2html.TagCreator.aside;
+import static j2html.TagCreator.body;
+import static j2html.TagCreator.div;
+import static j2html.TagCreator.document;
+import static j2html.TagCreator.each;
+import static j2html.TagCreator.h1;
+import static j2html.TagCreator.head;
+import static j2html.TagCreator.header;
+import static j2html.TagCreator.html;
+import static j2html.TagCreator.li;
+import static j2html.TagCreator.main;
+import static j2html.TagCreator.meta;
+import static j2html.TagCreator.p;
+import static j2html.TagCreator.rawHtml;
+import static j2html.TagCreator.script;
+import static j2html.TagCreator.span;
+import static j2html.TagCreator.style;
+import static j2html.TagCreator.text;
+import static j2html.TagCreator.title;
+import static j2html.TagCreator.ul;
+
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.OutputFiles;
@@ -9,8 +34,8 @@ import dev.ranksum.report.Words;
 import dev.ranksum.report.history.Archive;
 import dev.ranksum.report.history.StoredRun;
 import dev.ranksum.report.history.Summary;
-import java.io.IOException;
-import java.io.Writer;
+import j2html.tags.DomContent;
+import j2html.tags.specialized.DivTag;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -27,18 +52,20 @@ public final class ReportPage {
   private static final int MOST_DRAWN_CASES = 400_000;
   private static final int MOST_OPEN_NOTICES = 3;
 
+  private static final String POLICY =
+      "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+
   /** Up to this many runs are all drawn; of more, only the last of each kind. */
   private static final int FEW_RUNS = 3;
 
   private final Archive archive;
   private final List<StoredRun> current;
   private final Trend trend;
-  private final Names names;
-  private final Failures failures;
-  private final List<Shown> drawn = new ArrayList<>();
+  private final BackendNames names;
+  private final FailureCards failures;
+  private final List<LoadedRun> drawn = new ArrayList<>();
   private final Tally tally = new Tally();
   private final Set<String> warnings = new LinkedHashSet<>();
-  private final Html html = new Html();
   private Status outcome = Status.PASS;
   private long drawnCases;
   private int undrawn;
@@ -46,9 +73,9 @@ public final class ReportPage {
   private ReportPage(Archive archive, List<StoredRun> current, List<StoredRun> history) {
     this.archive = archive;
     this.current = current;
-    names = Names.in(history);
+    names = BackendNames.in(history);
     trend = new Trend(history, names);
-    failures = new Failures(names, trend);
+    failures = new FailureCards(names, trend);
   }
 
   /** Writes the page for an archive's current runs, and returns its headline. */
@@ -64,27 +91,21 @@ public final class ReportPage {
 
   private String write(Path file) {
     read();
-    verdict();
-    html.within(
-        "main",
-        () -> {
-          notices("unreadable", "unreadable result", archive.problems(), true);
-          failures.write(html);
-          notices("warnings", "warning", List.copyOf(warnings), outcome == Status.PASS);
-          Grid.write(html, drawn, names);
-          Speed.write(html, drawn, names);
-          LinkMatrix.write(html, drawn);
-          trend.write(html);
-          RunFacts.write(html, drawn, names);
-          if (undrawn > 0) {
-            html.element(
-                "p.quiet",
-                "The verdict, failures and trend also cover "
-                    + Words.count(undrawn, "earlier run")
-                    + ".");
-          }
-        });
-    OutputFiles.replace(file, this::document);
+    String earlier = Words.count(undrawn, "earlier run");
+    DomContent detail =
+        main(
+            notices("unreadable", "unreadable result", archive.problems(), true),
+            failures.render(),
+            notices("warnings", "warning", List.copyOf(warnings), outcome == Status.PASS),
+            CaseGrid.render(drawn, names),
+            SpeedCurves.render(drawn, names),
+            LinkMatrix.render(drawn),
+            trend.render(),
+            RunFacts.render(drawn, names),
+            undrawn > 0
+                ? quiet("The verdict, failures and trend also cover " + earlier + ".")
+                : NOTHING);
+    OutputFiles.replace(file, out -> out.write(Words.printable(page(detail))));
     return headline();
   }
 
@@ -94,7 +115,7 @@ public final class ReportPage {
     for (StoredRun run : current.reversed()) {
       outcome = outcome.worst(run.outcome());
       boolean wanted = kinds.add(kind(run.summary())) || current.size() <= FEW_RUNS;
-      List<Shown> own = new ArrayList<>();
+      List<LoadedRun> own = new ArrayList<>();
       for (StoredRun step : run.withSteps()) {
         boolean draw = wanted && drawn.size() < MOST_DRAWN_RUNS && drawnCases < MOST_DRAWN_CASES;
         undrawn += draw ? 0 : 1;
@@ -106,7 +127,7 @@ public final class ReportPage {
       }
       drawn.addAll(0, own);
     }
-    for (Shown run : drawn) {
+    for (LoadedRun run : drawn) {
       // A night's own cases stand for its jobs, except those that say what it holds against them.
       run.result().cases().stream()
           .filter(each -> !run.stored().isNight() || !each.failures().isEmpty())
@@ -123,11 +144,11 @@ public final class ReportPage {
             .toList();
   }
 
-  private void take(StoredRun stored, RunResult result, List<Shown> into) {
+  private void take(StoredRun stored, RunResult result, List<LoadedRun> into) {
     outcome = outcome.worst(result.outcome());
     failures.add(stored, result);
     warnings.addAll(result.warnings());
-    into.add(new Shown(stored, result));
+    into.add(new LoadedRun(stored, result));
     drawnCases += result.cases().size();
   }
 
@@ -163,36 +184,29 @@ public final class ReportPage {
         + (fault && !finished ? " (did not finish)" : "");
   }
 
-  private void verdict() {
-    html.open(
-        "header." + shownStatus().label(), "id", "verdict", "data-status", shownStatus().label());
-    html.open("div");
+  private DomContent verdict() {
     List<String> commands =
         current.stream().map(run -> run.summary().command()).distinct().toList();
-    html.element("p.brand", "ranksum " + String.join(", ", commands));
-    html.element("h1", headline());
+    DivTag lines =
+        div(p("ranksum " + String.join(", ", commands)).withClass("brand"), h1(headline()));
     if (!current.isEmpty()) {
       StoredRun last = current.getLast();
       List<String> shapes = current.stream().map(run -> run.summary().shape()).distinct().toList();
-      html.element(
-          "p",
-          String.join(
-              " · ",
-              Labels.time(last),
-              shapes.size() == 1 ? shapes.getFirst() : Words.count(shapes.size(), "set-up"),
-              undrawn == 0 ? tally.toString() : Words.count(current.size(), "run")));
+      lines.with(
+          p(
+              String.join(
+                  " · ",
+                  PageParts.time(last),
+                  shapes.size() == 1 ? shapes.getFirst() : Words.count(shapes.size(), "set-up"),
+                  undrawn == 0 ? tally.toString() : Words.count(current.size(), "run"))));
       if (isOfNight()) {
-        html.element("p.age", "", "data-night", Long.toString(last.summary().startedMillis()));
+        lines.with(p().withClass("age").attr("data-night", last.summary().startedMillis()));
       }
     }
-    html.within(
-        "p.steps",
-        () ->
-            drawn.stream()
-                .filter(run -> !run.stored().isNight() && drawn.size() > 1)
-                .forEach(this::step));
-    html.close();
-    html.close();
+    var jobs = drawn.stream().filter(run -> !run.stored().isNight() && drawn.size() > 1);
+    lines.with(p(each(jobs.map(this::step))).withClass("steps"));
+    String status = shownStatus().label();
+    return header(lines).withClass(status).withId("verdict").withData("status", status);
   }
 
   private boolean isOfNight() {
@@ -200,7 +214,7 @@ public final class ReportPage {
   }
 
   /** A job's own outcome, and what its night held against it, such as a regression. */
-  private Status outcomeOf(Shown job) {
+  private Status outcomeOf(LoadedRun job) {
     return drawn.stream()
         .filter(night -> night.stored().steps().contains(job.stored()))
         .flatMap(night -> night.result().cases().stream())
@@ -213,43 +227,36 @@ public final class ReportPage {
         .reduce(job.result().outcome(), Status::worst);
   }
 
-  private void step(Shown run) {
+  private DomContent step(LoadedRun run) {
     Status status = outcomeOf(run);
-    html.within(
-        "span.step",
-        () -> {
-          html.element("span.cell." + status.label(), Labels.sign(status), "title", status.label());
-          html.text(names.ofJob(run.result()));
-        });
+    return span(cell(span(), status).withTitle(status.label()), text(names.ofJob(run.result())))
+        .withClass("step");
   }
 
-  private void notices(String id, String noun, List<String> messages, boolean mayOpen) {
-    if (!messages.isEmpty()) {
-      html.open("aside", "id", id);
-      html.details(
-          Words.count(messages.size(), noun),
-          mayOpen && messages.size() <= MOST_OPEN_NOTICES,
-          () -> html.within("ul", () -> messages.forEach(message -> html.element("li", message))));
-      html.close();
-    }
+  private static DomContent notices(
+      String id, String noun, List<String> messages, boolean mayOpen) {
+    boolean open = mayOpen && messages.size() <= MOST_OPEN_NOTICES;
+    DomContent list = ul(each(messages, message -> li(message)));
+    return messages.isEmpty()
+        ? NOTHING
+        : aside(folded(Words.count(messages.size(), noun), open, list)).withId(id);
   }
 
-  private void document(Writer out) throws IOException {
-    String body = html.toString();
-    boolean charts = body.contains("<figure " + Chart.ATTRIBUTE);
-    Html title = new Html();
-    title.element("title", "ranksum: " + headline());
-    out.write(
-        """
-        <!doctype html>
-        <html lang="en"><head><meta charset="utf-8">
-        <meta name="viewport" content="width=device-width, initial-scale=1">
-        <meta http-equiv="Content-Security-Policy"
-          content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
-        """);
-    out.write(title + "\n<style>\n" + Assets.style(charts) + "</style></head>\n<body>\n" + body);
-    out.write(charts ? "\n<script>\n" + Assets.chartScript() + "</script>" : "");
-    out.write(isOfNight() ? "\n<script>\n" + Assets.ageScript() + "</script>" : "");
-    out.write("\n</body></html>\n");
+  private String page(DomContent detail) {
+    boolean charts = detail.render().contains("<figure " + Chart.ATTRIBUTE);
+    DomContent head =
+        head(
+            meta().withCharset("utf-8"),
+            meta().withName("viewport").withContent("width=device-width, initial-scale=1"),
+            meta().attr("http-equiv", "Content-Security-Policy").withContent(POLICY),
+            title("ranksum: " + headline()),
+            style(rawHtml(Assets.style(charts))));
+    DomContent body =
+        body(
+            verdict(),
+            detail,
+            charts ? script(rawHtml(Assets.chartScript())) : NOTHING,
+            isOfNight() ? script(rawHtml(Assets.ageScript())) : NOTHING);
+    return document(html(head, body).withLang("en")) + "\n";
   }
 }

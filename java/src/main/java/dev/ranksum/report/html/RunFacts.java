@@ -1,9 +1,23 @@
 package dev.ranksum.report.html;
 
+import static dev.ranksum.report.html.PageParts.NOTHING;
+import static dev.ranksum.report.html.PageParts.badge;
+import static dev.ranksum.report.html.PageParts.scrolling;
+import static dev.ranksum.report.html.PageParts.titled;
+import static j2html.TagCreator.b;
+import static j2html.TagCreator.details;
+import static j2html.TagCreator.each;
+import static j2html.TagCreator.span;
+import static j2html.TagCreator.summary;
+import static j2html.TagCreator.td;
+import static j2html.TagCreator.th;
+import static j2html.TagCreator.tr;
+
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Tally;
 import dev.ranksum.report.Words;
+import j2html.tags.DomContent;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,45 +28,25 @@ final class RunFacts {
 
   private RunFacts() {}
 
-  static void write(Html html, List<Shown> runs, Names names) {
-    if (runs.isEmpty()) {
-      return;
-    }
-    html.section(
-        "runs",
-        "Runs",
-        () -> {
-          for (Shown run : runs) {
-            html.open("details.run");
-            html.within(
-                "summary",
-                () -> {
-                  html.badge(run.result().outcome());
-                  html.element("b", names.ofJob(run.result()));
-                  html.element("span.quiet", Tally.of(run.result().cases()).toString());
-                });
-            html.table(
-                "table.list",
-                List.of(),
-                () ->
-                    facts(run)
-                        .forEach(
-                            (name, value) ->
-                                html.within(
-                                    "tr",
-                                    () -> {
-                                      html.element("th", name);
-                                      html.element("td", value);
-                                    })));
-            html.close();
-          }
-        });
+  static DomContent render(List<LoadedRun> runs, BackendNames names) {
+    return runs.isEmpty() ? NOTHING : titled("runs", "Runs", each(runs, run -> one(run, names)));
   }
 
-  private static Map<String, String> facts(Shown run) {
+  private static DomContent one(LoadedRun run, BackendNames names) {
+    return details(
+            summary(
+                badge(run.result().outcome()),
+                b(names.ofJob(run.result())),
+                span(Tally.of(run.result().cases()).toString()).withClass("quiet")),
+            scrolling(
+                "list", List.of(), each(facts(run), (name, value) -> tr(th(name), td(value)))))
+        .withClass("run");
+  }
+
+  private static Map<String, String> facts(LoadedRun run) {
     Map<String, String> facts = new LinkedHashMap<>();
     facts.put("result", run.stored().file().toString());
-    facts.put("started", Labels.time(run.stored()));
+    facts.put("started", PageParts.time(run.stored()));
     facts.putAll(run.result().environment().facts());
     Map<String, Long> refusals = new LinkedHashMap<>();
     for (CaseResult each : run.result().cases()) {

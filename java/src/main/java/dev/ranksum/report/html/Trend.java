@@ -1,10 +1,26 @@
 package dev.ranksum.report.html;
 
+import static dev.ranksum.report.html.PageParts.NOTHING;
+import static dev.ranksum.report.html.PageParts.badge;
+import static dev.ranksum.report.html.PageParts.cell;
+import static dev.ranksum.report.html.PageParts.folded;
+import static dev.ranksum.report.html.PageParts.scrolling;
+import static dev.ranksum.report.html.PageParts.titled;
+import static j2html.TagCreator.div;
+import static j2html.TagCreator.each;
+import static j2html.TagCreator.i;
+import static j2html.TagCreator.span;
+import static j2html.TagCreator.td;
+import static j2html.TagCreator.th;
+import static j2html.TagCreator.tr;
+
 import dev.ranksum.data.Status;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Words;
 import dev.ranksum.report.history.StoredRun;
 import dev.ranksum.report.history.Summary;
+import j2html.tags.DomContent;
+import j2html.tags.specialized.DivTag;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -20,10 +36,10 @@ final class Trend {
   private static final int MOST_LISTED = 30;
 
   private final List<StoredRun> runs;
-  private final Names names;
+  private final BackendNames names;
 
   /** Takes the nights and other runs, oldest first. */
-  Trend(List<StoredRun> runs, Names names) {
+  Trend(List<StoredRun> runs, BackendNames names) {
     this.runs = runs;
     this.names = names;
   }
@@ -41,11 +57,13 @@ final class Trend {
       Status outcome = run.summary().outcomeOf(backend);
       if (outcome == Status.PASS) {
         String lead =
-            times == 1 ? "New" : "Failing since " + Labels.time(firstBad) + " (" + times + " runs)";
+            times == 1
+                ? "New"
+                : "Failing since " + PageParts.time(firstBad) + " (" + times + " runs)";
         return Optional.of(
             lead
                 + "; last passed "
-                + Labels.time(run)
+                + PageParts.time(run)
                 + (libraryChanged(run.summary(), now, backend)
                     ? ", with another build of the library."
                     : "."));
@@ -57,7 +75,7 @@ final class Trend {
     }
     if (times > 1) {
       return Optional.of(
-          "Failing since " + Labels.time(firstBad) + " (" + times + " runs); no earlier pass.");
+          "Failing since " + PageParts.time(firstBad) + " (" + times + " runs); no earlier pass.");
     }
     return runs.size() > 1 ? Optional.of("No earlier pass of this set-up.") : Optional.empty();
   }
@@ -106,21 +124,19 @@ final class Trend {
         && !Objects.equals(then.librarySha256(), now.librarySha256());
   }
 
-  void write(Html html) {
+  DomContent render() {
     if (runs.size() < 2) {
-      return;
+      return NOTHING;
     }
-    html.section(
+    return titled(
         "trend",
         runs.stream().allMatch(StoredRun::isNight) ? "Trend over nights" : "Trend over runs",
-        () -> {
-          strips(html, runs.subList(Math.max(0, runs.size() - MOST_COLUMNS), runs.size()));
-          charts(html);
-          failedRuns(html);
-        });
+        strips(runs.subList(Math.max(0, runs.size() - MOST_COLUMNS), runs.size())),
+        charts(),
+        failedRuns());
   }
 
-  private void strips(Html html, List<StoredRun> columns) {
+  private DomContent strips(List<StoredRun> columns) {
     boolean oneShape = columns.stream().map(run -> run.summary().shape()).distinct().count() == 1;
     Map<String, Map<Integer, Status>> rows = new LinkedHashMap<>();
     for (int i = 0; i < columns.size(); i++) {
@@ -134,32 +150,28 @@ final class Trend {
         }
       }
     }
-    html.open("div.strips");
-    rows.forEach(
-        (label, outcomes) -> {
-          html.element("span", label);
-          html.open(columns.size() > 60 ? "div.strip.dense" : "div.strip");
-          for (int i = 0; i < columns.size(); i++) {
-            Status outcome = outcomes.get(i);
-            if (outcome == null) {
-              html.element("i.cell", "");
-            } else {
-              html.element(
-                  "i.cell." + outcome.label(),
-                  Labels.sign(outcome),
-                  "title",
-                  Labels.time(columns.get(i)) + ": " + outcome.label());
-            }
-          }
-          html.close();
-        });
-    html.element("span", "");
-    html.element(
-        "span.quiet", Labels.time(columns.getFirst()) + " to " + Labels.time(columns.getLast()));
-    html.close();
+    String period = PageParts.time(columns.getFirst()) + " to " + PageParts.time(columns.getLast());
+    return div(
+            each(rows, (label, outcomes) -> each(span(label), strip(columns, outcomes))),
+            span(),
+            span(period).withClass("quiet"))
+        .withClass("strips");
   }
 
-  private void charts(Html html) {
+  private static DomContent strip(List<StoredRun> columns, Map<Integer, Status> outcomes) {
+    DivTag strip = div().withClass(columns.size() > 60 ? "strip dense" : "strip");
+    for (int column = 0; column < columns.size(); column++) {
+      Status outcome = outcomes.get(column);
+      strip.with(
+          outcome == null
+              ? i().withClass("cell")
+              : cell(i(), outcome)
+                  .withTitle(PageParts.time(columns.get(column)) + ": " + outcome.label()));
+    }
+    return strip;
+  }
+
+  private DomContent charts() {
     Map<String, Chart> charts = new LinkedHashMap<>();
     for (StoredRun run : runs) {
       for (StoredRun step : run.withSteps()) {
@@ -177,18 +189,18 @@ final class Trend {
         }
       }
     }
-    html.within("div.charts", () -> charts.values().forEach(chart -> chart.write(html)));
+    return div(each(charts.values(), Chart::render)).withClass("charts");
   }
 
   private static Chart chart(Map<String, Chart> charts, String title) {
     return charts.computeIfAbsent(title, _ -> new Chart(title, Chart.Axis.TIME, false));
   }
 
-  private void failedRuns(Html html) {
+  private DomContent failedRuns() {
     List<StoredRun> failed = new ArrayList<>(runs.reversed());
     failed.removeIf(run -> run.outcome() == Status.PASS);
     if (failed.isEmpty()) {
-      return;
+      return NOTHING;
     }
     String heading =
         failed.size()
@@ -196,27 +208,17 @@ final class Trend {
             + Words.count(runs.size(), "run")
             + " did not pass"
             + (failed.size() > MOST_LISTED ? "; the last " + MOST_LISTED : "");
-    html.details(
-        heading,
-        false,
-        () ->
-            html.table(
-                "table.list",
-                List.of(),
-                () -> failed.stream().limit(MOST_LISTED).forEach(run -> failedRun(html, run))));
+    DomContent rows = each(failed.stream().limit(MOST_LISTED).map(Trend::failedRun));
+    return folded(heading, false, scrolling("list", List.of(), rows));
   }
 
-  private static void failedRun(Html html, StoredRun run) {
+  private static DomContent failedRun(StoredRun run) {
     String why =
         run.withSteps().stream()
             .filter(step -> step.summary().outcome() == run.outcome())
             .map(step -> Objects.toString(step.summary().firstFailure(), ""))
             .findFirst()
             .orElse("");
-    html.open("tr");
-    html.within("td", () -> html.badge(run.outcome()));
-    html.element("th", String.valueOf(run.directory().getFileName()));
-    html.element("td", why);
-    html.close();
+    return tr(td(badge(run.outcome())), th(String.valueOf(run.directory().getFileName())), td(why));
   }
 }

@@ -133,7 +133,7 @@ class ReportPageTest {
         List.of(
             "ll", "nccl:/opt/a/lib/x.so", "nccl:/opt/b/lib/x.so", "nccl:/opt/y.so", "plan:p.json");
 
-    assertThat(backends.stream().map(new Names(backends)::of))
+    assertThat(backends.stream().map(new BackendNames(backends)::of))
         .containsExactly(
             "ll", "nccl:…/a/lib/x.so", "nccl:…/b/lib/x.so", "nccl:…/y.so", "plan:p.json");
   }

@@ -4,4 +4,4 @@ import dev.ranksum.report.RunResult;
 import dev.ranksum.report.history.StoredRun;
 
 /** A run whose cases have been read for the page. */
-record Shown(StoredRun stored, RunResult result) {}
+record LoadedRun(StoredRun stored, RunResult result) {}

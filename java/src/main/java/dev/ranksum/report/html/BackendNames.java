@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /** Back ends' names, with as little of a library's path as tells it from the page's others. */
-record Names(List<String> backends) {
-  static Names in(List<StoredRun> runs) {
-    return new Names(
+record BackendNames(List<String> backends) {
+  static BackendNames in(List<StoredRun> runs) {
+    return new BackendNames(
         runs.stream()
             .flatMap(run -> run.withSteps().stream())
             .flatMap(step -> step.summary().backends().stream())

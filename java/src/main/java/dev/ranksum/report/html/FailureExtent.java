@@ -1,5 +1,6 @@
 package dev.ranksum.report.html;
 
+import dev.ranksum.data.RankList;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
@@ -8,10 +9,9 @@ import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.SortedSet;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 
 /** The types, sizes and ranks over which some failed cases spread. */
-final class Extent {
+final class FailureExtent {
   private static final int MOST_NAMED = 4;
 
   private final SortedSet<String> types = new TreeSet<>();
@@ -42,10 +42,8 @@ final class Extent {
       String upTo = bytes.getMax() > bytes.getMin() ? " to " + Sizes.format(bytes.getMax()) : "";
       parts.add(Sizes.format(bytes.getMin()) + upTo);
     }
-    if (ranks.size() > MOST_NAMED) {
-      parts.add(ranks.size() + " ranks");
-    } else if (!ranks.isEmpty()) {
-      parts.add(ranks.stream().map(rank -> "rank " + rank).collect(Collectors.joining(", ")));
+    if (!ranks.isEmpty()) {
+      parts.add(ranks.size() > MOST_NAMED ? ranks.size() + " ranks" : RankList.of(ranks));
     }
     return String.join("; ", parts);
   }

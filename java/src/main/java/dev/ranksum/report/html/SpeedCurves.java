@@ -1,11 +1,25 @@
 package dev.ranksum.report.html;
 
+import static dev.ranksum.report.html.PageParts.NOTHING;
+import static dev.ranksum.report.html.PageParts.badge;
+import static dev.ranksum.report.html.PageParts.folded;
+import static dev.ranksum.report.html.PageParts.quiet;
+import static dev.ranksum.report.html.PageParts.scrolling;
+import static dev.ranksum.report.html.PageParts.titled;
+import static j2html.TagCreator.div;
+import static j2html.TagCreator.each;
+import static j2html.TagCreator.td;
+import static j2html.TagCreator.th;
+import static j2html.TagCreator.tr;
+
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Timing;
 import dev.ranksum.report.Words;
+import j2html.tags.DomContent;
+import j2html.tags.specialized.TrTag;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,44 +30,36 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Latency and bandwidth by size: back ends side by side, and never two timing methods. */
-final class Speed {
+final class SpeedCurves {
   private static final int MOST_CURVES = 200;
   private static final int OPEN_CURVES = 1;
 
   private final Map<String, Map<Long, CaseResult>> lines = new LinkedHashMap<>();
   private final SortedSet<Long> sizes = new TreeSet<>();
 
-  static void write(Html html, List<Shown> runs, Names names) {
-    Map<String, Speed> curves = new LinkedHashMap<>();
+  static DomContent render(List<LoadedRun> runs, BackendNames names) {
+    Map<String, SpeedCurves> curves = new LinkedHashMap<>();
     runs.forEach(run -> collect(run, curves, names));
-    if (curves.isEmpty()) {
-      return;
-    }
-    html.section(
-        "speed",
-        "Latency and bandwidth",
-        () -> {
-          List<Map.Entry<String, Speed>> all = List.copyOf(curves.entrySet());
-          for (int i = 0; i < Math.min(all.size(), MOST_CURVES); i++) {
-            Speed curve = all.get(i).getValue();
-            html.details(
-                all.get(i).getKey(), i < OPEN_CURVES || all.size() <= 2, () -> curve.draw(html));
-          }
-          if (all.size() > MOST_CURVES) {
-            html.element(
-                "p.quiet",
-                Words.count(all.size() - (long) MOST_CURVES, "more curve")
-                    + " in the result files");
-          }
-        });
+    DomContent drawn =
+        each(
+            curves.entrySet().stream().limit(MOST_CURVES).toList(),
+            (i, curve) ->
+                folded(
+                    curve.getKey(),
+                    i < OPEN_CURVES || curves.size() <= 2,
+                    curve.getValue().draw()));
+    long more = curves.size() - (long) MOST_CURVES;
+    DomContent rest =
+        more > 0 ? quiet(Words.count(more, "more curve") + " in the result files") : NOTHING;
+    return curves.isEmpty() ? NOTHING : titled("speed", "Latency and bandwidth", drawn, rest);
   }
 
-  private static void collect(Shown run, Map<String, Speed> curves, Names names) {
+  private static void collect(LoadedRun run, Map<String, SpeedCurves> curves, BackendNames names) {
     List<CaseResult> timed =
         run.result().cases().stream()
             .filter(each -> each.timeUs() != null && each.bytes() != null)
             .toList();
-    Map<Speed, String> methods = new LinkedHashMap<>();
+    Map<SpeedCurves, String> methods = new LinkedHashMap<>();
     for (CaseResult each : timed) {
       if (each.backend() != null) {
         String heading =
@@ -62,7 +68,7 @@ final class Speed {
                 + each.curve()
                 + " · "
                 + where(run.result().environment());
-        Speed curve = curves.computeIfAbsent(heading, _ -> new Speed());
+        SpeedCurves curve = curves.computeIfAbsent(heading, _ -> new SpeedCurves());
         curve.add(names.of(each.backend()), each, run);
         methods.put(curve, String.valueOf(each.method()));
       }
@@ -84,7 +90,7 @@ final class Speed {
   }
 
   /** A second run of the same back end gets a line of its own; a second floor is left out. */
-  private void add(String name, CaseResult result, Shown run) {
+  private void add(String name, CaseResult result, LoadedRun run) {
     long bytes = Objects.requireNonNull(result.bytes());
     boolean taken = lines.getOrDefault(name, Map.of()).containsKey(bytes);
     if (!taken || result.backend() != null) {
@@ -94,7 +100,7 @@ final class Speed {
     }
   }
 
-  private void draw(Html html) {
+  private DomContent draw() {
     Chart latency = new Chart("Median time, µs", Chart.Axis.SIZE, true);
     Chart bandwidth = new Chart("Bus bandwidth, GB/s", Chart.Axis.SIZE, false);
     lines.forEach(
@@ -114,41 +120,29 @@ final class Speed {
                         each.backend() == null ? null : each.busbwGbs());
                   }
                 }));
-    html.within(
-        "div.charts",
-        () -> {
-          latency.write(html);
-          bandwidth.write(html);
-        });
     List<String> headings = new ArrayList<>(List.of("size"));
     lines.keySet().forEach(label -> headings.addAll(List.of(label + ", µs", "p95", "bus GB/s")));
-    html.details(
-        "Figures",
-        sizes.size() < 2,
-        () -> html.table("table.figures", headings, () -> sizes.forEach(size -> row(html, size))));
+    return each(
+        div(latency.render(), bandwidth.render()).withClass("charts"),
+        folded(
+            "Figures", sizes.size() < 2, scrolling("figures", headings, each(sizes, this::row))));
   }
 
-  private void row(Html html, long size) {
-    html.open("tr");
-    html.element("th", Sizes.format(size));
+  private DomContent row(long size) {
+    TrTag row = tr(th(Sizes.format(size)));
     for (Map<Long, CaseResult> line : lines.values()) {
       CaseResult result = line.get(size);
       Timing time = result == null ? null : result.timeUs();
-      html.within(
-          "td",
-          () -> {
-            if (result != null && result.failed()) {
-              html.badge(result.status());
-            }
-            html.text(figure(time == null ? null : time.median()));
-          });
-      html.element("td", figure(time == null ? null : time.p95()));
-      html.element("td", figure(result == null ? null : result.busbwGbs()));
+      row.with(
+          td(result != null && result.failed() ? badge(result.status()) : NOTHING)
+              .withText(number(time == null ? null : time.median())),
+          td(number(time == null ? null : time.p95())),
+          td(number(result == null ? null : result.busbwGbs())));
     }
-    html.close();
+    return row;
   }
 
-  private static String figure(@Nullable Double value) {
+  private static String number(@Nullable Double value) {
     return value == null ? "" : Words.number(value);
   }
 }

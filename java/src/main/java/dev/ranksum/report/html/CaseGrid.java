@@ -1,0 +1,96 @@
+package dev.ranksum.report.html;
+
+import static dev.ranksum.report.html.PageParts.NOTHING;
+import static dev.ranksum.report.html.PageParts.cell;
+import static dev.ranksum.report.html.PageParts.scrolling;
+import static dev.ranksum.report.html.PageParts.titled;
+import static j2html.TagCreator.each;
+import static j2html.TagCreator.h3;
+import static j2html.TagCreator.p;
+import static j2html.TagCreator.span;
+import static j2html.TagCreator.tbody;
+import static j2html.TagCreator.td;
+import static j2html.TagCreator.text;
+import static j2html.TagCreator.th;
+import static j2html.TagCreator.tr;
+
+import dev.ranksum.data.Sizes;
+import dev.ranksum.data.Status;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.Tally;
+import j2html.tags.DomContent;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** The worst outcome by back end, type and size, with sizes rounded up to a power of two. */
+final class CaseGrid {
+  private final Map<String, Map<String, Map<Long, Tally>>> cells = new LinkedHashMap<>();
+  private final SortedSet<Long> sizes = new TreeSet<>();
+
+  static DomContent render(List<LoadedRun> runs, BackendNames names) {
+    Map<String, CaseGrid> byShape = new LinkedHashMap<>();
+    for (LoadedRun run : runs) {
+      CaseGrid grid =
+          byShape.computeIfAbsent(run.result().environment().shape(), _ -> new CaseGrid());
+      run.result().cases().forEach(grid::add);
+    }
+    byShape.values().removeIf(grid -> grid.sizes.isEmpty());
+    DomContent grids =
+        each(
+            byShape,
+            (shape, grid) -> each(byShape.size() > 1 ? h3(shape) : NOTHING, grid.draw(names)));
+    DomContent legend =
+        p(
+                each(
+                    List.of(Status.values()),
+                    status -> each(cell(span(), status), text(status.label()))),
+                span("A cell shows the worst of its cases, up to that many bytes.")
+                    .withClass("quiet"))
+            .withClass("legend");
+    return byShape.isEmpty() ? NOTHING : titled("grid", "Cases by size and type", grids, legend);
+  }
+
+  private void add(CaseResult result) {
+    Long bytes = result.bytes();
+    if (result.backend() != null && result.type() != null && bytes != null) {
+      long size = bytes <= 1 ? bytes : Long.highestOneBit(bytes - 1) << 1;
+      sizes.add(size);
+      cells
+          .computeIfAbsent(result.backend(), _ -> new TreeMap<>())
+          .computeIfAbsent(result.type(), _ -> new TreeMap<>())
+          .computeIfAbsent(size, _ -> new Tally())
+          .add(result);
+    }
+  }
+
+  private DomContent draw(BackendNames names) {
+    List<String> headings = new ArrayList<>(List.of("", ""));
+    sizes.forEach(size -> headings.add(Sizes.format(size).replaceAll(" |i?B", "")));
+    return scrolling(
+        "grid", headings, each(cells, (backend, types) -> rows(names.of(backend), types)));
+  }
+
+  private DomContent rows(String backend, Map<String, Map<Long, Tally>> types) {
+    DomContent name = th(backend).withClass("backend").attr("rowspan", types.size());
+    return tbody(
+        each(
+            List.copyOf(types.entrySet()),
+            (i, type) ->
+                tr(
+                    i == 0 ? name : NOTHING,
+                    th(type.getKey()).withClass("type"),
+                    each(sizes, size -> worst(size, type.getValue())))));
+  }
+
+  private static DomContent worst(long size, Map<Long, Tally> row) {
+    Tally tally = row.get(size);
+    return tally == null
+        ? td().withClass("cell")
+        : cell(td(), tally.worst()).withTitle("Up to " + Sizes.format(size) + ": " + tally);
+  }
+}
