@@ -5,7 +5,8 @@
 
 namespace ranksum {
 
-// A word's running total. 16-bit floats fill both halves with floats; other types use only `low`.
+// A word's running total. Narrow floats fill both halves with a wider type; other types use only
+// `low`.
 using Partial = Vec16;
 
 template <class Wide>

@@ -100,7 +100,9 @@ struct FloatLanes : LanesOf<sizeof(typename Element::Stored)> {
   using Base = LanesOf<sizeof(typename Element::Stored)>;
   using Bits = typename Base::Bits;
   using Word = typename Base::Word;
-  using Wide = typename Element::Wide;
+  using Wide = std::conditional_t<sizeof(Bits) == 8, double, float>;
+  // FP8. Libraries turn an infinity into the largest number too, so no pattern holds one.
+  static constexpr bool kSaturates = sizeof(Bits) == 1;
   static constexpr int kFraction = Element::kFractionBits;
   static constexpr int kExponentBits = Base::kBits - 1 - kFraction;
   static constexpr Word kFractions = Base::kOnes * ((Word(1) << kFraction) - 1);
@@ -109,10 +111,16 @@ struct FloatLanes : LanesOf<sizeof(typename Element::Stored)> {
   static constexpr Wide kUlp = Wide(1) / Wide(Word(1) << kFraction);
 
   RS_STATIC Wide value(Word word, int lane) {
-    return Element::widen(bitCast<typename Element::Stored>(Base::get(word, lane)));
+    if constexpr (kSaturates)
+      return Element::toFloat(Base::get(word, lane));
+    else
+      return Element::widen(bitCast<typename Element::Stored>(Base::get(word, lane)));
   }
   RS_STATIC Word store(Wide value, int lane) {
-    return Base::put(bitCast<Bits>(Element::narrow(value)), lane);
+    if constexpr (kSaturates)
+      return Base::put(Element::fromFloat(value), lane);
+    else
+      return Base::put(bitCast<Bits>(Element::narrow(value)), lane);
   }
 };
 

@@ -139,11 +139,16 @@ struct Floats {
 
   // In each lane: a zero or a subnormal (a quarter each); an infinity, `huge`, `normal` or a quiet
   // NaN, which is the usual one or all ones. `huge` and `normal` get the fractions in `fractions`.
+  // FP8 has `normal` in place of an infinity and of `huge`.
   RS_STATIC Word drawSpecial(u32 hash, Word huge, Word normal, Word fractions) {
     Word random = L::fill(hash), fraction = (random & L::kFractions) | L::kOnes;
     Word a = L::whereSet(random << 1), b = L::whereSet(random << 2), c = L::whereSet(random << 3);
     Word nan = L::kExponents | kDoubling >> 1 | L::whereSet(random);
     Word finite = (b & normal) | (~b & huge) | (fraction & fractions);
+    if constexpr (L::kSaturates) {
+      Word nans = b & c, top = (nans & ~L::kSigns) | (~nans & (normal | (fraction & fractions)));
+      return (a & top) | (~a & b & fraction) | (random & L::kSigns);
+    }
     Word top = (c & (L::kExponents | (b & nan))) | (~c & finite);
     return (a & top) | (~a & b & fraction) | (random & L::kSigns);
   }

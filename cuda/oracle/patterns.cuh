@@ -35,7 +35,7 @@ struct FloatPattern : L {
       return Floats<L>::sums(constants, draws, word);
     else if constexpr (kShape == kAverages)
       return Floats<L>::averages(constants, draws, word);
-    else if constexpr (kShape == kRounding)
+    else if constexpr (kShape == kRounding && !L::kSaturates)
       return Floats<L>::rounding(constants, draws, word);
     else if constexpr (kShape == kProducts)
       return Floats<L>::products(constants, draws, word);
@@ -88,6 +88,8 @@ RS_INLINE auto withPattern(const PatternConstants& constants, Visitor visit) {
     case kFloat: return withFloats<FloatLanes<Native<float>>>(constants.shape, visit);
     case kDouble: return withFloats<FloatLanes<Native<double>>>(constants.shape, visit);
     case kBfloat16: return withFloats<FloatLanes<Bfloat16>>(constants.shape, visit);
+    case kF8E4M3: return withFloats<FloatLanes<F8E4M3>>(constants.shape, visit);
+    case kF8E5M2: return withFloats<FloatLanes<F8E5M2>>(constants.shape, visit);
   }
   __builtin_unreachable();
 }

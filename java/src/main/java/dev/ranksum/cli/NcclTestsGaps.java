@@ -54,11 +54,6 @@ final class NcclTestsGaps implements IParameterPreprocessor {
   }
 
   static void refuse(CaseOptions cases, Set<String> variables) {
-    for (String type : List.of("f8e4m3", "f8e5m2")) {
-      if (Objects.toString(cases.type, "").toLowerCase(Locale.ROOT).contains(type)) {
-        throw RanksumException.badInput(lacking("type " + type, "int8 moves as many bytes"));
-      }
-    }
     if (Objects.toString(cases.op, "").toLowerCase(Locale.ROOT).contains("mulsum")) {
       throw RanksumException.badInput(lacking("operation mulsum", "The nearest is avg"));
     }

@@ -14,7 +14,9 @@ public enum ElementType {
   HALF(6, 1, 5, 10),
   FLOAT(7, 1, 8, 23),
   DOUBLE(8, 1, 11, 52),
-  BFLOAT16(9, 1, 8, 7);
+  BFLOAT16(9, 1, 8, 7),
+  F8E4M3(10, 1, 4, 3),
+  F8E5M2(11, 1, 5, 2);
 
   private final int code;
   private final int signBits;
@@ -56,6 +58,16 @@ public enum ElementType {
     return exponentBits;
   }
 
+  /** The exponent field of 1.0. */
+  public int exponentBias() {
+    return (1 << exponentBits) / 2 - 1;
+  }
+
+  /** Whether a result that is too large becomes the largest number, as CUDA converts to FP8. */
+  public boolean saturates() {
+    return this == F8E4M3 || this == F8E5M2;
+  }
+
   /** The bits below the sign and the exponent. */
   public int fractionBits() {
     return fractionBits;
@@ -75,6 +87,7 @@ public enum ElementType {
   public ElementType accumulator() {
     return switch (this) {
       case HALF, BFLOAT16 -> FLOAT;
+      case F8E4M3, F8E5M2 -> HALF;
       case INT8, UINT8, INT32, UINT32, INT64, UINT64, FLOAT, DOUBLE -> this;
     };
   }

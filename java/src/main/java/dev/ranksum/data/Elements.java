@@ -17,6 +17,11 @@ public final class Elements {
     return switch (type) {
       case HALF -> Float.float16ToFloat((short) bits);
       case BFLOAT16 -> Float.intBitsToFloat((int) bits << 16);
+      case F8E4M3 ->
+          (bits & 0x7f) == 0x7f
+              ? Double.NaN
+              : 256 * Float.float16ToFloat((short) ((bits & 0x80) << 8 | (bits & 0x7f) << 7));
+      case F8E5M2 -> Float.float16ToFloat((short) (bits << 8));
       case FLOAT -> Float.intBitsToFloat((int) bits);
       case DOUBLE -> Double.longBitsToDouble(bits);
       case UINT64 -> bits >= 0 ? (double) bits : 2 * (double) ((bits >>> 1) | (bits & 1));
@@ -24,12 +29,14 @@ public final class Elements {
     };
   }
 
-  /** A float is rounded to nearest even; an integer must fit exactly. */
+  /** A float is rounded to nearest even, and FP8 saturates; an integer must fit exactly. */
   public static long encode(ElementType type, double value) {
     return mask(type)
         & switch (type) {
           case HALF -> Float.floatToFloat16((float) value);
           case BFLOAT16 -> toBfloat16(Float.floatToIntBits((float) value));
+          case F8E4M3 -> toFloat8(type, value, 0x7e);
+          case F8E5M2 -> toFloat8(type, value, Double.isInfinite(value) ? 0x7c : 0x7b);
           case FLOAT -> Float.floatToRawIntBits((float) value);
           case DOUBLE -> Double.doubleToRawLongBits(value);
           case INT8, UINT8, INT32, UINT32, INT64, UINT64 -> exactly(type, value);
@@ -122,6 +129,18 @@ public final class Elements {
 
   private static int toBfloat16(int floatBits) {
     return (floatBits + 0x7fff + ((floatBits >> 16) & 1)) >> 16;
+  }
+
+  private static long toFloat8(ElementType type, double value, long largest) {
+    if (Double.isNaN(value)) {
+      return 0x7f;
+    }
+    double size = Math.min(Math.abs(value), 0x1p20);
+    int exponent = Math.max(Math.getExponent(size), 1 - type.exponentBias());
+    // The leading one, or a carry out of the fraction, adds to the exponent field.
+    long significand = (long) Math.rint(Math.scalb(size, type.fractionBits() - exponent));
+    long bits = ((exponent + type.exponentBias() - 1L) << type.fractionBits()) + significand;
+    return Math.min(bits, largest) | (Double.doubleToRawLongBits(value) < 0 ? 0x80 : 0);
   }
 
   private static long exactly(ElementType type, double value) {

@@ -87,7 +87,8 @@ final class MpiWire implements Wire {
       case UINT64 -> reduceUnsigned(elements, ElementType.INT64, op);
       case INT8 -> reduceWidened(elements, -1, op);
       case UINT8 -> reduceWidened(elements, 0xff, op);
-      case HALF, BFLOAT16 -> throw RanksumException.unsupported("MPI has no " + type.label());
+      case HALF, BFLOAT16, F8E4M3, F8E5M2 ->
+          throw RanksumException.unsupported("MPI has no " + type.label());
     }
   }
 

@@ -23,7 +23,12 @@ public enum Pattern {
       case RAMP -> op != ReduceOp.PROD;
       case EXACT -> true;
       case INEXACT ->
-          type.isFloatingPoint() ? op != ReduceOp.MIN && op != ReduceOp.MAX : op == ReduceOp.AVG;
+          switch (op) {
+            case MIN, MAX -> false;
+            case PROD -> type.isFloatingPoint();
+            case SUM -> type.isFloatingPoint() && !type.saturates();
+            case AVG -> !type.saturates();
+          };
       case SPECIAL -> type.isFloatingPoint() || op != ReduceOp.AVG;
     };
   }

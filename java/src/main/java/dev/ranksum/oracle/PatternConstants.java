@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import java.lang.foreign.MemorySegment;
 
@@ -53,6 +54,13 @@ final class PatternConstants {
     this.ranks = ranks;
     numbers = new Arithmetic(type);
     contributors = ranks;
+    if (op == ReduceOp.AVG
+        && type.isFloatingPoint()
+        && ranks > Math.scalb(0.5, type.exponentBias())) {
+      throw RanksumException.unsupported(
+          "an average of %s over %d ranks cannot be judged: a library may round 1/n to that type"
+              .formatted(type.label(), ranks));
+    }
     Pattern pattern = asked.appliesTo(type, op) ? asked : Pattern.EXACT;
     if (pattern == Pattern.RAMP) {
       ramp();
@@ -93,7 +101,7 @@ final class PatternConstants {
 
   private void ramp() {
     shape = RAMP;
-    boolean mayRound = type.isFloatingPoint() && type.accumulator() == type;
+    boolean mayRound = type.isFloatingPoint() && type.precision() >= ElementType.FLOAT.precision();
     long room = mayRound ? Long.MAX_VALUE : largestWhole();
     if (compares()) {
       stepMask = (int) Math.min(maskCovering(ranks - 1), room / 2);
@@ -153,10 +161,10 @@ final class PatternConstants {
       return;
     }
     // 1/n rounds, so every share must be large enough for its loss to exceed twice the tolerance.
-    while (contributors * 2L * (contributors + 2) > smallestTotal) {
+    while (contributors > 1 && contributors * 2L * (contributors + 2) > smallestTotal) {
       contributors--;
     }
-    fitShares(smallestTotal, 2L * (contributors + 2));
+    fitShares(smallestTotal, Math.min(smallestTotal, 2L * (contributors + 2)));
     relative = sumBound();
     absolute = underflowBound();
   }
@@ -174,7 +182,7 @@ final class PatternConstants {
   private void products(boolean inexact) {
     shape = inexact ? ROUNDING_PRODUCTS : PRODUCTS;
     int valueBits = type.bits() - (type.isSigned() ? 1 : 0);
-    int doublings = type == ElementType.HALF ? 10 : type.isFloatingPoint() ? 60 : valueBits - 2;
+    int doublings = type.isFloatingPoint() ? Math.min(60, type.exponentBias() - 5) : valueBits - 2;
     contributors = Math.min(ranks, doublings + 1);
     spreadMask = -1L >>> (Long.SIZE - (valueBits - (contributors - 1)));
     relative = inexact ? bound(2) : 0;
@@ -214,14 +222,15 @@ final class PatternConstants {
 
   /** Keeps last places normal, after a division by the rank count too, and totals finite. */
   private void chooseExponents() {
-    if (type == ElementType.HALF) {
+    if (type.exponentBits() < ElementType.FLOAT.exponentBits()) {
       int growth = Integer.SIZE - Integer.numberOfLeadingZeros(ranks - 1);
-      int highest = shape == ROUNDING ? 17 : 22;
-      exponentLow = Math.min(highest, 11 + (op == ReduceOp.AVG ? growth : 0));
+      // A word's exponents reach 7 above its lowest.
+      int highest = Math.max(7, 2 * type.exponentBias() - (shape == ROUNDING ? 13 : 8));
+      exponentLow = Math.min(highest, type.precision() + (op == ReduceOp.AVG ? growth : 0));
       exponentSpan = highest - exponentLow + 1;
     } else {
       int reach = type == ElementType.DOUBLE ? 500 : 60;
-      exponentLow = (type == ElementType.DOUBLE ? 1023 : 127) - reach;
+      exponentLow = type.exponentBias() - reach;
       exponentSpan = 2 * reach;
     }
   }

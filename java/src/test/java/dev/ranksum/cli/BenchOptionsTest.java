@@ -97,7 +97,6 @@ class BenchOptionsTest {
           bench -G 1,2                  | -G takes
           bench -J out.txt              | .json
           bench --placement inside      | unknown placement
-          bench -d f8e4m3               | type f8e4m3
           bench -o mulsum               | operation mulsum
           bench --mode grupped          | Did you mean 'grouped'
           bench --mode graph --ops 0    | --ops takes

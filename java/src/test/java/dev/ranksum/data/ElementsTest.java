@@ -21,6 +21,10 @@ class ElementsTest {
     "uint64, 9223372036854775808, 8000000000000000",
     "half, -65504, fbff",
     "bfloat16, -1.5, bfc0",
+    "f8e4m3, -448, fe",
+    "f8e4m3, 0.001953125, 1",
+    "f8e5m2, 57344, 7b",
+    "f8e5m2, -Infinity, fc",
     "float, -0.5, bf000000",
     "double, 2, 4000000000000000"
   })
@@ -37,6 +41,19 @@ class ElementsTest {
   @CsvSource({"INT8, 128", "UINT8, -1", "UINT8, 256", "INT32, 0.5", "INT64, 9223372036854775808"})
   void anIntegerMustFit(ElementType type, double value) {
     assertThatThrownBy(() -> Elements.encode(type, value)).hasMessageContaining("does not fit");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"F8E4M3, 126", "F8E5M2, 123"})
+  void fp8RoundsToNearestEvenAndSaturates(ElementType type, long largest) {
+    for (long bits = 0; bits < largest; bits++) {
+      double middle = (Elements.decode(type, bits) + Elements.decode(type, bits + 1)) / 2;
+      assertThat(Elements.encode(type, Math.nextDown(middle))).isEqualTo(bits);
+      assertThat(Elements.encode(type, -middle)).isEqualTo(0x80 + bits + bits % 2);
+      assertThat(Elements.encode(type, Math.nextUp(middle))).isEqualTo(bits + 1);
+    }
+    assertThat(Elements.encode(type, 1e30)).isEqualTo(largest);
+    assertThat(Elements.decode(type, Elements.encode(type, Double.NaN))).isNaN();
   }
 
   @Test

@@ -31,7 +31,7 @@ class PatternsTest {
     try (Rig rig = new Rig(ranks, 1, SEED, 8L * count)) {
       Recomputer recall = new Recomputer(new OracleKernels(rig.device, 0, ranks), rig.stream);
       long number = 0;
-      for (Workload workload : workloads(count, Pattern.values())) {
+      for (Workload workload : workloads(ranks, count, Pattern.values())) {
         for (Manner manner :
             workload.type().isFloatingPoint() ? Manner.values() : new Manner[] {Manner.TREE}) {
           List<CheckedCall> calls =
@@ -107,7 +107,7 @@ class PatternsTest {
   @ValueSource(ints = {1, 3, 300})
   void anUnwrittenOutputIsWrongInEveryElement(int ranks) {
     try (Rig rig = new Rig(ranks, 1, SEED, 8 * 3001)) {
-      for (Workload workload : workloads(3001, Pattern.values())) {
+      for (Workload workload : workloads(ranks, 3001, Pattern.values())) {
         rig.prepare(workload, Placement.OUT_OF_PLACE).getFirst().judge(rig.stream);
         Judgement verdict = rig.collect();
         assertThat(verdict.tallies().getFirst().wrongElements()).as("%s", workload).isEqualTo(3001);
@@ -126,7 +126,7 @@ class PatternsTest {
     try (Rig rig = new Rig(ranks, 1, SEED, 8)) {
       Recomputer recall = new Recomputer(new OracleKernels(rig.device, 0, ranks), rig.stream);
       long number = 0;
-      for (Workload workload : workloads(1, Pattern.EXACT)) {
+      for (Workload workload : workloads(ranks, 1, Pattern.EXACT)) {
         boolean compares = workload.op() == ReduceOp.MIN || workload.op() == ReduceOp.MAX;
         int valueBits = 8 * workload.type().bytes() - 2;
         if (workload.op() == ReduceOp.PROD
@@ -146,9 +146,20 @@ class PatternsTest {
         // The lost rank takes every seat once, and wins a comparison from only one of them.
         assertThat(rig.collect().tallies().getFirst().badCalls())
             .as("%s", workload)
-            .isEqualTo(compares ? 1 : ranks);
+            .isEqualTo(compares ? 1 : contributors(workload, ranks));
       }
     }
+  }
+
+  /**
+   * An FP8 sum has room for few ranks, and an average by a rounded 1/n for one: they take turns.
+   */
+  private static int contributors(Workload workload, int ranks) {
+    if (!workload.type().saturates() || workload.op() == ReduceOp.PROD) {
+      return ranks;
+    }
+    boolean rounds = workload.op() == ReduceOp.AVG && Integer.bitCount(ranks) > 1;
+    return rounds ? 1 : Math.min(ranks, 1 << workload.type().fractionBits());
   }
 
   @Test
@@ -199,12 +210,13 @@ class PatternsTest {
     return new CallLog.Entry(SEED, 0, number, workload, false);
   }
 
-  private static List<Workload> workloads(int count, Pattern... patterns) {
+  private static List<Workload> workloads(int ranks, int count, Pattern... patterns) {
     List<Workload> workloads = new ArrayList<>();
     for (Pattern pattern : patterns) {
       for (ElementType type : ElementType.values()) {
         Arrays.stream(ReduceOp.values())
             .filter(op -> pattern.appliesTo(type, op))
+            .filter(op -> ranks <= 64 || type != ElementType.F8E4M3 || op != ReduceOp.AVG)
             .forEach(op -> workloads.add(new Workload(pattern, type, op, count)));
       }
     }

@@ -18,7 +18,7 @@ record Reference(ElementType type, ReduceOp op, int ranks, Manner manner) {
     RING,
     /** Rounds after each step, in a random tree, and divides last. */
     TREE,
-    /** Accumulates 16-bit floats in 32 bits. */
+    /** Accumulates narrow floats in 32 bits. */
     WIDE
   }
 
@@ -40,6 +40,7 @@ record Reference(ElementType type, ReduceOp op, int ranks, Manner manner) {
       case HALF -> Float.float16ToFloat((short) bits);
       case BFLOAT16 -> Float.intBitsToFloat((int) bits << 16);
       case FLOAT -> Float.intBitsToFloat((int) bits);
+      case F8E4M3, F8E5M2 -> float8(bits);
       default -> Double.longBitsToDouble(bits);
     };
   }
@@ -50,8 +51,35 @@ record Reference(ElementType type, ReduceOp op, int ranks, Manner manner) {
       case HALF -> Short.toUnsignedLong(Float.floatToFloat16((float) value));
       case BFLOAT16 -> (single + 0x7fff + ((single >> 16) & 1)) >> 16;
       case FLOAT -> single;
+      case F8E4M3, F8E5M2 -> nearestFloat8(value);
       default -> Double.doubleToLongBits(value);
     };
+  }
+
+  private double float8(long bits) {
+    boolean e4m3 = type == ElementType.F8E4M3;
+    int steps = e4m3 ? 8 : 4;
+    int size = (int) bits & 0x7f;
+    double value =
+        Math.scalb(
+            size < steps ? 2.0 * size : steps + size % steps, size / steps - (e4m3 ? 10 : 17));
+    if (size > (e4m3 ? 0x7e : 0x7b)) {
+      value = size == 0x7c ? Double.POSITIVE_INFINITY : Double.NaN;
+    }
+    return bits > 0x7f ? -value : value;
+  }
+
+  /** Searches, and saturates even an infinity, as CUDA does. */
+  private long nearestFloat8(double value) {
+    long size = 0;
+    for (int step = 64; step > 0; step /= 2) {
+      double above = size + step > 0x7f ? Double.NaN : float8(size + step);
+      double middle = (above + float8(size + step - 1)) / 2;
+      boolean reaches =
+          Math.abs(value) > middle || (Math.abs(value) == middle && (size + step) % 2 == 0);
+      size += Double.isFinite(above) && reaches ? step : 0;
+    }
+    return Double.isNaN(value) ? 0x7f : size | (Math.copySign(1, value) < 0 ? 0x80 : 0);
   }
 
   private long floats(List<Long> terms, Random random) {

@@ -129,7 +129,8 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
   }
 
   private void setPartials(KernelArguments target, ElementType type) {
-    // A node's sum of 16-bit floats travels in 32 bits, so that it is rounded only once.
+    // A node's sum of narrow floats travels in its accumulator's type, so that it is rounded only
+    // once.
     int bytes = Long.BYTES * (localRanks > 1 ? type.accumulator().bytes() / type.bytes() : 1);
     target.setInt(PARTIAL_BYTES, bytes);
     target.setInt(RESULT, ProxyRing.isSwapped(nodes, bytes) ? swappedResult : REDUCED);

@@ -10,7 +10,7 @@ import dev.ranksum.data.ReduceOp;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
-/** MPI has no 16-bit floats and no average, so those travel in a wider type. */
+/** MPI has no 8- or 16-bit floats and no average, so those travel in a wider type. */
 final class Widening {
   private Widening() {}
 

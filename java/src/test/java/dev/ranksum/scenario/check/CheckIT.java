@@ -40,7 +40,7 @@ class CheckIT {
                   .filter(one -> text(one, "status").equals("pass"))
                   .filter(
                       one -> text(one, "name").equals("exact") && text(one, "op").equals("sum")))
-          .hasSize(10);
+          .hasSize(12);
     }
     assertThat(outcome.cases().stream().map(one -> text(one, "op")).distinct()).hasSize(5);
   }
@@ -68,7 +68,8 @@ class CheckIT {
   @Test
   void aRefusalIsCountedAfterAllAndIsAnErrorIfAskedForByName() {
     Outcome afterAll = withFault(1, "refuse", "TYPE", "8", "--count 5 -d all").expect(0);
-    assertThat(afterAll.stdout()).contains("4 unsupported");
+    // The patterns of double, and of the FP8 types, which this library lacks.
+    assertThat(afterAll.stdout()).contains("10 unsupported");
     Outcome byName = withFault(1, "refuse", "TYPE", "8", "--count 5 -d float,double").expect(3);
     assertThat(byName.stdout()).contains("double sum, exact: unsupported");
   }
