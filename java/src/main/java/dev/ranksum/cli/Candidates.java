@@ -1,5 +1,6 @@
 package dev.ranksum.cli;
 
+import dev.ranksum.collective.Backends;
 import dev.ranksum.collective.ll.Algorithm;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
@@ -24,10 +25,10 @@ final class Candidates {
     }
   }
 
-  static final class Backends implements Iterable<String> {
+  static final class BackendKinds implements Iterable<String> {
     @Override
     public Iterator<String> iterator() {
-      return List.of("ll", "nccl", "mpi", "plan:").iterator();
+      return Backends.forms().stream().map(Backends::kind).iterator();
     }
   }
 

@@ -26,8 +26,9 @@ final class CommonOptions {
   @Option(
       names = "--backend",
       paramLabel = "LIST",
-      completionCandidates = Candidates.Backends.class,
-      description = "ll (default), nccl, nccl:PATH, mpi or plan:FILE; comma-separated for several.")
+      completionCandidates = Candidates.BackendKinds.class,
+      description =
+          "Comma-separated, from: ${COMPLETION-CANDIDATES} (default ll). A file follows a colon.")
   String backend = "ll";
 
   @Option(

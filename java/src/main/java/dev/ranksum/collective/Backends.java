@@ -1,40 +1,47 @@
 package dev.ranksum.collective;
 
-import dev.ranksum.collective.ll.LlBackend;
-import dev.ranksum.collective.mpi.MpiBackend;
-import dev.ranksum.collective.nccl.NcclBackend;
-import dev.ranksum.collective.plan.PlanBackend;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.ServiceLoader;
 import java.util.Set;
 
 /** The back ends, by the names that {@code --backend} takes. */
 public final class Backends {
-  private static final List<String> KNOWN = List.of("ll", "nccl", "nccl:PATH", "mpi", "plan:FILE");
+  private static final List<BackendProvider> PROVIDERS =
+      ServiceLoader.load(BackendProvider.class, Backends.class.getClassLoader()).stream()
+          .map(ServiceLoader.Provider::get)
+          .toList();
 
   private Backends() {}
+
+  /** Every provider's forms. */
+  public static List<String> forms() {
+    return PROVIDERS.stream().flatMap(provider -> provider.forms.stream()).toList();
+  }
+
+  /** A name up to its colon, which it includes. */
+  public static String kind(String name) {
+    return name.replaceFirst("(?s):.*", ":").toLowerCase(Locale.ROOT);
+  }
 
   /** One back end. Nothing is loaded until it is used. */
   public static Backend parse(String text) {
     String name = text.strip();
-    int colon = name.indexOf(':');
-    String kind = (colon < 0 ? name : name.substring(0, colon + 1)).toLowerCase(Locale.ROOT);
-    String file = name.substring(kind.length());
-    if (colon >= 0 && file.isBlank()) {
+    String kind = kind(name);
+    String argument = name.substring(kind.length());
+    if (kind.endsWith(":") && argument.isBlank()) {
       throw RanksumException.badInput("the back end '" + name + "' needs a file after the colon");
     }
-    return switch (kind) {
-      case "ll" -> new LlBackend();
-      case "nccl" -> NcclBackend.installed();
-      case "nccl:" -> NcclBackend.at(file);
-      case "mpi" -> new MpiBackend();
-      case "plan:" -> new PlanBackend(name, file);
-      default -> throw Choices.unknown("back end", name, KNOWN);
-    };
+    return PROVIDERS.stream()
+        .filter(provider -> provider.forms.stream().map(Backends::kind).anyMatch(kind::equals))
+        .findFirst()
+        .orElseThrow(() -> Choices.unknown("back end", name, forms()))
+        .factory
+        .apply(argument);
   }
 
   /** A comma-separated list, with no back end twice. */

@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * @param name what tells this case from others with the same type, operation, size, placement and
  *     method, such as a pattern or a forced algorithm; the same in every run
  * @param algorithm the one that ran
+ * @param collective null stands for all-reduce
+ * @param root null unless the collective has one
  * @param method how it was timed; times are compared only within one method
  * @param algbwGbs bytes over time, in 10^9 bytes per second
  * @param checkedCalls how many calls were judged; 0 for a case that was timed but not checked
@@ -30,6 +32,8 @@ public record CaseResult(
     @Nullable String backend,
     @Nullable String name,
     @Nullable String algorithm,
+    @Nullable String collective,
+    @Nullable Integer root,
     @Nullable String type,
     @Nullable String op,
     @Nullable Long count,
@@ -46,7 +50,10 @@ public record CaseResult(
     List<Failure> failures,
     Map<String, Object> details) {
 
+  private static final String ALL_REDUCE = "all_reduce";
+
   public CaseResult {
+
     Objects.requireNonNull(status, "a case has no status");
     if (wrongElements > 0) {
       status = Status.WRONG;
@@ -75,8 +82,21 @@ public record CaseResult(
     return backend + "|" + keyWithinBackend();
   }
 
+  /**
+   * An all-reduce's key does not name the collective, as in results from before there were others.
+   */
   public String keyWithinBackend() {
-    return name + "|" + type + "|" + op + "|" + bytes + "|" + inPlace + "|" + method;
+    String key = name + "|" + type + "|" + op + "|" + bytes + "|" + inPlace + "|" + method;
+    return isOtherCollective() ? key + "|" + collective + "|" + root : key;
+  }
+
+  /** Null for a case that makes no call, such as a check of the machine. */
+  public @Nullable String collectiveOrDefault() {
+    return collective == null && op != null ? ALL_REDUCE : collective;
+  }
+
+  private boolean isOtherCollective() {
+    return collective != null && !collective.equals(ALL_REDUCE);
   }
 
   /** For people, without the back end: {@code exact, float sum, 4 KiB, in place}. */
@@ -95,6 +115,7 @@ public record CaseResult(
     }
     String title =
         Stream.of(
+                isOtherCollective() ? collective + (root == null ? "" : " root " + root) : null,
                 name,
                 type == null ? op : type + (op == null ? "" : " " + op),
                 size == null ? null : Sizes.format(size),
@@ -126,6 +147,8 @@ public record CaseResult(
     private @Nullable String backend;
     private @Nullable String name;
     private @Nullable String algorithm;
+    private @Nullable String collective;
+    private @Nullable Integer root;
     private @Nullable String type;
     private @Nullable String op;
     private @Nullable Long count;
@@ -148,6 +171,8 @@ public record CaseResult(
       backend = from.backend;
       name = from.name;
       algorithm = from.algorithm;
+      collective = from.collective;
+      root = from.root;
       type = from.type;
       op = from.op;
       count = from.count;
@@ -186,6 +211,12 @@ public record CaseResult(
       type = typeName;
       op = opName;
       count = elements;
+      return this;
+    }
+
+    public Builder collective(String label, @Nullable Integer rootRank) {
+      collective = label;
+      root = rootRank;
       return this;
     }
 
@@ -262,6 +293,8 @@ public record CaseResult(
           backend,
           name,
           algorithm,
+          collective,
+          root,
           type,
           op,
           count,

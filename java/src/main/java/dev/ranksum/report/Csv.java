@@ -59,7 +59,9 @@ final class Csv {
         new Column("diagnosis", each -> each.failed() ? each.explanation() : each.note()),
         new Column(
             "reproducer",
-            each -> each.failures().isEmpty() ? null : each.failures().getFirst().reproducer()));
+            each -> each.failures().isEmpty() ? null : each.failures().getFirst().reproducer()),
+        new Column("collective", CaseResult::collectiveOrDefault),
+        new Column("root", CaseResult::root));
   }
 
   private static String cell(@Nullable Object value) {

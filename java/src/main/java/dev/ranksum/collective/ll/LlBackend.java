@@ -1,6 +1,7 @@
 package dev.ranksum.collective.ll;
 
 import dev.ranksum.collective.Backend;
+import dev.ranksum.collective.BackendProvider;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
@@ -13,6 +14,13 @@ import java.util.List;
 
 /** The {@code ll} back end. */
 public final class LlBackend implements Backend {
+  /** Registers this back end. */
+  public static final class Provider extends BackendProvider {
+    public Provider() {
+      super(_ -> new LlBackend(), "ll");
+    }
+  }
+
   @Override
   public String name() {
     return "ll";

@@ -3,6 +3,7 @@ package dev.ranksum.collective.nccl;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ranksum.collective.Backend;
+import dev.ranksum.collective.BackendProvider;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
@@ -18,6 +19,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A library with NCCL's C interface. It is loaded when first needed. */
 public final class NcclBackend implements Backend {
+  /** Registers this back end. */
+  public static final class Provider extends BackendProvider {
+    public Provider() {
+      super(path -> path.isEmpty() ? installed() : at(path), "nccl", "nccl:PATH");
+    }
+  }
+
   private final String name;
   private final Supplier<NcclLibrary> loader;
 

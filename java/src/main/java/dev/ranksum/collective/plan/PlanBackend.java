@@ -1,6 +1,7 @@
 package dev.ranksum.collective.plan;
 
 import dev.ranksum.collective.Backend;
+import dev.ranksum.collective.BackendProvider;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.data.RanksumException;
@@ -23,6 +24,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The {@code plan:FILE} back end. It runs a plan only once it has proved it. */
 public final class PlanBackend implements Backend {
+  /** Registers this back end. */
+  public static final class Provider extends BackendProvider {
+    public Provider() {
+      super(file -> new PlanBackend("plan:" + file, file), "plan:FILE");
+    }
+  }
+
   private final String name;
   private final String path;
   private @Nullable PlanFile file;
