@@ -23,7 +23,7 @@ class ArchitectureTest {
 
   private static final List<String> TOP_TO_BOTTOM =
       List.of(
-          "cli scenario testing api report oracle collective plan transport job device data"
+          "cli scenario testing api report oracle collective plan transport job device call data"
               .split(" ", -1));
 
   private static final Map<String, List<String>> MAY_USE =
@@ -32,13 +32,14 @@ class ArchitectureTest {
           Map.entry("scenario", below("scenario")),
           Map.entry("testing", List.of("api", "data")),
           Map.entry("api", below("api")),
-          Map.entry("report", List.of("data")),
-          Map.entry("oracle", List.of("job", "device", "data")),
+          Map.entry("report", List.of("call", "data")),
+          Map.entry("oracle", List.of("job", "device", "call", "data")),
           Map.entry("collective", below("collective")),
-          Map.entry("plan", List.of("data")),
+          Map.entry("plan", List.of("call", "data")),
           Map.entry("transport", List.of("job", "device", "data")),
           Map.entry("job", List.of("data")),
           Map.entry("device", List.of("data")),
+          Map.entry("call", List.of("data")),
           Map.entry("data", List.of()));
 
   /** MPI_Init calls setenv, under which another thread's getenv can crash. */

@@ -1,25 +1,39 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.call.Call;
 import dev.ranksum.data.ElementType;
-import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 
-/** What one all-reduce is given to do: {@code count} elements of a pattern. */
-public record Workload(Pattern pattern, ElementType type, ReduceOp op, long count) {
-  private static final long MOST_ELEMENTS = 1L << 56;
-
-  public Workload {
-    if (count < 0 || count > MOST_ELEMENTS) {
-      throw RanksumException.badInput("a count must be from 0 to 2^56, not " + count);
-    }
+/** A call, and the pattern of the data that it is given. */
+public record Workload(Pattern pattern, Call call) {
+  /** An all-reduce. */
+  public Workload(Pattern pattern, ElementType type, ReduceOp op, long count) {
+    this(pattern, Call.allReduce(type, op, count));
   }
 
+  public ElementType type() {
+    return call.type();
+  }
+
+  public ReduceOp op() {
+    return call.op();
+  }
+
+  public long count() {
+    return call.count();
+  }
+
+  /** Of {@link #count} elements. For the room that the call needs, see {@link Call#bytes}. */
   public long bytes() {
-    return count * type.bytes();
+    return count() * type().bytes();
+  }
+
+  boolean reduces() {
+    return call.collective().reduces();
   }
 
   @Override
   public String toString() {
-    return count + " x " + type.label() + " " + op.label() + ", " + pattern.label();
+    return call + ", " + pattern.label();
   }
 }

@@ -1,0 +1,68 @@
+package dev.ranksum.call;
+
+import dev.ranksum.data.ElementType;
+import java.util.List;
+
+/**
+ * What a collective means: all that the oracle, the sweep and the timers know of it. Lengths and
+ * offsets are in elements. Each is a record, and has a line in {@link Collectives}.
+ */
+public interface Collective {
+  /** As in {@code --collective} and result.json, and before nccl-tests' {@code _perf}. */
+  String label();
+
+  /** The length of a rank's input, whether or not any of it is read. The call leaves it alone. */
+  default long inputCount(Call call, int rank, int ranks) {
+    return call.count();
+  }
+
+  /** The length of a rank's output. What is in none of its parts must stay untouched. */
+  default long outputCount(Call call, int rank, int ranks) {
+    return call.count();
+  }
+
+  /** What a rank's output must hold, in its order. Parts may be empty. */
+  List<Part> parts(Call call, int rank, int ranks);
+
+  /** A part as a diagnosis calls it, such as "rank 2's block". */
+  String nameOf(Part part);
+
+  /** Bus bandwidth as a multiple of size over time, as in nccl-tests. */
+  double busFactor(int ranks);
+
+  boolean reduces();
+
+  default boolean hasRoot() {
+    return false;
+  }
+
+  /** Whether all ranks' outputs must be the same, bit for bit. */
+  default boolean hasSameBits() {
+    return false;
+  }
+
+  /** Whether a buffer has a part for each rank, so that a call's count is that of one part. */
+  default boolean isSplitByRank() {
+    return false;
+  }
+
+  /** Whether the libraries define a call whose buffers overlap. */
+  default boolean worksInPlace() {
+    return true;
+  }
+
+  /** In place, how far into the output the input starts. */
+  default long inputOffsetInPlace(Call call, int rank) {
+    return 0;
+  }
+
+  /** In place, how far into the input the output starts. */
+  default long outputOffsetInPlace(Call call, int rank) {
+    return 0;
+  }
+
+  /** The count for a size, as nccl-tests rounds it: a rank's part is a multiple of 16 bytes. */
+  default long countFor(long bytes, ElementType type, int ranks) {
+    return (isSplitByRank() ? bytes / ranks / 16 * 16 : bytes) / type.bytes();
+  }
+}

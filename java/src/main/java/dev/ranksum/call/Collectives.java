@@ -1,0 +1,38 @@
+package dev.ranksum.call;
+
+import dev.ranksum.data.Choices;
+import java.util.List;
+
+/** The collectives, under nccl-tests' names. */
+public final class Collectives {
+  public static final AllReduce ALL_REDUCE = new AllReduce();
+  public static final AllGather ALL_GATHER = new AllGather();
+  public static final ReduceScatter REDUCE_SCATTER = new ReduceScatter();
+  public static final Broadcast BROADCAST = new Broadcast();
+  public static final Reduce REDUCE = new Reduce();
+  public static final Gather GATHER = new Gather();
+  public static final Scatter SCATTER = new Scatter();
+  public static final AllToAll ALLTOALL = new AllToAll();
+  public static final AllToAllV ALLTOALLV = new AllToAllV(new UnevenParts());
+  public static final SendRecv SENDRECV = new SendRecv();
+
+  private Collectives() {}
+
+  public static List<Collective> all() {
+    return List.of(
+        ALL_REDUCE,
+        ALL_GATHER,
+        REDUCE_SCATTER,
+        BROADCAST,
+        REDUCE,
+        GATHER,
+        SCATTER,
+        ALLTOALL,
+        ALLTOALLV,
+        SENDRECV);
+  }
+
+  public static Collective parse(String label) {
+    return Choices.pick("collective", label, all(), Collective::label);
+  }
+}

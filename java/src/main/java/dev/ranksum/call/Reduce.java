@@ -1,0 +1,36 @@
+package dev.ranksum.call;
+
+import java.util.List;
+
+/** The root gets the reduction of all ranks' inputs. */
+public record Reduce() implements Collective {
+  @Override
+  public String label() {
+    return "reduce";
+  }
+
+  @Override
+  public List<Part> parts(Call call, int rank, int ranks) {
+    return rank == call.root() ? List.of(new Part(rank, 0, rank, 0, call.count())) : List.of();
+  }
+
+  @Override
+  public String nameOf(Part part) {
+    return "the result";
+  }
+
+  @Override
+  public double busFactor(int ranks) {
+    return 1;
+  }
+
+  @Override
+  public boolean reduces() {
+    return true;
+  }
+
+  @Override
+  public boolean hasRoot() {
+    return true;
+  }
+}

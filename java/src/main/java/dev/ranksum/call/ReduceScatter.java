@@ -1,0 +1,46 @@
+package dev.ranksum.call;
+
+import java.util.List;
+
+/** Rank r gets part r of the reduction of all ranks' inputs. */
+public record ReduceScatter() implements Collective {
+  @Override
+  public String label() {
+    return "reduce_scatter";
+  }
+
+  @Override
+  public long inputCount(Call call, int rank, int ranks) {
+    return call.count() * ranks;
+  }
+
+  @Override
+  public List<Part> parts(Call call, int rank, int ranks) {
+    return List.of(new Part(rank, call.count() * rank, rank, 0, call.count()));
+  }
+
+  @Override
+  public String nameOf(Part part) {
+    return "the shard";
+  }
+
+  @Override
+  public double busFactor(int ranks) {
+    return (ranks - 1.0) / ranks;
+  }
+
+  @Override
+  public boolean reduces() {
+    return true;
+  }
+
+  @Override
+  public boolean isSplitByRank() {
+    return true;
+  }
+
+  @Override
+  public long outputOffsetInPlace(Call call, int rank) {
+    return call.count() * rank;
+  }
+}

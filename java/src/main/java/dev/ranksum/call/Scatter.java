@@ -1,0 +1,43 @@
+package dev.ranksum.call;
+
+import java.util.Optional;
+
+/** Rank r gets part r of the root's input. */
+public record Scatter() implements Movement {
+  @Override
+  public String label() {
+    return "scatter";
+  }
+
+  @Override
+  public long inputCount(Call call, int rank, int ranks) {
+    return call.count() * ranks;
+  }
+
+  @Override
+  public Optional<Part> part(Call call, int source, int receiver, int ranks) {
+    return source == call.root()
+        ? Optional.of(new Part(source, call.count() * receiver, receiver, 0, call.count()))
+        : Optional.empty();
+  }
+
+  @Override
+  public String nameOf(Part part) {
+    return "the shard";
+  }
+
+  @Override
+  public boolean hasRoot() {
+    return true;
+  }
+
+  @Override
+  public boolean isSplitByRank() {
+    return true;
+  }
+
+  @Override
+  public long outputOffsetInPlace(Call call, int rank) {
+    return call.count() * rank;
+  }
+}
