@@ -5,10 +5,15 @@ import dev.ranksum.job.Ranks;
 import java.util.List;
 import java.util.Map;
 
-/** An implementation of all-reduce, from which communicators are made. */
+/** An implementation of collectives, from which communicators are made. */
 public interface Backend {
   /** As written after {@code --backend}. */
   String name();
+
+  /** What it says that it takes and promises. The same on every rank. */
+  default Contract contract() {
+    return Contract.UNDECLARED;
+  }
 
   /** The algorithms that {@link CommunicatorOptions#algorithm} can force among these ranks. */
   default List<String> algorithms(Ranks ranks) {

@@ -1,13 +1,16 @@
 package dev.ranksum.collective;
 
+import dev.ranksum.call.AllReduce;
+import dev.ranksum.call.Call;
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Stream;
 import java.util.List;
 
 /**
- * All-reduces among a fixed set of ranks. Every rank makes the same calls in the same order, from
+ * Collectives among a fixed set of ranks. Every rank makes the same calls in the same order, from
  * one thread at a time. Calls take effect in that order, whichever streams they are on.
  */
 public interface Communicator extends AutoCloseable {
@@ -23,7 +26,18 @@ public interface Communicator extends AutoCloseable {
    */
   void allReduce(long input, long output, long count, ElementType type, ReduceOp op, Stream stream);
 
-  /** Submits the all-reduces that {@code calls} makes as one group, queued when this returns. */
+  /**
+   * Queues a call of any collective, as {@link #allReduce} does. Unless overridden, it refuses all
+   * others.
+   */
+  default void enqueue(Call call, long input, long output, Stream stream) {
+    if (!(call.collective() instanceof AllReduce)) {
+      throw RanksumException.unsupported("the back end has no " + call.collective().label());
+    }
+    allReduce(input, output, call.count(), call.type(), call.op(), stream);
+  }
+
+  /** Submits the calls that {@code calls} makes as one group, queued when this returns. */
   default void group(Runnable calls) {
     calls.run();
   }
@@ -42,6 +56,13 @@ public interface Communicator extends AutoCloseable {
   /** The name of the algorithm that such a call would run, or "default" if that is unknown. */
   default String algorithm(long input, long output, long count, ElementType type, ReduceOp op) {
     return "default";
+  }
+
+  /** The same for a call of any collective. */
+  default String algorithm(Call call, long input, long output) {
+    return call.collective() instanceof AllReduce
+        ? algorithm(input, output, call.count(), call.type(), call.op())
+        : "default";
   }
 
   /** Message sizes in bytes at which packets, slices, chunks, pieces or algorithms change. */

@@ -3,6 +3,7 @@ package dev.ranksum.collective.ll;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.BackendProvider;
 import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.collective.Contract;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
 import dev.ranksum.job.Ranks;
@@ -24,6 +25,11 @@ public final class LlBackend implements Backend {
   @Override
   public String name() {
     return "ll";
+  }
+
+  @Override
+  public Contract contract() {
+    return Contract.STRICT;
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.BackendProvider;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.collective.Contract;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
 import dev.ranksum.job.Place;
@@ -44,6 +45,11 @@ public final class PlanBackend implements Backend {
   @Override
   public String name() {
     return name;
+  }
+
+  @Override
+  public Contract contract() {
+    return Contract.STRICT;
   }
 
   @Override
