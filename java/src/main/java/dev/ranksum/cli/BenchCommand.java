@@ -101,7 +101,7 @@ final class BenchCommand extends JobCommand {
   Scenario scenario() {
     List<OptionSpec> given =
         spec == null ? List.of() : spec.commandLine().getParseResult().matchedOptions();
-    NcclTestsGaps.refuse(cases, System.getenv().keySet());
+    NcclTestsGaps.refuse(cases, System.getenv());
     if (tune.isGiven()) {
       return tune.scenario(given, cases, loop.sizes);
     }

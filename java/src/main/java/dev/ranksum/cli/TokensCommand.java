@@ -26,6 +26,7 @@ final class TokensCommand extends JobCommand {
   private static final int MOST_TOKENS = 1 << 24;
   private static final int LARGEST_HIDDEN = 1 << 24;
   private static final int MOST_LAYERS = 4096;
+  private static final int MOST_PER_LAYER = 8;
   private static final int MOST_CALLS = 100_000;
 
   @Option(
@@ -39,6 +40,12 @@ final class TokensCommand extends JobCommand {
 
   @Option(names = "--layers", paramLabel = "N", description = "Layers (default 64).")
   @Nullable Integer layers;
+
+  @Option(
+      names = "--all-reduces-per-layer",
+      paramLabel = "N",
+      description = "All-reduces in each layer (default 2, or as the model's kind has).")
+  @Nullable Integer perLayer;
 
   @Option(
       names = {"-d", "--datatype"},
@@ -82,11 +89,17 @@ final class TokensCommand extends JobCommand {
   private Model shape(Optional<ModelConfig> config) {
     int width = hidden != null ? hidden : config.map(ModelConfig::hidden).orElse(5120);
     int depth = layers != null ? layers : config.map(ModelConfig::layers).orElse(64);
+    int each =
+        perLayer != null
+            ? perLayer
+            : config.map(ModelConfig::allReducesPerLayer).orElse(Model.USUAL_ALL_REDUCES);
     return new Model(
         Bounds.within(hidden != null ? "--hidden" : "the hidden size", width, 1, LARGEST_HIDDEN),
         Bounds.within(layers != null ? "--layers" : "the layer count", depth, 1, MOST_LAYERS),
         type != null
             ? ElementType.parse(type)
-            : config.flatMap(ModelConfig::type).orElse(ElementType.BFLOAT16));
+            : config.flatMap(ModelConfig::type).orElse(ElementType.BFLOAT16),
+        Bounds.within("--all-reduces-per-layer", each, 1, MOST_PER_LAYER),
+        config.map(ModelConfig::hasExperts).orElse(false));
   }
 }

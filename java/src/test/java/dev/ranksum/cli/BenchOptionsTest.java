@@ -4,6 +4,7 @@ import static dev.ranksum.data.Sizes.GIB;
 import static dev.ranksum.data.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
@@ -16,10 +17,11 @@ import dev.ranksum.scenario.bench.SizeRange;
 import dev.ranksum.scenario.tokens.Model;
 import dev.ranksum.scenario.tokens.Tokens;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine.ParameterException;
 
 class BenchOptionsTest {
@@ -69,7 +71,7 @@ class BenchOptionsTest {
     assertThat(parse("tokens"))
         .isEqualTo(
             new Tokens(
-                new Model(5120, 64, ElementType.BFLOAT16),
+                new Model(5120, 64, ElementType.BFLOAT16, 2, false),
                 List.of(1, 4, 16, 64, 256, 1024, 4096, 8192, 16384),
                 10,
                 50));
@@ -104,6 +106,7 @@ class BenchOptionsTest {
           bench --ops 3                 | --ops needs --mode
           tokens --tokens 4,0           | --tokens takes
           tokens --hidden 0             | --hidden takes
+          tokens --all-reduces-per-layer 0 | --all-reduces-per-layer takes
           tokens -n 0                   | -n takes
           tokens --model /no/such.json  | does not exist
           """)
@@ -128,10 +131,49 @@ class BenchOptionsTest {
         .hasMessageStartingWith("bench does not support nccl-tests' " + names);
   }
 
-  @Test
-  void nccltestsVariablesAreRefusedByName() {
-    Set<String> variables = Set.of("NCCL_DEBUG", "NCCL_TESTS_SPLIT_MASK");
-    assertThatThrownBy(() -> NcclTestsGaps.refuse(new CaseOptions(), variables))
-        .hasMessageContaining("NCCL_TESTS_SPLIT_MASK");
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "--root 0 -p 0 -z 0",
+        "-r0 --blocking=0 -N 1 -y 0 -C 0 -S 0",
+        "-x 0 -D 0 -V 16 -M 0x0 -I 0 -K 0",
+        "-T 0 -G 0 -R 0 -u 0 -a 1 -m 1 -t 1 -g 1 -f 1 -i 1M -c 1 -o sum -d float"
+      })
+  void aFlagWithItsDefaultValueIsIgnored(String options) {
+    assertThat(parse("bench -b 8 " + options + " -e 64"))
+        .usingRecursiveComparison()
+        .isEqualTo(parse("bench -b 8 -e 64"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "VERSION, v2.13.9, false",
+    "COMMITISH, master, false",
+    "ALLTOALLV_SPREAD, 2, false",
+    "SPLIT_MASK, 0x0, false",
+    "SPLIT_MASK, 0, false",
+    "SPLIT_MASK, '', false",
+    "SPLIT_MASK, 0x7, true",
+    "SPLIT, AND 0x0, false",
+    "SPLIT, mod 1, false",
+    "SPLIT, '', false",
+    "SPLIT, OR 0, true",
+    "SPLIT, MOD 10, true",
+    "SPLIT, /8, true",
+    "DEVICE, -1, false",
+    "DEVICE, 0, true",
+    "MIN_BW, -1, false",
+    "MIN_BW, 0.5, true"
+  })
+  void aVariableIsRefusedByNameOnlyIfNccltestsWouldActOnIt(
+      String name, String value, boolean refused) {
+    Map<String, String> variables = Map.of("NCCL_DEBUG", "INFO", "NCCL_TESTS_" + name, value);
+    Throwable refusal = catchThrowable(() -> NcclTestsGaps.refuse(new CaseOptions(), variables));
+
+    if (refused) {
+      assertThat(refusal).hasMessageContaining("NCCL_TESTS_" + name);
+    } else {
+      assertThat(refusal).isNull();
+    }
   }
 }

@@ -5,14 +5,21 @@ import dev.ranksum.data.ReduceOp;
 import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Workload;
 
-/** The shape of a tensor-parallel transformer, as far as its all-reduces depend on it. */
-public record Model(int hidden, int layers, ElementType type) {
+/**
+ * The shape of a tensor-parallel transformer, as far as its all-reduces depend on it.
+ *
+ * @param experts whether it routes tokens to experts, by an all-to-all that is not counted
+ */
+public record Model(
+    int hidden, int layers, ElementType type, int allReducesPerLayer, boolean experts) {
+  /** One after attention and one after the feed-forward block. */
+  public static final int USUAL_ALL_REDUCES = 2;
+
   /** Up to here, the tokens are one from each sequence of a batch. */
   private static final int LARGEST_DECODE_BATCH = 64;
 
-  /** One after attention and one after the feed-forward block, in each layer. */
   int callsPerToken() {
-    return 2 * layers;
+    return allReducesPerLayer * layers;
   }
 
   Workload activation(int tokens) {

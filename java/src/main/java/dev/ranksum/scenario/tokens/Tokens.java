@@ -123,6 +123,7 @@ public record Tokens(Model model, List<Integer> tokens, int warmUps, int timedCa
         "--datatype=" + model.type().label(),
         "--hidden=" + model.hidden(),
         "--layers=" + model.layers(),
+        "--all-reduces-per-layer=" + model.allReducesPerLayer(),
         "--tokens=" + count,
         "--iters=" + timedCalls);
   }

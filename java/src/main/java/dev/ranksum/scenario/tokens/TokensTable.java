@@ -3,6 +3,7 @@ package dev.ranksum.scenario.tokens;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Timing;
+import dev.ranksum.report.Words;
 import dev.ranksum.scenario.timing.Comments;
 import java.io.PrintStream;
 import java.util.List;
@@ -64,9 +65,14 @@ record TokensTable(PrintStream out, Model model) {
   void printFloorHeader() {
     out.printf(
         Locale.ROOT,
-        "#%n# Floor under one output token: 2 all-reduces x %d layers = %d calls%n",
+        "#%n# Floor under one output token: %s x %d layers = %d calls%n",
+        Words.count(model.allReducesPerLayer(), "all-reduce"),
         model.layers(),
         model.callsPerToken());
+    if (model.experts()) {
+      out.println(
+          "# This model has experts. Their all-to-all under expert parallelism is not counted");
+    }
   }
 
   void printFloor(TokenFloor floor, CaseResult single, CaseResult graph) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.report.Samples;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -20,8 +21,17 @@ class ModelConfigTest {
 
   private Model read(String text) throws IOException {
     Files.writeString(directory.resolve("config.json"), text.replace('\'', '"'));
-    ModelConfig config = ModelConfig.read(directory);
-    return new Model(config.hidden(), config.layers(), config.type().orElse(ElementType.INT8));
+    return shape(directory);
+  }
+
+  private static Model shape(Path path) {
+    ModelConfig config = ModelConfig.read(path);
+    return new Model(
+        config.hidden(),
+        config.layers(),
+        config.type().orElse(ElementType.INT8),
+        config.allReducesPerLayer(),
+        config.hasExperts());
   }
 
   @ParameterizedTest
@@ -35,7 +45,46 @@ class ModelConfigTest {
         "{'dtype': 'float32', 'llm_config': {'d_model': 4096, 'n_layers': 32, 'dtype': 'float16'}}"
       })
   void readsTheTextModel(String text) throws IOException {
-    assertThat(read(text)).isEqualTo(new Model(4096, 32, ElementType.HALF));
+    assertThat(read(text)).isEqualTo(new Model(4096, 32, ElementType.HALF, 2, false));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "one-mixer-per-layer, BFLOAT16, 1, false",
+    "parallel-attention, BFLOAT16, 1, false",
+    "layers-as-list, BFLOAT16, 1, true",
+    "thinker-nested, BFLOAT16, 2, false",
+    "params-dim, INT8, 2, false"
+  })
+  void readsShapesFromTheField(String name, ElementType type, int perLayer, boolean experts) {
+    assertThat(shape(Samples.stored("models/config-" + name + ".json")))
+        .isEqualTo(new Model(64, 4, type, perLayer, experts));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          'n_layer': 4, 'model_type': 'gptj'                                     | 4  | false
+          'n_layer': 4, 'model_type': 'gpt_neox', 'use_parallel_residual': false | 8  | false
+          'n_layer': 4, 'model_type': 'falcon', 'parallel_attn': false           | 8  | false
+          'n_layer': 4, 'ssm_cfg': {}                                            | 4  | false
+          'hybrid_override_pattern': 'ME*E'                                      | 4  | true
+          'model_type': 'jamba', 'layers_block_type': ['mamba', 'attention']     | 4  | false
+          'num_layers': 9, 'num_decoder_layers': 4, 'is_encoder_decoder': true   | 12 | false
+          'n_layers': 4, 'ffn_config': {'moe_num_experts': 16}                   | 8  | true
+          'n_layers': 4, 'n_routed_experts': 256                                 | 8  | true
+          'n_layers': 4, 'num_experts': 1                                        | 8  | false
+          """)
+  void countsTheCallsOfEachKindOfLayer(String fields, int calls, boolean experts)
+      throws IOException {
+    Files.writeString(
+        directory.resolve("params.json"), ("{'dim': 8, " + fields + "}").replace('\'', '"'));
+
+    assertThat(shape(directory).callsPerToken()).isEqualTo(calls);
+    assertThat(shape(directory).experts()).isEqualTo(experts);
   }
 
   @Test

@@ -20,12 +20,19 @@ class TokensIT {
     Files.writeString(
         directory.resolve("config.json"),
         """
-        {"torch_dtype": "float16", "text_config": {"hidden_size": 640, "num_hidden_layers": 3}}
+        {"torch_dtype": "float16", "text_config": {"dim": 640, "n_layers": 6, "num_experts": 8}}
         """);
     Outcome outcome =
         Launch.ranks(2)
             .in(directory)
-            .run("tokens", "--model", "config.json", "--tokens=256,4", "-n5", "--backend=ll,mpi")
+            .run(
+                "tokens",
+                "--model",
+                "config.json",
+                "--all-reduces-per-layer=1",
+                "--tokens=256,4",
+                "-n5",
+                "--backend=ll,mpi")
             .expect(0);
 
     List<JsonNode> cases =
@@ -47,7 +54,13 @@ class TokensIT {
     assertThat(outcome.stdout())
         .containsPattern("4 +5 KiB +decode step")
         .containsPattern("256 +320 KiB +prefill chunk")
-        .contains("Time (UTC): ", "Hosts: ", "Versions: ", "Topology", "3 layers = 6 calls");
+        .contains(
+            "Time (UTC): ",
+            "Hosts: ",
+            "Versions: ",
+            "Topology",
+            "1 all-reduce x 6 layers = 6 calls",
+            "all-to-all");
   }
 
   @Test
