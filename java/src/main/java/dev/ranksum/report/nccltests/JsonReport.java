@@ -1,47 +1,131 @@
 package dev.ranksum.report.nccltests;
 
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectReader;
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.report.Json;
+import java.io.IOException;
+import java.io.Reader;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Reads what all_reduce_perf writes for -J. */
+/**
+ * Reads what nccl-tests writes for -J, a row at a time, since a large file's tree would not fit.
+ */
 final class JsonReport {
-  private JsonReport() {}
+  /** Who wrote a file that starts as JSON. A log collector may keep each line in an object. */
+  enum Author {
+    NCCL_TESTS,
+    RANKSUM,
+    OTHER
+  }
 
-  static void read(JsonNode root, Rows into) {
-    JsonNode config = root.path("config");
-    Rows.requireAllReduce(root.path("args").path(0).asText());
-    into.graph = config.path("graph").asInt() > 0;
-    into.blocking = config.path("blocking_collectives").asBoolean();
-    into.aggregated = config.path("aggregated_iterations").asLong();
-    into.ended = root.has("out_of_bounds");
-    into.outOfBounds = root.path("out_of_bounds").path("count").asLong();
-    if (root.has("nccl_version")) {
-      into.environment.version("nccl", root.path("nccl_version").asText());
-    }
-    into.environment.variables(variables(root.path("env")));
-    devices(config, into);
-    for (JsonNode row : root.path("results")) {
-      for (String half : List.of("out_of_place", "in_place")) {
-        if (row.path(half).isObject()) {
-          add(row, row.path(half), half.equals("in_place"), into);
+  private static final ObjectReader PARTS =
+      Json.MAPPER.reader().without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+
+  private final JsonParser json;
+  private final Rounds rounds;
+  private final Round round;
+  private Author author = Author.OTHER;
+
+  private JsonReport(JsonParser json, Rounds rounds) {
+    this.json = json;
+    this.rounds = rounds;
+    round = new Round("line " + json.currentLocation().getLineNr());
+  }
+
+  /** Several reports may follow one another, as cat joins them. */
+  static Author read(Reader text, Rounds into) throws IOException {
+    try (JsonParser json = Json.MAPPER.createParser(text)) {
+      for (boolean first = true; json.nextToken() != null; first = false) {
+        Author author = new JsonReport(json, into).read();
+        if (author != Author.NCCL_TESTS) {
+          if (first) {
+            return author;
+          }
+          into.damaged("something else follows its JSON");
+          break;
         }
+      }
+      return Author.NCCL_TESTS;
+    }
+  }
+
+  private Author read() throws IOException {
+    try {
+      for (String name; author != Author.RANKSUM && (name = json.nextFieldName()) != null; ) {
+        json.nextToken();
+        field(name);
+      }
+      return author;
+    } finally {
+      // Wrong rows count even if the file breaks off after them.
+      if (author == Author.NCCL_TESTS) {
+        rounds.add(round);
       }
     }
   }
 
-  /** The file may list only the first GPU of each process. */
-  private static void devices(JsonNode config, Rows into) {
-    JsonNode devices = config.path("devices");
+  private void field(String name) throws IOException {
+    if (List.of("nccl_version", "config", "results").contains(name)) {
+      author = Author.NCCL_TESTS;
+    }
+    switch (name) {
+      case "format" -> author = Author.RANKSUM;
+      case "args" -> round.program = value().path(0).asText();
+      case "env" -> rounds.environment.variables(variables(value()));
+      case "nccl_version" -> rounds.environment.version("nccl", value().asText());
+      case "config" -> config(value());
+      case "results" -> {
+        while (json.nextToken() == JsonToken.START_OBJECT) {
+          row(value());
+        }
+        if (json.currentToken() != JsonToken.END_ARRAY) {
+          throw RanksumException.badInput("its results are not a list of rows");
+        }
+      }
+      case "out_of_bounds" -> {
+        JsonNode bounds = value();
+        round.ended = bounds.path("count").isNumber();
+        round.outOfBounds = bounds.path("count").asLong() != 0 || isNotOkay(bounds);
+      }
+      case "average_bus_bandwidth" -> round.tooSlow = isNotOkay(value());
+      case "errors" ->
+          value()
+              .valueStream()
+              .map(JsonNode::asText)
+              .filter(text -> !text.isBlank())
+              .forEach(rounds::warn);
+      default -> json.skipChildren();
+    }
+  }
+
+  private JsonNode value() throws IOException {
+    return PARTS.readTree(json);
+  }
+
+  /** Its booleans are strings. */
+  private static boolean isNotOkay(JsonNode verdict) {
+    return verdict.path("okay").asText().equals("false");
+  }
+
+  private void config(JsonNode config) {
+    round.graph = config.path("graph").asInt() > 0;
+    round.blocking = config.path("blocking_collectives").asBoolean();
+    round.aggregated = config.path("aggregated_iterations").asLong();
+    // The file may list only the first GPU of each process.
     int perProcess =
         Math.clamp(config.path("nthreads").asLong(1) * config.path("ngpus").asLong(1), 1, 1024);
-    for (JsonNode device : devices) {
+    for (JsonNode device : config.path("devices")) {
       int rank = device.path("rank").asInt();
       for (int i = 0; i < perProcess - Math.floorMod(rank, perProcess); i++) {
-        into.rank(
+        round.member(
             rank + i,
+            device.path("group").asInt(),
             device.path("hostname").asText(),
             device.path("device").asInt() + i,
             device.path("device_hex").asText() + "+".repeat(i),
@@ -50,24 +134,35 @@ final class JsonReport {
     }
   }
 
-  private static void add(JsonNode row, JsonNode half, boolean inPlace, Rows into) {
-    into.cpuTime = half.has("cpu_time");
-    into.add(
-        new Rows.Row(
+  private void row(JsonNode row) {
+    Row.Head head =
+        new Row.Head(
             (long) number(row, "size"),
             row.path("count").asLong(),
             row.path("type").asText().strip(),
             row.path("redop").asText().strip(),
-            inPlace,
-            number(half, into.cpuTime ? "cpu_time" : "time"),
-            half.path("alg_bw").asDouble(Double.NaN),
-            half.path("bus_bw").asDouble(Double.NaN),
-            half.path("nwrong").asLong()));
+            row.path("root").asInt(-1));
+    for (String name : List.of("out_of_place", "in_place")) {
+      JsonNode half = row.path(name);
+      if (half.isObject()) {
+        round.cpuTime = half.has("cpu_time");
+        boolean checked = half.hasNonNull("nwrong");
+        round.rows.add(
+            new Row(
+                head,
+                name.equals("in_place"),
+                number(half, round.cpuTime ? "cpu_time" : "time"),
+                half.path("alg_bw").asDouble(Double.NaN),
+                half.path("bus_bw").asDouble(Double.NaN),
+                checked,
+                checked ? (long) Math.abs(number(half, "nwrong")) : 0));
+      }
+    }
   }
 
-  private static double number(JsonNode object, String field) {
+  private double number(JsonNode object, String field) {
     if (!object.path(field).isNumber()) {
-      throw RanksumException.badInput("a row of its results has no number for '" + field + "'");
+      rounds.damaged("a row of its results has no number for '" + field + "'");
     }
     return object.path(field).asDouble();
   }

@@ -1,4 +1,4 @@
-/** Reads the logs and JSON files of nccl-tests' all_reduce_perf as results. */
+/** Reads the logs and JSON files of nccl-tests' programs as results. */
 @NullMarked
 package dev.ranksum.report.nccltests;
 

@@ -1,6 +1,8 @@
 package dev.ranksum.report.nccltests;
 
 import static dev.ranksum.report.Samples.timed;
+import static dev.ranksum.report.nccltests.Logs.read;
+import static dev.ranksum.report.nccltests.Logs.sample;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -24,17 +26,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The samples are made up, in the layouts that all_reduce_perf has had. */
 class NcclTestsTest {
   private static final String LOG = sample("current.log");
-
-  private static String sample(String name) {
-    return Samples.text(Samples.stored("nccl-tests/" + name));
-  }
-
-  private static RunResult read(String text) {
-    return NcclTests.read(Scratch.file("theirs.txt", text)).orElseThrow();
-  }
 
   @ParameterizedTest
   @ValueSource(
@@ -97,15 +90,15 @@ class NcclTestsTest {
       delimiter = '|',
       textBlock =
           """
-      current.log        | all_reduce_perf | alltoall_perf | only all_reduce_perf
-      current.json       | all_reduce_perf | alltoall_perf | only all_reduce_perf
-      current.log        | sum      -1     | sum       0   | has a root
-      no-root-column.log | ' 256 '         | ' 128 '       | not those of all_reduce_perf
+      current.log        | all_reduce_perf | alltoall_perf | not those of alltoall_perf
+      current.json       | all_reduce_perf | alltoall_perf | not those of alltoall_perf
+      current.log        | sum      -1     | sum       0   | not those of all_reduce_perf
+      current.log        | ' 256 '         | ' 128 '       | not those of all_reduce_perf
       current.log        | 21.00           | ''            | line 12: the row above it is cut short
-      current.log        | 21.00           | 21,00         | line 11 has something else
+      current.log        | 21.00           | 21,00         | line 12: the row above it is cut short or garbled
       current.json       | "time": 21.0    | "tim": 21.0   | no number for 'time'
       current.json       | true}}          | ''            | is damaged
-      current.log        | float           | ''            | has no table
+      current.json       | {               | ''            | has no table
       """)
   void refusesWithTheCause(String name, String from, String to, String cause) {
     assertThatThrownBy(() -> read(sample(name).replace(from, to)))
@@ -114,11 +107,9 @@ class NcclTestsTest {
   }
 
   @Test
-  void refusesALogOfTwoShapesOrBackEnds() {
+  void refusesALogOfTwoBackEnds() {
     assertThatThrownBy(() -> read("# Back end: ll\n" + LOG + "# Back end: mpi\n" + LOG))
         .hasMessageContaining("Compare its result.json");
-    assertThatThrownBy(() -> read(LOG + LOG.replaceAll("#  Rank  1.*", "")))
-        .hasMessageContaining("runs of 2 and of 1 ranks");
   }
 
   @Test
