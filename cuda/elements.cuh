@@ -4,7 +4,7 @@
 #include <limits>
 #include <type_traits>
 
-#include "platform.cuh"
+#include "shared.cuh"
 
 namespace ranksum {
 
@@ -22,7 +22,11 @@ enum TypeCode : u32 {
   kF8E4M3,
   kF8E5M2
 };
+RS_CONSTANTS(TypeCode, kInt8, kUint8, kInt32, kUint32, kInt64, kUint64, kHalf, kFloat, kDouble,
+             kBfloat16)
+
 enum OpCode : u32 { kSum, kProd, kMax, kMin, kAvg };
+RS_CONSTANTS(OpCode, kSum, kProd, kMax, kMin, kAvg)
 
 // An element type: how it is stored, the wide type that it is accumulated in, and its format.
 template <class T>

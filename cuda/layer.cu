@@ -40,6 +40,7 @@ struct FillArgs {
   u32 ranks;  // 0 for the activations
   float scale;
 };
+RS_SHARED(FillArgs, matrix, seed, type, rows, firstColumn, columns, ranks, scale)
 
 // Each token and each output column has a factor of its own, so that stale or displaced results
 // show. In each column one rank's weights are `ranks` times larger, so that its loss shows too.
@@ -68,6 +69,7 @@ struct Score {
   u64 fromEnd;  // the count less the first wrong index
   u64 largestErrorBits;
 };
+RS_SHARED(Score, wrong, fromEnd, largestErrorBits)
 
 struct CompareArgs {
   const void *found, *expected;
@@ -76,6 +78,7 @@ struct CompareArgs {
   u32 type;
   float bound;
 };
+RS_SHARED(CompareArgs, found, expected, score, count, type, bound)
 
 RS_KERNEL(compare, CompareArgs) {
   u64 wrong = 0, fromEnd = 0;

@@ -73,6 +73,7 @@ struct WordOf {
 struct Reduction {
   u32 type, op, ranks;
 };
+RS_SHARED(Reduction, type, op, ranks)
 
 RS_OUTLINE Partial startAny(u64 word, u32 type) {
   return withElement(type, [=](auto e) { return WordOf<decltype(e)>::start(word); });

@@ -1,11 +1,12 @@
 // Kernels that compute nothing: the launch floor, and a delay in stream order.
-#include "platform.cuh"
+#include "shared.cuh"
 
 using namespace ranksum;
 
 struct DelayArgs {
   u64 nanos;
 };
+RS_SHARED(DelayArgs, nanos)
 
 RS_KERNEL(empty, DelayArgs) {}
 

@@ -1,7 +1,7 @@
 // Deadlines for every spin loop. WaitMonitor in Java owns the memory and reads the report.
 #pragma once
 
-#include "platform.cuh"
+#include "shared.cuh"
 
 namespace ranksum {
 
@@ -11,6 +11,7 @@ struct WaitReport {
   u64 failed;         // written after the fields below
   u64 site, peer, block, expected, seen;
 };
+RS_SHARED(WaitReport, stopRequested, failed, site, peer, block, expected, seen)
 
 struct WaitControl {
   u64* aborted;  // in device memory; once set, every later wait and launch gives up at once
@@ -18,6 +19,7 @@ struct WaitControl {
   u64 timeoutNanos;  // 0 for none
   u64 jitterNanos;
 };
+RS_SHARED(WaitControl, aborted, report, timeoutNanos, jitterNanos)
 
 // Whether an earlier kernel gave up. Later ones must then write nothing to their peers, who would
 // take it for the data that they are still waiting for.

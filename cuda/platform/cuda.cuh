@@ -13,11 +13,15 @@
 #define RS_UNROLL _Pragma("unroll")
 #define RS_NO_UNROLL _Pragma("unroll 1")
 
+// Defines a variable that Device.readGlobal can read.
+#define RS_GLOBAL(...)    \
+  extern "C" {            \
+  __device__ __VA_ARGS__; \
+  }
+
 // Defines a kernel whose body sees `args`. The loader checks NAME_bytes against the Java side.
-#define RS_KERNEL(name, Args)                          \
-  extern "C" {                                         \
-  __device__ ranksum::u64 name##_bytes = sizeof(Args); \
-  }                                                    \
+#define RS_KERNEL(name, Args)                         \
+  RS_GLOBAL(ranksum::u64 name##_bytes = sizeof(Args)) \
   extern "C" __global__ void __launch_bounds__(1024, 1) name(const __grid_constant__ Args args)
 
 namespace ranksum {

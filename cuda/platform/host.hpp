@@ -18,10 +18,12 @@
 #endif
 #define RS_EXPORT extern "C" __attribute__((visibility("default")))
 
+#define RS_GLOBAL(...) RS_EXPORT const __VA_ARGS__;
+
 // The device calls NAME(args, block, blocks) once for each block, each on a thread of its own.
 #define RS_KERNEL(name, Args)                                                      \
   static void name##_body(const Args& args);                                       \
-  RS_EXPORT const ranksum::u64 name##_bytes = sizeof(Args);                        \
+  RS_GLOBAL(ranksum::u64 name##_bytes = sizeof(Args))                              \
   RS_EXPORT void name(const Args* args, ranksum::u32 block, ranksum::u32 blocks) { \
     ranksum::thisBlock = {block, blocks};                                          \
     name##_body(*args);                                                            \

@@ -1,6 +1,7 @@
 package dev.ranksum.device;
 
 import dev.ranksum.data.RanksumException;
+import java.lang.foreign.MemorySegment;
 
 /** One rank's GPU, or the CPU standing in for one. Closing it frees all that it made. */
 public interface Device extends AutoCloseable {
@@ -40,6 +41,11 @@ public interface Device extends AutoCloseable {
    * running kernels. Fails unless its argument struct has {@code argumentBytes} bytes.
    */
   Kernel kernel(String module, String name, long argumentBytes);
+
+  /** Internal: a copy of the start of a module's variable, for {@link KernelModule}. */
+  default MemorySegment readGlobal(String module, String symbol, long bytes) {
+    throw RanksumException.unsupported("this device cannot read a module's variables");
+  }
 
   /** Matrix products. On a GPU this needs cuBLAS, and is UNSUPPORTED without it. */
   Blas openBlas();

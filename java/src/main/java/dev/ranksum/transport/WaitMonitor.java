@@ -1,15 +1,14 @@
 package dev.ranksum.transport;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
+import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.Stream;
+import dev.ranksum.device.Struct;
 import dev.ranksum.job.Watchdog;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.VarHandle;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -20,40 +19,44 @@ public final class WaitMonitor implements AutoCloseable {
   /** The size of a {@code WaitControl}. */
   public static final long CONTROL_BYTES = 4 * Long.BYTES;
 
-  private static final VarHandle LONG = JAVA_LONG.varHandle();
-  private static final long STOP_REQUESTED = 0;
-  private static final long FAILED = 8;
-  private static final long SITE = 16;
-  private static final long PEER = 24;
-  private static final long BLOCK = 32;
-  private static final long EXPECTED = 40;
-  private static final long SEEN = 48;
-
   /** The first wait that was given up, in the terms of the kernel that waited. */
-  public record Failure(int site, int peer, int block, long expected, long seen) {}
+  public record Failure(int site, int peer, int block) {}
 
   private final Buffer aborted;
-  private final PinnedBuffer report;
-  private final Duration timeout;
-  private final int jitterNanos;
+  private final PinnedBuffer pinned;
+  private final Struct report;
+  private final Struct.Field failed;
+  private final Struct.Field stopRequested;
+  private final Struct control;
+
   private final Function<Failure, RanksumException> explain;
   private final List<Watchdog.Registration> registrations;
 
   public WaitMonitor(
-      Device device,
+      KernelModule module,
       Watchdog watchdog,
       Duration timeout,
       int jitterNanos,
       Function<Failure, RanksumException> explain) {
-    this.timeout = timeout;
-    this.jitterNanos = jitterNanos;
+
     this.explain = explain;
+    Device device = module.device();
     aborted = device.allocate(Long.BYTES);
     try (Stream stream = device.createStream()) {
       stream.fill(aborted.address(), (byte) 0, aborted.bytes());
       stream.synchronize();
     }
-    report = device.allocatePinned(SEEN + Long.BYTES);
+    pinned = device.allocatePinned(module.bytesOf("WaitReport"));
+    report = module.struct("WaitReport", pinned.segment());
+    failed = report.field("failed");
+    stopRequested = report.field("stopRequested");
+    control =
+        module
+            .struct("WaitControl")
+            .set("aborted", aborted.address())
+            .set("report", pinned.address())
+            .set("timeoutNanos", timeout.toNanos())
+            .set("jitterNanos", jitterNanos);
     registrations =
         List.of(
             watchdog.describeWith(() -> failure().map(RanksumException::getMessage)),
@@ -61,20 +64,21 @@ public final class WaitMonitor implements AutoCloseable {
   }
 
   /** Writes the {@code WaitControl} that kernels take. */
+  public void writeControl(Struct into) {
+    into.memory().copyFrom(control.memory());
+  }
+
   public void writeControl(MemorySegment arguments, long offset) {
-    arguments.set(JAVA_LONG, offset, aborted.address());
-    arguments.set(JAVA_LONG, offset + 8, report.address());
-    arguments.set(JAVA_LONG, offset + 16, timeout.toNanos());
-    arguments.set(JAVA_LONG, offset + 24, jitterNanos);
+    arguments.asSlice(offset).copyFrom(control.memory());
   }
 
   /** Makes waiting kernels give up now. Any thread may call it. */
   public void requestStop() {
-    LONG.setRelease(report.segment(), STOP_REQUESTED, 1L);
+    stopRequested.setRelease(1);
   }
 
   public boolean hasFailed() {
-    return (long) LONG.getAcquire(report.segment(), FAILED) != 0;
+    return failed.getAcquire() != 0;
   }
 
   /** Throws if a kernel has given up. */
@@ -91,22 +95,14 @@ public final class WaitMonitor implements AutoCloseable {
     return Optional.of(
         explain.apply(
             new Failure(
-                (int) read(SITE),
-                (int) read(PEER),
-                (int) read(BLOCK),
-                read(EXPECTED),
-                read(SEEN))));
-  }
-
-  private long read(long field) {
-    return report.segment().get(JAVA_LONG, field);
+                (int) report.get("site"), (int) report.get("peer"), (int) report.get("block"))));
   }
 
   /** Kernels that use it must have ended. */
   @Override
   public void close() {
     registrations.forEach(Watchdog.Registration::close);
-    report.close();
+    pinned.close();
     aborted.close();
   }
 }

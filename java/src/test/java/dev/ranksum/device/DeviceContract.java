@@ -9,6 +9,7 @@ import dev.ranksum.collective.CallOrder;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.Elements;
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Sizes;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -167,6 +168,21 @@ abstract class DeviceContract {
         .hasMessageContaining("takes 8 bytes of arguments, but is given 16");
     assertThatThrownBy(() -> device.kernel("utility", "absent", 8)).hasMessageContaining("absent");
     assertThatThrownBy(() -> device.kernel("absent", "delay", 8)).hasMessageContaining("missing");
+  }
+
+  @Test
+  void structsAndConstantsAreThoseOfTheLoadedBuild() {
+    KernelModule layer = KernelModule.withElements(device, "layer");
+    Struct fill = layer.struct("FillArgs").set("seed", -2).set("rows", -1).setFloating("scale", 1);
+    assertThat(fill.memory().toArray(java.lang.foreign.ValueLayout.JAVA_INT))
+        .containsExactly(0, 0, -2, -1, 0, -1, 0, 0, 0, Float.floatToIntBits(1));
+    assertThat(fill.get("rows")).isEqualTo(0xffffffffL);
+    assertThatThrownBy(() -> fill.set("colour", 1)).hasMessageContaining("no colour in FillArgs");
+    assertThatThrownBy(() -> fill.set("scale", 1)).hasMessageContaining("another type for scale");
+    assertThatThrownBy(() -> fill.field("rows", 1)).hasMessageContaining("no rows[1]");
+    assertThatThrownBy(() -> layer.struct("Absent")).hasMessageContaining("Absent");
+    assertThatThrownBy(() -> layer.requireCodes("OpCode", ReduceOp.class, op -> op.code() ^ 1))
+        .hasMessageContaining("kSum = 0, not 1");
   }
 
   @Test

@@ -5,6 +5,7 @@ import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;
+import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.transport.NodeGrid;
@@ -72,7 +73,11 @@ final class LlContext implements AutoCloseable {
     sites = new WaitSites(ranks, grid);
     monitor =
         new WaitMonitor(
-            device, ranks.watchdog(), options.timeout(), options.jitterNanos(), sites::explain);
+            new KernelModule(device, "ll2"),
+            ranks.watchdog(),
+            options.timeout(),
+            options.jitterNanos(),
+            sites::explain);
     boolean oneNode = grid.nodes().size() == 1;
     scratch = new PeerMemory(ranks, device, oneNode ? layout.totalBytes() : layout.packetBytes());
   }

@@ -7,6 +7,7 @@ import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;
+import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Place;
@@ -94,7 +95,11 @@ final class LoadedPlan implements AutoCloseable {
     epochs = upload(device, firstEpochs);
     monitor =
         new WaitMonitor(
-            device, ranks.watchdog(), options.timeout(), options.jitterNanos(), this::explain);
+            new KernelModule(device, "plan"),
+            ranks.watchdog(),
+            options.timeout(),
+            options.jitterNanos(),
+            this::explain);
     proxy = hasPorts ? startProxy(rounds, options.firstEpoch()) : null;
   }
 

@@ -12,7 +12,10 @@ import dev.ranksum.device.NativeLibraries;
 import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.SharedBuffer;
 import dev.ranksum.device.Stream;
+import dev.ranksum.device.support.KernelChecks;
 import dev.ranksum.device.support.Owner;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.List;
 
 /** One rank's use of a GPU. */
@@ -92,9 +95,17 @@ public final class CudaDevice implements Device {
 
   @Override
   public Kernel kernel(String module, String name, long argumentBytes) {
+    KernelChecks.requireSameLayout(this, module, name, argumentBytes);
+    return new CudaKernel(gpu, module, name, argumentBytes);
+  }
+
+  @Override
+  public MemorySegment readGlobal(String module, String symbol, long bytes) {
+    MemorySegment copy = Arena.ofAuto().allocate(bytes, Long.BYTES);
     try (Stream stream = createStream()) {
-      return new CudaKernel(gpu, module, name, argumentBytes, stream);
+      stream.download(copy, gpu.addressOf(module, symbol));
     }
+    return copy;
   }
 
   @Override

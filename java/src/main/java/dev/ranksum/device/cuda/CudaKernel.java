@@ -12,7 +12,6 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.util.Optional;
-import jcuda.driver.CUdeviceptr;
 import jcuda.driver.CUfunction;
 import jcuda.driver.CUmodule;
 import jcuda.driver.JCudaDriver;
@@ -49,7 +48,7 @@ final class CudaKernel implements Kernel {
   private final long handle;
   private final MemorySegment block = Arena.ofAuto().allocate(PARAMETERS + Long.BYTES, 64);
 
-  CudaKernel(Gpu gpu, String moduleName, String name, long argumentBytes, Stream idle) {
+  CudaKernel(Gpu gpu, String moduleName, String name, long argumentBytes) {
     this.name = name;
     this.argumentBytes = argumentBytes;
     launching = "launching the kernel " + name;
@@ -63,11 +62,6 @@ final class CudaKernel implements Kernel {
     if (LOAD.isPresent()) {
       check(LOAD.get().callInt(handle), loading);
     }
-    CUdeviceptr size = new CUdeviceptr();
-    check(JCudaDriver.cuModuleGetGlobal(size, new long[1], module, name + "_bytes"), loading);
-    long[] compiledBytes = new long[1];
-    idle.download(MemorySegment.ofArray(compiledBytes), Handles.of(size));
-    KernelChecks.requireSameLayout(name, compiledBytes[0], argumentBytes);
 
     for (long dimension = 0; dimension < 6; dimension++) {
       block.setAtIndex(JAVA_INT, dimension, 1);

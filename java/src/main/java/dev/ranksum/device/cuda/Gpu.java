@@ -20,6 +20,7 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import jcuda.driver.CUcontext;
 import jcuda.driver.CUdevice;
+import jcuda.driver.CUdeviceptr;
 import jcuda.driver.CUmodule;
 import jcuda.driver.CUresult;
 import jcuda.driver.JCudaDriver;
@@ -66,6 +67,14 @@ final class Gpu {
 
   synchronized CUmodule module(String name) {
     return modules.computeIfAbsent(name, Gpu::loadModule);
+  }
+
+  long addressOf(String module, String symbol) {
+    CUdeviceptr address = new CUdeviceptr();
+    check(
+        JCudaDriver.cuModuleGetGlobal(address, new long[1], module(module), symbol),
+        "loading " + symbol + " of cuda/" + module + ".cu");
+    return Handles.of(address);
   }
 
   private static CUmodule loadModule(String name) {

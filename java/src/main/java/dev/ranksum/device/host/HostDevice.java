@@ -14,6 +14,7 @@ import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.SharedBuffer;
 import dev.ranksum.device.Stream;
 import dev.ranksum.device.support.Buffers;
+import dev.ranksum.device.support.KernelChecks;
 import dev.ranksum.device.support.Ledger;
 import dev.ranksum.device.support.Owner;
 import java.lang.foreign.MemorySegment;
@@ -133,7 +134,13 @@ public final class HostDevice implements Device {
 
   @Override
   public Kernel kernel(String module, String name, long argumentBytes) {
+    KernelChecks.requireSameLayout(this, module, name, argumentBytes);
     return new HostKernel(module, name, argumentBytes);
+  }
+
+  @Override
+  public MemorySegment readGlobal(String module, String symbol, long bytes) {
+    return HostKernel.library(module).function(symbol).entry().reinterpret(bytes).asReadOnly();
   }
 
   @Override

@@ -1,7 +1,6 @@
 package dev.ranksum.device.host;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.ranksum.device.Kernel;
 import dev.ranksum.device.NativeFunction;
@@ -21,12 +20,13 @@ final class HostKernel implements Kernel {
   private final int argumentBytes;
 
   HostKernel(String module, String name, long argumentBytes) {
-    SharedLibrary library = NativeLibraries.open("libranksum-" + module + ".so");
     this.name = name;
-    function = library.function(name);
-    MemorySegment size = library.function(name + "_bytes").entry().reinterpret(Long.BYTES);
-    KernelChecks.requireSameLayout(name, size.get(JAVA_LONG, 0), argumentBytes);
+    function = library(module).function(name);
     this.argumentBytes = (int) argumentBytes;
+  }
+
+  static SharedLibrary library(String module) {
+    return NativeLibraries.open("libranksum-" + module + ".so");
   }
 
   @Override

@@ -1,6 +1,9 @@
 package dev.ranksum.device.support;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.device.Device;
 import java.lang.foreign.MemorySegment;
 
 /** What both devices demand of a kernel and of a launch. */
@@ -10,7 +13,9 @@ public final class KernelChecks {
 
   private KernelChecks() {}
 
-  public static void requireSameLayout(String name, long compiledBytes, long expectedBytes) {
+  public static void requireSameLayout(
+      Device device, String module, String name, long expectedBytes) {
+    long compiledBytes = device.readGlobal(module, name + "_bytes", Long.BYTES).get(JAVA_LONG, 0);
     if (compiledBytes != expectedBytes) {
       throw RanksumException.unfit(
           "the kernel %s takes %d bytes of arguments, but is given %d"

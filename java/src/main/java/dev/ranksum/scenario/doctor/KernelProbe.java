@@ -9,6 +9,7 @@ import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Kernel;
+import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Place;
@@ -114,7 +115,7 @@ final class KernelProbe {
 
   private WaitMonitor newMonitor() {
     return new WaitMonitor(
-        session.device(),
+        new KernelModule(session.device(), "doctor"),
         session.ranks().watchdog(),
         patience,
         0,

@@ -1,7 +1,5 @@
 package dev.ranksum.scenario.layer;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.Elements;
 import dev.ranksum.data.ReduceOp;
@@ -9,21 +7,17 @@ import dev.ranksum.device.Blas;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Kernel;
+import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.Stream;
-import java.lang.foreign.Arena;
+import dev.ranksum.device.Struct;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.List;
 import java.util.Locale;
 import java.util.SplittableRandom;
 
 /** One rank's shard of the layer, and the whole layer beside it to judge by. */
 final class Matrices implements AutoCloseable {
-  /** The sizes of FillArgs, CompareArgs and Score in cuda/layer.cu. */
-  private static final int ARGUMENT_BYTES = 40;
 
-  private static final int SCORE_WORDS = 3;
   private static final int THREADS = 1024;
   private static final byte NOT_A_NUMBER = -1;
 
@@ -41,7 +35,9 @@ final class Matrices implements AutoCloseable {
   private final SplittableRandom seeds;
   private final Kernel fill;
   private final Kernel compare;
-  private final MemorySegment arguments = Arena.ofAuto().allocate(ARGUMENT_BYTES, Long.BYTES);
+  private final Struct fillArguments;
+  private final Struct compareArguments;
+  private final Struct scoreCopy;
   private final Buffer activations;
   private final Buffer ownActivations;
   private final Buffer weights;
@@ -56,14 +52,18 @@ final class Matrices implements AutoCloseable {
     this.blas = blas;
     this.rank = rank;
     seeds = new SplittableRandom(seed);
-    fill = device.kernel("layer", "fill", ARGUMENT_BYTES);
-    compare = device.kernel("layer", "compare", ARGUMENT_BYTES);
+    KernelModule module = KernelModule.withElements(device, "layer");
+    fillArguments = module.struct("FillArgs");
+    compareArguments = module.struct("CompareArgs");
+    scoreCopy = module.struct("Score");
+    fill = module.kernel("fill", fillArguments);
+    compare = module.kernel("compare", compareArguments);
     activations = device.allocate(largest.bytes(largest.tokens(), largest.inner()));
     ownActivations = device.allocate(largest.bytes(largest.tokens(), largest.shardWidth(rank)));
     weights = device.allocate(largest.bytes(largest.inner(), largest.hidden()));
     output = device.allocate(largest.bytes(largest.tokens(), largest.hidden()));
     expected = device.allocate(output.bytes());
-    score = device.allocate(SCORE_WORDS * Long.BYTES);
+    score = device.allocate(module.bytesOf("Score"));
   }
 
   /** What one rank allocates, at most. */
@@ -115,21 +115,20 @@ final class Matrices implements AutoCloseable {
   /** Compares every element of the output, and waits. */
   Score judge(LayerShape shape) {
     stream.fill(score.address(), (byte) 0, score.bytes());
-    newArguments()
-        .putLong(output.address())
-        .putLong(expected.address())
-        .putLong(score.address())
-        .putLong(shape.outputCount())
-        .putInt(shape.type().code())
-        .putFloat((float) shape.errorBound());
-    launch(compare, shape.outputCount());
-    MemorySegment words = MemorySegment.ofArray(new long[SCORE_WORDS]);
-    stream.download(words, score.address());
-    long wrong = words.getAtIndex(JAVA_LONG, 0);
+    compareArguments
+        .set("found", output.address())
+        .set("expected", expected.address())
+        .set("score", score.address())
+        .set("count", shape.outputCount())
+        .set("type", shape.type().code())
+        .setFloating("bound", shape.errorBound());
+    launch(compare, compareArguments, shape.outputCount());
+    stream.download(scoreCopy.memory(), score.address());
+    long wrong = scoreCopy.get("wrong");
     return new Score(
         wrong,
-        Float.intBitsToFloat((int) words.getAtIndex(JAVA_LONG, 2)),
-        wrong == 0 ? "" : describe(shape, shape.outputCount() - words.getAtIndex(JAVA_LONG, 1)));
+        Float.intBitsToFloat((int) scoreCopy.get("largestErrorBits")),
+        wrong == 0 ? "" : describe(shape, shape.outputCount() - scoreCopy.get("fromEnd")));
   }
 
   private String describe(LayerShape shape, long index) {
@@ -156,26 +155,22 @@ final class Matrices implements AutoCloseable {
       int firstColumn,
       int columns,
       int ranks) {
-    newArguments()
-        .putLong(matrix.address())
-        .putLong(seed)
-        .putInt(shape.type().code())
-        .putInt(rows)
-        .putInt(firstColumn)
-        .putInt(columns)
-        .putInt(ranks)
+    fillArguments
+        .set("matrix", matrix.address())
+        .set("seed", seed)
+        .set("type", shape.type().code())
+        .set("rows", rows)
+        .set("firstColumn", firstColumn)
+        .set("columns", columns)
+        .set("ranks", ranks)
         // Keeps every sum well inside the normal range of half.
-        .putFloat((float) (1 / Math.sqrt(shape.inner())));
-    launch(fill, (long) rows * columns);
+        .setFloating("scale", 1 / Math.sqrt(shape.inner()));
+    launch(fill, fillArguments, (long) rows * columns);
   }
 
-  private ByteBuffer newArguments() {
-    return arguments.asByteBuffer().order(ByteOrder.nativeOrder());
-  }
-
-  private void launch(Kernel kernel, long elements) {
+  private void launch(Kernel kernel, Struct arguments, long elements) {
     int blocks = Math.clamp(elements / THREADS, 1, device.info().multiprocessors());
-    kernel.launch(stream, blocks, THREADS, arguments);
+    kernel.launch(stream, blocks, THREADS, arguments.memory());
   }
 
   @Override
