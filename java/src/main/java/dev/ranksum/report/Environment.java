@@ -76,6 +76,11 @@ public record Environment(
         : device + ", " + Words.count(ranks, "rank") + " on " + Words.count(nodes, "node");
   }
 
+  /** Empty on the host device. */
+  public String gpuModels() {
+    return String.join(", ", gpus.stream().map(Gpu::name).distinct().sorted().toList());
+  }
+
   public @Nullable String librarySha256(String backend) {
     return libraries.getOrDefault(backend, Map.of()).get("sha256");
   }
@@ -97,7 +102,7 @@ public record Environment(
     facts.put("ranks", ranks == 0 ? "" : Integer.toString(ranks));
     facts.put("nodes", nodes == 0 ? "" : Integer.toString(nodes));
     facts.put("hosts", String.join(", ", hosts.stream().distinct().sorted().toList()));
-    facts.put("GPUs", String.join(", ", gpus.stream().map(Gpu::name).distinct().sorted().toList()));
+    facts.put("GPUs", gpuModels());
     String sharing = !sharedGpus ? "none" : mps ? "shared under MPS" : "time-sliced";
     facts.put("GPU sharing", gpus.isEmpty() && !sharedGpus ? "" : sharing);
     facts.put("MPI binding", Objects.toString(mpiBinding, ""));
@@ -132,9 +137,6 @@ public record Environment(
 
   /** Collects the facts as start-up learns them. */
   public static final class Builder {
-    private static final List<String> RECORDED_PREFIXES =
-        List.of("NCCL_", "MSCCLPP_", "UCX_", "FI_", "CUDA_VISIBLE_", "LD_PRELOAD", "SLURM_JOB_ID");
-
     private String device = UNKNOWN;
     private int ranks;
     private int nodes;
@@ -219,7 +221,7 @@ public record Environment(
     public Builder variables(Map<String, String> environment) {
       environment.forEach(
           (name, value) -> {
-            if (RECORDED_PREFIXES.stream().anyMatch(name::startsWith)) {
+            if (LibrarySettings.isRecorded(name)) {
               variables.put(name, value);
             }
           });

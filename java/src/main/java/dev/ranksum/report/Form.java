@@ -30,6 +30,10 @@ public enum Form {
     return forms;
   }
 
+  String fileName() {
+    return fileName;
+  }
+
   public Path in(Path directory) {
     return directory.resolve(fileName);
   }

@@ -2,9 +2,7 @@ package dev.ranksum.report;
 
 import com.fasterxml.jackson.core.JacksonException;
 import dev.ranksum.data.Status;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -12,6 +10,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,8 +21,13 @@ import org.jspecify.annotations.Nullable;
 final class Journal {
   static final String FILE = "journal.jsonl";
 
-  /** A case that began or ended when {@code index} cases had been recorded. */
-  record Entry(int index, @Nullable CaseResult began, @Nullable CaseResult ended) {}
+  /**
+   * A case that began or ended when {@code index} cases had been recorded.
+   *
+   * @param run when its run started, which tells it from any other run's; null from ranksum 0.1.0
+   */
+  record Entry(
+      @Nullable String run, int index, @Nullable CaseResult began, @Nullable CaseResult ended) {}
 
   private final Path file;
 
@@ -43,36 +48,53 @@ final class Journal {
   }
 
   void clear() {
+    OutputFiles.delete(file);
+  }
+
+  /** The lines so far. Read before the result, they leave no gap after it while the run goes on. */
+  List<String> lines() {
     try {
-      Files.deleteIfExists(file);
+      return new String(Files.readAllBytes(file), StandardCharsets.UTF_8).lines().toList();
+    } catch (NoSuchFileException _) {
+      return List.of();
     } catch (IOException e) {
-      throw OutputFiles.cannotWrite(file, e);
+      throw ResultFile.cannotRead(file, e);
     }
   }
 
-  /** Brings an unfinished run up to date. */
-  RunResult replayOnto(RunResult run) throws IOException {
-    List<CaseResult> cases = new ArrayList<>(run.cases());
-    CaseResult running = run.running();
-    try (BufferedReader lines =
-        new BufferedReader(
-            new InputStreamReader(Files.newInputStream(file), StandardCharsets.UTF_8))) {
-      for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-        Entry entry = Json.MAPPER.readValue(line, Entry.class);
-        if (entry != null && entry.index() == cases.size()) {
-          running = entry.began();
-          if (entry.ended() != null) {
-            cases.add(entry.ended());
-          }
-        }
+  /** Brings a run up to date, whatever the order of the lines. A lost line is a failed case. */
+  static RunResult replay(List<String> lines, RunResult run) {
+    TreeMap<Integer, CaseResult> began = new TreeMap<>();
+    TreeMap<Integer, CaseResult> ended = new TreeMap<>();
+    int known = run.cases().size();
+    boolean damaged = false;
+    for (int i = 0; i < lines.size(); i++) {
+      Entry entry = parse(lines.get(i));
+      if (entry == null) {
+        // The last line is cut short if its writer died in it.
+        damaged |= i < lines.size() - 1 && run.status() == Status.INCOMPLETE;
+      } else if (entry.index() >= known && belongsTo(run, entry)) {
+        put(began, entry.index(), entry.began());
+        put(ended, entry.index(), entry.ended());
       }
-    } catch (NoSuchFileException | JacksonException _) {
-      // Nothing has happened since, or the writer died in mid-line.
+    }
+    if (!damaged && began.isEmpty() && ended.isEmpty()) {
+      return run;
+    }
+    put(began, known, began.containsKey(known) ? null : run.running());
+    List<CaseResult> cases = new ArrayList<>(run.cases());
+    cases.addAll(ended.values());
+    began.keySet().removeAll(ended.keySet());
+    CaseResult running = began.remove(cases.size());
+    if (damaged || !began.isEmpty() || (!ended.isEmpty() && ended.lastKey() >= cases.size())) {
+      began.values().stream().filter(each -> each.status() == Status.WRONG).forEach(cases::add);
+      Failure lost = Failure.of("damaged", FILE + " is damaged, and may have lost a failure", null);
+      cases.add(CaseResult.named("the run").failure(Status.ERROR, lost).build());
     }
     return new RunResult(
         run.format(),
         run.command(),
-        Status.INCOMPLETE,
+        run.status().worst(Status.INCOMPLETE),
         run.started(),
         null,
         run.environment(),
@@ -81,5 +103,26 @@ final class Journal {
         run.links(),
         running,
         cases);
+  }
+
+  private static boolean belongsTo(RunResult run, Entry entry) {
+    return entry.run() == null
+        ? run.status() == Status.INCOMPLETE
+        : entry.run().equals(run.started());
+  }
+
+  /** Of two cases with one index, the worse stands, or else the later. */
+  private static void put(Map<Integer, CaseResult> cases, int index, @Nullable CaseResult next) {
+    if (next != null) {
+      cases.merge(index, next, (a, b) -> a.status().compareTo(b.status()) > 0 ? a : b);
+    }
+  }
+
+  private static @Nullable Entry parse(String line) {
+    try {
+      return Json.MAPPER.readValue(line, Entry.class);
+    } catch (JacksonException _) {
+      return null;
+    }
   }
 }

@@ -54,6 +54,14 @@ public final class OutputFiles {
     }
   }
 
+  public static void delete(Path file) {
+    try {
+      Files.deleteIfExists(file);
+    } catch (IOException e) {
+      throw cannotWrite(file, e);
+    }
+  }
+
   /** Replaces a file atomically. */
   public static void replace(Path file, Content content) {
     String unique = Long.toHexString(ThreadLocalRandom.current().nextLong());

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
@@ -12,7 +13,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.ranksum.data.JsonInput;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
-import dev.ranksum.data.Status;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
@@ -35,14 +35,11 @@ public final class ResultFile {
   public static RunResult read(Path fileOrDirectory) {
     Path file =
         Files.isDirectory(fileOrDirectory) ? fileOrDirectory.resolve(NAME) : fileOrDirectory;
-    RunResult run = readVersioned(file, RunResult.class, RunResult.FORMAT);
-    try {
-      return run.status() == Status.INCOMPLETE && file.endsWith(NAME)
-          ? new Journal(file.resolveSibling("")).replayOnto(run)
-          : run;
-    } catch (IOException e) {
-      throw cannotRead(file, e);
-    }
+    List<String> journal =
+        file.endsWith(NAME) && Files.exists(file)
+            ? new Journal(file.resolveSibling("")).lines()
+            : List.of();
+    return Journal.replay(journal, readVersioned(file, RunResult.class, RunResult.FORMAT));
   }
 
   /** Reads a JSON object whose {@code format} field must not exceed {@code newest}. */
@@ -60,7 +57,11 @@ public final class ResultFile {
             "%s has format %s, and this ranksum reads up to format %s. Use a newer ranksum"
                 .formatted(file, format, newest));
       }
-      return Json.MAPPER.readValue(file.toFile(), type);
+      // A second "status" or "cases" would silently take the place of the first.
+      return Json.MAPPER
+          .readerFor(type)
+          .with(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+          .readValue(file.toFile());
     } catch (JacksonException e) {
       throw damaged(file, e);
     } catch (IOException e) {

@@ -2,8 +2,6 @@ package dev.ranksum.report;
 
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -14,15 +12,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps a run's result on disk as it goes. Any thread may call it. The first of {@link #finish} and
- * {@link #suspend} settles the result, and later calls change nothing.
+ * {@link #suspend} settles the result and unlocks its directory, and later calls change nothing.
  */
 public final class ResultRecorder {
   private static final long REWRITE_NANOS = Duration.ofSeconds(1).toNanos();
-  private static final String NO_CASE = "no-case";
+
   private static final int REST_PER_REWRITE = 50;
 
   private final @Nullable Path directory;
@@ -36,9 +35,10 @@ public final class ResultRecorder {
   private Environment environment;
   private @Nullable CaseResult running;
   private @Nullable RunResult settled;
-  private boolean resumed;
+  private @Nullable DirectoryLock lock;
+  private @Nullable Resumption resumption;
   private long nextRewrite;
-  private volatile boolean sawWrong;
+  private volatile @Nullable CaseResult firstWrong;
 
   private ResultRecorder(
       @Nullable Path directory, String command, Environment environment, Set<Form> forms) {
@@ -48,71 +48,25 @@ public final class ResultRecorder {
     this.forms = Set.copyOf(forms);
   }
 
-  /** Writes an incomplete result into a directory, in place of any that was there. */
+  /** Locks a directory, moves any earlier run out of the way, and writes an incomplete result. */
   public static ResultRecorder start(
       Path directory, String command, Environment environment, Set<Form> forms) {
     ResultRecorder recorder = new ResultRecorder(directory, command, environment, forms);
-    OutputFiles.createDirectories(directory);
-    new Journal(directory).clear();
-    recorder.open(directory);
-    return recorder;
+    return recorder.open(directory, () -> recorder.clear(directory));
   }
 
   /**
-   * As {@link #start}, but goes on with the directory's earlier run, if it has one. Its seed and
-   * cases are in {@link #snapshot}, for the command to skip by {@link CaseResult#key}; a case that
-   * it died in is recorded as a crash. Another seed, shape, back end or library is refused.
+   * As {@link #start}, but goes on with the directory's earlier run, if that did not get to its
+   * end. Its seed and cases are in {@link #snapshot}, for the command to skip by {@link
+   * CaseResult#key}; a case that it died in is recorded as a crash. Another selection, seed, shape,
+   * GPU model, back end, library or library setting is refused.
+   *
+   * @param selection the options that choose the cases
    */
   public static ResultRecorder resume(
-      Path directory, String command, Environment environment, Set<Form> forms) {
-    if (!Files.exists(directory.resolve(ResultFile.NAME))) {
-      return start(directory, command, environment, forms);
-    }
-    RunResult earlier = ResultFile.read(directory);
-    requireSame(directory, "command", earlier.command(), command);
-    requireSame(directory, earlier.environment(), environment);
-    Environment merged = earlier.environment().ranks() == 0 ? environment : earlier.environment();
-    ResultRecorder recorder = new ResultRecorder(directory, command, merged, forms);
-    recorder.restore(earlier);
-    if (earlier.running() != null) {
-      recorder.fail(Status.ERROR, Failure.of("crash", "the job died during this case", null));
-    }
-    recorder.open(directory);
-    return recorder;
-  }
-
-  private static void requireSame(Path directory, Environment before, Environment now) {
-    if (before.ranks() > 0 && now.ranks() > 0) {
-      requireSame(
-          directory,
-          "ranks/nodes",
-          before.ranks() + "/" + before.nodes(),
-          now.ranks() + "/" + now.nodes());
-    }
-    if (!before.device().equals(Environment.UNKNOWN) && !now.device().equals(Environment.UNKNOWN)) {
-      requireSame(directory, "device", before.device(), now.device());
-    }
-    if (before.seed() != null && now.seed() != null) {
-      requireSame(directory, "seed", before.seed(), now.seed());
-    }
-    if (!before.backends().isEmpty() && !now.backends().isEmpty()) {
-      requireSame(directory, "back ends", before.backends(), now.backends());
-    }
-    for (String backend : before.backends()) {
-      String was = before.librarySha256(backend);
-      String is = now.librarySha256(backend);
-      if (was != null && is != null) {
-        requireSame(directory, backend + " with SHA-256", was, is);
-      }
-    }
-  }
-
-  private static void requireSame(Path directory, String what, Object before, Object now) {
-    if (!before.equals(now)) {
-      throw RanksumException.badInput(
-          "cannot resume the run in %s: it had %s %s, not %s"
-              .formatted(directory, what, before, now));
-    }
+      Path directory, String command, String selection, Environment environment, Set<Form> forms) {
+    ResultRecorder recorder = new ResultRecorder(directory, command, environment, forms);
+    return recorder.open(directory, () -> recorder.takeUp(directory, selection));
   }
 
   /** A recorder that writes nothing, for a rank other than 0 or a run inside another. */
@@ -129,42 +83,75 @@ public final class ResultRecorder {
     return recorder;
   }
 
+  private synchronized ResultRecorder open(Path into, Runnable prepare) {
+    lock = DirectoryLock.take(into);
+    try {
+      prepare.run();
+      rewrite();
+      return this;
+    } catch (RuntimeException e) {
+      unlock();
+      throw e;
+    }
+  }
+
+  private synchronized void clear(Path into) {
+    EarlierRuns.setAside(into).ifPresent(warnings::add);
+  }
+
+  private synchronized void takeUp(Path into, String selection) {
+    Resumption found = Resumption.in(into).orElse(null);
+    if (found == null) {
+      clear(into);
+      selection(selection);
+      return;
+    }
+    found.requireSameRequest(command, selection, environment);
+    RunResult earlier = found.earlier();
+    restore(earlier);
+    if (earlier.environment().ranks() > 0) {
+      environment = earlier.environment();
+      resumption = found;
+    } else {
+      selection(selection);
+    }
+    // The earlier forms go, lest they be taken for this run's.
+    for (Form form : Form.values()) {
+      OutputFiles.delete(form.in(into));
+    }
+    if (running != null) {
+      fail(Status.ERROR, Failure.of("crash", "the job died during this case", null));
+    }
+  }
+
   private synchronized void restore(RunResult earlier) {
     started = earlier.started();
-    sawWrong = earlier.outcome() == Status.WRONG;
     // Whether a back end ran no case is judged afresh at the end.
-    earlier.cases().stream()
-        .filter(
-            each -> each.failures().stream().noneMatch(failure -> failure.kind().equals(NO_CASE)))
+    Stream.concat(earlier.cases().stream(), earlier.unexplainedStatus().stream())
+        .filter(each -> each.failures().stream().noneMatch(f -> f.kind().equals(PassRule.NO_CASE)))
         .forEach(cases::add);
     links.addAll(earlier.links());
     warnings.addAll(earlier.warnings());
     details.putAll(earlier.details());
     running = earlier.running();
-    resumed = !cases.isEmpty();
+    earlier.casesAndFaults().forEach(this::noteIfWrong);
   }
 
-  /** An earlier run's forms go, lest they be taken for this one's. */
-  private synchronized void open(Path into) {
-    for (Form form : Form.values()) {
-      try {
-        Files.deleteIfExists(form.in(into));
-      } catch (IOException e) {
-        throw OutputFiles.cannotWrite(form.in(into), e);
-      }
-    }
-    rewrite();
+  /** Records the options that choose the cases, which a run that resumes this one must repeat. */
+  public void selection(String options) {
+    detail(Resumption.SELECTION, options);
   }
 
   /** Adds to the environment, as start-up learns more. */
   public synchronized void environment(Consumer<Environment.Builder> change) {
     Environment.Builder builder = environment.toBuilder();
     change.accept(builder);
-    if (resumed && directory != null) {
+    if (resumption != null) {
       try {
-        requireSame(directory, environment, builder.build());
+        resumption.requireSameJob(builder.build());
       } catch (RanksumException refusal) {
         settled = snapshot(); // The refusal must not be written into the earlier run.
+        unlock();
         throw refusal;
       }
     }
@@ -179,15 +166,15 @@ public final class ResultRecorder {
 
   /** Notes on disk which case starts now, so that a crash or hang is recorded against it. */
   public synchronized void begin(CaseResult draft) {
-    sawWrong |= draft.status() == Status.WRONG;
+    noteIfWrong(draft);
     running = draft;
-    journal(new Journal.Entry(cases.size(), draft, null));
+    journal(new Journal.Entry(started, cases.size(), draft, null));
   }
 
   /** Records a case that has ended. */
   public synchronized void add(CaseResult result) {
-    sawWrong |= result.status() == Status.WRONG;
-    journal(new Journal.Entry(cases.size(), null, result));
+    noteIfWrong(result);
+    journal(new Journal.Entry(started, cases.size(), null, result));
     cases.add(result);
     running = null;
     if (System.nanoTime() - nextRewrite >= 0) {
@@ -221,6 +208,17 @@ public final class ResultRecorder {
     }
   }
 
+  /**
+   * Says in the verdict itself, and at the top of the page, what a pass does not vouch for.
+   *
+   * @param caveat a clause such as {@code speed was not judged}
+   */
+  public synchronized void caveat(String caveat) {
+    detail(
+        RunResult.CAVEATS,
+        Stream.concat(snapshot().caveats().stream(), Stream.of(caveat)).distinct().toList());
+  }
+
   /** Records a fact of the whole run: a number, string, list, map or record. */
   public synchronized void detail(String key, Object value) {
     details.put(key, Json.plain(value));
@@ -229,7 +227,13 @@ public final class ResultRecorder {
 
   /** Whether any case was wrong. It never waits, so the watchdog may ask. */
   public boolean sawWrong() {
-    return sawWrong;
+    return firstWrong != null;
+  }
+
+  private void noteIfWrong(CaseResult result) {
+    if (firstWrong == null && result.status() == Status.WRONG) {
+      firstWrong = result;
+    }
   }
 
   /** The result so far. */
@@ -248,45 +252,46 @@ public final class ResultRecorder {
     if (running != null) {
       fail(Status.ERROR, Failure.of("unfinished", "the case began and was never judged", null));
     }
-    if (Tally.of(cases).worst().worst(Status.SLOW) == Status.SLOW) {
-      requireCases();
+    if (PassRule.worstOf(List.of(), null, cases).worst(Status.SLOW) == Status.SLOW) {
+      cases.addAll(PassRule.missingEvidence(environment, links, cases));
     }
-    return settle(result(Status.PASS, now()));
+    if (resumption != null) {
+      resumption.caveat(environment).ifPresent(this::caveat);
+    }
+    return settle(Status.PASS, now());
   }
 
   /** Writes every form of a run that was told to stop. It stays incomplete, and can be resumed. */
   public synchronized RunResult suspend() {
     running = null; // It was cut off through no fault of its own, and will be run again.
-    return settled != null ? settled : settle(result(Status.INCOMPLETE, null));
+    return settled != null ? settled : settle(Status.INCOMPLETE, null);
   }
 
-  private void requireCases() {
-    for (String backend : environment.backends()) {
-      List<CaseResult> own = cases.stream().filter(each -> backend.equals(each.backend())).toList();
-      if (own.stream().allMatch(each -> each.status() == Status.UNSUPPORTED)) {
-        String why =
-            own.isEmpty() || own.getFirst().note() == null ? "" : ": " + own.getFirst().note();
-        Failure idle = Failure.of(NO_CASE, "back end " + backend + " ran no case" + why, null);
-        cases.add(CaseResult.of(backend).failure(Status.ERROR, idle).build());
-      }
+  private RunResult settle(Status claimed, @Nullable String finished) {
+    CaseResult wrong = firstWrong;
+    if (wrong != null && cases.stream().noneMatch(each -> each.status() == Status.WRONG)) {
+      cases.add(wrong); // It was still being looked into, and might not fail if it were run again.
     }
-    if (links.isEmpty() && cases.stream().allMatch(each -> each.status() == Status.UNSUPPORTED)) {
-      fail(Status.ERROR, Failure.of(NO_CASE, "no case ran", null));
+    RunResult result = result(claimed, finished);
+    if (directory == null) {
+      settled = result;
+      return result;
     }
-  }
-
-  private RunResult settle(RunResult result) {
-    if (directory != null) {
+    try {
       ResultFile.write(result, directory.resolve(ResultFile.NAME));
       new Journal(directory).clear();
+      settled = result;
+      forms.forEach(form -> form.write(result, directory));
+      return result;
+    } finally {
+      unlock();
     }
-    settled = result;
-    if (directory != null) {
-      for (Form form : forms) {
-        form.write(result, directory);
-      }
+  }
+
+  private void unlock() {
+    if (lock != null) {
+      lock.close();
     }
-    return result;
   }
 
   private RunResult result(Status status, @Nullable String finished) {

@@ -5,6 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +31,9 @@ public record RunResult(
 
   public static final int FORMAT = 1;
 
+  /** The detail that lists what the verdict does not vouch for. */
+  static final String CAVEATS = "caveats";
+
   public RunResult {
     Objects.requireNonNull(command, "it has no command");
     Objects.requireNonNull(status, "it has no status");
@@ -37,10 +42,7 @@ public record RunResult(
     links = List.copyOf(links);
     cases = List.copyOf(cases);
     if (status != Status.INCOMPLETE) {
-      status = status.worst(worstOf(cases, links));
-    }
-    if (status == Status.PASS && cases.isEmpty() && links.isEmpty()) {
-      status = Status.ERROR;
+      status = PassRule.judge(status, environment, links, running, cases);
     }
   }
 
@@ -64,7 +66,14 @@ public record RunResult(
 
   /** The status, unless the run has not ended and has already found something worse. */
   public Status outcome() {
-    return status.worst(worstOf(cases, links));
+    return status.worst(PassRule.worstOf(links, running, cases));
+  }
+
+  /** What the verdict does not vouch for, such as {@code speed was not judged}. */
+  public List<String> caveats() {
+    return details.get(CAVEATS) instanceof List<?> caveats
+        ? caveats.stream().map(String::valueOf).toList()
+        : List.of();
   }
 
   public long count(Status wanted) {
@@ -77,7 +86,8 @@ public record RunResult(
     return Tally.headline(outcome())
         + ": "
         + tally
-        + (status == Status.INCOMPLETE ? "; the run did not finish" : "");
+        + (status == Status.INCOMPLETE ? "; the run did not finish" : "")
+        + caveats().stream().map(caveat -> "; " + caveat).collect(Collectors.joining());
   }
 
   /**
@@ -97,21 +107,21 @@ public record RunResult(
       CaseResult.Builder last = running == null ? CaseResult.named("the run") : running.toBuilder();
       String text = "the run did not finish: it is still going, or was stopped or killed";
       all.add(last.failure(status, Failure.of("unfinished", text, null)).build());
-    } else if (status != worstOf(cases, links)) {
-      Failure fault = Failure.of("status", "the run ended as " + status.label(), null);
-      all.add(CaseResult.named("the run").failure(status, fault).build());
+    } else {
+      unexplainedStatus().ifPresent(all::add);
     }
     return all;
   }
 
-  private static Status worstOf(List<CaseResult> cases, List<Link> links) {
-    Status worst = Status.PASS;
-    for (CaseResult each : cases) {
-      worst = worst.worst(each.status());
+  /** A failed case for a run that has ended worse than its cases and links show. */
+  Optional<CaseResult> unexplainedStatus() {
+    if (status == Status.INCOMPLETE || status == PassRule.worstOf(links, null, cases)) {
+      return Optional.empty();
     }
-    for (Link link : links) {
-      worst = worst.worst(link.status());
-    }
-    return worst;
+    Failure fault = Failure.of("status", "the run ended as " + status.label(), null);
+    return PassRule.missingEvidence(environment, links, cases).stream()
+        .filter(each -> each.status() == status)
+        .findFirst()
+        .or(() -> Optional.of(CaseResult.named("the run").failure(status, fault).build()));
   }
 }

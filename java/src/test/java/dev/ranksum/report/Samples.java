@@ -3,6 +3,7 @@ package dev.ranksum.report;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Status;
+import dev.ranksum.harness.Scratch;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -11,6 +12,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** Made-up results, for tests of what reads them. */
 public final class Samples {
@@ -92,5 +94,18 @@ public final class Samples {
     OutputFiles.createDirectories(directory);
     ResultFile.write(run, directory.resolve(ResultFile.NAME));
     return directory;
+  }
+
+  /** A copy of a directory and all in it. */
+  public static Path copy(Path directory) {
+    Path copy = Scratch.directory().resolve(directory.getFileName().toString());
+    try (Stream<Path> files = Files.walk(directory)) {
+      for (Path file : files.toList()) {
+        Files.copy(file, copy.resolve(directory.relativize(file)));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return copy;
   }
 }

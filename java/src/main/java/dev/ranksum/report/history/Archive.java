@@ -1,6 +1,7 @@
 package dev.ranksum.report.history;
 
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.report.EarlierRuns;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.report.nccltests.NcclTests;
@@ -209,6 +210,7 @@ public final class Archive {
           .filter(
               entry ->
                   Files.isDirectory(entry) && !String.valueOf(entry.getFileName()).startsWith("."))
+          .filter(entry -> !entry.endsWith(EarlierRuns.DIRECTORY))
           .sorted(
               Comparator.comparing((Path entry) -> Files.isSymbolicLink(entry))
                   .thenComparing(Comparator.naturalOrder()))

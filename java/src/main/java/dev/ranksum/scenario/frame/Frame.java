@@ -54,6 +54,7 @@ public final class Frame {
     session
         .out()
         .println("# ranksum %s: %s, seed %s".formatted(settings.command(), shape, session.seed()));
+    session.results().snapshot().warnings().forEach(each -> session.out().println("# " + each));
     if (settings.device().equals("auto") && session.device().info().kind() == DeviceKind.HOST) {
       session.out().println("# " + DeviceChoice.NO_DRIVER);
       session.results().warn(DeviceChoice.NO_DRIVER);

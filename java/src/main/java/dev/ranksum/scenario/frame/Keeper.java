@@ -13,6 +13,7 @@ import dev.ranksum.report.OutputFiles;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.ResultRecorder;
 import dev.ranksum.report.RunResult;
+import dev.ranksum.report.Secrets;
 import dev.ranksum.scenario.Settings;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,11 +21,20 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the results however the job ends: in rank 0's process, or in the one that outlives it. */
 final class Keeper implements EndingRecorder {
   private static final long SEEDS = 1_000_000_000;
+
+  /** Options that a resumed run may change, or that the recorder holds against the job itself. */
+  private static final Pattern NOT_A_SELECTION =
+      Pattern.compile(
+          "--(resume|out|junit|csv|timeout|fail-fast|duration|calls|seed|device|backend|nodes|ngpus"
+              + "|share-gpus|expect-ranks|bootstrap-interface)( .*)?",
+          Pattern.DOTALL);
 
   /** What tells this run's result.json from any other. */
   record Run(String directory, long seed, @Nullable String started) {}
@@ -47,24 +57,34 @@ final class Keeper implements EndingRecorder {
     Path out = settings.out();
     Path directory =
         out == null ? OutputFiles.newDirectory(Path.of("results"), settings.command()) : out;
-    Long seed = settings.seed();
-    if (seed == null && resumes && Files.exists(directory.resolve(ResultFile.NAME))) {
-      seed = ResultFile.read(directory).environment().seed();
-    }
-    long chosen = seed == null ? ThreadLocalRandom.current().nextLong(SEEDS) : seed;
-    Environment known =
+    Environment.Builder known =
         Environment.builder()
             .commandLine(settings.commandLine())
-            .seed(chosen)
             .backends(settings.backends())
-            .variables(System.getenv())
-            .build();
+            .variables(System.getenv());
+    if (settings.seed() != null) {
+      known.seed(settings.seed());
+    }
+    String selection =
+        settings.job().options().stream()
+            .filter(NOT_A_SELECTION.asMatchPredicate().negate())
+            .map(Secrets::masked)
+            .collect(Collectors.joining(" "));
     ResultRecorder recorder =
         resumes
-            ? ResultRecorder.resume(directory, settings.command(), known, forms())
-            : ResultRecorder.start(directory, settings.command(), known, forms());
-    String started = recorder.snapshot().started();
-    return new Opened(recorder, new Run(directory.toAbsolutePath().toString(), chosen, started));
+            ? ResultRecorder.resume(
+                directory, settings.command(), selection, known.build(), forms())
+            : ResultRecorder.start(directory, settings.command(), known.build(), forms());
+    if (!resumes && settings.command().equals("sweep")) {
+      recorder.selection(selection);
+    }
+    RunResult soFar = recorder.snapshot();
+    long seed =
+        Objects.requireNonNullElse(
+            soFar.environment().seed(), ThreadLocalRandom.current().nextLong(SEEDS));
+    recorder.environment(environment -> environment.seed(seed));
+    return new Opened(
+        recorder, new Run(directory.toAbsolutePath().toString(), seed, soFar.started()));
   }
 
   private Set<Form> forms() {

@@ -1,6 +1,7 @@
 package dev.ranksum.scenario.jobs;
 
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.report.DirectoryLock;
 import dev.ranksum.report.Secrets;
 import dev.ranksum.report.history.StoredRun;
 import java.io.File;
@@ -121,7 +122,10 @@ public record ChildJob(int exitCode, boolean silent, String lastWords) {
     File[] files = directory.toFile().listFiles();
     return files == null
         ? 0
-        : Stream.of(files).mapToLong(file -> file.lastModified() + file.length()).sum();
+        : Stream.of(files)
+            .filter(file -> !file.getName().equals(DirectoryLock.HEARTBEAT))
+            .mapToLong(file -> file.lastModified() + file.length())
+            .sum();
   }
 
   private static String tail(File log, long from) {

@@ -74,7 +74,8 @@ public final class Night {
     // The night's page takes in its jobs and its history, so it is written here.
     Set<Form> forms =
         options.forms().stream().filter(form -> form != Form.HTML).collect(Collectors.toSet());
-    recorder = ResultRecorder.resume(directory, StoredRun.NIGHTLY, environment, forms);
+    recorder =
+        ResultRecorder.resume(directory, StoredRun.NIGHTLY, options.series(), environment, forms);
     recorder.detail(Summary.SERIES, options.series());
   }
 
@@ -93,20 +94,13 @@ public final class Night {
             .orElseGet(() -> OutputFiles.newDirectory(options.root(), StoredRun.NIGHTLY))
             .toAbsolutePath()
             .normalize();
-    try (NightLock lock =
-        NightLock.take(directory)
-            .orElseThrow(
-                () ->
-                    RanksumException.unfit(
-                        "the night in " + directory + " is still running",
-                        "Wait for it, or leave --resume out to start another"))) {
-      out.println(
-          (unfinished.isPresent()
-                  ? "Resuming "
-                  : resume ? "No night to resume; starting " : "Starting ")
-              + directory);
-      return new Night(options, lock.directory(), baselines, stop, out).steps();
-    }
+    Night night = new Night(options, directory, baselines, stop, out);
+    out.println(
+        (unfinished.isPresent()
+                ? "Resuming "
+                : resume ? "No night to resume; starting " : "Starting ")
+            + directory);
+    return night.steps();
   }
 
   private static Optional<Path> unfinished(NightOptions options) {

@@ -2,6 +2,7 @@ package dev.ranksum.scenario.nightly;
 
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
+import dev.ranksum.report.DirectoryLock;
 import dev.ranksum.report.OutputFiles;
 import dev.ranksum.report.history.Archive;
 import dev.ranksum.report.history.Pins;
@@ -56,7 +57,7 @@ final class Pruner {
   }
 
   private static void remove(Path directory) {
-    Optional<NightLock> free = NightLock.take(directory);
+    Optional<DirectoryLock> free = DirectoryLock.tryTake(directory);
     if (free.isEmpty()) {
       return;
     }
@@ -64,7 +65,7 @@ final class Pruner {
     // deleted, since NFS keeps an open file's directory alive.
     Path hidden = directory.resolveSibling(".pruned-" + directory.getFileName());
     try {
-      try (NightLock _ = free.get()) {
+      try (DirectoryLock _ = free.get()) {
         Files.move(directory, hidden);
       }
       try (Stream<Path> files = Files.walk(hidden)) {

@@ -3,6 +3,7 @@ package dev.ranksum.scenario.nightly;
 import dev.ranksum.data.Durations;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
+import dev.ranksum.report.EarlierRuns;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Failure;
 import dev.ranksum.report.Form;
@@ -15,7 +16,6 @@ import dev.ranksum.report.Words;
 import dev.ranksum.scenario.jobs.ChildJob;
 import dev.ranksum.scenario.jobs.StopRequest;
 import dev.ranksum.scenario.nightly.NightOptions.Jobs;
-import dev.ranksum.scenario.sweep.Sweep;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -50,9 +50,16 @@ final class StepRunner {
 
   Ending run(Step step, Path directory) {
     OutputFiles.createDirectories(directory);
-    if (!step.resumes() || !Files.exists(directory.resolve(ResultFile.NAME))) {
+    RunResult left =
+        Files.exists(directory.resolve(ResultFile.NAME)) ? read(step, directory) : null;
+    if (left == null || isWhole(step, directory)) {
+      // The night was killed before it could record this. Run afresh, the job might pass.
+      if (left != null
+          && left.outcome().compareTo(step.resumes() ? Status.ERROR : Status.WRONG) >= 0) {
+        return new Ending(left, true, false, false, 0);
+      }
       // A job that never starts then leaves an unfinished result, not an earlier one or none.
-      blank(step, directory);
+      blank(step, directory, Set.of()).suspend();
     }
     List<String> command = new ArrayList<>(command(step));
     command.addAll(List.of("--out", directory.toAbsolutePath().toString()));
@@ -71,7 +78,7 @@ final class StepRunner {
       if (result.status() == Status.INCOMPLETE || (result.status() == Status.PASS && !accounted)) {
         result = blame(step, directory, child);
       }
-      boolean whole = !step.resumes() || Files.exists(directory.resolve(Sweep.FINISHED_FILE));
+      boolean whole = isWhole(step, directory);
       boolean refused = child.exitCode() == RanksumException.Kind.BAD_INPUT.exitCode();
       // A job that failed outside any case would only fail there again.
       boolean advanced = casesOfBackends(result) > casesBefore;
@@ -80,6 +87,11 @@ final class StepRunner {
       }
       casesBefore = casesOfBackends(result);
     }
+  }
+
+  /** Whether another launch would start afresh. */
+  private static boolean isWhole(Step step, Path directory) {
+    return !step.resumes() || Files.exists(directory.resolve(EarlierRuns.FINISHED_FILE));
   }
 
   String reproducer(Step step) {
@@ -119,13 +131,13 @@ final class StepRunner {
     try {
       return ResultFile.read(directory);
     } catch (RanksumException e) {
-      ResultRecorder recorder = blank(step, directory);
+      ResultRecorder recorder = blank(step, directory, forms);
       recorder.fail(Status.ERROR, Failure.of("damaged", e.getMessage(), reproducer(step)));
       return recorder.finish();
     }
   }
 
-  private ResultRecorder blank(Step step, Path directory) {
+  private static ResultRecorder blank(Step step, Path directory, Set<Form> forms) {
     List<String> backends = step.backend() == null ? List.of() : List.of(step.backend());
     return ResultRecorder.start(
         directory, step.command(), Environment.builder().backends(backends).build(), forms);

@@ -3,6 +3,7 @@ package dev.ranksum.scenario.sweep;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.report.EarlierRuns;
 import dev.ranksum.report.OutputFiles;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
@@ -10,17 +11,11 @@ import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.matrix.Profile;
 import dev.ranksum.scenario.sweep.run.Rig;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
 /** The {@code sweep} command: the same profile on each back end in turn. */
 public final class Sweep implements Scenario {
-  /** An empty file beside result.json, once there is nothing left to resume. */
-  public static final String FINISHED_FILE = "sweep-finished";
-
   private final SweepOptions options;
 
   public Sweep(SweepOptions options) {
@@ -35,7 +30,7 @@ public final class Sweep implements Scenario {
   @Override
   public void run(Session session) {
     requireKnownNames(session);
-    markFinished(session, false);
+
     Progress progress = Progress.on(session.out());
     Rig rig = new Rig(session);
     for (Backend backend : session.backends()) {
@@ -43,11 +38,14 @@ public final class Sweep implements Scenario {
       sweep.sweep();
       if (sweep.isStopped()) {
         progress.println("Stopped at the first failure, as --fail-fast asks.");
-        break;
+        rig.release();
+        return;
       }
     }
     rig.release();
-    markFinished(session, true);
+    if (session.ranks().rank() == 0) {
+      OutputFiles.replace(session.outDirectory().resolve(EarlierRuns.FINISHED_FILE), _ -> {});
+    }
   }
 
   private void requireKnownNames(Session session) {
@@ -67,22 +65,6 @@ public final class Sweep implements Scenario {
       if (!known.contains(name)) {
         throw Choices.unknown("algorithm", name, known);
       }
-    }
-  }
-
-  private static void markFinished(Session session, boolean isFinished) {
-    if (session.ranks().rank() != 0) {
-      return;
-    }
-    Path file = session.outDirectory().resolve(FINISHED_FILE);
-    try {
-      if (isFinished) {
-        Files.write(file, new byte[0]);
-      } else {
-        Files.deleteIfExists(file);
-      }
-    } catch (IOException e) {
-      throw OutputFiles.cannotWrite(file, e);
     }
   }
 }
