@@ -1,4 +1,5 @@
 // The exchange with which `doctor` times and checks the link between two ranks of a node.
+#include "shared.cuh"
 #include "wait.cuh"
 
 using namespace ranksum;
@@ -11,12 +12,14 @@ struct PingPongArgs {
   u64 token;         // larger at each launch, with 32 low bits of zero
   u64 leads, peer, tripsPerBatch;
 };
+RS_SHARED(PingPongArgs, control, inbox, outbox, bestNanos, token, leads, peer, tripsPerBatch)
 
 struct PayloadArgs {
   Vec16* data;
   u64 vectors, salt;
   u64* wrong;  // pinned; gets one more than the index of some wrong vector
 };
+RS_SHARED(PayloadArgs, data, vectors, salt, wrong)
 
 static constexpr u64 kLastMessage = 0xffffffff;
 static constexpr u32 kMostBatches = 32;

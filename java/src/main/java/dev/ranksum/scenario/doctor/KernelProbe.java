@@ -12,21 +12,18 @@ import dev.ranksum.device.Kernel;
 import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.Stream;
+import dev.ranksum.device.Struct;
 import dev.ranksum.job.Place;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.transport.PeerMemory;
 import dev.ranksum.transport.WaitMonitor;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Runs cuda/doctor.cu against a peer of the same node, or against pinned host memory. */
 final class KernelProbe {
-  private static final long PING_PONG_BYTES = WaitMonitor.CONTROL_BYTES + 7 * Long.BYTES;
-  private static final long PAYLOAD_ARGUMENT_BYTES = 4 * Long.BYTES;
   private static final long MAILBOX_BYTES = 128;
   private static final int VECTOR_BYTES = 16;
   private static final int PUSHES = 4;
@@ -48,7 +45,9 @@ final class KernelProbe {
   private final PinnedBuffer hostMemory;
   private final PeerMemory memory;
   private final List<Event> events = new ArrayList<>();
-  private final MemorySegment arguments = Arena.ofAuto().allocate(PING_PONG_BYTES, Long.BYTES);
+  private final KernelModule module;
+  private final Struct meeting;
+  private final Struct payload;
   private WaitMonitor monitor;
 
   /** Collective. */
@@ -62,9 +61,12 @@ final class KernelProbe {
     // Some GPUs' clocks tick only once in a microsecond.
     tripsPerBatch = gpu ? 16 : 1;
     blocks = gpu ? device.info().multiprocessors() : 1;
-    pingPong = device.kernel("doctor", "pingPong", PING_PONG_BYTES);
-    push = device.kernel("doctor", "push", PAYLOAD_ARGUMENT_BYTES);
-    verify = device.kernel("doctor", "verify", PAYLOAD_ARGUMENT_BYTES);
+    module = new KernelModule(device, "doctor");
+    meeting = module.struct("PingPongArgs");
+    payload = module.struct("PayloadArgs");
+    pingPong = module.kernel("pingPong", meeting);
+    push = module.kernel("push", payload);
+    verify = module.kernel("verify", payload);
     stream = device.createStream();
     results = device.allocatePinned(2 * Long.BYTES);
     hostMemory = device.allocatePinned(payloadBytes);
@@ -115,7 +117,7 @@ final class KernelProbe {
 
   private WaitMonitor newMonitor() {
     return new WaitMonitor(
-        new KernelModule(session.device(), "doctor"),
+        module,
         session.ranks().watchdog(),
         patience,
         0,
@@ -123,17 +125,17 @@ final class KernelProbe {
   }
 
   private void meet(Place peer, long number) {
-    monitor.writeControl(arguments, 0);
-    write(
-        WaitMonitor.CONTROL_BYTES,
-        memory.address() + payloadBytes + peer.localRank() * MAILBOX_BYTES,
-        memory.addressOf(peer.localRank()) + payloadBytes + self.localRank() * MAILBOX_BYTES,
-        results.address() + BEST_NANOS,
-        number << Integer.SIZE,
-        self.jobRank() < peer.jobRank() ? 1 : 0,
-        peer.jobRank(),
-        tripsPerBatch);
-    pingPong.launch(stream, 1, 1, arguments);
+    long mailboxes = memory.addressOf(peer.localRank()) + payloadBytes;
+    monitor.writeControl(meeting.part("control"));
+    meeting
+        .set("inbox", memory.address() + payloadBytes + peer.localRank() * MAILBOX_BYTES)
+        .set("outbox", mailboxes + self.localRank() * MAILBOX_BYTES)
+        .set("bestNanos", results.address() + BEST_NANOS)
+        .set("token", number << Integer.SIZE)
+        .set("leads", self.jobRank() < peer.jobRank() ? 1 : 0)
+        .set("peer", peer.jobRank())
+        .set("tripsPerBatch", tripsPerBatch);
+    pingPong.launch(stream, 1, 1, meeting.memory());
   }
 
   /** Only the last push has {@code salt}, so a write that is lost leaves other data behind. */
@@ -154,11 +156,11 @@ final class KernelProbe {
   }
 
   private void launchOnPayload(Kernel kernel, long data, long salt) {
-    write(0, data, payloadBytes / VECTOR_BYTES, salt, results.address() + WRONG);
-    kernel.launch(stream, blocks, THREADS, arguments.asSlice(0, PAYLOAD_ARGUMENT_BYTES));
-  }
-
-  private void write(long offset, long... fields) {
-    MemorySegment.copy(fields, 0, arguments, JAVA_LONG, offset, fields.length);
+    payload
+        .set("data", data)
+        .set("vectors", payloadBytes / VECTOR_BYTES)
+        .set("salt", salt)
+        .set("wrong", results.address() + WRONG);
+    kernel.launch(stream, blocks, THREADS, payload.memory());
   }
 }
