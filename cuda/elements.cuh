@@ -23,7 +23,7 @@ enum TypeCode : u32 {
   kF8E5M2
 };
 RS_CONSTANTS(TypeCode, kInt8, kUint8, kInt32, kUint32, kInt64, kUint64, kHalf, kFloat, kDouble,
-             kBfloat16)
+             kBfloat16, kF8E4M3, kF8E5M2)
 
 enum OpCode : u32 { kSum, kProd, kMax, kMin, kAvg };
 RS_CONSTANTS(OpCode, kSum, kProd, kMax, kMin, kAvg)

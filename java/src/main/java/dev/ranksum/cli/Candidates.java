@@ -1,7 +1,7 @@
 package dev.ranksum.cli;
 
 import dev.ranksum.collective.Backends;
-import dev.ranksum.collective.ll.Algorithm;
+import dev.ranksum.collective.ll.LlAlgorithm;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.plan.programs.Programs;
@@ -70,7 +70,7 @@ final class Candidates {
   static final class Algorithms implements Iterable<String> {
     @Override
     public Iterator<String> iterator() {
-      return Arrays.stream(Algorithm.values()).map(Algorithm::label).iterator();
+      return Arrays.stream(LlAlgorithm.values()).map(LlAlgorithm::label).iterator();
     }
   }
 

@@ -6,7 +6,7 @@ import dev.ranksum.plan.Plan;
 import dev.ranksum.plan.dsl.Program;
 import dev.ranksum.plan.format.PlanReader;
 import dev.ranksum.plan.programs.Programs;
-import dev.ranksum.plan.verify.Verdict;
+import dev.ranksum.plan.verify.PlanVerdict;
 import dev.ranksum.plan.verify.Verifier;
 import dev.ranksum.report.OutputFiles;
 import java.nio.file.Files;
@@ -104,8 +104,8 @@ final class PlanCommand {
       Plan plan = PlanReader.read(file).plan();
       List<String> warnings =
           switch (Verifier.verify(plan)) {
-            case Verdict.Proved proved -> proved.warnings();
-            case Verdict.Refuted refuted ->
+            case PlanVerdict.Proved proved -> proved.warnings();
+            case PlanVerdict.Refuted refuted ->
                 throw RanksumException.wrong(file + ": " + refuted.finding());
           };
       warnings.forEach(warning -> Exit.print("warning: " + warning));

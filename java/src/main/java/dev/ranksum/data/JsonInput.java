@@ -21,18 +21,21 @@ public final class JsonInput {
   /** Such as " at line 3: Unexpected character ';'", less Jackson's advice to programmers. */
   public static String whereAndWhy(JacksonException failure) {
     JsonLocation at = failure.getLocation();
-    String where = at == null ? "" : " at line " + at.getLineNr();
+    String why = why(failure);
+    return (at == null ? "" : " at line " + at.getLineNr()) + (why.isEmpty() ? "" : ": " + why);
+  }
+
+  /** The cause alone, which may be empty. */
+  public static String why(JacksonException failure) {
     String why =
         failure instanceof ValueInstantiationException && failure.getCause() != null
             ? failure.getCause().getMessage()
             : failure.getOriginalMessage();
     if (why == null) {
-      return where;
+      return "";
     }
-    return where
-        + ": "
-        + why.replaceFirst("\\(('.') \\(code [^)]*\\)\\)", "$1")
-            .replaceFirst("Cannot deserialize value of type `.*?` from \\w+", "Unexpected value")
-            .split("\n| \\(|: (was expect|expect|enable `|maybe a|not a valid)", 2)[0];
+    return why.replaceFirst("\\(('.') \\(code [^)]*\\)\\)", "$1")
+        .replaceFirst("Cannot deserialize value of type `.*?` from \\w+", "Unexpected value")
+        .split("\n| \\(|: (was expect|expect|enable `|maybe a|not a valid)", 2)[0];
   }
 }

@@ -3,6 +3,7 @@ package dev.ranksum.job;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
+import dev.ranksum.data.Backoff;
 import dev.ranksum.job.RankState.Phase;
 import dev.ranksum.job.mpi.MpiComm;
 import java.lang.foreign.Arena;

@@ -1,5 +1,6 @@
 package dev.ranksum.job;
 
+import dev.ranksum.data.Backoff;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.job.RankState.Phase;
 import dev.ranksum.job.mpi.Mpi;
@@ -83,7 +84,7 @@ public final class Job {
     int perProcess = settings.ranksPerProcess();
     List<ProcessTable.Entry> processes = startUp.table.processes();
     int machine = processes.get(process).machine();
-    backoff = new Backoff(perProcess * countOn(machine, processes));
+    backoff = Backoff.amongRanks(perProcess * countOn(machine, processes));
     for (int thread = 0; thread < perProcess; thread++) {
       int rank = process * perProcess + thread;
       RankWatch watch = processMonitor.watches().get(thread);

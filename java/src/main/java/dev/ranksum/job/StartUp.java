@@ -2,6 +2,7 @@ package dev.ranksum.job;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
+import dev.ranksum.data.Backoff;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
@@ -52,7 +53,7 @@ final class StartUp {
     processMonitor.setProcess(process);
     watch.enter("start-up");
     control = mpi.world().duplicate();
-    allGather = new AllGather(control, 1, process, watch, new Backoff(control.size()));
+    allGather = new AllGather(control, 1, process, watch, Backoff.amongRanks(control.size()));
     ProcessTable.Entry own =
         new ProcessTable.Entry(
             LaunchVariables.host(),

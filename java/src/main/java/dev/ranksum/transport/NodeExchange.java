@@ -19,14 +19,14 @@ final class NodeExchange {
   private final List<Integer> counterparts;
   private final int node;
   private final int nodes;
-  private final Fold fold;
+  private final CpuReduction fold;
 
   NodeExchange(Wire wire, List<Integer> counterparts, int node, int ranks) {
     this.wire = wire;
     this.counterparts = counterparts;
     this.node = node;
     nodes = counterparts.size();
-    fold = new Fold(nodes, ranks);
+    fold = new CpuReduction(nodes, ranks);
   }
 
   /** Room for a wide partial result, and for all that arrives from other nodes. */

@@ -1,25 +1,23 @@
 package dev.ranksum.transport;
 
+import dev.ranksum.data.Backoff;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.job.Wire;
-import java.time.Duration;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** Takes the pieces that kernels post to a ring, in order, and all-reduces each across nodes. */
 public final class NodeProxy implements AutoCloseable {
-  /** MPI moves data only while it is polled, so only a round this late is worth sleeping in. */
-  private static final Duration AWAKE_IN_A_ROUND = Duration.ofMillis(50);
 
   private final ProxyRing ring;
   private final Wire wire;
   private final NodeExchange exchange;
-  private final Backoff inRound = new Backoff(AWAKE_IN_A_ROUND);
   private final ProxyThread thread;
   private volatile int awaitedRank = -1;
   private long number = 1;
   private @Nullable Piece piece;
   private int round;
+  private long roundStart;
 
   /** Collective. {@code onFailure} runs on the proxy's thread if MPI fails. */
   public NodeProxy(Ranks ranks, NodeGrid grid, ProxyRing ring, Runnable onFailure) {
@@ -40,11 +38,11 @@ public final class NodeProxy implements AutoCloseable {
       int pending = wire.pendingPeer();
       awaitedRank = pending;
       if (pending >= 0) {
-        inRound.pause();
+        Backoff.TRANSFER.pause(roundStart);
         return true;
       }
     }
-    inRound.reset();
+    roundStart = System.nanoTime();
     if (!exchange.startRound(piece, round++)) {
       ring.finish(number++);
       piece = null;

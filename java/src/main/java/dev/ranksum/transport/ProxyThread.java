@@ -1,14 +1,14 @@
 package dev.ranksum.transport;
 
+import dev.ranksum.data.Backoff;
 import dev.ranksum.data.RanksumException;
-import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A thread that serves kernels' requests: it spins while there is work, and backs off after. */
 public final class ProxyThread implements AutoCloseable {
-  private static final Duration AWAKE = Duration.ofMillis(2);
+  private static final Backoff IDLE = new Backoff(2_000, 2_000_000, 1_000_000);
 
   private final Thread thread;
   private volatile boolean stopping;
@@ -26,13 +26,11 @@ public final class ProxyThread implements AutoCloseable {
   }
 
   private void serve(BooleanSupplier step, Runnable onFailure) {
-    Backoff backoff = new Backoff(AWAKE);
+    long idleSince = System.nanoTime();
     try {
       while (!stopping) {
-        if (step.getAsBoolean()) {
-          backoff.reset();
-        } else if (!backoff.pauseAwake()) {
-          doze(backoff);
+        if (step.getAsBoolean() || (!IDLE.pauseAwake(idleSince) && doze(idleSince))) {
+          idleSince = System.nanoTime();
         }
       }
     } catch (RuntimeException | Error e) {
@@ -41,13 +39,13 @@ public final class ProxyThread implements AutoCloseable {
     }
   }
 
-  private void doze(Backoff backoff) {
+  /** Sleeps once, and says whether {@link #wake} was called meanwhile. */
+  private boolean doze(long idleSince) {
     dozing = true;
-    backoff.sleep();
-    if (!dozing) {
-      backoff.reset();
-    }
+    IDLE.sleep(idleSince);
+    boolean woken = !dozing;
     dozing = false;
+    return woken;
   }
 
   /** Says that work is coming. It only saves time: a sleeping thread finds work by itself. */

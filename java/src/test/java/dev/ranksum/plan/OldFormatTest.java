@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ranksum.plan.format.PlanReader;
-import dev.ranksum.plan.verify.Finding;
+import dev.ranksum.plan.verify.PlanDefect;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -23,7 +23,7 @@ class OldFormatTest {
   @Test
   void plainScratchHasOneHalfEvenUnderLl() {
     Plan open = swapAndAdd(SCRATCH, "");
-    assertThat(Plans.finding(open).kind()).isEqualTo(Finding.Kind.RUN_AHEAD);
+    assertThat(Plans.finding(open).kind()).isEqualTo(PlanDefect.Kind.RUN_AHEAD);
     assertThat(Plans.finding(open).explanation()).contains("only packets have two halves");
     assertThat(alwaysRunsRight(open)).isFalse();
 

@@ -9,8 +9,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.ranksum.harness.Installation;
 import dev.ranksum.plan.format.PlanReader;
 import dev.ranksum.plan.programs.Programs;
-import dev.ranksum.plan.verify.Finding;
-import dev.ranksum.plan.verify.Verdict;
+import dev.ranksum.plan.verify.PlanDefect;
+import dev.ranksum.plan.verify.PlanVerdict;
 import dev.ranksum.plan.verify.Verifier;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -62,14 +62,14 @@ public final class Plans {
   }
 
   static List<String> warnings(Plan plan) {
-    Verdict verdict = Verifier.verify(plan);
-    assertThat(verdict).isInstanceOf(Verdict.Proved.class);
-    return ((Verdict.Proved) verdict).warnings();
+    PlanVerdict verdict = Verifier.verify(plan);
+    assertThat(verdict).isInstanceOf(PlanVerdict.Proved.class);
+    return ((PlanVerdict.Proved) verdict).warnings();
   }
 
-  static Finding finding(Plan plan) {
-    Verdict verdict = Verifier.verify(plan);
-    assertThat(verdict).isInstanceOf(Verdict.Refuted.class);
-    return ((Verdict.Refuted) verdict).finding();
+  static PlanDefect finding(Plan plan) {
+    PlanVerdict verdict = Verifier.verify(plan);
+    assertThat(verdict).isInstanceOf(PlanVerdict.Refuted.class);
+    return ((PlanVerdict.Refuted) verdict).finding();
   }
 }

@@ -9,7 +9,7 @@ import dev.ranksum.plan.dsl.Chunks;
 import dev.ranksum.plan.dsl.Program;
 import dev.ranksum.plan.dsl.Protocol;
 import dev.ranksum.plan.format.PlanReader;
-import dev.ranksum.plan.verify.Verdict;
+import dev.ranksum.plan.verify.PlanVerdict;
 import dev.ranksum.plan.verify.Verifier;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -134,7 +134,7 @@ public final class RandomPlans {
 
   public static boolean isAccepted(String json) {
     try {
-      return Verifier.verify(PlanReader.parse(json)) instanceof Verdict.Proved;
+      return Verifier.verify(PlanReader.parse(json)) instanceof PlanVerdict.Proved;
     } catch (RanksumException _) {
       return false;
     }

@@ -7,8 +7,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.ranksum.plan.dsl.Program;
 import dev.ranksum.plan.dsl.Protocol;
 import dev.ranksum.plan.format.PlanReader;
-import dev.ranksum.plan.verify.Finding;
-import dev.ranksum.plan.verify.Finding.Kind;
+import dev.ranksum.plan.verify.PlanDefect;
+import dev.ranksum.plan.verify.PlanDefect.Kind;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -64,7 +64,7 @@ class VerifierTest {
 
   @Test
   void aSignalThatOvertakesItsData() {
-    Finding finding = edited("ring", plan -> Plans.ops(plan, 0, 0).remove(1));
+    PlanDefect finding = edited("ring", plan -> Plans.ops(plan, 0, 0).remove(1));
     expect(finding, Kind.RACE, "rank 0 block 0 step 0 (put) writes rank 1's scratch chunk 0");
     assertThat(finding.sites()).hasSize(2);
   }
@@ -130,7 +130,7 @@ class VerifierTest {
 
   @Test
   void aSliceThatNoBlockTakes() {
-    Finding finding =
+    PlanDefect finding =
         edited(
             "ring",
             plan -> op(plan, 0, 5).putObject("tbg_info").put("tb_id", 0).put("tbg_size", 2));
@@ -234,13 +234,13 @@ class VerifierTest {
     return (ObjectNode) Plans.ops(plan, rank, 0).get(step);
   }
 
-  private static Finding edited(String program, Consumer<ObjectNode> edit) {
+  private static PlanDefect edited(String program, Consumer<ObjectNode> edit) {
     ObjectNode plan = Plans.tree(Plans.builtIn(program, 2, 1));
     edit.accept(plan);
     return Plans.finding(PlanReader.parse(plan.toString()));
   }
 
-  private static void expect(Finding finding, Kind kind, String words) {
+  private static void expect(PlanDefect finding, Kind kind, String words) {
     assertThat(finding.kind()).as("%s", finding).isEqualTo(kind);
     assertThat(finding.explanation()).contains(words);
     assertThat(finding.sites()).isNotEmpty();

@@ -8,10 +8,10 @@ package dev.ranksum.collective.ll;
  * @param threads in a block; the packet algorithms take more once they have run out of blocks
  * @param chunkBytes the most that a team of {@code staged} sends to one peer in one step
  */
-public record Choice(Algorithm algorithm, int blocks, int threads, int chunkBytes) {
+public record Choice(LlAlgorithm algorithm, int blocks, int threads, int chunkBytes) {
   static final int MOST_THREADS = 1024;
 
-  static Choice of(Algorithm algorithm) {
+  static Choice of(LlAlgorithm algorithm) {
     return new Choice(algorithm, 0, 0, 0);
   }
 

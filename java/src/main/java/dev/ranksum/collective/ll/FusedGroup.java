@@ -24,8 +24,8 @@ final class FusedGroup {
   }
 
   private final Target target;
-  private final Call[] calls =
-      IntStream.range(0, MOST_CALLS).mapToObj(_ -> new Call()).toArray(Call[]::new);
+  private final LlCall[] calls =
+      IntStream.range(0, MOST_CALLS).mapToObj(_ -> new LlCall()).toArray(LlCall[]::new);
   private int count;
   private long spanBytes;
   private @Nullable Stream stream;
@@ -34,7 +34,7 @@ final class FusedGroup {
     this.target = target;
   }
 
-  boolean isSmall(Call call) {
+  boolean isSmall(LlCall call) {
     return call.bytes <= MOST_CALL_BYTES && padded(call) <= target.capacityBytes();
   }
 
@@ -46,7 +46,7 @@ final class FusedGroup {
   }
 
   /** Holds a small call, after launching those before it if it cannot run beside them. */
-  void add(Call call, Stream callStream) {
+  void add(LlCall call, Stream callStream) {
     if (!canJoin(call)) {
       flush();
     }
@@ -55,7 +55,7 @@ final class FusedGroup {
     stream = callStream;
   }
 
-  private boolean canJoin(Call call) {
+  private boolean canJoin(LlCall call) {
     if (count == MOST_CALLS
         || (count + 1) * Math.max(spanBytes, padded(call)) > target.capacityBytes()) {
       return false;
@@ -81,12 +81,12 @@ final class FusedGroup {
   }
 
   /** Whole warps, so that no warp serves two calls. */
-  private static long padded(Call call) {
+  private static long padded(LlCall call) {
     return Sizes.roundUp(call.bytes, 32 * Long.BYTES);
   }
 
   /** The first call, whose type and operation all share. */
-  Call first() {
+  LlCall first() {
     return calls[0];
   }
 

@@ -5,9 +5,9 @@ import dev.ranksum.device.Stream;
 
 /** Runs a fused group on one node, as one launch of a packet algorithm. */
 final class FusedPackets implements FusedGroup.Target {
-  private static final Choice TWO_SHOT = Choice.of(Algorithm.TWO_SHOT);
+  private static final Choice TWO_SHOT = Choice.of(LlAlgorithm.TWO_SHOT);
 
-  private final Chooser chooser;
+  private final AlgorithmChooser chooser;
   private final int ranks;
   private final KernelArguments arguments;
   private final KernelVariants oneShot;
@@ -15,7 +15,7 @@ final class FusedPackets implements FusedGroup.Target {
   private final PacketGrid grid;
   private final long capacityBytes;
 
-  FusedPackets(LlContext context, Chooser chooser) {
+  FusedPackets(LlContext context, AlgorithmChooser chooser) {
     this.chooser = chooser;
     ranks = context.localRanks();
     arguments = new KernelArguments(context, context.packetRegion(), FusedGroup.STRUCT_BYTES);
@@ -34,14 +34,14 @@ final class FusedPackets implements FusedGroup.Target {
   @Override
   public void launch(FusedGroup group, Stream stream) {
     group.writeTo(arguments, 0);
-    Call first = group.first();
+    LlCall first = group.first();
     Choice choice = chooser.choose(group.words() * Long.BYTES, first.type, false);
-    if (choice.algorithm() == Algorithm.ONE_SHOT) {
+    if (choice.algorithm() == LlAlgorithm.ONE_SHOT) {
       Kernel kernel = oneShot.pick(first.type, first.op, group.addressBits());
       grid.launch(kernel, arguments, group.words(), choice, stream);
     } else {
       Kernel kernel = twoShot.pick(first.type, first.op, group.addressBits());
-      Choice shape = choice.algorithm() == Algorithm.TWO_SHOT ? choice : TWO_SHOT;
+      Choice shape = choice.algorithm() == LlAlgorithm.TWO_SHOT ? choice : TWO_SHOT;
       grid.launch(kernel, arguments, Math.ceilDiv(group.words(), ranks), shape, stream);
     }
   }

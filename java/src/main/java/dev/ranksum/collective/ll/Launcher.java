@@ -5,7 +5,7 @@ import java.util.List;
 
 /** Queues the kernels of one algorithm. It allocates nothing. */
 interface Launcher {
-  void launch(Call call, Choice choice, Stream stream);
+  void launch(LlCall call, Choice choice, Stream stream);
 
   /** The message sizes at which it cuts the work differently. */
   List<Long> boundaries(Choice choice);

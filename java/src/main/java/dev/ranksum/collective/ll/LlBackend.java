@@ -35,7 +35,7 @@ public final class LlBackend implements Backend {
   @Override
   public List<String> algorithms(Ranks ranks) {
     int nodes = NodeGrid.of(ranks).nodes().size();
-    return Algorithm.available(nodes).stream().map(Algorithm::label).toList();
+    return LlAlgorithm.available(nodes).stream().map(LlAlgorithm::label).toList();
   }
 
   @Override
@@ -57,7 +57,7 @@ public final class LlBackend implements Backend {
       throw RanksumException.badInput("a flag has 3 to 32 bits, and an epoch is not negative");
     }
     String name = options.algorithm();
-    Algorithm forced = name == null ? null : Algorithm.parse(name, grid.nodes().size());
+    LlAlgorithm forced = name == null ? null : LlAlgorithm.parse(name, grid.nodes().size());
     Path file = options.tuning();
     TuningTable own = file == null ? null : TuningFile.read(file, device.info().kind());
     requireSameEverywhere(ranks, options.withTuning(null) + " " + own);

@@ -18,35 +18,35 @@ import org.jspecify.annotations.Nullable;
 /** Sends each call to the algorithm that the tuning table names. */
 public final class LlCommunicator implements Communicator {
   private final LlContext context;
-  private final Chooser chooser;
+  private final AlgorithmChooser chooser;
   private final CallOrder order;
   private final MappedBuffers mapped;
-  private final Map<Algorithm, Launcher> launchers = new EnumMap<>(Algorithm.class);
-  private final @Nullable Hierarchical hierarchical;
+  private final Map<LlAlgorithm, Launcher> launchers = new EnumMap<>(LlAlgorithm.class);
+  private final @Nullable HierarchicalLauncher hierarchical;
   private final FusedGroup held;
   private final boolean fuses;
-  private final Call call = new Call();
+  private final LlCall call = new LlCall();
   private @Nullable Choice trial;
   private int groupDepth;
   private boolean closed;
 
   /** Collective. */
-  LlCommunicator(LlContext context, TuningTable table, @Nullable Algorithm forced) {
+  LlCommunicator(LlContext context, TuningTable table, @Nullable LlAlgorithm forced) {
     this.context = context;
     mapped = new MappedBuffers(context);
     if (context.grid().nodes().size() == 1) {
       hierarchical = null;
-      chooser = new Chooser(table, context.localRanks(), forced);
-      launchers.put(Algorithm.ONE_SHOT, PacketLauncher.oneShot(context));
-      launchers.put(Algorithm.TWO_SHOT, PacketLauncher.twoShot(context));
-      launchers.put(Algorithm.STAGED, new Staged(context));
-      launchers.put(Algorithm.ZERO_COPY, new ZeroCopy(context, mapped));
+      chooser = new AlgorithmChooser(table, context.localRanks(), forced);
+      launchers.put(LlAlgorithm.ONE_SHOT, PacketLauncher.oneShot(context));
+      launchers.put(LlAlgorithm.TWO_SHOT, PacketLauncher.twoShot(context));
+      launchers.put(LlAlgorithm.STAGED, new StagedLauncher(context));
+      launchers.put(LlAlgorithm.ZERO_COPY, new ZeroCopyLauncher(context, mapped));
       held = new FusedGroup(new FusedPackets(context, chooser));
-      fuses = forced == null || forced == Algorithm.ONE_SHOT || forced == Algorithm.TWO_SHOT;
+      fuses = forced == null || forced == LlAlgorithm.ONE_SHOT || forced == LlAlgorithm.TWO_SHOT;
     } else {
-      hierarchical = new Hierarchical(context);
-      chooser = new Chooser(table, context.localRanks(), Algorithm.HIERARCHICAL);
-      launchers.put(Algorithm.HIERARCHICAL, hierarchical);
+      hierarchical = new HierarchicalLauncher(context);
+      chooser = new AlgorithmChooser(table, context.localRanks(), LlAlgorithm.HIERARCHICAL);
+      launchers.put(LlAlgorithm.HIERARCHICAL, hierarchical);
       held = new FusedGroup(hierarchical);
       fuses = true;
     }
@@ -136,7 +136,7 @@ public final class LlCommunicator implements Communicator {
 
   /** For tuning: the choices that could be the fastest for such a call, on one node. */
   public List<Choice> candidates(long bytes, boolean ofMapped) {
-    return Candidates.of(context.layout(), context.isOnHost(), bytes, ofMapped);
+    return TuningCandidates.of(context.layout(), context.isOnHost(), bytes, ofMapped);
   }
 
   /** For tuning: makes every call use this choice, or the table again if it is null. */

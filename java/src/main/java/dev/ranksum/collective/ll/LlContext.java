@@ -22,7 +22,7 @@ final class LlContext implements AutoCloseable {
   private static final long GPU_SCRATCH_BYTES = 58 * Sizes.MIB;
 
   private static final long HOST_SCRATCH_BYTES = 4 * Sizes.MIB;
-  private static final int GPU_TEAMS_PER_BLOCK = Choice.MOST_THREADS / Staged.TEAM_THREADS;
+  private static final int GPU_TEAMS_PER_BLOCK = Choice.MOST_THREADS / StagedLauncher.TEAM_THREADS;
 
   /** The arrays of counters, each with room for every team. */
   enum Counters {
@@ -49,7 +49,7 @@ final class LlContext implements AutoCloseable {
   private final BlockBudget budget;
   private final ScratchLayout layout;
   private final Buffer counters;
-  private final WaitSites sites;
+  private final WaitExplainer sites;
   private final WaitMonitor monitor;
   private final PeerMemory scratch;
 
@@ -70,7 +70,7 @@ final class LlContext implements AutoCloseable {
             budget.blocks(),
             gpu ? GPU_TEAMS_PER_BLOCK : 1);
     counters = startCounters(device, layout, options.firstEpoch());
-    sites = new WaitSites(ranks, grid);
+    sites = new WaitExplainer(ranks, grid);
     monitor =
         new WaitMonitor(
             new KernelModule(device, "ll2"),
@@ -142,7 +142,7 @@ final class LlContext implements AutoCloseable {
     return layout;
   }
 
-  WaitSites sites() {
+  WaitExplainer sites() {
     return sites;
   }
 

@@ -34,7 +34,7 @@ final class PacketLauncher implements Launcher {
   }
 
   @Override
-  public void launch(Call call, Choice choice, Stream stream) {
+  public void launch(LlCall call, Choice choice, Stream stream) {
     Kernel kernel = kernels.pick(call.type, call.op, call.addressBits());
     arguments.setReduction(call.type, call.op);
     for (long done = 0; done < call.bytes; done += pieceBytes) {

@@ -136,9 +136,9 @@ public final class TuningFile {
     boolean mapped =
         Choices.pick("kind of buffers", buffers, List.of(PLAIN, MAPPED), name -> name)
             .equals(MAPPED);
-    Algorithm algorithm = Algorithm.parse(row.path("algorithm").asText(), 1);
+    LlAlgorithm algorithm = LlAlgorithm.parse(row.path("algorithm").asText(), 1);
     require(
-        mapped || algorithm != Algorithm.ZERO_COPY,
+        mapped || algorithm != LlAlgorithm.ZERO_COPY,
         "zero-copy needs \"buffers\": \"" + MAPPED + "\"");
     int threads = (int) number(row, "threads", 0, Choice.MOST_THREADS, 0);
     require(

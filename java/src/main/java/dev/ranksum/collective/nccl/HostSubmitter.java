@@ -1,7 +1,7 @@
 package dev.ranksum.collective.nccl;
 
 import dev.ranksum.collective.CallOrder;
-import dev.ranksum.collective.nccl.Accepted.Call;
+import dev.ranksum.collective.nccl.AcceptedCalls.Arguments;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
@@ -22,12 +22,12 @@ import org.jspecify.annotations.Nullable;
 final class HostSubmitter implements Submitter {
   private static final long POLL_NANOS = 50_000;
 
-  private record Queued(Call call, Stream stream) {}
+  private record Queued(Arguments call, Stream stream) {}
 
   private final NcclHandle handle;
   private final Device device;
   private final CallOrder order;
-  private final Accepted accepted;
+  private final AcceptedCalls accepted;
   private final AtomicLong outstanding = new AtomicLong();
   private @Nullable List<Queued> group;
 
@@ -35,13 +35,13 @@ final class HostSubmitter implements Submitter {
     this.handle = handle;
     this.device = device;
     this.order = order;
-    accepted = new Accepted(ranks);
+    accepted = new AcceptedCalls(ranks);
   }
 
   @Override
   public void allReduce(
       long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
-    Call call = new Call(input, output, count, type, op);
+    Arguments call = new Arguments(input, output, count, type, op);
     if (group != null) {
       group.add(new Queued(call, stream));
     } else {
@@ -73,7 +73,7 @@ final class HostSubmitter implements Submitter {
     submit(queued.stream().map(Queued::call).toList(), stream, true);
   }
 
-  private void submit(List<Call> calls, Stream stream, boolean grouped) {
+  private void submit(List<Arguments> calls, Stream stream, boolean grouped) {
     Runnable work = grouped ? () -> handle.group(() -> run(calls)) : () -> run(calls);
     order.enter(stream);
     if (stream.isCapturing()) {
@@ -89,8 +89,8 @@ final class HostSubmitter implements Submitter {
     }
   }
 
-  private void run(List<Call> calls) {
-    for (Call call : calls) {
+  private void run(List<Arguments> calls) {
+    for (Arguments call : calls) {
       handle.allReduce(call.input(), call.output(), call.count(), call.type(), call.op(), 0);
     }
   }
@@ -125,7 +125,7 @@ final class HostSubmitter implements Submitter {
   }
 
   /** A captured call does not run yet, so one that may be refused is tried on spare memory. */
-  private void probe(Call call, boolean grouped) {
+  private void probe(Arguments call, boolean grouped) {
     if (grouped && !handle.library().has("ncclGroupEnd")) {
       handle.group(() -> {});
     }

@@ -7,7 +7,7 @@ import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Stream;
-import dev.ranksum.device.support.Owner;
+import dev.ranksum.device.support.ResourceOwner;
 import dev.ranksum.job.Ranks;
 import java.util.List;
 
@@ -100,7 +100,8 @@ final class NcclCommunicator implements Communicator {
   public void close() {
     if (!closed) {
       closed = true;
-      Owner.runAll(List.of(submitter::release, memory::close, handle::destroy, submitter::close));
+      ResourceOwner.runAll(
+          List.of(submitter::release, memory::close, handle::destroy, submitter::close));
     }
   }
 }

@@ -6,7 +6,7 @@ import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.support.Buffers;
-import dev.ranksum.device.support.Owner;
+import dev.ranksum.device.support.ResourceOwner;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -24,7 +24,7 @@ final class RegisteredMemory {
   private final NcclHandle handle;
   private final NcclLibrary library;
   private final Device device;
-  private final Owner owner = new Owner();
+  private final ResourceOwner owner = new ResourceOwner();
 
   RegisteredMemory(NcclHandle handle, Device device) {
     this.handle = handle;
@@ -48,7 +48,7 @@ final class RegisteredMemory {
     return Buffers.plain(
         memory.address(),
         bytes,
-        owner.lease(() -> Owner.runAll(List.of(deregister, memory::close))));
+        owner.lease(() -> ResourceOwner.runAll(List.of(deregister, memory::close))));
   }
 
   private Buffer allocateInLibrary(long bytes) {

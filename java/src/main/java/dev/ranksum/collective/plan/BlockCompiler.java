@@ -26,23 +26,23 @@ final class BlockCompiler {
 
   private final Plan plan;
   private final DataFlow flow;
-  private final Layout layout;
+  private final PlanMemoryLayout layout;
   private final int rank;
   private final IntToLongFunction memoryOf;
-  private final Rounds rounds;
+  private final PortRounds rounds;
   private final long pinned;
-  private final IdentityHashMap<Step, Rounds.Message> requests = new IdentityHashMap<>();
-  private final IdentityHashMap<Step, Rounds.Round> answers = new IdentityHashMap<>();
+  private final IdentityHashMap<Step, PortRounds.Message> requests = new IdentityHashMap<>();
+  private final IdentityHashMap<Step, PortRounds.Round> answers = new IdentityHashMap<>();
   private final Map<Integer, Integer> packetSenders = new HashMap<>();
   private List<Entry> entries = new ArrayList<>();
 
   BlockCompiler(
       Plan plan,
       DataFlow flow,
-      Layout layout,
+      PlanMemoryLayout layout,
       int rank,
       IntToLongFunction memoryOf,
-      Rounds rounds,
+      PortRounds rounds,
       long pinned) {
     this.plan = plan;
     this.flow = flow;
@@ -51,7 +51,7 @@ final class BlockCompiler {
     this.memoryOf = memoryOf;
     this.rounds = rounds;
     this.pinned = pinned;
-    for (Rounds.Round round : rounds.list()) {
+    for (PortRounds.Round round : rounds.list()) {
       if (round.answers()) {
         round.receives().forEach(answer -> answers.put(answer.step(), round));
       } else {
@@ -135,9 +135,9 @@ final class BlockCompiler {
    */
   private void compileCourier() {
     if (!rounds.list().isEmpty()) {
-      post(Rounds.START, 0);
+      post(PortRounds.START, 0);
     }
-    for (Rounds.Round round : rounds.list()) {
+    for (PortRounds.Round round : rounds.list()) {
       if (round.answers()) {
         round.sends().forEach(answer -> post(answer.mailbox(), 0));
       }
@@ -146,7 +146,7 @@ final class BlockCompiler {
           0,
           (round.receives().isEmpty() ? round.sends() : round.receives()).getFirst().step().site());
       sync();
-      for (Rounds.Message message : round.receives()) {
+      for (PortRounds.Message message : round.receives()) {
         if (message.step() instanceof Step.Transfer transfer) {
           move(
               transfer, List.of(buffer(message)), List.of(operand(transfer.to(), false, transfer)));
@@ -204,11 +204,11 @@ final class BlockCompiler {
     return packetSenders.getOrDefault(packets.index(), rank);
   }
 
-  private Entry buffer(Rounds.Message message) {
+  private Entry buffer(PortRounds.Message message) {
     return new Entry(Kind.MAILBOX, pinned + rounds.dataOffset(), message.firstChunk(), 0, null);
   }
 
-  private Rounds.Message request(Step step) {
+  private PortRounds.Message request(Step step) {
     return Objects.requireNonNull(requests.get(step));
   }
 
@@ -237,7 +237,7 @@ final class BlockCompiler {
     entries.add(new Entry(Kind.POST, pinned + mailbox, 0, thread, null));
   }
 
-  private void await(Rounds.Round round, int thread, Site site) {
+  private void await(PortRounds.Round round, int thread, Site site) {
     entries.add(
         new Entry(
             Kind.AWAIT, pinned + round.done(), 0, thread, new Awaited(site, PROXY, "the proxy")));

@@ -15,7 +15,7 @@ import dev.ranksum.job.Ranks;
 import dev.ranksum.job.Wire;
 import dev.ranksum.plan.Area;
 import dev.ranksum.plan.Plan;
-import dev.ranksum.plan.verify.Verdict;
+import dev.ranksum.plan.verify.PlanVerdict;
 import dev.ranksum.transport.PeerMemory;
 import dev.ranksum.transport.WaitMonitor;
 import java.lang.foreign.MemorySegment;
@@ -36,8 +36,8 @@ final class LoadedPlan implements AutoCloseable {
 
   private final Plan plan;
   private final Ranks ranks;
-  private final Grid grid;
-  private final Layout layout;
+  private final PlanGrid grid;
+  private final PlanMemoryLayout layout;
   private final PeerMemory memory;
   private final PinnedBuffer pinned;
   private final int planBlocks;
@@ -49,22 +49,26 @@ final class LoadedPlan implements AutoCloseable {
 
   /** Collective. */
   LoadedPlan(
-      Plan plan, Verdict.Proved proof, Ranks ranks, Device device, CommunicatorOptions options) {
+      Plan plan,
+      PlanVerdict.Proved proof,
+      Ranks ranks,
+      Device device,
+      CommunicatorOptions options) {
     this.plan = plan;
     this.ranks = ranks;
     boolean onHost = device.info().kind() == DeviceKind.HOST;
     boolean hasPorts = !proof.waves().isEmpty();
-    Rounds rounds = new Rounds(proof.waves(), ranks.rank());
+    PortRounds rounds = new PortRounds(proof.waves(), ranks.rank());
     long usual = onHost ? HOST_SCRATCH_BYTES : GPU_SCRATCH_BYTES;
     long scratchBytes = options.scratchBytes() == 0 ? usual : options.scratchBytes();
     // The grid depends on the program's length, and the program's addresses on the grid.
-    Layout trial = new Layout(plan, proof.flow(), 1, scratchBytes);
+    PlanMemoryLayout trial = new PlanMemoryLayout(plan, proof.flow(), 1, scratchBytes);
     int length =
         agreeOnLength(
             new BlockCompiler(plan, proof.flow(), trial, ranks.rank(), _ -> 0, rounds, 0)
                 .compile());
-    grid = Grid.fit(plan, BlockBudget.agree(ranks, device.info()), onHost, length, hasPorts);
-    layout = new Layout(plan, proof.flow(), grid.mostCopies(), scratchBytes);
+    grid = PlanGrid.fit(plan, BlockBudget.agree(ranks, device.info()), onHost, length, hasPorts);
+    layout = new PlanMemoryLayout(plan, proof.flow(), grid.mostCopies(), scratchBytes);
 
     memory = new PeerMemory(ranks, device, layout.totalBytes());
     pinned = device.allocatePinned(rounds.bytes(layout.mostChunkBytes()));
@@ -119,7 +123,7 @@ final class LoadedPlan implements AutoCloseable {
     return buffer;
   }
 
-  private @Nullable PortProxy startProxy(Rounds rounds, long firstEpoch) {
+  private @Nullable PortProxy startProxy(PortRounds rounds, long firstEpoch) {
     Wire wire = ranks.openWire();
     if (rounds.list().isEmpty()) {
       wire.close();
@@ -151,11 +155,11 @@ final class LoadedPlan implements AutoCloseable {
     return arguments;
   }
 
-  Grid grid() {
+  PlanGrid grid() {
     return grid;
   }
 
-  Layout layout() {
+  PlanMemoryLayout layout() {
     return layout;
   }
 

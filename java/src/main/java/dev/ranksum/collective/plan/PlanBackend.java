@@ -14,7 +14,7 @@ import dev.ranksum.plan.Plan;
 import dev.ranksum.plan.Step;
 import dev.ranksum.plan.format.PlanFile;
 import dev.ranksum.plan.format.PlanReader;
-import dev.ranksum.plan.verify.Verdict;
+import dev.ranksum.plan.verify.PlanVerdict;
 import dev.ranksum.plan.verify.Verifier;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -35,7 +35,7 @@ public final class PlanBackend implements Backend {
   private final String name;
   private final String path;
   private @Nullable PlanFile file;
-  private @Nullable Verdict verdict;
+  private @Nullable PlanVerdict verdict;
 
   public PlanBackend(String name, String path) {
     this.name = name;
@@ -69,7 +69,7 @@ public final class PlanBackend implements Backend {
     return file;
   }
 
-  private synchronized Verdict verdict() {
+  private synchronized PlanVerdict verdict() {
     if (verdict == null) {
       verdict = Verifier.verify(file().plan());
     }
@@ -88,10 +88,10 @@ public final class PlanBackend implements Backend {
     if (options.flagBits() < 3 || options.flagBits() > 32 || options.firstEpoch() < 0) {
       throw RanksumException.badInput("a flag has 3 to 32 bits, and an epoch is not negative");
     }
-    Verdict.Proved proof =
+    PlanVerdict.Proved proof =
         switch (verdict()) {
-          case Verdict.Proved proved -> proved;
-          case Verdict.Refuted refuted ->
+          case PlanVerdict.Proved proved -> proved;
+          case PlanVerdict.Refuted refuted ->
               throw RanksumException.wrong(path + " was not run: " + refuted.finding());
         };
     plan.steps().forEach(step -> requireReach(step, ranks.places()));

@@ -14,7 +14,7 @@ import dev.ranksum.device.Stream;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.plan.Area;
 import dev.ranksum.plan.Plan;
-import dev.ranksum.plan.verify.Verdict;
+import dev.ranksum.plan.verify.PlanVerdict;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +35,11 @@ final class PlanCommunicator implements Communicator {
 
   /** Collective. */
   PlanCommunicator(
-      Plan plan, Verdict.Proved proof, Ranks ranks, Device device, CommunicatorOptions options) {
+      Plan plan,
+      PlanVerdict.Proved proof,
+      Ranks ranks,
+      Device device,
+      CommunicatorOptions options) {
     this.plan = plan;
     this.ranks = ranks;
     this.device = device;
@@ -86,7 +90,8 @@ final class PlanCommunicator implements Communicator {
         launch(aligned, from, to, piece, pieceBytes, stream);
         stream.copy(output + done, to, piece);
       } else {
-        Kernel kernel = (input | output | piece) % Layout.UNIT == 0 ? aligned : anyReduction;
+        Kernel kernel =
+            (input | output | piece) % PlanMemoryLayout.UNIT == 0 ? aligned : anyReduction;
         launch(kernel, input + done, output + done, piece, piece, stream);
       }
     }
@@ -109,7 +114,7 @@ final class PlanCommunicator implements Communicator {
   /** The shape depends on {@code bytes} alone, so it is the same on every rank. */
   private void launch(
       Kernel kernel, long input, long output, long bytes, long validBytes, Stream stream) {
-    Grid grid = loaded.grid();
+    PlanGrid grid = loaded.grid();
     long wholeChunk = Math.ceilDiv(bytes, plan.chunks());
     long chunkBytes =
         Math.min(grid.chunkBytes(wholeChunk), loaded.layout().mostChunkBytes() / grid.mostCopies());
@@ -136,11 +141,15 @@ final class PlanCommunicator implements Communicator {
 
   @Override
   public List<Long> boundaries(ElementType type) {
-    long unitInEachChunk = (long) Layout.UNIT * plan.chunks();
+    long unitInEachChunk = (long) PlanMemoryLayout.UNIT * plan.chunks();
     long oneCopy = loaded.grid().leastChunkBytes() * plan.chunks();
     long pieceBytes = loaded.layout().pieceBytes();
     return LongStream.of(
-            Layout.UNIT, unitInEachChunk, oneCopy, oneCopy * loaded.grid().mostCopies(), pieceBytes)
+            PlanMemoryLayout.UNIT,
+            unitInEachChunk,
+            oneCopy,
+            oneCopy * loaded.grid().mostCopies(),
+            pieceBytes)
         .filter(bytes -> bytes <= pieceBytes)
         .distinct()
         .sorted()

@@ -3,7 +3,7 @@ package dev.ranksum.device.cuda;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Blas;
 import dev.ranksum.device.Stream;
-import dev.ranksum.device.support.Owner;
+import dev.ranksum.device.support.ResourceOwner;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import jcuda.Pointer;
@@ -23,9 +23,9 @@ final class CudaBlas implements Blas {
   private static final Pointer ZERO = scalar(0);
 
   private final cublasHandle handle = new cublasHandle();
-  private final Owner.Lease lease;
+  private final ResourceOwner.Lease lease;
 
-  CudaBlas(Owner owner) {
+  CudaBlas(ResourceOwner owner) {
     CublasLoader.load();
     check(JCublas2.cublasCreate(handle), "cublasCreate");
     lease = owner.lease(() -> check(JCublas2.cublasDestroy(handle), "cublasDestroy"));

@@ -13,7 +13,7 @@ import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.SharedBuffer;
 import dev.ranksum.device.Stream;
 import dev.ranksum.device.support.KernelChecks;
-import dev.ranksum.device.support.Owner;
+import dev.ranksum.device.support.ResourceOwner;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -21,8 +21,8 @@ import java.util.List;
 /** One rank's use of a GPU. */
 public final class CudaDevice implements Device {
   private final Gpu gpu;
-  private final Owner streams = new Owner();
-  private final Owner others = new Owner();
+  private final ResourceOwner streams = new ResourceOwner();
+  private final ResourceOwner others = new ResourceOwner();
   private final CudaMemory memory;
   private final BounceBuffers bounce;
 
@@ -125,6 +125,6 @@ public final class CudaDevice implements Device {
 
   @Override
   public void close() {
-    Owner.runAll(List.of(gpu::makeCurrent, streams::close, others::close));
+    ResourceOwner.runAll(List.of(gpu::makeCurrent, streams::close, others::close));
   }
 }

@@ -3,16 +3,16 @@ package dev.ranksum.device.cuda;
 import static dev.ranksum.device.cuda.CudaErrors.check;
 
 import dev.ranksum.device.Event;
-import dev.ranksum.device.support.Owner;
+import dev.ranksum.device.support.ResourceOwner;
 import jcuda.driver.CUevent;
 import jcuda.driver.JCudaDriver;
 
 /** A CUevent that keeps time. */
 final class CudaEvent implements Event {
   private final CUevent event = new CUevent();
-  private final Owner.Lease lease;
+  private final ResourceOwner.Lease lease;
 
-  CudaEvent(Owner owner) {
+  CudaEvent(ResourceOwner owner) {
     check(JCudaDriver.cuEventCreate(event, 0), "cuEventCreate");
     lease = owner.lease(() -> check(JCudaDriver.cuEventDestroy(event), "cuEventDestroy"));
   }

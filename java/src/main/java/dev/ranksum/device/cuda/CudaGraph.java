@@ -4,7 +4,7 @@ import static dev.ranksum.device.cuda.CudaErrors.check;
 
 import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
-import dev.ranksum.device.support.Owner;
+import dev.ranksum.device.support.ResourceOwner;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -22,13 +22,13 @@ final class CudaGraph implements Graph {
   private final CUgraph graph = new CUgraph();
   private final CUgraphExec executable = new CUgraphExec();
   private final CUevent lastReplay = new CUevent();
-  private final Owner.Lease lease;
+  private final ResourceOwner.Lease lease;
   private int nodeCount;
 
   /** The stream on which it last ran, which is where a host call's failure is reported. */
   private volatile CudaStream replayer;
 
-  CudaGraph(Owner owner, CudaStream capturer) {
+  CudaGraph(ResourceOwner owner, CudaStream capturer) {
     replayer = capturer;
     lease = owner.lease(this::destroy);
   }

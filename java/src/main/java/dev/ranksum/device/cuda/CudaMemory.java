@@ -11,8 +11,8 @@ import dev.ranksum.device.NativeFunction;
 import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.SharedBuffer;
 import dev.ranksum.device.support.Buffers;
-import dev.ranksum.device.support.Ledger;
-import dev.ranksum.device.support.Owner;
+import dev.ranksum.device.support.MemoryCounter;
+import dev.ranksum.device.support.ResourceOwner;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import jcuda.driver.CUdeviceptr;
@@ -29,10 +29,10 @@ final class CudaMemory {
   private static final NativeFunction FREE_HOST = CudaDriver.library().function("cuMemFreeHost");
 
   private final Gpu gpu;
-  private final Owner owner;
-  private final Ledger ledger = new Ledger();
+  private final ResourceOwner owner;
+  private final MemoryCounter ledger = new MemoryCounter();
 
-  CudaMemory(Gpu gpu, Owner owner) {
+  CudaMemory(Gpu gpu, ResourceOwner owner) {
     this.gpu = gpu;
     this.owner = owner;
   }

@@ -5,8 +5,8 @@ import static dev.ranksum.device.cuda.CudaErrors.check;
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
-import dev.ranksum.device.support.Owner;
 import dev.ranksum.device.support.PendingFailure;
+import dev.ranksum.device.support.ResourceOwner;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
 import jcuda.driver.CUstream;
@@ -23,14 +23,14 @@ final class CudaStream implements Stream {
   private final CUstream stream;
   private final long handle;
   private final boolean borrowed;
-  private final Owner graphs;
+  private final ResourceOwner graphs;
   private final BounceBuffers bounce;
   private final PendingFailure failure = new PendingFailure();
-  private final Owner.Lease lease;
+  private final ResourceOwner.Lease lease;
   private @Nullable CudaGraph recording;
   private boolean lent;
 
-  static CudaStream create(Owner streams, Owner graphs, BounceBuffers bounce) {
+  static CudaStream create(ResourceOwner streams, ResourceOwner graphs, BounceBuffers bounce) {
     CUstream stream = new CUstream();
     check(
         JCudaDriver.cuStreamCreate(stream, CUstream_flags.CU_STREAM_NON_BLOCKING),
@@ -38,12 +38,17 @@ final class CudaStream implements Stream {
     return new CudaStream(stream, false, streams, graphs, bounce);
   }
 
-  static CudaStream wrap(long handle, Owner streams, Owner graphs, BounceBuffers bounce) {
+  static CudaStream wrap(
+      long handle, ResourceOwner streams, ResourceOwner graphs, BounceBuffers bounce) {
     return new CudaStream(Handles.stream(handle), true, streams, graphs, bounce);
   }
 
   private CudaStream(
-      CUstream stream, boolean borrowed, Owner streams, Owner graphs, BounceBuffers bounce) {
+      CUstream stream,
+      boolean borrowed,
+      ResourceOwner streams,
+      ResourceOwner graphs,
+      BounceBuffers bounce) {
     this.stream = stream;
     this.borrowed = borrowed;
     this.graphs = graphs;

@@ -10,7 +10,7 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.NativeFunction;
 import dev.ranksum.device.support.Buffers;
-import dev.ranksum.device.support.Owner;
+import dev.ranksum.device.support.ResourceOwner;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -59,7 +59,7 @@ final class PeerHandles {
     }
   }
 
-  static Buffer open(Gpu gpu, byte[] handle, Owner owner) {
+  static Buffer open(Gpu gpu, byte[] handle, ResourceOwner owner) {
     if (handle.length != HANDLE_BYTES) {
       throw RanksumException.badInput("this is not a handle of a GPU's memory");
     }

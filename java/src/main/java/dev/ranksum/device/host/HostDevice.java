@@ -15,8 +15,8 @@ import dev.ranksum.device.SharedBuffer;
 import dev.ranksum.device.Stream;
 import dev.ranksum.device.support.Buffers;
 import dev.ranksum.device.support.KernelChecks;
-import dev.ranksum.device.support.Ledger;
-import dev.ranksum.device.support.Owner;
+import dev.ranksum.device.support.MemoryCounter;
+import dev.ranksum.device.support.ResourceOwner;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Set;
@@ -31,9 +31,9 @@ public final class HostDevice implements Device {
   /** Smaller requests are not worth reading /proc for. */
   private static final long CHECKED_BYTES = 16 * Sizes.MIB;
 
-  private final Owner streams = new Owner();
-  private final Owner memory = new Owner();
-  private final Ledger ledger = new Ledger();
+  private final ResourceOwner streams = new ResourceOwner();
+  private final ResourceOwner memory = new ResourceOwner();
+  private final MemoryCounter ledger = new MemoryCounter();
   private final Set<Worker> running = ConcurrentHashMap.newKeySet();
 
   public HostDevice() {}
@@ -162,6 +162,6 @@ public final class HostDevice implements Device {
 
   @Override
   public void close() {
-    Owner.runAll(List.of(streams::close, memory::close));
+    ResourceOwner.runAll(List.of(streams::close, memory::close));
   }
 }

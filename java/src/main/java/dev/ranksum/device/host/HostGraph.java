@@ -10,11 +10,11 @@ import java.util.function.Consumer;
 
 /** A recorded list of work. */
 final class HostGraph implements Graph {
-  private final List<Consumer<Grid>> nodes = new ArrayList<>();
+  private final List<Consumer<BlockThreads>> nodes = new ArrayList<>();
   private final Set<Consumer<Stream>> hooks = new LinkedHashSet<>();
   private boolean closed;
 
-  void addNode(Consumer<Grid> node) {
+  void addNode(Consumer<BlockThreads> node) {
     nodes.add(node);
   }
 

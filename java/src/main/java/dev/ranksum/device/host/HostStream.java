@@ -1,10 +1,11 @@
 package dev.ranksum.device.host;
 
+import dev.ranksum.data.Backoff;
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
-import dev.ranksum.device.support.Owner;
 import dev.ranksum.device.support.PendingFailure;
+import dev.ranksum.device.support.ResourceOwner;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -16,25 +17,25 @@ final class HostStream implements Stream {
 
   private final PendingFailure failure = new PendingFailure();
   private final Worker worker = new Worker("ranksum-stream", failure);
-  private final Grid grid = new Grid(failure);
-  private final Owner.Lease lease;
+  private final BlockThreads grid = new BlockThreads(failure);
+  private final ResourceOwner.Lease lease;
   private @Nullable HostGraph recording;
 
   /** The stream's worker is in {@code running} until the stream is closed. */
-  HostStream(Owner owner, Set<Worker> running) {
+  HostStream(ResourceOwner owner, Set<Worker> running) {
     running.add(worker);
     lease =
         owner.lease(
             () -> {
               worker.submit(grid::stop);
-              Backoff.await(worker.caughtUp());
+              Backoff.HOST_THREADS.await(worker.caughtUp());
               worker.stop();
               running.remove(worker);
               failure.rethrow();
             });
   }
 
-  void enqueue(Consumer<Grid> work) {
+  void enqueue(Consumer<BlockThreads> work) {
     if (lease.isClosed()) {
       throw new IllegalStateException("the stream is closed");
     }
@@ -92,7 +93,7 @@ final class HostStream implements Stream {
   public void waitFor(Event event) {
     refuseWhileCapturing();
     HostEvent.Mark mark = ((HostEvent) event).latest();
-    enqueue(_ -> Backoff.await(mark::isReached));
+    enqueue(_ -> Backoff.HOST_THREADS.await(mark::isReached));
   }
 
   @Override
@@ -106,7 +107,7 @@ final class HostStream implements Stream {
   @Override
   public void synchronize() {
     refuseWhileCapturing();
-    Backoff.await(worker.caughtUp());
+    Backoff.HOST_THREADS.await(worker.caughtUp());
     failure.rethrow();
   }
 

@@ -1,5 +1,6 @@
 package dev.ranksum.device.host;
 
+import dev.ranksum.data.Backoff;
 import dev.ranksum.device.support.PendingFailure;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -27,7 +28,7 @@ final class Worker {
 
   void submit(Runnable task) {
     if (backlog() >= MAX_QUEUED) {
-      Backoff.await(() -> backlog() < MAX_QUEUED / 2);
+      Backoff.HOST_THREADS.await(() -> backlog() < MAX_QUEUED / 2);
     }
     submitted.incrementAndGet();
     tasks.add(task);
@@ -64,7 +65,7 @@ final class Worker {
       if (task != null) {
         failure.attempt(task);
         finished.incrementAndGet();
-      } else if (!Backoff.awaitBriefly(wanted)) {
+      } else if (!Backoff.HOST_THREADS.awaitAwake(wanted)) {
         asleep = true;
         while (!wanted.getAsBoolean()) {
           LockSupport.park();

@@ -10,11 +10,12 @@ import java.lang.foreign.MemorySegment;
 public final class Buffers {
   private Buffers() {}
 
-  public static Buffer plain(long address, long bytes, Owner.Lease lease) {
+  public static Buffer plain(long address, long bytes, ResourceOwner.Lease lease) {
     return new Plain(address, bytes, lease);
   }
 
-  public static PinnedBuffer pinned(long address, MemorySegment segment, Owner.Lease lease) {
+  public static PinnedBuffer pinned(
+      long address, MemorySegment segment, ResourceOwner.Lease lease) {
     return new Pinned(address, segment, lease);
   }
 
@@ -49,14 +50,14 @@ public final class Buffers {
     }
   }
 
-  private record Plain(long address, long bytes, Owner.Lease lease) implements Buffer {
+  private record Plain(long address, long bytes, ResourceOwner.Lease lease) implements Buffer {
     @Override
     public void close() {
       lease.close();
     }
   }
 
-  private record Pinned(long address, MemorySegment segment, Owner.Lease lease)
+  private record Pinned(long address, MemorySegment segment, ResourceOwner.Lease lease)
       implements PinnedBuffer {
     @Override
     public long bytes() {

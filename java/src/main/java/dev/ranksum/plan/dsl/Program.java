@@ -5,8 +5,8 @@ import dev.ranksum.plan.Area;
 import dev.ranksum.plan.Operand;
 import dev.ranksum.plan.Plan;
 import dev.ranksum.plan.format.PlanReader;
-import dev.ranksum.plan.verify.Finding;
-import dev.ranksum.plan.verify.Verdict;
+import dev.ranksum.plan.verify.PlanDefect;
+import dev.ranksum.plan.verify.PlanVerdict;
 import dev.ranksum.plan.verify.Verifier;
 import java.util.List;
 import java.util.function.Consumer;
@@ -110,8 +110,8 @@ public final class Program {
     List<OrderedRank> ranks = ordered();
     String json = PlanWriter.write(draft, ranks);
     switch (Verifier.verify(PlanReader.parse(json))) {
-      case Verdict.Proved proved -> proved.warnings().forEach(onWarning);
-      case Verdict.Refuted refuted ->
+      case PlanVerdict.Proved proved -> proved.warnings().forEach(onWarning);
+      case PlanVerdict.Refuted refuted ->
           throw RanksumException.wrong(atItsLines(refuted.finding(), ranks));
     }
     return json;
@@ -126,7 +126,7 @@ public final class Program {
     return draft.traces.stream().map(OrderedRank::of).toList();
   }
 
-  private String atItsLines(Finding finding, List<OrderedRank> ranks) {
+  private String atItsLines(PlanDefect finding, List<OrderedRank> ranks) {
     String place = draft.name;
     StringBuilder origins = new StringBuilder();
     for (var site : finding.sites()) {

@@ -24,25 +24,25 @@ final class NewRankReader extends RankReader {
   private final Map<Channel.Kind, List<Channel>> blockChannels = new EnumMap<>(Channel.Kind.class);
   private final Map<Channel.Kind, List<Remote>> blockBuffers = new EnumMap<>(Channel.Kind.class);
 
-  NewRankReader(Outline outline, int rank, Json gpu) {
+  NewRankReader(Outline outline, int rank, LocatedJson gpu) {
     super(outline, rank, gpu);
   }
 
   @Override
   List<Integer> readRankTables() {
-    for (Json entry : gpu.get("channels").itemsIfAny()) {
+    for (LocatedJson entry : gpu.get("channels").itemsIfAny()) {
       Channel.Kind kind = kind(entry.get("channel_type"));
-      for (Json peer : entry.get("connected_to").items()) {
+      for (LocatedJson peer : entry.get("connected_to").items()) {
         table(rankChannels, kind).add(nextChannel(kind, peer));
       }
     }
-    for (Json entry : gpu.get("remote_buffers").itemsIfAny()) {
+    for (LocatedJson entry : gpu.get("remote_buffers").itemsIfAny()) {
       List<Channel.Kind> access =
           entry.get("access_channel_types").items().stream().map(RankReader::kind).toList();
       rankBuffers.add(new Remote(peer(entry.get("rank")), Outline.area(entry.get("type")), access));
     }
     List<Integer> firstValues = new ArrayList<>();
-    for (Json entry : gpu.get("semaphores").itemsIfAny()) {
+    for (LocatedJson entry : gpu.get("semaphores").itemsIfAny()) {
       semaphores.add(new Channel(Channel.Kind.SEMAPHORE, rank, rank, semaphores.size()));
       firstValues.add(entry.get("init_value").integer(0, 1 << 20));
     }
@@ -50,22 +50,22 @@ final class NewRankReader extends RankReader {
   }
 
   @Override
-  void readBlockTables(Json block) {
+  void readBlockTables(LocatedJson block) {
     blockChannels.clear();
     blockBuffers.clear();
-    for (Json entry : block.get("channels").itemsIfAny()) {
+    for (LocatedJson entry : block.get("channels").itemsIfAny()) {
       Channel.Kind kind = kind(entry.get("channel_type"));
-      for (Json id : entry.get("channel_ids").items()) {
+      for (LocatedJson id : entry.get("channel_ids").items()) {
         table(blockChannels, kind)
             .add(id.pick(table(rankChannels, kind), "such channels in the rank"));
       }
       outline.limit(
           block, table(blockChannels, kind).size(), 16, "channels of one type in a block");
     }
-    for (Json entry : block.get("remote_buffer_refs").itemsIfAny()) {
-      Json type = entry.get("access_channel_type");
+    for (LocatedJson entry : block.get("remote_buffer_refs").itemsIfAny()) {
+      LocatedJson type = entry.get("access_channel_type");
       Channel.Kind kind = kind(type);
-      for (Json id : entry.get("remote_buffer_ids").items()) {
+      for (LocatedJson id : entry.get("remote_buffer_ids").items()) {
         Remote buffer = id.pick(rankBuffers, "remote buffers in the rank");
         if (!buffer.access().contains(kind)) {
           throw id.refuse("this buffer's access_channel_types lacks " + type.shown());
@@ -82,7 +82,7 @@ final class NewRankReader extends RankReader {
   }
 
   @Override
-  List<Step> readOperation(Json op, Site site) {
+  List<Step> readOperation(LocatedJson op, Site site) {
     if (List.of("flush", "pws", "pwsf").contains(site.code())) {
       requireKind(op.get("channel_type"), Channel.Kind.PORT, site);
     }
@@ -111,7 +111,7 @@ final class NewRankReader extends RankReader {
     return steps;
   }
 
-  private void warnIfMisplaced(Json op, Operand operand) {
+  private void warnIfMisplaced(LocatedJson op, Operand operand) {
     if (operand.rank() == rank || operand.packets()) {
       return;
     }
@@ -125,17 +125,17 @@ final class NewRankReader extends RankReader {
     }
   }
 
-  private Step pipeline(Json op, Site site) {
+  private Step pipeline(LocatedJson op, Site site) {
     if (site.inner() >= 0) {
       throw op.refuse("pipelines cannot nest");
     }
-    Json unit = op.get("iter_context").get("unit_size");
+    LocatedJson unit = op.get("iter_context").get("unit_size");
     int alignment = outline.settings().alignment();
     if (unit.integer(1, MANY) % alignment != 0) {
       throw unit.refuse("must be a multiple of buffer_alignment, which is " + alignment);
     }
     List<Step> body = new ArrayList<>();
-    List<Json> ops = op.get("ops").items();
+    List<LocatedJson> ops = op.get("ops").items();
     for (int i = 0; i < ops.size(); i++) {
       refuseNvls(ops.get(i));
       String name = ops.get(i).get("name").text();
@@ -145,7 +145,7 @@ final class NewRankReader extends RankReader {
     return new Step.Pipeline(site, unit.integer(1, MANY), chunks, body);
   }
 
-  private Step copy(Json op, Site site) {
+  private Step copy(LocatedJson op, Site site) {
     Operand from = local(op.get("src_buff").items(1, 1).getFirst());
     Operand to = local(op.get("dst_buff").items(1, 1).getFirst());
     return new Step.Move(
@@ -156,8 +156,8 @@ final class NewRankReader extends RankReader {
         slice(op));
   }
 
-  private Step reduction(Json op, Site site) {
-    Json operation = op.get("reduce_op");
+  private Step reduction(LocatedJson op, Site site) {
+    LocatedJson operation = op.get("reduce_op");
     if (operation.isPresent() && !operation.text().equals("sum")) {
       throw operation.refuse(
           operation.shown() + " is not supported: MSCCL++ would sum all the same");
@@ -167,13 +167,13 @@ final class NewRankReader extends RankReader {
     int locals = code.startsWith("rec") ? 2 : 1;
     boolean sends = code.endsWith("s") || code.endsWith("spkt");
     List<Operand> sources = new ArrayList<>();
-    for (Json source : op.get("src_buff").someItems()) {
+    for (LocatedJson source : op.get("src_buff").someItems()) {
       boolean first = sources.isEmpty();
       Operand operand = first || !code.startsWith("rre") ? local(source) : mapped(op, site, source);
       sources.add(operand.asPackets(packets && !first));
     }
     List<Operand> destinations = new ArrayList<>();
-    for (Json destination : op.get("dst_buff").items(locals, sends ? MANY : locals)) {
+    for (LocatedJson destination : op.get("dst_buff").items(locals, sends ? MANY : locals)) {
       Operand operand =
           destinations.size() < locals ? local(destination) : mapped(op, site, destination);
       destinations.add(operand.asPackets(packets && !destinations.isEmpty()));
@@ -181,9 +181,9 @@ final class NewRankReader extends RankReader {
     return new Step.Move(site, sources, destinations, commonSize(op), slice(op));
   }
 
-  private List<Step> gets(Json op, Site site) {
-    List<Json> sources = operands(op, "src_buff");
-    List<Json> destinations = op.get("dst_buff").items(sources.size(), sources.size());
+  private List<Step> gets(LocatedJson op, Site site) {
+    List<LocatedJson> sources = operands(op, "src_buff");
+    List<LocatedJson> destinations = op.get("dst_buff").items(sources.size(), sources.size());
     List<Step> steps = new ArrayList<>();
     for (int k = 0; k < sources.size(); k++) {
       int size = sameSize(List.of(sources.get(k), destinations.get(k)));
@@ -199,13 +199,13 @@ final class NewRankReader extends RankReader {
     return steps;
   }
 
-  private List<Step> puts(Json op, Site site) {
-    List<Json> destinations = operands(op, "dst_buff");
+  private List<Step> puts(LocatedJson op, Site site) {
+    List<LocatedJson> destinations = operands(op, "dst_buff");
     boolean packets = site.code().endsWith("pkt");
     boolean forwards = site.code().equals("rppkt");
     boolean port = kind(op.get("channel_type")) == Channel.Kind.PORT;
     // MSCCL++'s DSL may repeat the source of a forward; its executor reads only the first.
-    List<Json> sources =
+    List<LocatedJson> sources =
         op.get("src_buff").items(forwards ? 1 : destinations.size(), destinations.size());
     List<Step> steps = new ArrayList<>();
     if (forwards) {
@@ -218,7 +218,7 @@ final class NewRankReader extends RankReader {
     }
     List<Channel> channels = port ? channels(op) : List.of();
     for (int k = 0; k < destinations.size(); k++) {
-      Json source = sources.get(forwards ? 0 : k);
+      LocatedJson source = sources.get(forwards ? 0 : k);
       int size = sameSize(List.of(source, destinations.get(k)));
       Operand to = remote(op, destinations.get(k)).asPackets(packets);
       if (!port) {
@@ -237,52 +237,52 @@ final class NewRankReader extends RankReader {
     return steps;
   }
 
-  private List<Channel> channels(Json op) {
+  private List<Channel> channels(LocatedJson op) {
     List<Channel> known = table(blockChannels, kind(op.get("channel_type")));
-    List<Json> ids = op.get("channel_ids").items();
+    List<LocatedJson> ids = op.get("channel_ids").items();
     outline.limit(op, ids.size(), 8, "channels in an operation");
     return ids.stream().map(id -> id.pick(known, "such channels in the block")).toList();
   }
 
-  private List<Channel> semaphores(Json op) {
-    List<Json> ids = op.get("semaphore_ids").items();
+  private List<Channel> semaphores(LocatedJson op) {
+    List<LocatedJson> ids = op.get("semaphore_ids").items();
     outline.limit(op, ids.size(), 16, "semaphores in an operation");
     return ids.stream().map(id -> id.pick(semaphores, "semaphores in the rank")).toList();
   }
 
-  private List<Json> operands(Json op, String key) {
-    List<Json> operands = op.get(key).someItems();
+  private List<LocatedJson> operands(LocatedJson op, String key) {
+    List<LocatedJson> operands = op.get(key).someItems();
     outline.limit(op, operands.size(), 10, "sources or destinations in an operation");
     return operands;
   }
 
-  private Operand local(Json operand) {
+  private Operand local(LocatedJson operand) {
     if (operand.get("buffer_id").isPresent()) {
       throw operand.refuse("must be a local operand, with a type and no buffer_id");
     }
     return outline.operand(rank, Outline.area(operand.get("type")), operand.get("index"));
   }
 
-  private Operand mapped(Json op, Site site, Json operand) {
+  private Operand mapped(LocatedJson op, Site site, LocatedJson operand) {
     requireKind(op.get("channel_type"), Channel.Kind.MEMORY, site);
     return remote(op, operand);
   }
 
-  private Operand remote(Json op, Json operand) {
+  private Operand remote(LocatedJson op, LocatedJson operand) {
     List<Remote> known = table(blockBuffers, kind(op.get("channel_type")));
     Remote buffer = operand.get("buffer_id").pick(known, "such remote buffers in the block");
     return outline.operand(buffer.rank(), buffer.area(), operand.get("index"));
   }
 
-  private int commonSize(Json op) {
-    List<Json> all = new ArrayList<>(operands(op, "src_buff"));
+  private int commonSize(LocatedJson op) {
+    List<LocatedJson> all = new ArrayList<>(operands(op, "src_buff"));
     all.addAll(operands(op, "dst_buff"));
     return sameSize(all);
   }
 
-  private static int sameSize(List<Json> operands) {
+  private static int sameSize(List<LocatedJson> operands) {
     int size = operands.getFirst().get("size").integer(1, Plan.MAX_CHUNKS);
-    for (Json operand : operands) {
+    for (LocatedJson operand : operands) {
       if (operand.get("size").integer(1, Plan.MAX_CHUNKS) != size) {
         throw operand.get("size").refuse("differs from the source's size, which is " + size);
       }
@@ -290,8 +290,8 @@ final class NewRankReader extends RankReader {
     return size;
   }
 
-  private static Slice slice(Json op) {
-    Json group = op.get("tbg_info");
+  private static Slice slice(LocatedJson op) {
+    LocatedJson group = op.get("tbg_info");
     if (!group.isPresent()) {
       return Slice.WHOLE;
     }

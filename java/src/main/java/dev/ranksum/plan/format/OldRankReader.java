@@ -18,12 +18,12 @@ final class OldRankReader extends RankReader {
   private record Key(Area local, Area remote, Channel.Kind kind) {}
 
   /** An entry of {@code i_cids} or {@code o_cids}. */
-  private record Link(Key key, Channel channel, Json offset) {}
+  private record Link(Key key, Channel channel, LocatedJson offset) {}
 
   private final Map<Key, List<Channel>> rankChannels = new HashMap<>();
   private final Map<Key, List<Channel>> blockChannels = new HashMap<>();
 
-  OldRankReader(Outline outline, int rank, Json gpu) {
+  OldRankReader(Outline outline, int rank, LocatedJson gpu) {
     super(outline, rank, gpu);
   }
 
@@ -32,9 +32,9 @@ final class OldRankReader extends RankReader {
     if (gpu.get("chunkGroups").isPresent()) {
       int _ = gpu.get("chunkGroups").integer(1, outline.chunks());
     }
-    for (Json entry : gpu.get("channels").itemsIfAny()) {
+    for (LocatedJson entry : gpu.get("channels").itemsIfAny()) {
       Key key = key(entry.get("srcbuff"), entry.get("dstbuff"), entry.get("type"));
-      for (Json peer : entry.get("connectedTo").items()) {
+      for (LocatedJson peer : entry.get("connectedTo").items()) {
         rankChannels
             .computeIfAbsent(key, _ -> new ArrayList<>())
             .add(nextChannel(key.kind(), peer));
@@ -44,13 +44,13 @@ final class OldRankReader extends RankReader {
   }
 
   @Override
-  void readBlockTables(Json block) {
+  void readBlockTables(LocatedJson block) {
     blockChannels.clear();
     Map<Channel.Kind, Integer> counts = new EnumMap<>(Channel.Kind.class);
-    for (Json entry : block.get("channels").itemsIfAny()) {
+    for (LocatedJson entry : block.get("channels").itemsIfAny()) {
       Key key = key(entry.get("src"), entry.get("dst"), entry.get("ctype"));
       List<Channel> known = rankChannels.getOrDefault(key, List.of());
-      for (Json id : entry.get("cids").items()) {
+      for (LocatedJson id : entry.get("cids").items()) {
         blockChannels
             .computeIfAbsent(key, _ -> new ArrayList<>())
             .add(id.pick(known, "such channels in the rank"));
@@ -60,13 +60,13 @@ final class OldRankReader extends RankReader {
     counts.values().forEach(n -> outline.limit(block, n, 16, "channels of one type in a block"));
   }
 
-  private static Key key(Json local, Json remote, Json type) {
+  private static Key key(LocatedJson local, LocatedJson remote, LocatedJson type) {
     Channel.Kind kind = kind(type);
     return new Key(Outline.area(local), Outline.area(remote), kind);
   }
 
   @Override
-  List<Step> readOperation(Json op, Site site) {
+  List<Step> readOperation(LocatedJson op, Site site) {
     if (List.of("flush", "pws", "pwsf").contains(site.code())) {
       requireKind(op.get("ctype"), Channel.Kind.PORT, site);
     } else if (List.of("get", "rs", "rrc", "rrcs", "rspkt").contains(site.code())) {
@@ -85,7 +85,7 @@ final class OldRankReader extends RankReader {
     };
   }
 
-  private Step move(Json op, Site site) {
+  private Step move(LocatedJson op, Site site) {
     String code = site.code();
     boolean packets = code.endsWith("pkt");
     List<Operand> sources = new ArrayList<>();
@@ -95,7 +95,7 @@ final class OldRankReader extends RankReader {
     if (code.startsWith("rrc")) {
       links(op, "i").forEach(link -> sources.add(remote(link)));
     } else if (code.startsWith("r")) {
-      for (Json source : op.get("srcs").itemsIfAny()) {
+      for (LocatedJson source : op.get("srcs").itemsIfAny()) {
         sources.add(local(source.get("buff"), source.get("off")).asPackets(packets));
         if (sources.getLast().area() != sources.get(1).area()) {
           throw source.get("buff").refuse("differs from the first entry's; srcs lie in one buffer");
@@ -111,9 +111,9 @@ final class OldRankReader extends RankReader {
     return new Step.Move(site, sources, destinations, size(op), Slice.WHOLE);
   }
 
-  private List<Step> puts(Json op, Site site) {
+  private List<Step> puts(LocatedJson op, Site site) {
     List<Link> links = links(op, "o");
-    List<Json> sources = op.get("srcs").items(links.size(), links.size());
+    List<LocatedJson> sources = op.get("srcs").items(links.size(), links.size());
     boolean packets = site.code().endsWith("pkt");
     boolean forwards = site.code().equals("rppkt");
     List<Step> steps = new ArrayList<>();
@@ -139,9 +139,9 @@ final class OldRankReader extends RankReader {
     return steps;
   }
 
-  private List<Step> gets(Json op, Site site) {
+  private List<Step> gets(LocatedJson op, Site site) {
     List<Link> links = links(op, "i");
-    List<Json> destinations = op.get("dsts").items(links.size(), links.size());
+    List<LocatedJson> destinations = op.get("dsts").items(links.size(), links.size());
     List<Step> steps = new ArrayList<>();
     for (int k = 0; k < links.size(); k++) {
       Link link = links.get(k);
@@ -151,13 +151,13 @@ final class OldRankReader extends RankReader {
     return steps;
   }
 
-  private List<Link> links(Json op, String side) {
-    List<Json> entries = op.get(side + "_cids").itemsIfAny();
+  private List<Link> links(LocatedJson op, String side) {
+    List<LocatedJson> entries = op.get(side + "_cids").itemsIfAny();
     if (entries.isEmpty()) {
       return List.of();
     }
     outline.limit(op, entries.size(), 8, "channels in an operation");
-    Json buffers = op.get(side + "_buff");
+    LocatedJson buffers = op.get(side + "_buff");
     Key key = key(buffers.get("src"), buffers.get("dst"), op.get("ctype"));
     List<Channel> known = blockChannels.getOrDefault(key, List.of());
     return entries.stream()
@@ -170,7 +170,7 @@ final class OldRankReader extends RankReader {
         .toList();
   }
 
-  private Operand local(Json buffer, Json offset) {
+  private Operand local(LocatedJson buffer, LocatedJson offset) {
     return outline.operand(rank, Outline.area(buffer), offset);
   }
 
@@ -178,7 +178,7 @@ final class OldRankReader extends RankReader {
     return outline.operand(link.channel().to(), link.key().remote(), link.offset());
   }
 
-  private static int size(Json op) {
+  private static int size(LocatedJson op) {
     return op.get("cnt").integer(1, Plan.MAX_CHUNKS);
   }
 }

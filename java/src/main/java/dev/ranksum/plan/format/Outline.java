@@ -14,17 +14,17 @@ final class Outline {
   private final int[] scratchChunks;
   private final Map<String, String> warnings = new LinkedHashMap<>();
 
-  Outline(Plan.Settings settings, List<Json> gpus, boolean old) {
+  Outline(Plan.Settings settings, List<LocatedJson> gpus, boolean old) {
     this.settings = settings;
     String inputKey = old ? "inputChunks" : "input_chunks";
     chunks = gpus.getFirst().get(inputKey).integer(1, Plan.MAX_CHUNKS);
     scratchChunks = new int[gpus.size()];
     for (int rank = 0; rank < gpus.size(); rank++) {
-      Json gpu = gpus.get(rank);
+      LocatedJson gpu = gpus.get(rank);
       requireId(gpu, rank);
       requireWholeMessage(gpu.get(inputKey), false);
       requireWholeMessage(gpu.get(old ? "outputChunks" : "output_chunks"), settings.inPlace());
-      Json scratch = gpu.get(old ? "scratchChunks" : "scratch_chunks");
+      LocatedJson scratch = gpu.get(old ? "scratchChunks" : "scratch_chunks");
       scratchChunks[rank] = scratch.integer(0, Plan.MAX_CHUNKS);
       if (scratchChunks[rank] != scratchChunks[0]
           && settings.alternation() != Plan.Alternation.NOTHING
@@ -34,15 +34,15 @@ final class Outline {
     }
   }
 
-  static void requireId(Json entry, int position) {
-    Json id = entry.get("id");
+  static void requireId(LocatedJson entry, int position) {
+    LocatedJson id = entry.get("id");
     if (id.integer(0, Integer.MAX_VALUE) != position) {
       throw id.refuse(
           "is " + id.shown() + ", but ids must count up from 0, so this one is " + position);
     }
   }
 
-  private void requireWholeMessage(Json count, boolean mayBeZero) {
+  private void requireWholeMessage(LocatedJson count, boolean mayBeZero) {
     int found = count.integer(0, Plan.MAX_CHUNKS);
     if (found != chunks && !(found == 0 && mayBeZero)) {
       throw count.refuse(
@@ -70,7 +70,7 @@ final class Outline {
     return scratchChunks[rank];
   }
 
-  static Area area(Json letter) {
+  static Area area(LocatedJson letter) {
     return switch (letter.oneOf("i", "o", "s")) {
       case "i" -> Area.INPUT;
       case "o" -> Area.OUTPUT;
@@ -78,7 +78,7 @@ final class Outline {
     };
   }
 
-  Operand operand(int rank, Area area, Json index) {
+  Operand operand(int rank, Area area, LocatedJson index) {
     int length = area == Area.SCRATCH ? scratchChunks[rank] : chunks;
     int first = index.index(length, "chunks in rank " + rank + "'s " + area.label());
     return new Operand(
@@ -86,7 +86,7 @@ final class Outline {
   }
 
   /** Warns once for each limit of MSCCL++'s executor. */
-  void limit(Json where, int count, int most, String things) {
+  void limit(LocatedJson where, int count, int most, String things) {
     if (count > most && !warnings.containsKey(things)) {
       warnings.put(
           things,
@@ -94,7 +94,7 @@ final class Outline {
     }
   }
 
-  void warn(Json where, String text) {
+  void warn(LocatedJson where, String text) {
     warnings.computeIfAbsent(text, _ -> where.path() + ": " + text);
   }
 

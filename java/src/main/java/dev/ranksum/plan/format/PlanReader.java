@@ -10,6 +10,7 @@ import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.io.JsonEOFException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.ranksum.data.JsonInput;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.plan.Plan;
@@ -41,10 +42,6 @@ public final class PlanReader {
   private static final String LIMITS =
       "A plan may have %s, %d JSON tokens and %d levels of nesting"
           .formatted(Sizes.format(MAX_BYTES), MAX_TOKENS, MAX_DEPTH);
-
-  /** Where Jackson's messages turn from the cause to its own workings. */
-  private static final String PARSER_DETAIL =
-      " \\((for|start|from|not recognized) |: (was expecting|enable )";
 
   private static final ObjectMapper MAPPER =
       new ObjectMapper(
@@ -107,7 +104,7 @@ public final class PlanReader {
         if (parser.nextToken() != null) {
           throw RanksumException.badInput("$: not JSON: more text follows the first value");
         }
-        return plan(new Json(root));
+        return plan(new LocatedJson(root));
       } catch (JsonProcessingException e) {
         throw new RanksumException(RanksumException.Kind.BAD_INPUT, malformed(parser, e), e);
       }
@@ -117,36 +114,35 @@ public final class PlanReader {
   private static String malformed(JsonParser parser, JsonProcessingException e) {
     String pointer = parser.getParsingContext().pathAsPointer().toString();
     String path = "$" + pointer.replaceAll("/(\\d+)", "[$1]").replace('/', '.');
-    String reason = e.getOriginalMessage().split(PARSER_DETAIL, 2)[0];
     String cause;
     if (e instanceof StreamConstraintsException) {
       cause = "past a limit. " + LIMITS;
-    } else if (e instanceof JsonEOFException || reason.contains("end-of-input")) {
+    } else if (e instanceof JsonEOFException || e.getOriginalMessage().contains("end-of-input")) {
       cause = "the file ends too soon; it may have been cut short";
     } else {
-      cause = "not JSON: " + reason;
+      cause = "not JSON: " + JsonInput.why(e);
     }
     JsonLocation at = parser.currentLocation();
     return "%s (line %d, column %d): %s".formatted(path, at.getLineNr(), at.getColumnNr(), cause);
   }
 
-  private static Plan plan(Json root) {
-    Json format = root.get(FORMAT_KEY);
+  private static Plan plan(LocatedJson root) {
+    LocatedJson format = root.get(FORMAT_KEY);
     if (format.isPresent() && format.integer(1, Integer.MAX_VALUE) > FORMAT) {
       throw format.refuse(
           "format " + format.shown() + " is newer than this ranksum, which reads " + FORMAT);
     }
-    Json collective = root.get("collective");
+    LocatedJson collective = root.get("collective");
     if (!collective.text().equals("allreduce")) {
       throw collective.refuse(collective.shown() + " is not supported; only allreduce is");
     }
-    List<Json> gpus = root.get("gpus").items(1, Plan.MAX_RANKS);
+    List<LocatedJson> gpus = root.get("gpus").items(1, Plan.MAX_RANKS);
     boolean old =
         gpus.getFirst().get("inputChunks").isPresent()
             && !gpus.getFirst().get("input_chunks").isPresent();
     Outline outline = new Outline(settings(root, old), gpus, old);
     List<Plan.Rank> ranks = new ArrayList<>();
-    for (Json gpu : gpus) {
+    for (LocatedJson gpu : gpus) {
       RankReader reader =
           old
               ? new OldRankReader(outline, ranks.size(), gpu)
@@ -156,7 +152,7 @@ public final class PlanReader {
     return new Plan(outline.settings(), outline.chunks(), List.copyOf(ranks), outline.warnings());
   }
 
-  private static Plan.Settings settings(Json root, boolean old) {
+  private static Plan.Settings settings(LocatedJson root, boolean old) {
     boolean lowLatency = root.get("protocol").oneOf("LL", "Simple").equals("LL");
     boolean twoHalves = root.get("use_double_scratch_buffer").flagIfAny();
     Plan.Alternation ifAny = old ? Plan.Alternation.PACKETS : Plan.Alternation.EVERYTHING;
@@ -164,7 +160,7 @@ public final class PlanReader {
     if (root.get("num_threads_per_block").isPresent()) {
       int _ = root.get("num_threads_per_block").integer(1, 1024);
     }
-    Json alignment = root.get("buffer_alignment");
+    LocatedJson alignment = root.get("buffer_alignment");
     long least = root.get("min_message_size").bytes(0);
     long most = root.get("max_message_size").bytes(Long.MAX_VALUE);
     if (least > most) {

@@ -20,10 +20,10 @@ abstract class RankReader {
 
   final Outline outline;
   final int rank;
-  final Json gpu;
+  final LocatedJson gpu;
   private final Map<Channel, Integer> channelsSoFar = new HashMap<>();
 
-  RankReader(Outline outline, int rank, Json gpu) {
+  RankReader(Outline outline, int rank, LocatedJson gpu) {
     this.outline = outline;
     this.rank = rank;
     this.gpu = gpu;
@@ -32,23 +32,23 @@ abstract class RankReader {
   /** Reads the rank's channels and other tables, and gives its semaphores' first values. */
   abstract List<Integer> readRankTables();
 
-  abstract void readBlockTables(Json block);
+  abstract void readBlockTables(LocatedJson block);
 
-  abstract List<Step> readOperation(Json op, Site site);
+  abstract List<Step> readOperation(LocatedJson op, Site site);
 
   final Plan.Rank read() {
-    List<Json> blockList = gpu.get("threadblocks").items(0, Plan.MAX_BLOCKS);
+    List<LocatedJson> blockList = gpu.get("threadblocks").items(0, Plan.MAX_BLOCKS);
     blockList.forEach(block -> block.get("ops").items().forEach(RankReader::refuseNvls));
     List<Integer> semaphores = readRankTables();
     List<List<Step>> blocks = new ArrayList<>();
-    for (Json block : blockList) {
+    for (LocatedJson block : blockList) {
       Outline.requireId(block, blocks.size());
       readBlockTables(block);
-      List<Json> ops = block.get("ops").items();
+      List<LocatedJson> ops = block.get("ops").items();
       List<Step> steps = new ArrayList<>();
       int count = ops.size();
       for (int i = 0; i < ops.size(); i++) {
-        Json op = ops.get(i);
+        LocatedJson op = ops.get(i);
         String name = op.get("name").text();
         steps.addAll(readOperation(op, new Site(rank, blocks.size(), i, -1, name)));
         count += name.equals("pipeline") ? op.get("ops").items().size() : 0;
@@ -59,19 +59,19 @@ abstract class RankReader {
     return new Plan.Rank(outline.scratchChunks(rank), semaphores, List.copyOf(blocks));
   }
 
-  static void refuseNvls(Json op) {
-    Json name = op.get("name");
+  static void refuseNvls(LocatedJson op) {
+    LocatedJson name = op.get("name");
     if (NVLS_OPERATIONS.contains(name.text())) {
       throw name.refuse(name.shown() + " needs NVLS multicast, which is not supported");
     }
   }
 
-  static RanksumException unknown(Json op, String format) {
-    Json name = op.get("name");
+  static RanksumException unknown(LocatedJson op, String format) {
+    LocatedJson name = op.get("name");
     return name.refuse("unknown operation " + name.shown() + " in MSCCL++'s " + format + " format");
   }
 
-  static Channel.Kind kind(Json type) {
+  static Channel.Kind kind(LocatedJson type) {
     return switch (type.oneOf("memory", "port", "sm", "proxy", "switch", "nvls")) {
       case "memory", "sm" -> Channel.Kind.MEMORY;
       case "port", "proxy" -> Channel.Kind.PORT;
@@ -79,13 +79,13 @@ abstract class RankReader {
     };
   }
 
-  static void requireKind(Json type, Channel.Kind needed, Site site) {
+  static void requireKind(LocatedJson type, Channel.Kind needed, Site site) {
     if (kind(type) != needed) {
       throw type.refuse(site.code() + " cannot use a " + type.text() + " channel");
     }
   }
 
-  final int peer(Json number) {
+  final int peer(LocatedJson number) {
     int peer = number.index(outline.ranks(), "ranks");
     if (peer == rank) {
       throw number.refuse("rank " + rank + " names itself as a peer");
@@ -94,13 +94,13 @@ abstract class RankReader {
   }
 
   /** The rank's next channel to a peer, which pairs with the peer's channel of the same number. */
-  final Channel nextChannel(Channel.Kind kind, Json peerNumber) {
+  final Channel nextChannel(Channel.Kind kind, LocatedJson peerNumber) {
     int peer = peer(peerNumber);
     int number = channelsSoFar.merge(new Channel(kind, rank, peer, 0), 1, Integer::sum) - 1;
     return new Channel(kind, rank, peer, number);
   }
 
-  final Step barrier(Json op, Site site, String countKey) {
+  final Step barrier(LocatedJson op, Site site, String countKey) {
     int id = op.get("barrier_id").integer(0, MAX_SYNC_ID);
     outline.limit(op, id + 1, 16, "barriers in a rank");
     return new Step.Barrier(site, id, op.get(countKey).integer(1, Plan.MAX_BLOCKS));
@@ -142,7 +142,7 @@ abstract class RankReader {
         new Step.Move(site, List.of(packets), List.of(), size, slice), new Step.Sync(site));
   }
 
-  final Step get(Json op, Site site, Operand from, Operand to, int size, Slice slice) {
+  final Step get(LocatedJson op, Site site, Operand from, Operand to, int size, Slice slice) {
     if (from.index() != to.index()) {
       outline.warn(op, "MSCCL++'s executor swaps the two offsets of a get, and here they differ");
     }

@@ -59,7 +59,7 @@ public final class Programs {
     return switch (name) {
       case "allpairs-packet" -> new AllPairsPacket();
       case "ring" -> new Ring();
-      case "hierarchical" -> new Hierarchical();
+      case "hierarchical" -> new HierarchicalProgram();
       default -> throw Choices.unknown("program", name, KNOWN);
     };
   }

@@ -1,6 +1,6 @@
 package dev.ranksum.plan.verify;
 
-import static dev.ranksum.plan.verify.Finding.Kind.DEADLOCK;
+import static dev.ranksum.plan.verify.PlanDefect.Kind.DEADLOCK;
 
 import dev.ranksum.plan.Step;
 import java.util.ArrayList;

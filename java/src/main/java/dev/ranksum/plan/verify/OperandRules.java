@@ -1,7 +1,7 @@
 package dev.ranksum.plan.verify;
 
-import static dev.ranksum.plan.verify.Finding.Kind.OUT_OF_BOUNDS;
-import static dev.ranksum.plan.verify.Finding.Kind.PACKET_MIX_UP;
+import static dev.ranksum.plan.verify.PlanDefect.Kind.OUT_OF_BOUNDS;
+import static dev.ranksum.plan.verify.PlanDefect.Kind.PACKET_MIX_UP;
 
 import dev.ranksum.plan.Area;
 import dev.ranksum.plan.Operand;

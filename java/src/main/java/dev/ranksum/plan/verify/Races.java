@@ -1,7 +1,7 @@
 package dev.ranksum.plan.verify;
 
-import static dev.ranksum.plan.verify.Finding.Kind.RACE;
-import static dev.ranksum.plan.verify.Finding.Kind.RUN_AHEAD;
+import static dev.ranksum.plan.verify.PlanDefect.Kind.RACE;
+import static dev.ranksum.plan.verify.PlanDefect.Kind.RUN_AHEAD;
 
 import dev.ranksum.plan.Area;
 import dev.ranksum.plan.Operand;

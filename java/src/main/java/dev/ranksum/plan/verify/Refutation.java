@@ -7,19 +7,19 @@ import java.util.Arrays;
 final class Refutation extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  private final transient Finding finding;
+  private final transient PlanDefect finding;
 
-  Refutation(Finding finding) {
+  Refutation(PlanDefect finding) {
     super(finding.toString(), null, false, false);
     this.finding = finding;
   }
 
   /** The explanation is the parts in a row; those that are sites are also kept as such. */
-  static Refutation of(Finding.Kind kind, Object... parts) {
+  static Refutation of(PlanDefect.Kind kind, Object... parts) {
     StringBuilder text = new StringBuilder();
     Arrays.stream(parts).forEach(text::append);
     return new Refutation(
-        new Finding(
+        new PlanDefect(
             kind,
             text.toString(),
             Arrays.stream(parts)
@@ -29,7 +29,7 @@ final class Refutation extends RuntimeException {
                 .toList()));
   }
 
-  Finding finding() {
+  PlanDefect finding() {
     return finding;
   }
 }

@@ -1,7 +1,7 @@
 package dev.ranksum.plan.verify;
 
-import static dev.ranksum.plan.verify.Finding.Kind.DEADLOCK;
-import static dev.ranksum.plan.verify.Finding.Kind.RUN_AHEAD;
+import static dev.ranksum.plan.verify.PlanDefect.Kind.DEADLOCK;
+import static dev.ranksum.plan.verify.PlanDefect.Kind.RUN_AHEAD;
 
 import dev.ranksum.plan.Channel;
 import dev.ranksum.plan.Operand;

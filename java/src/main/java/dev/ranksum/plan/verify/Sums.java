@@ -1,7 +1,7 @@
 package dev.ranksum.plan.verify;
 
-import static dev.ranksum.plan.verify.Finding.Kind.UNWRITTEN;
-import static dev.ranksum.plan.verify.Finding.Kind.WRONG_RESULT;
+import static dev.ranksum.plan.verify.PlanDefect.Kind.UNWRITTEN;
+import static dev.ranksum.plan.verify.PlanDefect.Kind.WRONG_RESULT;
 
 import dev.ranksum.data.RankList;
 import dev.ranksum.plan.Area;

@@ -1,6 +1,6 @@
 package dev.ranksum.plan.verify;
 
-import static dev.ranksum.plan.verify.Finding.Kind.RACE;
+import static dev.ranksum.plan.verify.PlanDefect.Kind.RACE;
 
 import dev.ranksum.plan.Channel;
 import dev.ranksum.plan.Operand;

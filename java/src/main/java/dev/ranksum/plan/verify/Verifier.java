@@ -27,15 +27,15 @@ public final class Verifier {
   }
 
   /** Throws only if the plan is past the verifier's limits. */
-  public static Verdict verify(Plan plan) {
+  public static PlanVerdict verify(Plan plan) {
     try {
       return new Verifier(plan).prove();
     } catch (Refutation refutation) {
-      return new Verdict.Refuted(refutation.finding());
+      return new PlanVerdict.Refuted(refutation.finding());
     }
   }
 
-  private Verdict prove() {
+  private PlanVerdict prove() {
     OperandRules.check(plan, cells);
     DataFlow flow = new DataFlow();
     Schedule schedule = prove(Geometry.ofOneRound(plan, budget), flow);
@@ -55,7 +55,7 @@ public final class Verifier {
     if (flow.writesInput() && !plan.settings().inPlace()) {
       warnings.add("the plan is not in place, yet it overwrites its input");
     }
-    return new Verdict.Proved(List.copyOf(warnings), flow, schedule.waves());
+    return new PlanVerdict.Proved(List.copyOf(warnings), flow, schedule.waves());
   }
 
   private Schedule prove(Geometry geometry, DataFlow flow) {
@@ -89,7 +89,7 @@ public final class Verifier {
       }
       Map.Entry<Channel, List<Site>> rivals = contention.waits.entrySet().iterator().next();
       throw Refutation.of(
-          Finding.Kind.RACE,
+          PlanDefect.Kind.RACE,
           rivals.getValue().getFirst(),
           " and ",
           rivals.getValue().getLast(),
@@ -125,12 +125,12 @@ public final class Verifier {
   }
 
   private Refutation atSize(Refutation refutation, long chunkUnits) {
-    Finding finding = refutation.finding();
+    PlanDefect finding = refutation.finding();
     long bytes = chunkUnits * plan.settings().alignment() * plan.chunks();
     String size = " (in a message of " + bytes + " bytes)";
     return finding.explanation().endsWith(size)
         ? refutation
         : new Refutation(
-            new Finding(finding.kind(), finding.explanation() + size, finding.sites()));
+            new PlanDefect(finding.kind(), finding.explanation() + size, finding.sites()));
   }
 }

@@ -51,8 +51,8 @@ class LlProtocolIT {
   @Test
   void flagsWrapAndSlotsAreReusedInEveryAlgorithm() {
     List<String> cases = new ArrayList<>();
-    for (Algorithm algorithm : Algorithm.ON_ONE_NODE) {
-      String memory = algorithm == Algorithm.ZERO_COPY ? ",memory=communicator" : "";
+    for (LlAlgorithm algorithm : LlAlgorithm.ON_ONE_NODE) {
+      String memory = algorithm == LlAlgorithm.ZERO_COPY ? ",memory=communicator" : "";
       HARD_CASES.forEach(id -> cases.add(id + memory + ",algorithm=" + algorithm.label()));
     }
     sweep(2, 1, cases);

@@ -113,7 +113,7 @@ public final class LlRules {
     job.ranks().barrier();
     if (absent) {
       // Packets sent before the others gave up are still good for one call. Their buffers are not.
-      queueCalls(ll, buffer.address(), algorithm.equals(Algorithm.ZERO_COPY.label()) ? 1 : 2);
+      queueCalls(ll, buffer.address(), algorithm.equals(LlAlgorithm.ZERO_COPY.label()) ? 1 : 2);
       assertGaveUp(ll);
     }
     job.ranks().barrier();
@@ -127,7 +127,7 @@ public final class LlRules {
   }
 
   private void refusesOtherBuffers(LlCommunicator ll, Buffer buffer, String algorithm) {
-    if (algorithm.equals(Algorithm.ZERO_COPY.label())) {
+    if (algorithm.equals(LlAlgorithm.ZERO_COPY.label())) {
       queueCalls(ll, buffer.address() + 16L * job.rank(), 1);
       assertThatThrownBy(ll::checkHealth).hasMessageContaining("passed different buffers");
       job.ranks().barrier();

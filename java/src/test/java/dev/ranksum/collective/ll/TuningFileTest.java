@@ -51,22 +51,24 @@ class TuningFileTest {
   @Test
   void choosesBySizeTypeBuffersAndNearestRankCount() throws IOException {
     TuningTable table = read(sample());
-    Chooser two = new Chooser(table, 2, null);
-    assertThat(two.choose(4096, FLOAT, false)).isEqualTo(new Choice(Algorithm.ONE_SHOT, 0, 64, 0));
-    assertThat(two.choose(4097, FLOAT, true)).isEqualTo(new Choice(Algorithm.STAGED, 8, 512, 4096));
-    assertThat(two.choose(8, HALF, false).algorithm()).isEqualTo(Algorithm.TWO_SHOT);
-    assertThat(two.choose(8, INT64, false).algorithm()).isEqualTo(Algorithm.ONE_SHOT);
+    AlgorithmChooser two = new AlgorithmChooser(table, 2, null);
+    assertThat(two.choose(4096, FLOAT, false))
+        .isEqualTo(new Choice(LlAlgorithm.ONE_SHOT, 0, 64, 0));
+    assertThat(two.choose(4097, FLOAT, true))
+        .isEqualTo(new Choice(LlAlgorithm.STAGED, 8, 512, 4096));
+    assertThat(two.choose(8, HALF, false).algorithm()).isEqualTo(LlAlgorithm.TWO_SHOT);
+    assertThat(two.choose(8, INT64, false).algorithm()).isEqualTo(LlAlgorithm.ONE_SHOT);
     for (int ranks : new int[] {3, 8, 16}) {
-      Chooser more = new Chooser(table, ranks, null);
+      AlgorithmChooser more = new AlgorithmChooser(table, ranks, null);
       assertThat(more.choose(8, FLOAT, false).blocks()).isEqualTo(4);
-      assertThat(more.choose(8, FLOAT, true).algorithm()).isEqualTo(Algorithm.ZERO_COPY);
+      assertThat(more.choose(8, FLOAT, true).algorithm()).isEqualTo(LlAlgorithm.ZERO_COPY);
     }
   }
 
   @Test
   void aForcedAlgorithmKeepsOnlyItsOwnShapes() throws IOException {
-    Chooser forced = new Chooser(read(sample()), 2, Algorithm.STAGED);
-    assertThat(forced.choose(8, FLOAT, false)).isEqualTo(Choice.of(Algorithm.STAGED));
+    AlgorithmChooser forced = new AlgorithmChooser(read(sample()), 2, LlAlgorithm.STAGED);
+    assertThat(forced.choose(8, FLOAT, false)).isEqualTo(Choice.of(LlAlgorithm.STAGED));
     assertThat(forced.choose(1L << 40, FLOAT, false).threads()).isEqualTo(512);
   }
 
@@ -74,10 +76,11 @@ class TuningFileTest {
   @ValueSource(strings = {"host", "shared-gpu", "linked-gpus"})
   void builtInTablesUsePacketsForSmallCallsAndNotForLargeOnes(String name) {
     for (int ranks = 2; ranks <= LlContext.MOST_RANKS; ranks++) {
-      Chooser chooser = new Chooser(TuningFile.builtIn(name), ranks, null);
-      assertThat(chooser.choose(8, FLOAT, false).algorithm()).isEqualTo(Algorithm.ONE_SHOT);
-      assertThat(chooser.choose(1L << 33, FLOAT, false).algorithm()).isEqualTo(Algorithm.STAGED);
-      assertThat(chooser.choose(1L << 33, FLOAT, true).algorithm()).isEqualTo(Algorithm.ZERO_COPY);
+      AlgorithmChooser chooser = new AlgorithmChooser(TuningFile.builtIn(name), ranks, null);
+      assertThat(chooser.choose(8, FLOAT, false).algorithm()).isEqualTo(LlAlgorithm.ONE_SHOT);
+      assertThat(chooser.choose(1L << 33, FLOAT, false).algorithm()).isEqualTo(LlAlgorithm.STAGED);
+      assertThat(chooser.choose(1L << 33, FLOAT, true).algorithm())
+          .isEqualTo(LlAlgorithm.ZERO_COPY);
     }
   }
 

@@ -16,7 +16,7 @@ import java.util.Objects;
  * Each rank's peer-mapped memory, the same on all: counters, two halves of scratch, and copies of
  * the input and output. A half keeps packets and plain data apart, so no data can pass for a flag.
  */
-final class Layout {
+final class PlanMemoryLayout {
   /** Chunks and slices are whole multiples of this many bytes. */
   static final int UNIT = 16;
 
@@ -40,7 +40,7 @@ final class Layout {
   private boolean peersReachBuffers;
   private final boolean alwaysStaged;
 
-  Layout(Plan plan, DataFlow flow, int copies, long budgetBytes) {
+  PlanMemoryLayout(Plan plan, DataFlow flow, int copies, long budgetBytes) {
     this.plan = plan;
     this.copies = copies;
     countersOfRank = new int[plan.ranks().size()];

@@ -5,7 +5,7 @@ import dev.ranksum.device.Stream;
 import java.util.List;
 
 /** Launches the staged kernel, which takes a message of any length in one launch. */
-final class Staged implements Launcher {
+final class StagedLauncher implements Launcher {
   /** {@code kStagedTeamThreads} in cuda/ll/staged.cuh. */
   static final int TEAM_THREADS = 512;
 
@@ -25,7 +25,7 @@ final class Staged implements Launcher {
   private final int mostTeamsPerBlock;
   private final int mostChunkBytes;
 
-  Staged(LlContext context) {
+  StagedLauncher(LlContext context) {
     arguments =
         new KernelArguments(
             context, context.stagingRegion(), KernelArguments.MESSAGE_BYTES + Long.BYTES);
@@ -38,7 +38,7 @@ final class Staged implements Launcher {
   }
 
   @Override
-  public void launch(Call call, Choice choice, Stream stream) {
+  public void launch(LlCall call, Choice choice, Stream stream) {
     int teamsPerBlock = teamsPerBlock(choice);
     int blocks =
         (int)

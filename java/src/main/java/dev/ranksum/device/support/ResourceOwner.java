@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.SequencedSet;
 
 /** Remembers how to release what a device has made, so that each is released exactly once. */
-public final class Owner {
+public final class ResourceOwner {
   private final SequencedSet<Lease> open = new LinkedHashSet<>();
 
   /** One thing to release. */

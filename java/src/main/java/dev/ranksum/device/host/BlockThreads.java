@@ -1,5 +1,6 @@
 package dev.ranksum.device.host;
 
+import dev.ranksum.data.Backoff;
 import dev.ranksum.device.NativeFunction;
 import dev.ranksum.device.support.KernelChecks;
 import dev.ranksum.device.support.PendingFailure;
@@ -11,13 +12,13 @@ import java.util.List;
 /**
  * Runs one stream's kernels: block 0 on the stream's thread, each other on a thread kept for it.
  */
-final class Grid {
+final class BlockThreads {
   private final MemorySegment arguments =
       Arena.ofAuto().allocate(KernelChecks.MAX_ARGUMENT_BYTES, 64);
   private final List<Worker> helpers = new ArrayList<>();
   private final PendingFailure failure;
 
-  Grid(PendingFailure failure) {
+  BlockThreads(PendingFailure failure) {
     this.failure = failure;
   }
 
@@ -32,7 +33,7 @@ final class Grid {
     }
     runBlock(kernel, 0, blocks);
     for (int i = 1; i < blocks; i++) {
-      Backoff.await(helpers.get(i - 1)::isIdle);
+      Backoff.HOST_THREADS.await(helpers.get(i - 1)::isIdle);
     }
   }
 

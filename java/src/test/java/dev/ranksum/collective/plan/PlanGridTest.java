@@ -11,13 +11,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class GridTest {
+class PlanGridTest {
   private static final int MULTIPROCESSORS = 132;
 
   @ParameterizedTest
   @CsvSource({"2, 1", "3, 1", "8, 1", "8, 2", "16, 1", "16, 2"})
   void everyBlockOfEveryRankHasAMultiprocessor(int ranks, int instances) {
-    Grid grid = fit("allpairs-packet", ranks, instances, MULTIPROCESSORS / ranks, 64);
+    PlanGrid grid = fit("allpairs-packet", ranks, instances, MULTIPROCESSORS / ranks, 64);
     for (long chunk = 1; chunk < 1 << 22; chunk += 1 + chunk / 7) {
       long share = grid.chunkBytes(chunk);
       long blocks = Math.ceilDiv(chunk, share) * grid.blocksPerCopy(ranks * instances);
@@ -35,8 +35,8 @@ class GridTest {
         .hasMessageContaining("the interpreter holds 2048");
   }
 
-  private static Grid fit(String program, int ranks, int instances, int blocks, int entries) {
+  private static PlanGrid fit(String program, int ranks, int instances, int blocks, int entries) {
     Plan plan = PlanReader.parse(Plans.builtIn(program, ranks, instances));
-    return Grid.fit(plan, new BlockBudget(blocks, 0, true), false, entries, false);
+    return PlanGrid.fit(plan, new BlockBudget(blocks, 0, true), false, entries, false);
   }
 }

@@ -2,16 +2,16 @@ package dev.ranksum.collective.nccl;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ranksum.collective.nccl.Accepted.Call;
+import dev.ranksum.collective.nccl.AcceptedCalls.Arguments;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import org.junit.jupiter.api.Test;
 
-class AcceptedTest {
-  private final Accepted accepted = new Accepted(3);
+class AcceptedCallsTest {
+  private final AcceptedCalls accepted = new AcceptedCalls(3);
 
-  private static Call call(long input, long count) {
-    return new Call(input, 4096, count, ElementType.FLOAT, ReduceOp.SUM);
+  private static Arguments call(long input, long count) {
+    return new Arguments(input, 4096, count, ElementType.FLOAT, ReduceOp.SUM);
   }
 
   @Test

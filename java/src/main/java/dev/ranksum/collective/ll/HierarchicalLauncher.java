@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** Launches the kernels of cuda/hierarchical.cu, and owns the proxy that serves them. */
-final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
-  private static final Choice SHAPE = Choice.of(Algorithm.HIERARCHICAL);
+final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoCloseable {
+  private static final Choice SHAPE = Choice.of(LlAlgorithm.HIERARCHICAL);
   private static final long MOST_SLICE_BYTES = Sizes.MIB;
 
   /** A shorter slice would only add one more transfer to wait for. */
@@ -50,7 +50,7 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
   private final WaitMonitor monitor;
 
   /** Collective. */
-  Hierarchical(LlContext context) {
+  HierarchicalLauncher(LlContext context) {
     nodes = context.grid().nodes().size();
     swappedResult = context.grid().node() == 0 ? OF_LATER_NODE : OF_EARLIER_NODE;
     localRank = context.grid().localRank();
@@ -94,7 +94,7 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
   }
 
   @Override
-  public void launch(Call call, Choice choice, Stream stream) {
+  public void launch(LlCall call, Choice choice, Stream stream) {
     arguments.setReduction(call.type, call.op);
     setPartials(arguments, call.type);
     long pieces = Math.ceilDiv(call.bytes, pieceBytes);
@@ -122,7 +122,7 @@ final class Hierarchical implements Launcher, FusedGroup.Target, AutoCloseable {
   }
 
   /** A piece is empty before the first piece and after the last. */
-  private void setPiece(long field, Call call, long piece) {
+  private void setPiece(long field, LlCall call, long piece) {
     long offset = piece * pieceBytes;
     long bytes = piece < 0 ? 0 : Math.clamp(call.bytes - offset, 0, pieceBytes);
     arguments.setMessage(field, call.input + offset, call.output + offset, bytes);

@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
  * Two nodes of m ranks. The i-th rank of each sums chunk i over its node, swaps that with its
  * partner on the other node, and hands the total to its node.
  */
-final class Hierarchical implements Algorithm {
+final class HierarchicalProgram implements Algorithm {
   @Override
   public void define(Program program) {
     int m = program.nodes(2).ranks() / 2;

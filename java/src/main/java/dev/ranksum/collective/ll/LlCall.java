@@ -4,7 +4,7 @@ import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 
 /** An all-reduce's arguments. It is reused, so that making a call allocates nothing. */
-final class Call {
+final class LlCall {
   long input;
   long output;
   long bytes;
@@ -24,7 +24,7 @@ final class Call {
   }
 
   /** Whether running this and the other call at once could differ from running them in turn. */
-  boolean conflictsWith(Call other) {
+  boolean conflictsWith(LlCall other) {
     return overlap(output, other.output, other.bytes)
         || overlap(output, other.input, other.bytes)
         || overlap(input, other.output, other.bytes);

@@ -10,7 +10,7 @@ import java.util.OptionalInt;
 import java.util.function.Supplier;
 
 /** Puts into words the wait that a kernel gave up. */
-final class WaitSites {
+final class WaitExplainer {
   /** In the order of {@code Site} in cuda/ll/context.cuh. */
   private static final List<String> AWAITED =
       List.of(
@@ -30,7 +30,7 @@ final class WaitSites {
   private final List<Integer> mates;
   private volatile Supplier<OptionalInt> awaitedByProxy = OptionalInt::empty;
 
-  WaitSites(Ranks ranks, NodeGrid grid) {
+  WaitExplainer(Ranks ranks, NodeGrid grid) {
     places = ranks.places();
     self = places.get(ranks.rank());
     mates = grid.mates();

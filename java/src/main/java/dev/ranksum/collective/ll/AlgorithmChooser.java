@@ -6,11 +6,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A tuning table resolved for one communicator, so that a look-up allocates nothing. */
-final class Chooser {
+final class AlgorithmChooser {
   private final Rule[][] series = new Rule[2 * ElementType.values().length][];
 
   /** Where {@code forced} is given, the table lends only the shapes that it has for it. */
-  Chooser(TuningTable table, int ranks, @Nullable Algorithm forced) {
+  AlgorithmChooser(TuningTable table, int ranks, @Nullable LlAlgorithm forced) {
     for (ElementType type : ElementType.values()) {
       for (boolean mapped : new boolean[] {false, true}) {
         series[index(type, mapped)] =
@@ -21,7 +21,7 @@ final class Chooser {
     }
   }
 
-  private static Rule withAlgorithm(Rule rule, Algorithm algorithm) {
+  private static Rule withAlgorithm(Rule rule, LlAlgorithm algorithm) {
     return rule.choice().algorithm() == algorithm
         ? rule
         : new Rule(

@@ -5,7 +5,7 @@ import dev.ranksum.device.Stream;
 import java.util.List;
 
 /** Launches the zero-copy kernel, on buffers that were allocated through the communicator. */
-final class ZeroCopy implements Launcher {
+final class ZeroCopyLauncher implements Launcher {
   private static final long INPUTS = 0;
   private static final long OUTPUTS = LlContext.MOST_RANKS * (long) Long.BYTES;
   private static final long BYTES = 2 * OUTPUTS;
@@ -21,7 +21,7 @@ final class ZeroCopy implements Launcher {
   private final int ranks;
   private final int mostBlocks;
 
-  ZeroCopy(LlContext context, MappedBuffers buffers) {
+  ZeroCopyLauncher(LlContext context, MappedBuffers buffers) {
     this.buffers = buffers;
     arguments = new KernelArguments(context, context.barrierRegion(), IDENTITY + Long.BYTES);
     kernels = new KernelVariants(context, "zero_copy", arguments.bytes(), 16);
@@ -30,7 +30,7 @@ final class ZeroCopy implements Launcher {
   }
 
   @Override
-  public void launch(Call call, Choice choice, Stream stream) {
+  public void launch(LlCall call, Choice choice, Stream stream) {
     long input = setAddresses(INPUTS, call.input, call.bytes);
     long output = setAddresses(OUTPUTS, call.output, call.bytes);
     arguments.setLong(BYTES, call.bytes);

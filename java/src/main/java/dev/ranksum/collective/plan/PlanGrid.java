@@ -17,7 +17,7 @@ import dev.ranksum.plan.Step;
  * @param widestSum the same, of the steps that add
  * @param leastChunkBytes a copy takes this much of each chunk before another is started
  */
-record Grid(
+record PlanGrid(
     BlockBudget budget,
     int teams,
     int mostTeamThreads,
@@ -41,7 +41,8 @@ record Grid(
   private static final int HOST_WORDS = 512;
 
   /** {@code entries} is the length of the longest block. A plan with ports runs as one copy. */
-  static Grid fit(Plan plan, BlockBudget budget, boolean onHost, int entries, boolean hasPorts) {
+  static PlanGrid fit(
+      Plan plan, BlockBudget budget, boolean onHost, int entries, boolean hasPorts) {
     if (entries > Entry.MOST) {
       throw RanksumException.unfit(
           "a block of the plan has %d steps and operands, and the interpreter holds %d"
@@ -63,7 +64,7 @@ record Grid(
     int room = onHost ? budget.blocks() + 1 : budget.blocks();
     int widestStep = widest(plan, 1);
     long leastWords = onHost ? HOST_WORDS : Math.max(WARP, LEAST_THREADS / teams);
-    return new Grid(
+    return new PlanGrid(
         budget,
         teams,
         onHost ? 1 : MOST_THREADS / teams / WARP * WARP,
@@ -71,7 +72,7 @@ record Grid(
         teams == planBlocks,
         widestStep,
         widest(plan, 2),
-        Sizes.roundUp(Math.ceilDiv(leastWords * Long.BYTES, widestStep), Layout.UNIT));
+        Sizes.roundUp(Math.ceilDiv(leastWords * Long.BYTES, widestStep), PlanMemoryLayout.UNIT));
   }
 
   private static int widest(Plan plan, int leastSources) {
@@ -101,7 +102,8 @@ record Grid(
         Math.max(Math.ceilDiv(wholeChunk, mostCopies), Math.min(wholeChunk, leastChunkBytes));
     // Half a line of data is a whole line of packets.
     return Sizes.roundUp(
-        share, wholeChunk > 4 * LINE ? LINE : share < wholeChunk ? LINE / 2 : Layout.UNIT);
+        share,
+        wholeChunk > 4 * LINE ? LINE : share < wholeChunk ? LINE / 2 : PlanMemoryLayout.UNIT);
   }
 
   int blocksPerCopy(int planBlocks) {

@@ -8,19 +8,20 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** A JSON value that knows its path, so that every refusal can give it. */
-final class Json {
+final class LocatedJson {
   private static final int LONGEST_SHOWN = 60;
 
   private final JsonNode node;
-  private final @Nullable Json parent;
+  private final @Nullable LocatedJson parent;
   private final @Nullable String key;
   private final int position;
 
-  Json(JsonNode root) {
+  LocatedJson(JsonNode root) {
     this(root, null, null, 0);
   }
 
-  private Json(JsonNode node, @Nullable Json parent, @Nullable String key, int position) {
+  private LocatedJson(
+      JsonNode node, @Nullable LocatedJson parent, @Nullable String key, int position) {
     this.node = node;
     this.parent = parent;
     this.key = key;
@@ -36,25 +37,25 @@ final class Json {
   }
 
   /** A field of this object, which may be absent. */
-  Json get(String name) {
+  LocatedJson get(String name) {
     expect(node.isObject(), "an object");
-    return new Json(node.path(name), this, name, 0);
+    return new LocatedJson(node.path(name), this, name, 0);
   }
 
   boolean isPresent() {
     return !node.isMissingNode() && !node.isNull();
   }
 
-  List<Json> items() {
+  List<LocatedJson> items() {
     expect(node.isArray(), "an array");
-    List<Json> items = new ArrayList<>(node.size());
+    List<LocatedJson> items = new ArrayList<>(node.size());
     for (int i = 0; i < node.size(); i++) {
-      items.add(new Json(node.get(i), this, null, i));
+      items.add(new LocatedJson(node.get(i), this, null, i));
     }
     return items;
   }
 
-  List<Json> items(int least, int most) {
+  List<LocatedJson> items(int least, int most) {
     expect(node.isArray(), "an array");
     if (node.size() < least || node.size() > most) {
       String wanted =
@@ -66,11 +67,11 @@ final class Json {
     return items();
   }
 
-  List<Json> someItems() {
+  List<LocatedJson> someItems() {
     return items(1, Integer.MAX_VALUE);
   }
 
-  List<Json> itemsIfAny() {
+  List<LocatedJson> itemsIfAny() {
     return isPresent() ? items() : List.of();
   }
 

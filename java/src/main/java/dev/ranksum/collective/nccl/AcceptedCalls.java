@@ -7,10 +7,14 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 
-/** The calls that a library has taken, by all that it is likely to refuse one for. */
-final class Accepted {
+/**
+ * Remembers which kinds of call a library has accepted, so that a similar call need not be tried
+ * first. Calls are similar if they agree in what libraries refuse calls for: type, operation, rough
+ * size, divisibility, alignment, placement and grouping.
+ */
+final class AcceptedCalls {
   /** One call's arguments. */
-  record Call(long input, long output, long count, ElementType type, ReduceOp op) {}
+  record Arguments(long input, long output, long count, ElementType type, ReduceOp op) {}
 
   private record Arithmetic(ElementType type, ReduceOp op) {}
 
@@ -26,46 +30,47 @@ final class Accepted {
   private final Set<Message> messages = new HashSet<>();
   private final Set<Kind> kinds = new HashSet<>();
 
-  Accepted(int ranks) {
+  AcceptedCalls(int ranks) {
     this.ranks = ranks;
   }
 
   /**
-   * Whether there is cause to think that it would refuse this type, operation or count. Finding out
-   * takes a call that nobody judges, so novelty alone is no cause. All ranks get the same answer.
+   * Whether to try this call out before queueing it: it is longer than any accepted so far, or it
+   * is new and either empty or of a type and operation that were refused before. Nobody judges a
+   * trial, so other new calls get none. All ranks get the same answer.
    */
-  boolean isDoubtful(Call call) {
+  boolean isDoubtful(Arguments call) {
     boolean mayMind = call.count() == 0 || choosy.contains(arithmetic(call));
     return !isWithinLongest(call) || (mayMind && !messages.contains(message(call)));
   }
 
-  void addRefusal(Call call) {
+  void addRefusal(Arguments call) {
     choosy.add(arithmetic(call));
   }
 
-  boolean has(Call call, boolean grouped) {
+  boolean has(Arguments call, boolean grouped) {
     return kinds.contains(kind(call, grouped)) && isWithinLongest(call);
   }
 
-  void addMessage(Call call) {
+  void addMessage(Arguments call) {
     messages.add(message(call));
     longest.merge(arithmetic(call), call.count(), Math::max);
   }
 
-  void add(Call call, boolean grouped) {
+  void add(Arguments call, boolean grouped) {
     addMessage(call);
     kinds.add(kind(call, grouped));
   }
 
-  private boolean isWithinLongest(Call call) {
+  private boolean isWithinLongest(Arguments call) {
     return call.count() <= longest.getOrDefault(arithmetic(call), -1L);
   }
 
-  private static Arithmetic arithmetic(Call call) {
+  private static Arithmetic arithmetic(Arguments call) {
     return new Arithmetic(call.type(), call.op());
   }
 
-  private Message message(Call call) {
+  private Message message(Arguments call) {
     long count = call.count();
     return new Message(
         arithmetic(call),
@@ -74,7 +79,7 @@ final class Accepted {
         count % ranks == 0);
   }
 
-  private Kind kind(Call call, boolean grouped) {
+  private Kind kind(Arguments call, boolean grouped) {
     return new Kind(
         message(call),
         (call.input() | call.output()) % 16 == 0,

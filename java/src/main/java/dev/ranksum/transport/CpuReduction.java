@@ -8,14 +8,14 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** Reduces the nodes' partial results on the CPU, in node order, with the kernels' arithmetic. */
-final class Fold {
+final class CpuReduction {
   private final NativeFunction fold =
       NativeLibraries.open("libranksum-hierarchical.so").function("fold");
   private final MemorySegment parts;
   private final int nodes;
   private final int ranks;
 
-  Fold(int nodes, int ranks) {
+  CpuReduction(int nodes, int ranks) {
     this.nodes = nodes;
     this.ranks = ranks;
     parts = Arena.ofAuto().allocate(JAVA_LONG, nodes);

@@ -13,7 +13,7 @@ import java.util.List;
  * one round of messages, and a second one answers its flushes. Every message has a mailbox and a
  * buffer of its own, and a kernel ends only after its last round, so nothing needs credits.
  */
-final class Rounds {
+final class PortRounds {
   /** A launch number, then that launch's chunk size; alone in a cache line. */
   static final int MAILBOX_BYTES = 64;
 
@@ -31,7 +31,7 @@ final class Rounds {
   private long mailboxEnd = START + MAILBOX_BYTES;
   private int chunks;
 
-  Rounds(List<List<Step>> waves, int rank) {
+  PortRounds(List<List<Step>> waves, int rank) {
     this.rank = rank;
     for (List<Step> wave : waves) {
       add(wave, false);

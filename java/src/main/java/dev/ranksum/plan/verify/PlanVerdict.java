@@ -4,14 +4,15 @@ import dev.ranksum.plan.Step;
 import java.util.List;
 
 /** What the verifier makes of a plan. */
-public sealed interface Verdict {
+public sealed interface PlanVerdict {
   /** The plan is wrong. */
-  record Refuted(Finding finding) implements Verdict {}
+  record Refuted(PlanDefect finding) implements PlanVerdict {}
 
   /**
    * The plan is right.
    *
    * @param waves the requests to the proxy, in groups that need only the groups before them
    */
-  record Proved(List<String> warnings, DataFlow flow, List<List<Step>> waves) implements Verdict {}
+  record Proved(List<String> warnings, DataFlow flow, List<List<Step>> waves)
+      implements PlanVerdict {}
 }

@@ -3,7 +3,7 @@ package dev.ranksum.device.support;
 import dev.ranksum.device.MemoryUse;
 
 /** Counts the device memory that one rank holds. */
-public final class Ledger {
+public final class MemoryCounter {
   private long allocated;
   private long peakAllocated;
   private long reserved;

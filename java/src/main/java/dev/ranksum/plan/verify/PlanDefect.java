@@ -8,7 +8,7 @@ import java.util.List;
  *
  * @param sites the steps that the explanation names
  */
-public record Finding(Kind kind, String explanation, List<Site> sites) {
+public record PlanDefect(Kind kind, String explanation, List<Site> sites) {
   /** The rule that is broken. */
   public enum Kind {
     WRONG_RESULT("wrong result"),
