@@ -9,6 +9,7 @@
 #SBATCH --ntasks-per-node=8
 #SBATCH --gres=gpu:8
 #SBATCH --exclusive
+#SBATCH --mem=0
 #SBATCH --time=00:30:00
 
 # Slurm runs a copy of this file, so the installation is --home, RANKSUM_HOME, or where the original is.

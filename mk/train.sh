@@ -6,7 +6,7 @@ trap 'rm -rf "$scratch"' EXIT
 rm -f "$2"
 # Cached machine code would tie the file to this processor.
 RANKSUM_JAVA_OPTS="-XX:AOTCacheOutput=$scratch/cache -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching" \
-  timeout 300 "$1" check --device host --count 4096 --out "$scratch/out" >"$scratch/log" 2>&1
+  timeout 300 "$1" check --device host --count 4096 --timeout 0 --out "$scratch/out" >"$scratch/log" 2>&1
 if [[ -s $scratch/cache ]]; then
   install -m 644 "$scratch/cache" "$2"
 else

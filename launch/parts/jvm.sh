@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154
 # Starts one JVM, and turns the way it ended into one of ranksum's exit codes.
 
 # What a rank returns for a wrong result under -np, because mpirun uses 1 for its own failures.
@@ -38,8 +38,23 @@ read_verdict() {
   [[ $verdict =~ ^[0-5]$ ]] || verdict=''
 }
 
+# With no locale, or one that is not installed, Java cannot spell a path that is not ASCII.
+choose_locale() {
+  local charmap
+  charmap=$(locale charmap 2>&1)
+  [[ $charmap != ANSI_X3.4* && $charmap != *[[:space:]]* ]] || export LC_ALL=C.UTF-8
+}
+
+# Runs beside the JVM $1, and clears up after it even if this script is killed.
+attend_jvm() {
+  watch_jvm "$1"
+  [[ $rank != 0 ]] || forward_heartbeat
+  [[ -z $own_dir ]] || rm -rf "$own_dir"
+  if [[ -n $rank && $PPID != 0 ]] && is_in_state "$PPID" Z; then remove_orphaned_files; fi
+}
+
 run_jvm() {
-  local job_dir=${RANKSUM_JOB_DIR:-} dir own_dir='' who=${rank:+rank $rank on }$HOSTNAME
+  local job_dir=${RANKSUM_JOB_DIR:-} dir own_dir='' rank=${rank:-} first_limit=0 pid code
   unset RANKSUM_JOB_DIR
   dir=$job_dir
   if [[ ! -d $dir ]]; then
@@ -48,12 +63,27 @@ run_jvm() {
       fail 3 "cannot make a temporary directory on $HOSTNAME. Set TMPDIR to one with room."
     own_dir=$dir
   fi
+  if needs_mpi; then first_limit=$(timeout_option); fi
+  prepare_heartbeat
+  choose_locale
   jvm_command
-  RANKSUM_VERDICT_FILE=$dir/verdict exec_tied KILL "${jvm[@]}" <&0 &
-  supervise $!
-  read_verdict "$dir"
-  [[ -z $own_dir ]] || rm -rf "$own_dir"
+  RANKSUM_VERDICT_FILE=$dir/verdict RANKSUM_HEARTBEAT_FILE=$heartbeat exec_tied KILL "${jvm[@]}" <&0 &
+  pid=$!
+  start_watcher attend_jvm "$pid"
+  supervise "$pid"
+  jvm_exit_code
+  code=$?
+  stop_watcher
+  return "$code"
+}
 
+jvm_exit_code() {
+  local who=${rank:+rank $rank on }$HOSTNAME
+  read_verdict "$dir"
+  if [[ -s $dir/frozen.${rank:-0} ]]; then
+    read -r verdict <"$dir/frozen.${rank:-0}"
+    status=$verdict
+  fi
   if ((status == 1)) && [[ $verdict == 1 ]]; then
     [[ -z $job_dir ]] || return "$WRONG_UNDER_MPIRUN"
     return 1

@@ -32,3 +32,17 @@ exec_tied() {
   setpriv --pdeathsig "$signal" true 2>/dev/null && exec setpriv --pdeathsig "$signal" "$@"
   exec "$@"
 }
+
+kill_tree() {
+  local children='' child
+  read -r children 2>/dev/null <"/proc/$1/task/$1/children"
+  kill -KILL "$1" 2>/dev/null
+  for child in $children; do kill_tree "$child"; done
+}
+
+# Whether the process $1 is in one of the states $2, such as T for stopped. One that has gone is Z.
+is_in_state() {
+  local fields=') Z'
+  read -r fields 2>/dev/null <"/proc/$1/stat"
+  [[ ${fields##*) } == [$2]* ]]
+}

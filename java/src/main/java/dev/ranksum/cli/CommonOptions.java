@@ -5,6 +5,7 @@ import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.job.JobSettings;
 import dev.ranksum.scenario.Settings;
+import dev.ranksum.scenario.TypedOption;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -87,7 +88,12 @@ final class CommonOptions {
   boolean csv;
 
   /** Checks the options. {@code given} is those that were typed, in a form that ranks compare. */
-  Settings settings(String command, List<String> line, List<String> given, int ranksPerProcess) {
+  Settings settings(
+      String command,
+      List<String> line,
+      List<TypedOption> typed,
+      List<String> given,
+      int ranksPerProcess) {
     if (ranksPerProcess < 1 || ranksPerProcess > JobSettings.MAX_RANKS_PER_PROCESS) {
       throw RanksumException.badInput(
           "-g: one JVM drives 1 to %s ranks, not %s"
@@ -104,6 +110,7 @@ final class CommonOptions {
     return new Settings(
         command,
         line,
+        typed,
         job,
         Choices.pick("device", device, Candidates.DEVICES, name -> name),
         shareGpus,

@@ -11,6 +11,7 @@ import dev.ranksum.job.JobSettings;
 import dev.ranksum.job.LaunchVariables;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Settings;
+import dev.ranksum.scenario.TypedOption;
 import dev.ranksum.scenario.frame.Frame;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
@@ -61,7 +63,11 @@ final class Invocation {
     if (line.getCommand() instanceof JobCommand command) {
       Settings settings =
           command.common.settings(
-              line.getCommandName(), arguments, given(last), command.ranksPerProcess());
+              line.getCommandName(),
+              arguments,
+              typed(last),
+              given(last),
+              command.ranksPerProcess());
       Backends.parseList(command.common.backend);
       List<Scenario> scenarios =
           Stream.generate(command::scenario).limit(settings.job().ranksPerProcess()).toList();
@@ -93,6 +99,31 @@ final class Invocation {
         .forEach(words::add);
     parsed.matchedPositionalsSet().forEach(each -> words.addAll(each.originalStringValues()));
     return words;
+  }
+
+  private static List<TypedOption> typed(ParseResult parsed) {
+    CommandSpec common = parsed.commandSpec().mixins().get("common");
+    return parsed.matchedOptionsSet().stream()
+        .map(
+            option ->
+                new TypedOption(
+                    List.of(option.names()),
+                    wordsOf(option),
+                    common != null && common.findOption(option.longestName()) != null))
+        .toList();
+  }
+
+  private static List<String> wordsOf(OptionSpec option) {
+    String name = option.longestName();
+    return option.arity().max() == 0
+        ? List.of(name)
+        : option.originalStringValues().stream()
+            .flatMap(
+                value ->
+                    option.arity().min() == 0 || value.startsWith("-")
+                        ? Stream.of(name + "=" + value)
+                        : Stream.of(name, value))
+            .toList();
   }
 
   private static String valueOf(OptionSpec option) {

@@ -139,7 +139,9 @@ final class NightlyCommand implements Callable<Integer> {
     List<String> commandLine = new ArrayList<>(parsed.originalArgs());
     // What every job would refuse is refused here, before a night is spent on it.
     List<String> backends =
-        common.settings("nightly", commandLine, List.of(), common.gpusPerProcess).backends();
+        common
+            .settings("nightly", commandLine, List.of(), List.of(), common.gpusPerProcess)
+            .backends();
     ProfileFile.read(profile);
     if (common.algorithm != null && backends.size() > 1) {
       throw RanksumException.badInput("nightly takes --algorithm with one back end only");

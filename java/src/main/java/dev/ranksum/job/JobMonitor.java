@@ -1,95 +1,111 @@
 package dev.ranksum.job;
 
-import static java.util.stream.Collectors.groupingBy;
-
 import dev.ranksum.data.Status;
 import dev.ranksum.job.RankState.Phase;
 import dev.ranksum.job.bootstrap.Connection;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Hears from every process, and decides when the job must end and why. Rank 0's process runs one.
- * Another runs a deputy, which acts only when rank 0's process is lost or silent.
+ * Hears from every process, through the leaders of its machine, and decides when the job must end
+ * and why. Rank 0's process runs one. Another runs a deputy, which acts only when rank 0's process
+ * is lost or silent.
  */
 final class JobMonitor {
   /** Time for the other ranks to meet the same trouble, so that one message covers them. */
   private static final int GRACE_MILLIS = 400;
 
-  private static final int ANSWER_MILLIS = 1400;
+  /** How long processes have to answer, in periods between reports. */
+  private static final int REPORTS_TO_ANSWER = 7;
 
   private final List<Place> places;
   private final int ranksPerProcess;
   private final Duration timeout;
   private final boolean deputy;
   private final List<Member> members;
+  private final MonitorTree tree;
+  private final int reportMillis;
+  private final Map<Integer, Connection> leaders = new HashMap<>();
+  private int pulseMillis;
   private Status soFar = Status.PASS;
   private int troubleMillis = -1;
   private int askedMillis = -1;
   private boolean over;
 
   private static final class Member {
-    @Nullable Connection link;
     List<RankState> ranks = List.of();
     int silentMillis;
     boolean answered;
     boolean finished;
     boolean lost;
+    boolean cutOff;
   }
 
-  JobMonitor(List<Place> places, int ranksPerProcess, Duration timeout, boolean deputy) {
+  JobMonitor(List<Place> places, MonitorTree tree, Duration timeout, boolean deputy) {
     this.places = places;
-    this.ranksPerProcess = ranksPerProcess;
+    this.tree = tree;
     this.timeout = timeout;
     this.deputy = deputy;
-    members = Stream.generate(Member::new).limit(places.size() / ranksPerProcess).toList();
+    ranksPerProcess = places.size() / tree.processes();
+    reportMillis = tree.reportMillis(timeout);
+    members = Stream.generate(Member::new).limit(tree.processes()).toList();
     members.forEach(m -> m.ranks = Collections.nCopies(ranksPerProcess, RankState.UNHEARD));
   }
 
-  synchronized void admit(Connection link, int process) {
-    members.get(process).link = link;
-    link.listen(bytes -> hear(process, MonitorMessage.decode(bytes)), () -> lose(process));
+  synchronized void admit(Connection leader, int process) {
+    leaders.put(process, leader);
+    leader.listen(bytes -> hear(MonitorMessage.decode(bytes)), () -> loseLeader(process));
   }
 
-  void hear(int process, MonitorMessage message) {
-    if (message instanceof MonitorMessage.Handles handles) {
-      handles.to.stream()
-          .collect(groupingBy(rank -> rank / ranksPerProcess))
-          .forEach(
-              (to, ranks) ->
-                  tell(to, new MonitorMessage.Handles(handles.from, ranks, handles.bytes)));
-    } else {
-      note(members.get(process), message);
+  synchronized void hear(MonitorMessage message) {
+    switch (message) {
+      case MonitorMessage.Batch batch -> batch.messages().forEach(this::hear);
+      case MonitorMessage.Beat beat -> note(members.get(beat.process()), beat);
+      case MonitorMessage.Bye(int process) -> members.get(process).finished = true;
+      case MonitorMessage.Gone(int process) -> lose(members.get(process));
+      case MonitorMessage.End _ -> over = true;
+      case MonitorMessage.Mail mail ->
+          mail.split(rank -> tree.leadersOf(rank / ranksPerProcess).getFirst(), this::forward);
+      case MonitorMessage.Pulse _, MonitorMessage.Ask _ -> {}
     }
   }
 
-  private synchronized void note(Member member, MonitorMessage message) {
+  private void forward(int leader, MonitorMessage.Mail mail) {
+    Connection connection = leaders.get(leader);
+    if (connection != null) {
+      connection.send(mail.encode());
+    }
+  }
+
+  /** Each beat comes through two leaders, so an older one may follow a newer. */
+  private void note(Member member, MonitorMessage.Beat beat) {
     member.silentMillis = 0;
-    if (message instanceof MonitorMessage.Beat beat && !member.answered) {
+    soFar = soFar.worst(beat.soFar());
+    if (!member.answered && (beat.hasFailure() || !hasFailed(member))) {
       member.ranks = beat.ranks();
-      member.answered = beat.asked();
-      soFar = soFar.worst(beat.soFar());
     }
-    member.finished |= message instanceof MonitorMessage.Bye;
-    over |= message instanceof MonitorMessage.End;
+    member.answered |= beat.asked();
   }
 
-  synchronized void lose(int process) {
-    Member member = members.get(process);
+  private static void lose(Member member) {
     member.lost = !member.finished;
   }
 
-  /** Whether every process has connected. */
-  synchronized boolean isComplete() {
-    return members.stream().allMatch(member -> member.link != null);
+  private synchronized void loseLeader(int process) {
+    leaders.remove(process);
+    lose(members.get(process));
+    if (tree.leadersOf(process).stream().noneMatch(leaders::containsKey)) {
+      tree.neighboursOf(process).forEach(unheard -> members.get(unheard).cutOff = true);
+    }
   }
 
   synchronized boolean allFinished() {
@@ -97,29 +113,32 @@ final class JobMonitor {
   }
 
   /** Lets time pass. Gives the job's ending once, when it is known. */
-  Optional<Ending> step(int millis) {
-    Optional<Ending> ending = Optional.empty();
-    MonitorMessage message = new MonitorMessage.Pulse();
-    synchronized (this) {
-      members.forEach(member -> member.silentMillis += member.finished ? 0 : millis);
-      if (over) {
-        return ending;
-      } else if (askedMillis >= 0) {
-        askedMillis += millis;
-        over = askedMillis >= ANSWER_MILLIS || all(member -> member.answered || isAbsent(member));
-        ending = over ? Optional.of(explain()) : ending;
-      } else if (troubleMillis >= 0 || isInTrouble()) {
-        troubleMillis = troubleMillis < 0 ? 0 : troubleMillis + millis;
-        if (troubleMillis >= GRACE_MILLIS || any(this::isAbsent) || all(JobMonitor::hasFailed)) {
-          askedMillis = 0;
-          message = new MonitorMessage.Ask();
-        }
+  synchronized Optional<Ending> step(int millis) {
+    members.forEach(member -> member.silentMillis += member.finished ? 0 : millis);
+    pulseMillis += millis;
+    if (pulseMillis >= reportMillis) {
+      pulseMillis = 0;
+      byte[] pulse = new MonitorMessage.Pulse().encode();
+      leaders.values().forEach(leader -> leader.sendIfIdle(pulse));
+    }
+    if (over) {
+      return Optional.empty();
+    }
+    if (askedMillis >= 0) {
+      askedMillis += millis;
+      over = askedMillis >= answerMillis() || all(member -> member.answered || isAbsent(member));
+    } else if (troubleMillis >= 0 || isInTrouble()) {
+      troubleMillis = troubleMillis < 0 ? 0 : troubleMillis + millis;
+      if (troubleMillis >= GRACE_MILLIS || any(this::isAbsent) || all(JobMonitor::hasFailed)) {
+        askedMillis = 0;
+        announce(new MonitorMessage.Ask());
       }
     }
-    for (int process = 0; process < members.size(); process++) {
-      tell(process, message);
-    }
-    return ending;
+    return over ? Optional.of(explain()) : Optional.empty();
+  }
+
+  private int answerMillis() {
+    return REPORTS_TO_ANSWER * reportMillis;
   }
 
   /** Whether the next step should come quickly. */
@@ -143,14 +162,14 @@ final class JobMonitor {
   }
 
   private boolean isPast(int millis) {
-    return !timeout.isZero()
-        && millis >= Math.max(timeout.toMillis(), 2 * ProcessMonitor.BEAT_MILLIS);
+    return !timeout.isZero() && millis >= Math.max(timeout.toMillis(), 4L * reportMillis);
   }
 
   private boolean isAbsent(Member member) {
     return member.lost
         || member.finished
-        || (isPast(member.silentMillis) && member.silentMillis >= ANSWER_MILLIS);
+        || member.cutOff
+        || (isPast(member.silentMillis) && member.silentMillis >= answerMillis());
   }
 
   private static boolean hasFailed(Member member) {
@@ -175,27 +194,9 @@ final class JobMonitor {
     return new EndingDiagnosis(places, states, lost, silent, timeout).ending().after(soFar);
   }
 
-  /** Tells every process but {@code own}, which must outlive this call. */
-  void announce(Ending ending, int own) {
-    for (int process = 0; process < members.size(); process++) {
-      if (process != own) {
-        tell(process, new MonitorMessage.End(ending));
-      }
-    }
-  }
-
-  private void tell(int process, MonitorMessage message) {
-    Connection link;
-    synchronized (this) {
-      Member member = members.get(process);
-      // Pulses would fill the buffers of a process that stays stopped.
-      boolean futile =
-          message instanceof MonitorMessage.Pulse && member.silentMillis > ANSWER_MILLIS;
-      link = futile ? null : member.link;
-    }
-    if (link != null) {
-      link.send(message.encode());
-    }
+  synchronized void announce(MonitorMessage message) {
+    byte[] bytes = message.encode();
+    leaders.values().forEach(leader -> leader.send(bytes));
   }
 
   private boolean any(Predicate<Member> test) {

@@ -3,56 +3,106 @@ package dev.ranksum.job;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
-/** What mpirun, srun or our own launcher says about this process, known before MPI starts. */
+/** What the program that started this process says about it, known before the job is joined. */
 public final class LaunchVariables {
-  private static final List<String> RANK_VARIABLES =
-      List.of("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK");
-  private static final List<String> SIZE_VARIABLES =
-      List.of("RANKSUM_LAUNCHED_RANKS", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE");
+  /** A starter's variables. It is in use if {@code sign} is set; its size may be a lower bound. */
+  private record Starter(String sign, String rank, List<String> sizes) {
+    Starter(String rank, String... sizes) {
+      this(rank, rank, List.of(sizes));
+    }
+  }
 
-  /** A number that a launcher gives, and the variable that holds it. */
+  private static final String OWN_SIZE = "RANKSUM_LAUNCHED_RANKS";
+
+  private static final Starter TORCHRUN =
+      new Starter("TORCHELASTIC_RUN_ID", "RANK", List.of("WORLD_SIZE"));
+
+  /** Innermost first: srun starts the daemons of mpirun, whose ranks inherit its variables. */
+  private static final List<Starter> STARTERS =
+      List.of(
+          TORCHRUN,
+          new Starter("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+          new Starter("PMI_SIZE", "PMI_RANK", List.of("PMI_SIZE")),
+          new Starter("PALS_RANKID", "PALS_WORLD_SIZE", "PALS_LOCAL_SIZE"),
+          new Starter("PMIX_RANK", "PMIX_SIZE", "SLURM_STEP_NUM_TASKS", "FLUX_JOB_SIZE"),
+          new Starter("PMI_RANK", "MPI_LOCALNRANKS"),
+          new Starter("WORLD_SIZE", "RANK", List.of("WORLD_SIZE")),
+          // A batch script has SLURM_PROCID and SLURM_NTASKS too, but is no step.
+          new Starter("SLURM_STEP_NUM_TASKS", "SLURM_PROCID", List.of("SLURM_STEP_NUM_TASKS")),
+          new Starter("SLURM_STEP_ID", "SLURM_PROCID", List.of("SLURM_NTASKS")));
+
+  /** A number of processes, and the variable that gives it. */
   record Claim(String variable, int value) {}
 
   private final Map<String, String> environment;
+  private final Optional<Starter> starter;
 
   LaunchVariables(Map<String, String> environment) {
     this.environment = environment;
+    starter =
+        STARTERS.stream()
+            .filter(one -> !one.equals(TORCHRUN) || !environment.containsKey(OWN_SIZE))
+            .filter(this::isInUse)
+            .findFirst();
   }
 
   public static LaunchVariables ofThisProcess() {
     return new LaunchVariables(System.getenv());
   }
 
+  /** Slurm numbers its batch and interactive steps from 2^32 downwards, which is no number here. */
+  private boolean isInUse(Starter one) {
+    return one.equals(TORCHRUN)
+        ? environment.containsKey(one.sign())
+        : number(one.sign()).isPresent();
+  }
+
   /** This process's number, or 0 if it was started alone. */
   public int process() {
-    return first(RANK_VARIABLES).or(() -> ofStep("SLURM_PROCID")).map(Claim::value).orElse(0);
+    return starter.flatMap(one -> number(one.rank())).map(Claim::value).orElse(0);
   }
 
   /** Whether other processes may have been started with this one. */
   public boolean hasCompany() {
-    return processes().map(claim -> claim.value() > 1).orElse(first(RANK_VARIABLES).isPresent());
+    return leastProcesses().map(claim -> claim.value() > 1).orElse(starter.isPresent());
   }
 
-  Optional<Claim> processes() {
-    return first(SIZE_VARIABLES).or(() -> ofStep("SLURM_STEP_NUM_TASKS"));
+  /** How many processes there are at least. With {@code -np}, the launcher's own count holds. */
+  Optional<Claim> leastProcesses() {
+    return number(OWN_SIZE)
+        .or(() -> starter.stream().flatMap(this::claims).max(Comparator.comparing(Claim::value)));
   }
 
-  /** Slurm's numbers count only in a step of srun: a batch script has some of them too. */
-  private Optional<Claim> ofStep(String variable) {
-    return environment.containsKey("SLURM_STEP_NUM_TASKS")
-        ? first(List.of(variable))
-        : Optional.empty();
+  private Stream<Claim> claims(Starter one) {
+    Optional<Claim> byRank =
+        number(one.rank())
+            .filter(rank -> rank.value() > 0)
+            .map(rank -> new Claim(rank.variable() + "=" + rank.value(), rank.value() + 1));
+    return Stream.concat(
+        one.sizes().stream().flatMap(name -> number(name).stream()), byRank.stream());
   }
 
-  private Optional<Claim> first(List<String> variables) {
-    return variables.stream()
-        .filter(name -> environment.getOrDefault(name, "").matches("\\d{1,9}"))
-        .map(name -> new Claim(name, Integer.parseInt(environment.getOrDefault(name, ""))))
-        .findFirst();
+  /** What {@code --mpirun-arg} gave the launcher. */
+  public List<String> starterArguments() {
+    String words = environment.getOrDefault("RANKSUM_MPIRUN_ARGS", "");
+    return words.isEmpty() ? List.of() : List.of(words.split("\037", -1));
+  }
+
+  /** Where the launcher keeps every process's {@link Heartbeat}, if this process can see that. */
+  Optional<Path> heartbeats() {
+    return Optional.ofNullable(environment.get("RANKSUM_HEARTBEATS")).map(Path::of);
+  }
+
+  private Optional<Claim> number(String variable) {
+    return Optional.ofNullable(environment.get(variable))
+        .filter(text -> text.matches("\\d{1,9}"))
+        .map(text -> new Claim(variable, Integer.parseInt(text)));
   }
 
   /** This machine's name, without asking a name server. */

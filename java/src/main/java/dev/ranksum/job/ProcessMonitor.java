@@ -6,10 +6,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -28,7 +24,9 @@ final class ProcessMonitor {
   /** A longer gap between ticks means that this process was stopped, which is nobody's hang. */
   private static final int LONGEST_TICK_MILLIS = 1000;
 
-  /** With no monitor, each of the first processes leaves the one before it this long to report. */
+  /**
+   * With no monitor left, each of the first processes leaves the one before it this long to report.
+   */
   private static final int TURN_MILLIS = 1500;
 
   private static final Duration RELEASE_TIME = Duration.ofMillis(200);
@@ -42,11 +40,15 @@ final class ProcessMonitor {
   private final List<Connection> links = new CopyOnWriteArrayList<>();
   private final AtomicInteger liveLinks = new AtomicInteger();
   private final AtomicInteger unheardMillis = new AtomicInteger();
-  private final ConcurrentMap<List<Integer>, Queue<byte[]>> handles = new ConcurrentHashMap<>();
+  private final Mailbox mailbox = new Mailbox(mail -> links.getFirst().send(mail.encode()));
+  private final Heartbeat heartbeat;
+  private final StartUpHang startUpHang;
+  private final AtomicBoolean asked = new AtomicBoolean();
   private final AtomicBoolean ended = new AtomicBoolean();
   private final Thread clock;
   private volatile int process = LaunchVariables.ofThisProcess().process();
   private volatile @Nullable JobMonitor monitor;
+  private volatile @Nullable NodeLeader leader;
   private volatile boolean connected;
   private volatile boolean leaving;
   private volatile boolean stopped;
@@ -55,10 +57,15 @@ final class ProcessMonitor {
     this.timeout = settings.timeout();
     this.recorder = recorder;
     watches = Stream.generate(RankWatch::new).limit(settings.ranksPerProcess()).toList();
+    heartbeat = new Heartbeat(timeout, recorder);
+    LaunchVariables launch = LaunchVariables.ofThisProcess();
+    int processes = launch.leastProcesses().map(LaunchVariables.Claim::value).orElse(1);
+    startUpHang = new StartUpHang(settings, processes, launch.heartbeats().orElse(null));
     clock = Thread.ofPlatform().daemon().name("ranksum-watchdog").unstarted(this::keepTime);
   }
 
   void start() {
+    heartbeat.start();
     clock.start();
     Runtime.getRuntime().addShutdownHook(new Thread(this::onShutdown, "ranksum-signal"));
   }
@@ -71,27 +78,25 @@ final class ProcessMonitor {
     process = number;
   }
 
-  /** Rank 0's process is added first. */
-  void addMonitor(Connection link) {
+  /** The machine's first process is added first. */
+  void addLeader(Connection link) {
     links.add(link);
     liveLinks.incrementAndGet();
-    link.listen(bytes -> hear(link, MonitorMessage.decode(bytes)), liveLinks::decrementAndGet);
+    link.listen(bytes -> hear(MonitorMessage.decode(bytes)), liveLinks::decrementAndGet);
   }
 
-  /** Leaves judging to the monitors from now on, and runs {@code own} if this process has one. */
-  void handOver(@Nullable JobMonitor own) {
+  /** Leaves judging to the monitors from now on, and keeps time for this process's own parts. */
+  void handOver(@Nullable JobMonitor ownMonitor, @Nullable NodeLeader ownLeader) {
     watches.forEach(RankWatch::progress);
     unheardMillis.set(0);
-    monitor = own;
+    monitor = ownMonitor;
+    leader = ownLeader;
     connected = true;
+    heartbeat.enter(Heartbeat.Stage.RUNNING);
   }
 
-  void sendHandles(MonitorMessage.Handles message) {
-    links.getFirst().send(message.encode());
-  }
-
-  Queue<byte[]> handles(int from, int to) {
-    return handles.computeIfAbsent(List.of(from, to), _ -> new ConcurrentLinkedQueue<>());
+  Mailbox mailbox() {
+    return mailbox;
   }
 
   /** Makes a change of state known at once. */
@@ -99,12 +104,13 @@ final class ProcessMonitor {
     LockSupport.unpark(clock);
   }
 
-  private void hear(Connection link, MonitorMessage message) {
+  private void hear(MonitorMessage message) {
     unheardMillis.set(0);
     switch (message) {
-      case MonitorMessage.Handles in -> in.to.forEach(to -> handles(in.from, to).add(in.bytes));
-      case MonitorMessage.Ask _ -> link.send(answer().encode());
-      case MonitorMessage.End end -> end(end.ending(), false);
+      case MonitorMessage.Mail mail -> mailbox.deliver(mail);
+      case MonitorMessage.Ask _ when !asked.getAndSet(true) ->
+          Thread.ofPlatform().daemon().name("ranksum-answer").start(() -> tellMonitors(answer()));
+      case MonitorMessage.End end -> startEnding(end.ending(), false);
       default -> {}
     }
   }
@@ -119,7 +125,7 @@ final class ProcessMonitor {
       RankState now = watches.get(i).state(before.get(i).notes());
       states.add(now.failure().isPresent() ? now : before.get(i));
     }
-    return new MonitorMessage.Beat(true, recorder.soFar(), states);
+    return new MonitorMessage.Beat(process, true, recorder.soFar(), states);
   }
 
   private void keepTime() {
@@ -137,33 +143,42 @@ final class ProcessMonitor {
   private void tick(int millis) {
     watches.forEach(watch -> watch.age(millis));
     List<RankState> states = watches.stream().map(watch -> watch.state(List.of())).toList();
-    tellMonitors(new MonitorMessage.Beat(false, recorder.soFar(), states));
-    JobMonitor own = monitor;
-    Optional<Ending> ending = own == null ? Optional.empty() : own.step(millis);
-    // On a thread of its own, so that the deputy still hears this process while it writes results.
-    ending
-        .or(() -> judgeAlone(states.getFirst(), millis))
-        .filter(_ -> !ended.get())
-        .ifPresent(why -> Thread.ofPlatform().name("ranksum-end").start(() -> end(why, true)));
+    tellMonitors(new MonitorMessage.Beat(process, false, recorder.soFar(), states));
+    NodeLeader ownLeader = leader;
+    if (ownLeader != null) {
+      ownLeader.step(millis);
+    }
+    judge(states.getFirst(), millis).ifPresent(ending -> startEnding(ending, true));
   }
 
-  /** For when there is no monitor yet, or no longer. */
-  private Optional<Ending> judgeAlone(RankState state, int millis) {
-    int stuckMillis = connected ? unheardMillis.addAndGet(millis) : state.idleMillis();
-    int turn = Math.min(2, connected ? Math.max(process, 1) : process) * TURN_MILLIS;
-    boolean overdue = !timeout.isZero() && stuckMillis >= timeout.toMillis() + turn;
-    boolean orphaned = connected && liveLinks.get() == 0 && stuckMillis >= turn;
-    if (leaving || (connected && monitor != null) || !(overdue || orphaned)) {
+  private Optional<Ending> judge(RankState state, int millis) {
+    if (!connected) {
+      return startUpHang.step(process, state);
+    }
+    JobMonitor own = monitor;
+    if (own != null) {
+      return own.step(millis);
+    }
+    int unheard = unheardMillis.addAndGet(millis);
+    int turn = Math.clamp(process, 1, 2) * TURN_MILLIS;
+    boolean overdue = !timeout.isZero() && unheard >= timeout.toMillis() + turn;
+    if (leaving || !(overdue || (liveLinks.get() == 0 && unheard >= turn))) {
       return Optional.empty();
     }
     String message =
-        connected
-            ? "hang: %s, in %s, has lost touch with rank 0 and its deputy. Look at their hosts"
-                .formatted(name(), state.activity())
-            : ("hang: %s made no progress for %s in %s: some process has not joined the job."
-                    + " Check that every host can start ranksum and reach the others")
-                .formatted(name(), EndingDiagnosis.seconds(timeout), state.activity());
+        ("hang: %s, in %s, has lost touch with rank 0 and its deputy. Look at their hosts, and at"
+                + " the first two ranks of this one")
+            .formatted(name(), state.activity());
     return Optional.of(Ending.of(Status.HANG, -1, message));
+  }
+
+  /**
+   * On a thread of its own, so that the deputy still hears this process while it writes results.
+   */
+  private void startEnding(Ending ending, boolean reports) {
+    if (!ended.get()) {
+      Thread.ofPlatform().name("ranksum-end").start(() -> end(ending, reports));
+    }
   }
 
   String name() {
@@ -190,15 +205,23 @@ final class ProcessMonitor {
       Exit.attempt(List.of(() -> recorder.record(ending)), RECORD_TIME);
     }
     Exit.attempt(List.of(lastStep), RECORD_TIME);
-    JobMonitor own = monitor;
-    if (reports && own != null) {
-      own.announce(ending, process);
-    }
-    tellMonitors(new MonitorMessage.End(ending));
+    announce(new MonitorMessage.End(ending), reports);
     List<Runnable> work = new ArrayList<>(List.of(System.out::flush));
     watches.forEach(watch -> work.addAll(watch.abortWork()));
     Exit.attempt(work, ABORT_TIME);
     Exit.now(ending.exitCode());
+  }
+
+  private void announce(MonitorMessage.End end, boolean reports) {
+    JobMonitor own = monitor;
+    if (reports && own != null) {
+      own.announce(end);
+    }
+    NodeLeader ownLeader = leader;
+    if (ownLeader != null) {
+      ownLeader.announce(end);
+    }
+    tellMonitors(end);
   }
 
   /** Holds a signalled JVM until the monitor has kept the results. */
@@ -220,15 +243,19 @@ final class ProcessMonitor {
     Exit.attempt(List.of(() -> Exit.await()), SIGNAL_TIME);
   }
 
-  /** Says goodbye. A monitor stays until the others have too, as they may still hang. */
+  /** Says goodbye. A monitor or leader stays until the others have too, as they may still hang. */
   void leave() {
     leaving = true;
-    tellMonitors(new MonitorMessage.Bye());
+    tellMonitors(new MonitorMessage.Bye(process));
     JobMonitor own = monitor;
-    while (ended.get() || (own != null && !own.allFinished())) {
+    NodeLeader ownLeader = leader;
+    while (ended.get()
+        || (own != null && !own.allFinished())
+        || (ownLeader != null && !ownLeader.allFinished())) {
       LockSupport.parkNanos(1_000_000);
     }
     stopped = true;
+    heartbeat.enter(Heartbeat.Stage.LEFT);
     links.forEach(Connection::close);
   }
 

@@ -6,7 +6,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.IntStream;
 
 /** The job's processes, and whether and where their ranks can run. */
 record ProcessTable(List<Entry> processes) {
@@ -31,12 +30,8 @@ record ProcessTable(List<Entry> processes) {
     return (int) processes.stream().map(Entry::machine).distinct().count();
   }
 
-  /** The process that stands in for rank 0's: on another machine, if there is one. */
-  int deputy() {
-    return IntStream.range(0, processes.size())
-        .filter(process -> processes.get(process).machine() != 0)
-        .findFirst()
-        .orElse(Math.min(1, processes.size() - 1));
+  MonitorTree monitorTree() {
+    return new MonitorTree(processes.stream().map(Entry::machine).toList());
   }
 
   /** Throws unless this process belongs with the first, in a job of the size that was meant. */
@@ -49,7 +44,7 @@ record ProcessTable(List<Entry> processes) {
               .formatted(onlyIn(own, first), first.host(), onlyIn(first, own)),
           "Give every rank the same command line, and the same version of ranksum");
     }
-    if (launched.isPresent() && launched.get().value() != processes.size()) {
+    if (launched.isPresent() && launched.get().value() > processes.size()) {
       throw RanksumException.unfit(
           "the launcher started %s processes (%s) but MPI sees %s"
               .formatted(launched.get().value(), launched.get().variable(), processes.size()),

@@ -68,10 +68,10 @@ final class RankGroup implements Ranks {
     // Shows that all members are here for the same reason, or who is missing.
     gather("handle exchange", NOTHING);
     int own = self.place().jobRank();
-    self.processMonitor().sendHandles(new MonitorMessage.Handles(own, jobRanks, mine));
+    self.processMonitor().mailbox().send(new MonitorMessage.Mail(own, jobRanks, mine));
     List<byte[]> all = new ArrayList<>();
     for (int from : jobRanks) {
-      Queue<byte[]> arrivals = self.processMonitor().handles(from, own);
+      Queue<byte[]> arrivals = self.processMonitor().mailbox().arrivals(from, own);
       self.allGather().await(from, () -> !arrivals.isEmpty());
       all.add(arrivals.remove());
     }

@@ -9,12 +9,14 @@ import dev.ranksum.data.ReduceOp;
 import dev.ranksum.job.bootstrap.BootstrapId;
 import dev.ranksum.job.bootstrap.BootstrapServer;
 import dev.ranksum.job.bootstrap.Connection;
+import dev.ranksum.job.bootstrap.Handshake;
 import dev.ranksum.job.mpi.Mpi;
 import dev.ranksum.job.mpi.MpiComm;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -74,39 +76,76 @@ final class StartUp {
     }
   }
 
-  /** Checks the launch, and connects every process to rank 0's monitor and to its deputy. */
+  /** Checks the launch, and connects the processes as {@link MonitorTree} says. */
   List<Place> meet() throws Refused {
-    together(() -> table.check(process, settings, LaunchVariables.ofThisProcess().processes()));
+    together(
+        () -> table.check(process, settings, LaunchVariables.ofThisProcess().leastProcesses()));
     List<Place> places = table.places(settings.nodes());
-    List<Integer> monitors = IntStream.of(0, table.deputy()).distinct().boxed().toList();
+    MonitorTree tree = table.monitorTree();
     JobMonitor monitor =
-        monitors.contains(process)
-            ? new JobMonitor(places, settings.ranksPerProcess(), settings.timeout(), process != 0)
+        tree.monitors().contains(process)
+            ? new JobMonitor(places, tree, settings.timeout(), process != 0)
             : null;
-    together(() -> listen(monitor));
+    NodeLeader leader =
+        tree.leadersOf(process).contains(process)
+            ? new NodeLeader(
+                tree.neighboursOf(process),
+                settings.ranksPerProcess(),
+                tree.reportMillis(settings.timeout()))
+            : null;
+    together(() -> listen(tree, monitor, leader));
     List<byte[]> ids = gather(server == null ? new byte[0] : server.id().toBytes());
-    together(() -> monitors.forEach(host -> connect(new BootstrapId(ids.get(host)))));
-    if (monitor != null) {
-      allGather.await(-1, monitor::isComplete);
+    try {
+      together(() -> connect(tree, ids, leader));
+    } catch (Refused unreachable) {
+      // To its callers, a server that is out of descriptors looks like a firewall.
+      together(() -> Optional.ofNullable(server).ifPresent(BootstrapServer::requireDescriptors));
+      throw unreachable;
+    }
+    if (server != null) {
+      allGather.await(-1, server::isComplete);
     }
     together(() -> {});
-    processMonitor.handOver(monitor);
+    processMonitor.handOver(monitor, leader);
     return places;
   }
 
-  private void listen(@Nullable JobMonitor monitor) {
-    if (monitor != null) {
-      server =
-          new BootstrapServer(control.size(), table.machines() == 1, settings.bootstrapInterface());
-      server.start(monitor::admit);
+  /**
+   * A process calls its leaders by its own number; a leader calls the monitors by one above all.
+   */
+  private void listen(MonitorTree tree, @Nullable JobMonitor monitor, @Nullable NodeLeader leader) {
+    if (leader == null) {
+      return;
     }
+    Set<Integer> callers = new HashSet<>(tree.neighboursOf(process));
+    if (monitor != null) {
+      tree.leaders().forEach(other -> callers.add(tree.processes() + other));
+    }
+    boolean allLocal = monitor == null || table.machines() == 1;
+    server = new BootstrapServer(callers, allLocal, settings.bootstrapInterface());
+    server.start(
+        (connection, caller) -> {
+          if (caller < tree.processes()) {
+            leader.admit(connection, caller);
+          } else if (monitor != null) {
+            monitor.admit(connection, caller - tree.processes());
+          }
+        });
   }
 
-  private void connect(BootstrapId id) {
+  private void connect(MonitorTree tree, List<byte[]> ids, @Nullable NodeLeader leader) {
+    if (leader != null) {
+      tree.monitors()
+          .forEach(to -> leader.addMonitor(call(ids.get(to), tree.processes() + process)));
+    }
+    tree.leadersOf(process).forEach(to -> processMonitor.addLeader(call(ids.get(to), process)));
+  }
+
+  private Connection call(byte[] id, int caller) {
     // Gives up before the watchdog does, since this failure has the better message.
     Duration share = settings.timeout().multipliedBy(3).dividedBy(4);
     boolean capped = share.isZero() || share.compareTo(LONGEST_CONNECT) > 0;
-    processMonitor.addMonitor(Connection.connect(id, process, capped ? LONGEST_CONNECT : share));
+    return Handshake.connect(new BootstrapId(id), caller, capped ? LONGEST_CONNECT : share);
   }
 
   /** Runs a step in every process. If it fails in any, it fails in all. */

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 public record Settings(
     String command,
     List<String> commandLine,
+    List<TypedOption> typed,
     JobSettings job,
     String device,
     boolean shareGpus,

@@ -48,8 +48,37 @@ class LostRanksIT {
     Outcome outcome =
         Launch.ranks(2).env("RANKSUM_WRAPPER", "bash " + wrapper).run("check", "-T", soon);
 
-    assertThat(outcome.expect(4).message()).contains(name(0), "MPI start-up", "has not joined");
+    assertThat(outcome.expect(4).message())
+        .contains("MPI start-up", "waiting for " + name(1))
+        .doesNotContain("rank 0");
     assertThat(outcome.status()).isEqualTo("hang");
+    assertThat(outcome.cases().getLast().at("/failures/0/culprit_rank").asInt(-1)).isEqualTo(1);
+  }
+
+  @Test
+  void withEveryJvmFrozenTheLauncherEndsTheJob() throws Exception {
+    Outcome outcome =
+        disturb(
+            soon,
+            job -> List.of(job.rank(0), job.rank(1)).forEach(jvm -> Running.signal(jvm, "STOP")));
+
+    assertThat(outcome.expect(4).stderr()).contains("hang: the JVM of rank 0", "frozen");
+    assertThat(outcome.status()).isNotEqualTo("pass");
+  }
+
+  @Test
+  void aKilledMpirunLeavesNoFiles() throws Exception {
+    Outcome outcome =
+        disturb(
+            NEVER,
+            job ->
+                job.rank(0)
+                    .parent()
+                    .flatMap(ProcessHandle::parent)
+                    .orElseThrow()
+                    .destroyForcibly());
+
+    outcome.expect(4);
   }
 
   @Test

@@ -11,6 +11,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Jobs that cannot start. Each gets one message, with the rank, host, cause and remedy. */
 class RefusalsIT {
@@ -49,9 +51,10 @@ class RefusalsIT {
     assertThat(outcome.expect(2).message()).contains("cannot split 3 ranks into equal nodes");
   }
 
-  @Test
-  void aLauncherOfAnotherMpiIsNoticed() {
-    Outcome outcome = Launch.direct().env("PMI_SIZE", "8").env("PMI_RANK", "0").run("check");
+  @ParameterizedTest
+  @CsvSource({"PMI_SIZE, PMI_RANK", "WORLD_SIZE, RANK"})
+  void oneOfSeveralProcessesDoesNotPassAlone(String size, String rank) {
+    Outcome outcome = Launch.direct().env(size, "8").env(rank, "0").run("check");
 
     assertThat(outcome.expect(3).message()).contains("started 8 processes", "MPI sees 1");
     assertThat(outcome.status()).isEqualTo("error");

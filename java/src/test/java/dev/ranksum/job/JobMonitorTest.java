@@ -65,7 +65,7 @@ class JobMonitorTest {
     monitor = monitor(0, false);
     assertThat(run(rank -> rank == 2 ? null : stuck(Phase.RUNNING))).isEmpty();
 
-    monitor.lose(2);
+    monitor.hear(new MonitorMessage.Gone(2));
 
     assertThat(run(rank -> rank == 2 ? null : busy()).orElseThrow().message())
         .startsWith("lost rank 2 (node-1)");
@@ -115,8 +115,8 @@ class JobMonitorTest {
         RankState state = states.apply(rank);
         if (state != null) {
           monitor.hear(
-              rank,
-              overTheWire(new MonitorMessage.Beat(monitor.isInquiring(), soFar, List.of(state))));
+              overTheWire(
+                  new MonitorMessage.Beat(rank, monitor.isInquiring(), soFar, List.of(state))));
         }
       }
       Optional<Ending> ending = monitor.step(TICK);
@@ -132,7 +132,8 @@ class JobMonitorTest {
   }
 
   private static JobMonitor monitor(int timeoutMillis, boolean deputy) {
-    return new JobMonitor(PLACES, 1, Duration.ofMillis(timeoutMillis), deputy);
+    return new JobMonitor(
+        PLACES, new MonitorTree(List.of(0, 0, 2, 2)), Duration.ofMillis(timeoutMillis), deputy);
   }
 
   private RankState stuck(Phase phase) {

@@ -26,7 +26,8 @@ class HostfileTest {
         "a\nb\nA\nb\n",
         "a slots=1\nb cpu=2\na:1\n",
         "a\nb\n",
-        "a:2\nb\n"
+        "a:2\nb\n",
+        "a slots=2 slots-max=4 // first\nb count=2 max_cpu=2\nc:8\n^c\n"
       })
   void everySpellingGivesTheSameHosts(String text) {
     assertThat(normalize(text).expect(0).stdout()).isEqualTo("a slots=2\nb slots=2\n");
@@ -56,6 +57,19 @@ class HostfileTest {
     assertThat(outcome.stdout()).isEmpty();
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "ordered, a|b|a|b, a|b|a|b",
+    "ordered, a|b:2|a, a|b slots=2|a",
+    "ranks, b|a:2|b, b|a|a|b",
+    "ordered, a username=Ann slots=4, a slots=4 username=Ann"
+  })
+  void linesKeepTheirOrderAndTheirUser(String form, String given, String written) {
+    Outcome outcome = normalize(Scratch.file("hosts", given.replace('|', '\n')), 4, form);
+
+    assertThat(outcome.expect(0).stdout().lines()).containsExactly(written.split("\\|", -1));
+  }
+
   @Test
   void aFileThatCannotHoldTheJobIsRefused() {
     assertThat(normalize("a:1\nb:2\n").expect(2).stderr()).contains("3 slots, too few for -np 4");
@@ -70,16 +84,18 @@ class HostfileTest {
   void theExamplesHoldTheirJobs(String name, int ranks, int hosts) {
     Path file = Installation.home().resolve("hostfiles").resolve(name);
 
-    assertThat(normalize(file, ranks).expect(0).stdout()).hasLineCount(hosts).endsWith("slots=8\n");
+    assertThat(normalize(file, ranks, "").expect(0).stdout())
+        .hasLineCount(hosts)
+        .endsWith("slots=8\n");
   }
 
   private static Outcome normalize(String text) {
-    return normalize(Scratch.file("hosts", text), 4);
+    return normalize(Scratch.file("hosts", text), 4, "");
   }
 
-  private static Outcome normalize(Path file, int ranks) {
+  private static Outcome normalize(Path file, int ranks, String form) {
     String script = "source \"$0/locate.sh\"; source \"$0/hostfile.sh\"; normalize_hostfile \"$@\"";
     String parts = Installation.home().resolve("launch/parts").toString();
-    return Running.run(Map.of(), "bash", "-c", script, parts, file.toString(), "" + ranks);
+    return Running.run(Map.of(), "bash", "-c", script, parts, file.toString(), "" + ranks, form);
   }
 }

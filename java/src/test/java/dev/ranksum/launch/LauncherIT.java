@@ -16,6 +16,7 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LauncherIT {
   @ParameterizedTest
@@ -47,6 +48,61 @@ class LauncherIT {
     Outcome outcome = Launch.direct().commonOptions(false).run(arguments.split(" ", -1));
 
     assertThat(outcome.expect(2).stderr()).contains(message).hasLineCount(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "LANG=xx_XX.UTF-8"})
+  void withNoLocaleAPathKeepsItsLetters(String locale) {
+    String script =
+        """
+        home=$(printf 'jos\\303\\251') out=$(printf 'r\\303\\251sultats')
+        mkdir "$home" && cd "$home" || exit
+        env -u LANG -u LC_ALL -u LC_CTYPE $1 "$0" check --device host --count 8 --out "$out" >/dev/null
+        [[ -s $out/result.json && $(ls ..) == "$home" ]]
+        """;
+
+    Running.run(Map.of(), "bash", "-c", script, Installation.launcher().toString(), locale)
+        .expect(0);
+  }
+
+  @Test
+  void aKilledLauncherOfOneJvmLeavesNoFiles() throws Exception {
+    Path temporary = Scratch.directory();
+    Launch launch = Launch.direct().main(ProbeRank.class).env("TMPDIR", temporary.toString());
+    try (Running job = launch.start("wait")) {
+      job.awaitOutput("waiting");
+      List<ProcessHandle> processes = job.handle().descendants().toList();
+      job.handle().destroyForcibly();
+      for (ProcessHandle process : processes) {
+        process.onExit().get(1, TimeUnit.MINUTES);
+      }
+      assertThat(temporary).isEmptyDirectory();
+    }
+  }
+
+  @Test
+  void theBatchScriptsCountTheirTasksWithoutSlurmNtasks() {
+    String script =
+        "home=$0; source \"$0/launch/parts/batch.sh\"; read_batch_arguments; echo $tasks";
+    String home = Installation.home().toString();
+    for (Map<String, String> slurm :
+        List.of(
+            Map.of("SLURM_NTASKS_PER_NODE", "4", "SLURM_JOB_NUM_NODES", "5"),
+            Map.of("SLURM_TASKS_PER_NODE", "8(x2),4"))) {
+      assertThat(Running.run(slurm, "bash", "-c", script, home).expect(0).stdout())
+          .isEqualTo("20\n");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"localhost|localhost, seq", "localhost username=root slots=2, round_robin"})
+  void hostfilesOfOpenMpiRun(String lines, String mapper) {
+    Path hosts = Scratch.file("hosts", lines.replace('|', '\n'));
+    Launch launch =
+        Launch.ranks(2).launcherOptions("--hostfile", hosts.toString()).main(ProbeRank.class);
+
+    assertThat(launch.mpirunArgs("--mca", "rmaps", mapper).run("host").expect(0).stdout())
+        .hasLineCount(2);
   }
 
   @Test

@@ -3,9 +3,12 @@ package dev.ranksum.launch;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ranksum.cli.Drill;
+import dev.ranksum.harness.Launch;
 import dev.ranksum.harness.Outcome;
 import dev.ranksum.harness.Running;
+import dev.ranksum.harness.Scratch;
 import dev.ranksum.harness.TestHosts;
+import java.nio.file.Path;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -47,18 +50,45 @@ class TwoHostsIT {
   }
 
   @Test
+  void aRankThatNeverStartsOnTheOtherHostIsNamedAndItsNeighbourIsNot() {
+    Path wrapper =
+        Scratch.file("wrapper", "((OMPI_COMM_WORLD_RANK == 2)) && exec sleep 600; exec \"$@\"");
+    // The hosts share their files but for /dev/shm, so heartbeats must cross the network.
+    Outcome outcome =
+        hosts
+            .launch(3, "node-a:1\nnode-b:2\n")
+            .env("TMPDIR", "/dev/shm")
+            .env("RANKSUM_WRAPPER", "bash " + wrapper)
+            .run("check", "--device", "host", "-T", "" + 2 * Launch.shortTimeoutSeconds());
+
+    assertThat(outcome.expect(4).message()).contains("waiting for rank 2 (node-b): frozen");
+    assertThat(outcome.output()).doesNotContain("heartbeat");
+  }
+
+  @Test
   void librarySettingsReachTheOtherHostButTheChoiceOfGpusDoesNot() {
     Outcome outcome =
         hosts
             .launch(1, "node-b\n")
             .main(ProbeRank.class)
             .env("NCCL_ALGO", "Ring,Tree")
+            .env("OFI_NCCL_PROTOCOL", "RDMA")
+            .env("SHARP_COLL_LOG_LEVEL", "3")
             .env("CUDA_VISIBLE_DEVICES", "3")
-            .run("print", "NCCL_ALGO", "CUDA_VISIBLE_DEVICES")
+            .run(
+                "print",
+                "NCCL_ALGO",
+                "OFI_NCCL_PROTOCOL",
+                "SHARP_COLL_LOG_LEVEL",
+                "CUDA_VISIBLE_DEVICES")
             .expect(0);
 
     assertThat(outcome.stdout().lines())
-        .containsExactly("NCCL_ALGO=Ring,Tree", "CUDA_VISIBLE_DEVICES=null");
+        .containsExactly(
+            "NCCL_ALGO=Ring,Tree",
+            "OFI_NCCL_PROTOCOL=RDMA",
+            "SHARP_COLL_LOG_LEVEL=3",
+            "CUDA_VISIBLE_DEVICES=null");
   }
 
   @Test

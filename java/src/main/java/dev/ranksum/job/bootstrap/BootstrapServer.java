@@ -4,22 +4,26 @@ import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
-import java.net.ServerSocket;
 import java.net.SocketException;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** The listening socket. It admits each process of the job once, and drops everything else. */
+/** The listening socket. It admits each expected caller once, and drops everything else. */
 public final class BootstrapServer implements AutoCloseable {
   /** How many silent callers may wait beyond the job's own, before the oldest is dropped. */
   private static final int SPARE_CALLERS = 64;
@@ -27,25 +31,32 @@ public final class BootstrapServer implements AutoCloseable {
   private static final int BACKLOG = 4096;
   private static final long RETRY_NANOS = 10_000_000;
 
-  private final ServerSocket server;
+  private final ServerSocketChannel server;
   private final BootstrapId id;
-  private final int processes;
-  private final Set<Integer> admitted = ConcurrentHashMap.newKeySet();
-  private final Deque<Connection> unproven = new ConcurrentLinkedDeque<>();
+  private final int expected;
+  private final Thread.Builder handshakes;
+  private final Set<Integer> awaited = ConcurrentHashMap.newKeySet();
+  private final AtomicInteger admitted = new AtomicInteger();
+  private final Deque<SocketChannel> unproven = new ConcurrentLinkedDeque<>();
+  private volatile @Nullable IOException acceptFailure;
 
   /**
-   * Listens on the named interface; failing that, on loopback for a job on one machine, and on
-   * every interface for a job on several.
+   * Listens on the named interface; failing that, on loopback if all callers are on this machine,
+   * and otherwise on every interface.
    */
-  public BootstrapServer(int processes, boolean oneMachine, @Nullable String interfaceName) {
-    this.processes = processes;
+  public BootstrapServer(Set<Integer> callers, boolean oneMachine, @Nullable String interfaceName) {
+    awaited.addAll(callers);
+    expected = callers.size();
+    // A small job does not wait for the scheduler of virtual threads to start.
+    handshakes = expected > SPARE_CALLERS ? Thread.ofVirtual() : Thread.ofPlatform().daemon();
     try {
       List<InetAddress> addresses =
           oneMachine && interfaceName == null
               ? List.of(InetAddress.getLoopbackAddress())
               : addressesOf(interfaceName);
       boolean everywhere = !oneMachine && interfaceName == null;
-      server = new ServerSocket(0, BACKLOG, everywhere ? null : addresses.getFirst());
+      server = ServerSocketChannel.open();
+      server.bind(new InetSocketAddress(everywhere ? null : addresses.getFirst(), 0), BACKLOG);
       id = BootstrapId.create(everywhere ? addresses : addresses.subList(0, 1), port());
     } catch (IOException e) {
       throw RanksumException.unfit(
@@ -55,7 +66,7 @@ public final class BootstrapServer implements AutoCloseable {
   }
 
   private int port() {
-    return server.getLocalPort();
+    return server.socket().getLocalPort();
   }
 
   private static List<InetAddress> addressesOf(@Nullable String name) throws SocketException {
@@ -81,57 +92,59 @@ public final class BootstrapServer implements AutoCloseable {
     return id;
   }
 
-  /** From now on, gives {@code onArrival} each process that proves the secret, with its number. */
+  /** From now on, gives {@code onArrival} each caller that proves the secret, with its number. */
   public void start(ObjIntConsumer<Connection> onArrival) {
     Thread.ofPlatform().daemon().name("ranksum-server").start(() -> acceptAll(onArrival));
   }
 
+  /** Whether every caller has been handed over. */
+  public boolean isComplete() {
+    return admitted.get() == expected;
+  }
+
+  /** Throws if callers are missing because this process could not accept them. */
+  public void requireDescriptors() {
+    IOException failure = acceptFailure;
+    if (failure != null && !isComplete()) {
+      throw Handshake.noDescriptor(
+          "accept more than %s of the job's %s connections".formatted(admitted, expected), failure);
+    }
+  }
+
   private void acceptAll(ObjIntConsumer<Connection> onArrival) {
-    while (!server.isClosed()) {
+    while (server.isOpen()) {
       try {
-        Connection link = new Connection(server.accept());
-        unproven.add(link);
-        Thread.ofPlatform()
-            .daemon()
-            .name("ranksum-handshake")
-            .start(() -> examine(link, onArrival));
-        if (unproven.size() > processes - admitted.size() + SPARE_CALLERS) {
-          dropOldest();
+        SocketChannel channel = server.accept();
+        unproven.add(channel);
+        handshakes.start(() -> examine(channel, onArrival));
+        if (unproven.size() > awaited.size() + SPARE_CALLERS) {
+          Optional.ofNullable(unproven.poll()).ifPresent(Handshake::close);
         }
-      } catch (IOException _) {
+      } catch (IOException e) {
+        acceptFailure = e;
         LockSupport.parkNanos(RETRY_NANOS);
       }
     }
   }
 
-  private void dropOldest() {
-    Connection oldest = unproven.poll();
-    if (oldest != null) {
-      oldest.close();
-    }
-  }
-
-  private void examine(Connection link, ObjIntConsumer<Connection> onArrival) {
+  private void examine(SocketChannel channel, ObjIntConsumer<Connection> onArrival) {
     try {
-      int process = link.admit(id);
-      if (unproven.remove(link) && process < processes && admitted.add(process)) {
-        onArrival.accept(link, process);
+      int caller = Handshake.answer(channel.socket(), id);
+      if (unproven.remove(channel) && awaited.remove(caller)) {
+        onArrival.accept(new Connection(channel), caller);
+        admitted.incrementAndGet();
         return;
       }
     } catch (IOException _) {
-      unproven.remove(link);
+      unproven.remove(channel);
     }
-    link.close();
+    Handshake.close(channel);
   }
 
-  /** Stops listening. Links that were admitted stay open. */
+  /** Stops listening. Connections that were admitted stay open. */
   @Override
   public void close() {
-    try {
-      server.close();
-    } catch (IOException _) {
-      // The port is given back when the process ends.
-    }
-    unproven.forEach(Connection::close);
+    Handshake.close(server);
+    unproven.forEach(Handshake::close);
   }
 }

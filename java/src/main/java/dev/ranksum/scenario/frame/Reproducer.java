@@ -3,27 +3,59 @@ package dev.ranksum.scenario.frame;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
-import dev.ranksum.job.JobSettings;
+import dev.ranksum.job.LaunchVariables;
 import dev.ranksum.job.Place;
+import dev.ranksum.report.Secrets;
 import dev.ranksum.report.Words;
 import dev.ranksum.scenario.Settings;
-import java.math.BigDecimal;
+import dev.ranksum.scenario.TypedOption;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes shell commands for a job of this one's shape.
+ * Writes shell commands for a job of this one's shape. Each repeats every option that the user
+ * typed and its caller has not narrowed, so that a new option is repeated with no word about it
+ * here.
  *
  * @param forced the back ends that have the algorithm that {@code --algorithm} names
  */
 record Reproducer(
     Settings settings, List<Place> places, String device, long seed, List<String> forced) {
+
+  /** Options that say only where results go, and one that not every back end takes. */
+  private static final Set<String> NOT_REPEATED =
+      Set.of("--out", "--resume", "--output_file", "--algorithm");
+
+  /** Narrowing to the key chooses anew what these options chose, and cannot go with them. */
+  private static final Map<String, Set<String>> REPLACES =
+      Map.of(
+          "--sizes", Set.of("--minbytes", "--maxbytes", "--stepbytes", "--stepfactor", "--count"),
+          "--case",
+              Set.of(
+                  "--profile",
+                  "--duration",
+                  "--calls",
+                  "--count",
+                  "--datatype",
+                  "--op",
+                  "--collective",
+                  "--root"),
+          "--profile", Set.of("--case", "--duration", "--calls"));
+
+  /** Variables that change what is tested. NCCL_HOSTID differs from rank to rank. */
+  private static final Pattern SETTINGS =
+      Pattern.compile(
+          "(?!NCCL_HOSTID|.*_VERSION$)((NCCL|MSCCLPP|OFI_NCCL|SHARP)_\\w+|LD_PRELOAD"
+              + "|RANKSUM_(CLASSPATH|MPI_BINDING|PYTHON))");
 
   /** This very job, into a new directory. */
   String ofWholeJob() {
@@ -36,30 +68,38 @@ record Reproducer(
   }
 
   String of(List<String> arguments) {
-    JobSettings job = settings.job();
     List<String> words = new ArrayList<>(arguments);
+    settings.typed().stream()
+        .filter(option -> isRepeated(option, arguments))
+        .forEach(option -> words.addAll(option.words()));
     add(words, device, "--device");
     add(words, String.join(",", settings.backends()), "--backend");
     if (forced.stream().anyMatch(name -> words.stream().anyMatch(word -> word.contains(name)))) {
       add(words, settings.communicator().algorithm(), "--algorithm");
     }
-    add(words, settings.communicator().tuning(), "--tuning");
-    add(words, job.nodes() == 0 ? null : job.nodes(), "--nodes");
-    int perProcess = job.ranksPerProcess();
+    int perProcess = settings.job().ranksPerProcess();
     add(words, perProcess == 1 ? null : perProcess, "-g", "--ngpus", "-t", "--nthreads");
-    add(words, job.bootstrapInterface(), "--bootstrap-interface");
-    if (!job.timeout().equals(Duration.ofSeconds(JobSettings.DEFAULT_TIMEOUT_SECONDS))) {
-      BigDecimal seconds = BigDecimal.valueOf(job.timeout().toMillis(), 3).stripTrailingZeros();
-      add(words, seconds.toPlainString(), "--timeout", "-T");
-    }
-    if (settings.shareGpus() && !words.contains("--share-gpus")) {
-      words.add("--share-gpus");
-    }
     add(words, seed, "--seed");
     words.addAll(0, launcher());
-    String preload = System.getenv("LD_PRELOAD");
-    return (preload == null || preload.isBlank() ? "" : "LD_PRELOAD=" + Words.quoted(preload) + " ")
-        + words.stream().map(Words::quoted).collect(joining(" "));
+    return variables(System.getenv()) + words.stream().map(Words::quoted).collect(joining(" "));
+  }
+
+  private boolean isRepeated(TypedOption option, List<String> arguments) {
+    Set<String> dropped = new HashSet<>(NOT_REPEATED);
+    REPLACES.keySet().stream()
+        .filter(name -> isGiven(arguments, List.of(name)))
+        .forEach(name -> dropped.addAll(REPLACES.getOrDefault(name, Set.of())));
+    return (option.common() || arguments.getFirst().equals(settings.command()))
+        && option.names().stream().noneMatch(dropped::contains)
+        && !isGiven(arguments, option.names());
+  }
+
+  static String variables(Map<String, String> environment) {
+    return new TreeMap<>(Secrets.without(environment))
+        .entrySet().stream()
+            .filter(each -> SETTINGS.matcher(each.getKey()).matches() && !each.getValue().isBlank())
+            .map(each -> each.getKey() + "=" + Words.quoted(each.getValue()) + " ")
+            .collect(joining());
   }
 
   private List<String> launcher() {
@@ -67,9 +107,11 @@ record Reproducer(
     Path path = Path.of(System.getProperty("ranksum.home", ""), "launch", "ranksum");
     List<String> words =
         new ArrayList<>(List.of(path.toString(), "-np", "" + places.size() / perProcess));
+    List<String> passedOn = LaunchVariables.ofThisProcess().starterArguments();
+    passedOn.forEach(word -> words.addAll(List.of("--mpirun-arg", Secrets.masked(word))));
     var byHost =
         places.stream().collect(groupingBy(Place::host, LinkedHashMap::new, Collectors.counting()));
-    if (byHost.size() > 1) {
+    if (byHost.size() > 1 && !isGiven(passedOn, List.of("-H", "--?host", "--?hostfile"))) {
       String hosts =
           byHost.entrySet().stream()
               .map(host -> host.getKey() + ":" + host.getValue() / perProcess)
@@ -81,11 +123,14 @@ record Reproducer(
 
   /** Adds an option, unless it has no value or is there under one of its names. */
   private static void add(List<String> words, @Nullable Object value, String... names) {
-    boolean given =
-        Arrays.stream(names)
-            .anyMatch(name -> words.stream().anyMatch(word -> word.matches(name + "([=0-9].*)?")));
-    if (value != null && !given) {
+    if (value != null && !isGiven(words, List.of(names))) {
       words.addAll(List.of(names[0], value.toString()));
     }
+  }
+
+  private static boolean isGiven(List<String> words, List<String> names) {
+    return names.stream()
+        .map(name -> name + (name.length() == 2 ? ".*" : "(=.*)?"))
+        .anyMatch(spelling -> words.stream().anyMatch(word -> word.matches(spelling)));
   }
 }

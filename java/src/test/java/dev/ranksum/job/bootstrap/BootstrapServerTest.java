@@ -9,6 +9,7 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -20,7 +21,7 @@ import org.junit.jupiter.api.Test;
 class BootstrapServerTest {
   private static final Duration PATIENT = Duration.ofMinutes(1);
 
-  @AutoClose private final BootstrapServer server = new BootstrapServer(2, true, null);
+  @AutoClose private final BootstrapServer server = new BootstrapServer(Set.of(0, 1), true, null);
   private final BlockingQueue<Integer> arrivals = new LinkedBlockingQueue<>();
 
   @BeforeEach
@@ -54,7 +55,7 @@ class BootstrapServerTest {
     byte[] other = server.id().toBytes();
     other[0] ^= 1;
 
-    assertThatThrownBy(() -> Connection.connect(new BootstrapId(other), 0, Duration.ofMillis(300)))
+    assertThatThrownBy(() -> Handshake.connect(new BootstrapId(other), 0, Duration.ofMillis(300)))
         .hasMessageContainingAll("cannot reach the bootstrap socket", "--bootstrap-interface");
     assertAdmitted(1);
   }
@@ -65,7 +66,7 @@ class BootstrapServerTest {
 
     for (int process : List.of(0, 2)) {
       CountDownLatch dropped = new CountDownLatch(1);
-      try (Connection link = Connection.connect(server.id(), process, PATIENT)) {
+      try (Connection link = Handshake.connect(server.id(), process, PATIENT)) {
         link.listen(_ -> {}, dropped::countDown);
         assertThat(dropped.await(1, TimeUnit.MINUTES)).isTrue();
       }
@@ -75,7 +76,7 @@ class BootstrapServerTest {
 
   @Test
   void anUnknownInterfaceIsRefusedWithTheKnownOnes() {
-    assertThatThrownBy(() -> new BootstrapServer(2, false, "l0"))
+    assertThatThrownBy(() -> new BootstrapServer(Set.of(0, 1), false, "l0"))
         .hasMessageContainingAll("unknown --bootstrap-interface 'l0'", "lo");
   }
 
@@ -84,7 +85,7 @@ class BootstrapServerTest {
   }
 
   private void assertAdmitted(int process) throws InterruptedException {
-    try (Connection _ = Connection.connect(server.id(), process, PATIENT)) {
+    try (Connection _ = Handshake.connect(server.id(), process, PATIENT)) {
       assertThat(arrivals.poll(1, TimeUnit.MINUTES)).isEqualTo(process);
     }
   }

@@ -27,7 +27,7 @@ class ReproducerTest {
     assertThat(reproducer.of(List.of("check", "--backend=ll")))
         .endsWith(
             " -np 2 --mpirun-arg --host --mpirun-arg a:1,b:1"
-                + " check --backend=ll --device cuda -g 2 --timeout 5 --seed 7");
+                + " check --backend=ll --device cuda -g 2 --seed 7");
   }
 
   private static Reproducer of(int ranksPerProcess, List<String> hosts, String... line) {
@@ -36,6 +36,7 @@ class ReproducerTest {
         new Settings(
             line[0],
             List.of(line),
+            List.of(),
             new JobSettings(timeout, ranksPerProcess, 0, 0, null, List.of()),
             "auto",
             false,
