@@ -9,6 +9,7 @@ import dev.ranksum.report.compare.Finding.Kind;
 import dev.ranksum.report.history.StoredRun;
 import dev.ranksum.report.nccltests.NcclTests;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -57,8 +58,11 @@ public final class Comparison {
       unmatched.merge(
           each.key(each.backend()), each, (a, b) -> isWorse(b.result(), a.result()) ? b : a);
     }
-    // nccl-tests has one back end and two methods, so the base's other cases are not its to lose.
-    boolean foreign = next.stream().anyMatch(NcclTests::made);
+    // A file of nccl-tests has few of bench's cases, and the others are not its to lose.
+    boolean foreign =
+        next.stream().anyMatch(NcclTests::made) && base.stream().noneMatch(NcclTests::made);
+    Set<@Nullable String> collectives = new HashSet<>();
+    after.forEach(each -> collectives.add(each.result().collectiveOrDefault()));
     Set<String> judged = new LinkedHashSet<>();
     for (Entry old : before) {
       String heir = pairs.getOrDefault(old.backend(), old.backend());
@@ -66,7 +70,9 @@ public final class Comparison {
       boolean excused =
           foreign
               && !unmatched.containsKey(key)
-              && !(pairs.containsKey(old.backend()) && isTableRow(old));
+              && !(pairs.containsKey(old.backend())
+                  && isTableRow(old)
+                  && collectives.contains(old.result().collectiveOrDefault()));
       if (ran(old.result()) && !isSoak(old.result()) && !excused && judged.add(key)) {
         judge(new Entry(old.run(), old.result(), heir), unmatched.remove(key), after);
       }
@@ -83,10 +89,15 @@ public final class Comparison {
     return List.copyOf(warnings);
   }
 
-  /** Wrong, else slow; with nothing lost or slower, a new side that failed still does not pass. */
+  /**
+   * A new side that broke down reads as that, not as its lost cases, and one that failed never
+   * passes.
+   */
   public Status status() {
     Status worst = findings.stream().map(Finding::status).reduce(Status.PASS, Status::worst);
-    return worst == Status.PASS || newOutcome == Status.WRONG ? newOutcome : worst;
+    return worst == Status.PASS || newOutcome != Status.INCOMPLETE
+        ? worst.worst(newOutcome)
+        : worst;
   }
 
   private void judge(Entry old, @Nullable Entry now, List<Entry> all) {

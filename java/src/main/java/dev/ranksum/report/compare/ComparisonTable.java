@@ -50,6 +50,7 @@ public final class ComparisonTable {
         comparison.findings().stream().anyMatch(each -> each.status() == comparison.status());
     return Tally.headline(comparison.status())
         + ": "
+        + (counts.isEmpty() ? "nothing compared" : "")
         + counts.entrySet().stream()
             .map(each -> each.getValue() + " " + each.getKey().label())
             .collect(Collectors.joining(", "))

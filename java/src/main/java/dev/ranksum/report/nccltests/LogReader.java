@@ -26,6 +26,7 @@ final class LogReader {
     AVERAGE
   }
 
+  private static final int SHORTEST_TELLING_LINE = "0 0 half".length();
   private static final int LONGEST_QUOTE = 300;
   private static final Pattern COLOUR = Pattern.compile("(\\e|\\\\u001b)\\[[\\d;]{0,30}[A-Za-z]");
   private static final Pattern LIBRARY = Pattern.compile("nccl-library=(\\d{1,9})");
@@ -88,7 +89,7 @@ final class LogReader {
     for (Iterator<String> each = lines.iterator(); each.hasNext(); ) {
       String line = each.next().replace('\u00A0', ' ');
       log.number++;
-      if (!line.isBlank()) {
+      if (line.length() >= SHORTEST_TELLING_LINE) {
         log.line(COLOUR.matcher(line).replaceAll(""), terminated || each.hasNext());
       }
     }

@@ -14,6 +14,8 @@ import dev.ranksum.report.compare.Comparison;
 import dev.ranksum.report.compare.ComparisonTable;
 import dev.ranksum.report.compare.Side;
 import dev.ranksum.report.compare.Thresholds;
+import dev.ranksum.report.history.StoredRun;
+import dev.ranksum.report.nccltests.NcclTests;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,8 +28,10 @@ import org.jspecify.annotations.Nullable;
 /** Compares two stored results. */
 public final class Compare {
   private static final String COMMAND = "compare";
+  private static final int MOST_FAULTS = 10;
 
   private final Comparison comparison;
+  private final List<String> faults = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
   private final Environment environment;
 
@@ -40,12 +44,25 @@ public final class Compare {
               .formatted(basePath, commands(base).getLast(), newPath, commands(next).getLast()));
     }
     comparison = new Comparison(base, next, thresholds);
-    if (comparison.findings().isEmpty()) {
+    boolean passed = next.stream().allMatch(run -> run.outcome() == Status.PASS);
+    if (passed) {
+      requireLikeFiles(basePath, base.getLast(), newPath, next.getLast());
+    }
+    if (passed && comparison.findings().isEmpty()) {
       throw RanksumException.badInput(
           basePath
               + " has no passed case of a back end that "
               + newPath
               + " could be compared with");
+    }
+    for (RunResult run : next) {
+      // No row of the table has these, since they belong to no case of the base.
+      run.cases().stream()
+          .filter(each -> each.type() == null)
+          .flatMap(each -> each.failures().stream())
+          .limit(MOST_FAULTS)
+          .forEach(fault -> faults.add(fault.diagnosis()));
+      warnings.addAll(NcclTests.made(run) ? run.warnings() : List.of());
     }
     warnings.addAll(comparison.warnings());
     warnings.addAll(thresholds.idleLimits(next));
@@ -56,6 +73,42 @@ public final class Compare {
             .build();
   }
 
+  /** A file of nccl-tests may be of any program and size of job, which says nothing of speed. */
+  private static void requireLikeFiles(
+      Path basePath, RunResult base, Path newPath, RunResult next) {
+    if (!(NcclTests.made(next) || NcclTests.made(base))
+        || base.command().equals(StoredRun.NIGHTLY)
+        || next.command().equals(StoredRun.NIGHTLY)) {
+      return;
+    }
+    int was = base.environment().ranks();
+    int now = next.environment().ranks();
+    if (!kinds(base).isEmpty() && Collections.disjoint(kinds(base), kinds(next))) {
+      throw RanksumException.badInput(
+          "%s and %s have no case in common: the first is of %s, and the second of %s"
+              .formatted(
+                  basePath,
+                  newPath,
+                  kinds(base).getFirst(),
+                  String.join("; ", kinds(next).stream().limit(3).toList())));
+    }
+    if (was != now && was > 0 && now > 0) {
+      throw RanksumException.badInput(
+          "%s is of %s, and %s of %s. Compare jobs of one size"
+              .formatted(basePath, Words.count(was, "rank"), newPath, Words.count(now, "rank")));
+    }
+  }
+
+  private static List<String> kinds(RunResult run) {
+    return run.cases().stream()
+        .filter(each -> each.backend() != null && each.type() != null)
+        .map(
+            each ->
+                each.collectiveOrDefault() + (each.name() == null ? "" : " (" + each.name() + ")"))
+        .distinct()
+        .toList();
+  }
+
   public Status status() {
     return comparison.status();
   }
@@ -63,6 +116,7 @@ public final class Compare {
   public void print(PrintStream out) {
     ComparisonTable.rows(comparison).forEach(out::println);
     warnings.forEach(warning -> out.println("warning: " + Words.printable(warning)));
+    faults.forEach(fault -> out.println("the new run failed: " + Words.printable(fault)));
     out.println(ComparisonTable.verdict(comparison));
   }
 
@@ -81,7 +135,13 @@ public final class Compare {
     comparison.findings().forEach(finding -> recorder.add(finding.toCase(null)));
     if (comparison.findings().stream().noneMatch(finding -> finding.status() == status())) {
       recorder.fail(
-          status(), Failure.of("status", "the new run itself is " + status().label(), null));
+          status(),
+          Failure.of(
+              "status",
+              "the new run itself is "
+                  + status().label()
+                  + (faults.isEmpty() ? "" : ": " + faults.getFirst()),
+              null));
     }
     recorder.finish();
     return directory;

@@ -153,7 +153,9 @@ class FieldLogsTest {
     assertThat(read(json).cases()).isEqualTo(named.cases());
     assertThat(read("+ mpirun ./build/" + program + "_perf -g 1\n" + table).cases())
         .isEqualTo(named.cases());
-    // COLLECTIVE
+    assertThat(named.cases()).extracting(CaseResult::collective).containsOnly(program);
+    assertThat(named.cases().getFirst().root()).isEqualTo(root < 0 ? null : root);
+    assertThat(read(table).cases()).extracting(CaseResult::collective).containsOnly(unnamed);
   }
 
   @Test

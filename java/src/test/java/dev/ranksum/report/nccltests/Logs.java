@@ -20,6 +20,7 @@ final class Logs {
 
   static RunResult read(String text) {
     try {
+      Files.deleteIfExists(FILE); // Some file systems flush a file that is truncated.
       return NcclTests.read(Files.writeString(FILE, text)).orElseThrow();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
