@@ -2,6 +2,7 @@ package dev.ranksum.report.compare;
 
 import dev.ranksum.data.Status;
 import dev.ranksum.report.Tally;
+import dev.ranksum.report.TextTable;
 import dev.ranksum.report.Timing;
 import dev.ranksum.report.Words;
 import dev.ranksum.report.compare.Finding.Kind;
@@ -16,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 /** A comparison as lines of text. */
 public final class ComparisonTable {
   private static final int MOST_UNTIMED = 50;
-  private static final String ROW = "%-10s %10s %10s %8s  %s";
+  private static final TextTable TABLE =
+      new TextTable("[verdict   ] [ base (us)] [  new (us)] [  change]  case");
 
   private ComparisonTable() {}
 
@@ -30,8 +32,7 @@ public final class ComparisonTable {
       }
     }
     if (!lines.isEmpty()) {
-      lines.addFirst(
-          String.format(Locale.ROOT, ROW, "verdict", "base (us)", "new (us)", "change", "case"));
+      lines.addFirst(TABLE.heading());
     }
     if (untimed > MOST_UNTIMED) {
       lines.add(
@@ -68,15 +69,12 @@ public final class ComparisonTable {
     String label =
         passed ? finding.kind().label() : finding.kind().label().toUpperCase(Locale.ROOT);
     String why = passed && finding.kind() != Kind.NOISY ? "" : " (" + finding.text() + ")";
-    return Words.printable(
-        String.format(
-            Locale.ROOT,
-            ROW,
-            label,
-            median(before),
-            median(after),
-            change,
-            finding.command() + " " + finding.backend() + ": " + finding.title() + why));
+    return TABLE.row(
+        label,
+        median(before),
+        median(after),
+        change,
+        finding.command() + " " + finding.backend() + ": " + finding.title() + why);
   }
 
   private static String median(@Nullable Timing timing) {

@@ -2,6 +2,7 @@ package dev.ranksum.scenario.bench;
 
 import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.TextTable;
 import dev.ranksum.report.Timing;
 import dev.ranksum.scenario.timing.Comments;
 import java.io.PrintStream;
@@ -103,7 +104,7 @@ record EventTables(PrintStream out, List<Series> series, List<Boolean> placement
         lines.add(joined(label, figures.apply(row, inPlace)));
       }
     }
-    Comments.columns(lines).forEach(line -> Comments.print(out, line));
+    TextTable.fitted(lines).forEach(line -> Comments.print(out, line));
   }
 
   private static List<String> joined(List<String> first, List<String> second) {

@@ -9,6 +9,7 @@ import dev.ranksum.oracle.GuardedBuffers;
 import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.TextTable;
 import dev.ranksum.report.Timing;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
@@ -125,7 +126,7 @@ public record ModeBench(
               Comments.ratio(result, results.getFirst()),
               Comments.verdict(result)));
     }
-    Comments.columns(lines).forEach(line -> Comments.print(out, line));
+    TextTable.fitted(lines).forEach(line -> Comments.print(out, line));
   }
 
   private List<Entry> entries(Rig rig, List<Lane> lanes, Workload each) {

@@ -2,6 +2,7 @@ package dev.ranksum.scenario.layer;
 
 import dev.ranksum.data.Sizes;
 import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.TextTable;
 import dev.ranksum.report.Timing;
 import dev.ranksum.scenario.timing.Comments;
 import java.io.PrintStream;
@@ -9,7 +10,9 @@ import java.util.Locale;
 
 /** Prints what {@code layer} measures, as it goes. */
 record LayerTable(PrintStream out, LayerShape shape) {
-  private static final String ROW = "%7s  %9s  %12s  %13s  %12s  %7s  %9s  %-7s  %s%n";
+  private static final TextTable TABLE =
+      new TextTable(
+          "[#tokens]  [     size]  [  compute us]  [all-reduce us]  [    layer us]  [   comm]  [max error]  [result ]  back end (algorithm)");
 
   void printHeader(String blas, int warmUps, int timedPasses) {
     out.printf(
@@ -26,34 +29,24 @@ record LayerTable(PrintStream out, LayerShape shape) {
         timedPasses,
         warmUps,
         percent(shape.errorBound(), 4));
-    out.printf(
-        ROW,
-        "#tokens",
-        "size",
-        "compute us",
-        "all-reduce us",
-        "layer us",
-        "comm",
-        "max error",
-        "result",
-        "back end (algorithm)");
+    out.println(TABLE.heading());
   }
 
   void print(LayerTrial.Row row) {
     CaseResult result = row.result();
     LayerTrial.Split split = row.split();
     Timing layer = result.timeUs();
-    out.printf(
-        ROW,
-        row.tokens(),
-        Sizes.format(shape.bytes(row.tokens(), shape.hidden())),
-        split == null ? "-" : Comments.decimal(split.compute().median()),
-        split == null ? "-" : Comments.decimal(split.allReduce().median()),
-        layer == null ? "-" : Comments.decimal(layer.median()),
-        split == null ? "-" : percent(split.communicationShare(), 1),
-        split == null ? "-" : row.largestError() > 1 ? ">100%" : percent(row.largestError(), 4),
-        Comments.verdict(result),
-        result.backend() + " (" + (split == null ? result.note() : result.algorithm()) + ")");
+    out.println(
+        TABLE.row(
+            row.tokens(),
+            Sizes.format(shape.bytes(row.tokens(), shape.hidden())),
+            split == null ? null : split.compute().median(),
+            split == null ? null : split.allReduce().median(),
+            layer == null ? null : layer.median(),
+            split == null ? "-" : percent(split.communicationShare(), 1),
+            split == null ? "-" : row.largestError() > 1 ? ">100%" : percent(row.largestError(), 4),
+            Comments.verdict(result),
+            result.backend() + " (" + (split == null ? result.note() : result.algorithm()) + ")"));
     Comments.printFailures(out, result);
   }
 

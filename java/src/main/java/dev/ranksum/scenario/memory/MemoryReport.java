@@ -3,6 +3,7 @@ package dev.ranksum.scenario.memory;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.MemoryUse;
 import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.TextTable;
 import dev.ranksum.scenario.timing.Comments;
 import java.io.PrintStream;
 import java.util.List;
@@ -10,7 +11,8 @@ import java.util.Locale;
 
 /** Prints what {@code memory} finds for one back end, as it goes. */
 record MemoryReport(PrintStream out, Gauge gauge, String backend) {
-  private static final String ROW = "%-32s  %14s  %14s%n";
+  private static final TextTable TABLE =
+      new TextTable("[#                               ]  [    by ranksum]  [      observed]");
 
   void printHeader() {
     out.printf("#%n# %s: MiB on the rank where each figure is largest%n", backend);
@@ -18,12 +20,14 @@ record MemoryReport(PrintStream out, Gauge gauge, String backend) {
       Comments.print(
           out, "The whole GPU's figures hold those of all " + gauge.sharers(0) + " ranks on it");
     }
-    out.printf(ROW, "#", "by ranksum", gauge.observedScope());
+    out.println(TABLE.row("#", "by ranksum", gauge.observedScope()));
   }
 
   void printChange(String what, List<Amount> byRank) {
     Amount largest = Amount.largest(byRank);
-    out.printf(ROW, what, mebibytes(largest.own()), mebibytes(largest.observed()));
+    out.println(
+        TABLE.row(
+            what, (double) largest.own() / Sizes.MIB, (double) largest.observed() / Sizes.MIB));
   }
 
   void printUses(List<MemoryUse> byRank) {
@@ -64,9 +68,5 @@ record MemoryReport(PrintStream out, Gauge gauge, String backend) {
 
   private static String gibibytes(long bytes) {
     return String.format(Locale.ROOT, "%.3f GiB", (double) bytes / Sizes.GIB);
-  }
-
-  private static String mebibytes(long bytes) {
-    return Comments.decimal((double) bytes / Sizes.MIB);
   }
 }

@@ -9,6 +9,7 @@ import dev.ranksum.oracle.Fault;
 import dev.ranksum.oracle.Pattern;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
+import dev.ranksum.report.TextTable;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.selftest.FirstFailure.Failed;
@@ -25,7 +26,9 @@ import java.util.stream.Stream;
 /** The {@code selftest} command: plants each fault in turn, and sweeps until it shows. */
 public final class Selftest implements Scenario {
   private static final String CONTROL = "no-fault";
-  private static final String ROW = "%-19s %-7s %-11s %6s  %-10s %s%n";
+  private static final TextTable TABLE =
+      new TextTable(
+          "[fault              ] [quick  ] [case       ] [ calls]  [diagnosis ] classic ramp");
   private static final Case CLASSIC = Case.of(Kind.SIZES).counts(2_097_152).patterns(Pattern.RAMP);
 
   private record Score(boolean caught, boolean named, boolean byRamp) {}
@@ -69,7 +72,7 @@ public final class Selftest implements Scenario {
   }
 
   private void plantAll(Session session, Rig rig, Backend backend) {
-    session.out().printf(ROW, "fault", "quick", "case", "calls", "diagnosis", "classic ramp");
+    session.out().println(TABLE.heading());
     List<Score> scores = new ArrayList<>();
     faults.forEach(fault -> plant(session, rig, backend, fault).ifPresent(scores::add));
     session
@@ -133,13 +136,14 @@ public final class Selftest implements Scenario {
     session
         .out()
         .printf(
-            ROW + "    planted: %s%n    found:   %s%n",
-            fault.name(),
-            score.caught() ? "caught" : "MISSED",
-            failed.map(f -> f.at().kind().label()).orElse("-"),
-            result.calls(),
-            score.named() ? "right" : score.caught() ? "WRONG" : "-",
-            score.byRamp() ? "caught" : "missed",
+            "%s%n    planted: %s%n    found:   %s%n",
+            TABLE.row(
+                fault.name(),
+                score.caught() ? "caught" : "MISSED",
+                failed.map(f -> f.at().kind().label()).orElse("-"),
+                result.calls(),
+                score.named() ? "right" : score.caught() ? "WRONG" : "-",
+                score.byRamp() ? "caught" : "missed"),
             fault.story(),
             said);
     CaseResult.Builder row =

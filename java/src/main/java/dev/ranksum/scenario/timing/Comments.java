@@ -4,9 +4,7 @@ import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
 import dev.ranksum.report.Timing;
 import java.io.PrintStream;
-import java.util.List;
 import java.util.Locale;
-import java.util.stream.IntStream;
 
 /** Prints lines that start with {@code #}, which parsers of a table's rows skip. */
 public final class Comments {
@@ -31,23 +29,6 @@ public final class Comments {
         print(out, "  Repeat it with: " + failure.reproducer());
       }
     }
-  }
-
-  /** Lines of right-aligned columns, as wide as their cells. Rows have equal lengths. */
-  public static List<String> columns(List<List<String>> rows) {
-    int[] widths =
-        IntStream.range(0, rows.getFirst().size())
-            .map(i -> rows.stream().mapToInt(row -> row.get(i).length()).max().orElse(0))
-            .toArray();
-    return rows.stream()
-        .map(
-            row ->
-                String.join(
-                    "  ",
-                    IntStream.range(0, widths.length)
-                        .mapToObj(i -> " ".repeat(widths[i] - row.get(i).length()) + row.get(i))
-                        .toList()))
-        .toList();
   }
 
   public static String decimal(double value) {

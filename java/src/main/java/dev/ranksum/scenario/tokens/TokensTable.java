@@ -2,6 +2,7 @@ package dev.ranksum.scenario.tokens;
 
 import dev.ranksum.data.Sizes;
 import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.TextTable;
 import dev.ranksum.report.Timing;
 import dev.ranksum.report.Words;
 import dev.ranksum.scenario.timing.Comments;
@@ -13,7 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Prints what {@code tokens} measures, as it goes. */
 record TokensTable(PrintStream out, Model model) {
-  private static final String ROW = "%7s  %9s  %-13s  %10s  %10s  %10s  %8s  %8s  %6s  %-7s  %s";
+  private static final TextTable TABLE =
+      new TextTable(
+          "[#tokens]  [     size]  [stands for   ]  [ median us]  [    p95 us]  [    min us]  [alg GB/s]  [bus GB/s]  [ ratio]  [result ]  back end (algorithm)");
 
   void printHeader(int warmUps, int timedCalls) {
     out.printf(
@@ -24,34 +27,22 @@ record TokensTable(PrintStream out, Model model) {
         warmUps,
         timedCalls);
     out.println("# Slowest rank, by device events. The ratio is to the first back end's median");
-    out.println(
-        ROW.formatted(
-            "#tokens",
-            "size",
-            "stands for",
-            "median us",
-            "p95 us",
-            "min us",
-            "alg GB/s",
-            "bus GB/s",
-            "ratio",
-            "result",
-            "back end (algorithm)"));
+    out.println(TABLE.heading());
   }
 
   void printSize(int tokens, List<CaseResult> results) {
     for (CaseResult result : results) {
       Timing time = result.timeUs();
       out.println(
-          ROW.formatted(
+          TABLE.row(
               tokens,
               Sizes.format(model.activation(tokens).bytes()),
               Model.phase(tokens),
-              figure(time == null ? null : time.median()),
-              figure(time == null ? null : time.p95()),
-              figure(time == null ? null : time.min()),
-              figure(result.algbwGbs()),
-              figure(result.busbwGbs()),
+              time == null ? null : time.median(),
+              time == null ? null : time.p95(),
+              time == null ? null : time.min(),
+              result.algbwGbs(),
+              result.busbwGbs(),
               Comments.ratio(result, results.getFirst()),
               Comments.verdict(result),
               "%s (%s)"
@@ -89,9 +80,5 @@ record TokensTable(PrintStream out, Model model) {
     return micros == null
         ? Comments.verdict(source)
         : String.format(Locale.ROOT, "%.1f us (at most %.0f tokens/s)", micros, 1e6 / micros);
-  }
-
-  private static String figure(@Nullable Double value) {
-    return value == null ? "-" : Comments.decimal(value);
   }
 }
