@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * comes later takes back a failure.
  */
 final class Rounds {
-  private static final int MOST_CASES = 400_000;
+  private static final int MOST_CASES = 100_000;
   private static final int MOST_NOTES = 10;
 
   private record Series(String collective, String method, String shape, List<String> traits) {}
