@@ -170,6 +170,7 @@ final class NightlyCommand implements Callable<Integer> {
     return new NightOptions(
         results,
         commandLine,
+        System.getenv(),
         series,
         new Jobs(
             JobLauncher.installed(mpirunArguments).words(ranks, hostfile),

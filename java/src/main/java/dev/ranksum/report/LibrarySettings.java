@@ -14,7 +14,8 @@ public final class LibrarySettings {
 
   /** These say where a job ran. */
   private static final Pattern PLACE =
-      Pattern.compile("CUDA_VISIBLE_|SLURM_JOB_(ID|PARTITION)|(PBS|LSB)_QUEUE|RANKSUM_PARTITION");
+      Pattern.compile(
+          "CUDA_VISIBLE_|SLURM_(JOB_ID|JOB_PARTITION|CLUSTER_NAME)|(PBS|LSB)_QUEUE|RANKSUM_PARTITION");
 
   /** What mpirun tells its ranks about their job: addresses, numbers and keys. */
   private static final Pattern FROM_MPIRUN =
@@ -22,11 +23,11 @@ public final class LibrarySettings {
           "OMPI_MCA_(orte|ess|pmix|plm|ras|routed|schizo|initial_wdir|num_procs|cpu_type"
               + "|shmem_RUNTIME_QUERY_hint|mca_base_env_list|mpi_oversubscribe)(_.*)?");
 
-  /** These say what is logged or installed, or which job this is, and change no call. */
+  /** These say what is logged or installed, or how the job was started, and change no call. */
   private static final Pattern INCIDENTAL =
       Pattern.compile(
           ".*_(DEBUG.*|LOG_.*|DUMP_.*|verbose|UUID|(COMM|JOB|ALLOC)_ID|HOSTID|ERROR_SIGNALS"
-              + "|VERSION|COMMITISH|HOME|ROOT|DIR|directory|oversubscribe)");
+              + "|VERSION|COMMITISH|HOME|ROOT|DIR|directory|oversubscribe|binding_policy)");
 
   /** Results of ranksum 0.1.0 are silent on these, whether or not they were set. */
   private static final Pattern NOT_IN_OLD_RESULTS = Pattern.compile("OFI_NCCL_|SHARP_|OMPI_MCA_");

@@ -12,10 +12,13 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.text.ParsePosition;
+import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** Makes directories that no other run has, and files that are never seen half written. */
@@ -43,6 +46,15 @@ public final class OutputFiles {
       } catch (IOException e) {
         throw cannotWrite(directory, e);
       }
+    }
+  }
+
+  /** The time in the name of a directory that {@link #newDirectory} made. */
+  public static Optional<Instant> timeOf(Path name) {
+    try {
+      return Optional.of(Instant.from(STAMP.parse(name.toString(), new ParsePosition(0))));
+    } catch (DateTimeException _) {
+      return Optional.empty();
     }
   }
 

@@ -31,6 +31,9 @@ public record RunResult(
 
   public static final int FORMAT = 1;
 
+  /** How a caveat begins when times were taken and held against nothing. */
+  public static final String SPEED_NOT_JUDGED = "speed was not judged";
+
   /** The detail that lists what the verdict does not vouch for. */
   static final String CAVEATS = "caveats";
 

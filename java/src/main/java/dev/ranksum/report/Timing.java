@@ -1,5 +1,6 @@
 package dev.ranksum.report;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import java.util.Arrays;
 import java.util.List;
 
@@ -26,6 +27,12 @@ public record Timing(double median, double p95, double min, List<Double> samples
         rounded(Statistics.percentile(samples, 95)),
         Statistics.percentile(samples, 0),
         Arrays.stream(samples).boxed().toList());
+  }
+
+  /** Whether another time can be held against it. */
+  @JsonIgnore
+  public boolean isUsable() {
+    return median > 0 && Double.isFinite(median);
   }
 
   static double rounded(double value) {

@@ -84,7 +84,7 @@ class SlurmIT {
     assertThat(night("--resume", "").expect(0).stdout())
         .contains("Resuming")
         .doesNotContain("doctor:");
-    assertThat(page).content().contains("<h1>Passed</h1>");
+    assertThat(page).content().contains("<h1>Passed, but speed was not judged</h1>");
 
     night("--starter srun " + setUp("HOSTNCCL_FAULT=wrong HOSTNCCL_RANK=1 HOSTNCCL_TYPE=6"), "")
         .expect(1);

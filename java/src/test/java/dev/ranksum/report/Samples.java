@@ -47,6 +47,7 @@ public final class Samples {
         .inPlace(false)
         .timed(Timing.LOOP, time)
         .bandwidth(gbs, gbs)
+        .checked(1, 0)
         .status(Status.PASS)
         .build();
   }

@@ -9,6 +9,7 @@ import dev.ranksum.report.compare.Finding.Kind;
 import dev.ranksum.report.history.StoredRun;
 import dev.ranksum.report.nccltests.NcclTests;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -17,6 +18,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Judges each case of new runs by itself: against the same case of a base, and against limits. */
@@ -33,6 +35,7 @@ public final class Comparison {
   private final Thresholds thresholds;
   private final List<Finding> findings = new ArrayList<>();
   private final Set<String> warnings = new LinkedHashSet<>();
+  private final List<String> caveats = new ArrayList<>();
   private final Status newOutcome;
 
   /** With no base, only the fixed limits are checked. */
@@ -78,11 +81,43 @@ public final class Comparison {
       }
     }
     unmatched.values().forEach(this::judgeAlone);
+    long unpaired = timed(unmatched.values()).count();
+    if (!base.isEmpty() && unpaired > 0) {
+      caveats.add(
+          unpaired == timed(after).count()
+              ? RunResult.SPEED_NOT_JUDGED + ": the base has none of the timed cases"
+              : "the base has no time for " + Words.count(unpaired, "case"));
+    }
+    if (!before.isEmpty() && !after.isEmpty()) {
+      int was = before.getFirst().run().environment().ranks();
+      int now = after.getFirst().run().environment().ranks();
+      if (was != now) {
+        caveats.add("the base has " + Words.count(was, "rank") + " against " + now);
+      }
+    }
+    noteUnchecked("the base", before);
+    noteUnchecked("the new side", after);
     warnings.addAll(Differences.between(base, next, pairs));
   }
 
   public List<Finding> findings() {
     return List.copyOf(findings);
+  }
+
+  /** What a pass does not vouch for. */
+  public List<String> caveats() {
+    return List.copyOf(caveats);
+  }
+
+  private void noteUnchecked(String side, List<Entry> entries) {
+    long unchecked = timed(entries).filter(each -> each.checkedCalls() == 0).count();
+    if (unchecked > 0) {
+      caveats.add(side + " has " + Words.count(unchecked, "unchecked case"));
+    }
+  }
+
+  private static Stream<CaseResult> timed(Collection<Entry> entries) {
+    return entries.stream().map(Entry::result).filter(each -> ran(each) && each.timeUs() != null);
   }
 
   public List<String> warnings() {
@@ -118,10 +153,10 @@ public final class Comparison {
     } else if (!breaksLimit(now, before)) {
       Timing after = now.result().timeUs();
       // With no bytes to move, the time is the clock's own.
-      if (before != null
-          && after != null
-          && isUsable(before)
-          && !Objects.equals(now.result().bytes(), 0L)) {
+      boolean timed = after != null && !Objects.equals(now.result().bytes(), 0L);
+      if (timed && !isUsable(before)) {
+        add(Kind.UNJUDGED, now, null, after, "the base's time is missing, zero or not a number");
+      } else if (timed && before != null && after != null) {
         judgeTime(
             now,
             timeBeside(now, old, before),
@@ -137,7 +172,7 @@ public final class Comparison {
   private static Timing timeBeside(Entry other, Entry own, Timing usual) {
     return NcclTests.made(other.run())
             && own.result().details().get(Timing.TABLE_TIME) instanceof Number micros
-            && micros.doubleValue() > 0
+            && Timing.of(micros.doubleValue()).isUsable()
         ? Timing.of(micros.doubleValue())
         : usual;
   }
@@ -257,6 +292,6 @@ public final class Comparison {
   }
 
   private static boolean isUsable(@Nullable Timing timing) {
-    return timing != null && timing.median() > 0 && Double.isFinite(timing.median());
+    return timing != null && timing.isUsable();
   }
 }

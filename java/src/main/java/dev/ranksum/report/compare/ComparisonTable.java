@@ -55,7 +55,8 @@ public final class ComparisonTable {
         + counts.entrySet().stream()
             .map(each -> each.getValue() + " " + each.getKey().label())
             .collect(Collectors.joining(", "))
-        + (explained ? "" : "; the new run itself is " + comparison.status().label());
+        + (explained ? "" : "; the new run itself is " + comparison.status().label())
+        + comparison.caveats().stream().map(each -> "; " + each).collect(Collectors.joining());
   }
 
   private static String row(Finding finding) {

@@ -26,6 +26,8 @@ public record Finding(
     SLOWER(Status.SLOW),
     OVER_LIMIT(Status.SLOW),
     LOST(Status.SLOW),
+    /** The base's time is zero or no number, so the case might be slower by any amount. */
+    UNJUDGED(Status.ERROR),
     WRONG(Status.WRONG);
 
     private final Status status;

@@ -2,6 +2,7 @@ package dev.ranksum.report.history;
 
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.report.EarlierRuns;
+import dev.ranksum.report.OutputFiles;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.report.nccltests.NcclTests;
@@ -9,8 +10,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -29,7 +28,7 @@ public final class Archive {
   private static final Pattern NIGHT_NAME =
       Pattern.compile("\\d{4}-\\d\\d-\\d\\dT\\d{6}Z-nightly(-\\d+)?");
   private static final Pattern JOB_NAME = Pattern.compile("(doctor|sweep|bench)(-.*)?");
-  private static final Duration SAME_NIGHT = Duration.ofHours(12);
+
   private static final Comparator<StoredRun> OLDEST_FIRST =
       Comparator.comparingLong((StoredRun run) -> run.summary().startedMillis())
           .thenComparing(StoredRun::file);
@@ -95,46 +94,41 @@ public final class Archive {
   }
 
   /** Whether anything unreadable could bear on a verdict: all but what lies in an earlier night. */
-  public boolean mayHideFailure(List<StoredRun> current) {
-    String tonight =
-        current.stream()
-            .filter(StoredRun::isNight)
-            .map(run -> nightOf(run.directory()))
-            .min(Comparator.naturalOrder())
-            .orElse("");
-    return problems.keySet().stream()
-        .map(Archive::nightOf)
-        .anyMatch(night -> night.isEmpty() || night.compareTo(tonight) >= 0 || tonight.isEmpty());
+  public boolean mayHideFailure() {
+    CurrentNights current = currentNights();
+    return problems.keySet().stream().anyMatch(path -> !isInAnEarlierNight(path, current));
   }
 
-  private static String nightOf(Path path) {
-    for (Path name : path.toAbsolutePath()) {
-      if (isNamedAsNight(name)) {
-        return name.toString();
-      }
-    }
-    return "";
-  }
-
-  /**
-   * The runs that a verdict rests on, oldest first: every run outside a night, and the last night.
-   * Nights of different series that started within hours of each other are one night.
-   */
-  public List<StoredRun> current() {
-    Map<String, StoredRun> lastNights = new HashMap<>();
-    Instant newest = Instant.EPOCH;
+  private boolean isInAnEarlierNight(Path path, CurrentNights current) {
+    Path absolute = path.toAbsolutePath().normalize();
     for (StoredRun run : runs) {
-      if (run.isNight()) {
-        lastNights.put(run.summary().series(), run);
-        newest = run.summary().started();
+      if (run.isNight() && absolute.startsWith(run.directory())) {
+        return !current.contains(run);
       }
     }
-    Instant evening = newest.minus(SAME_NIGHT);
-    return Stream.concat(
-            runs.stream().filter(run -> !run.isNight()),
-            lastNights.values().stream()
-                .filter(night -> night.summary().started().isAfter(evening)))
-        .sorted(OLDEST_FIRST)
+    for (Path name : absolute) {
+      if (isNamedAsNight(name)) {
+        return OutputFiles.timeOf(name).filter(time -> !current.isRecent(time)).isPresent();
+      }
+    }
+    return false;
+  }
+
+  public CurrentNights currentNights() {
+    return new CurrentNights(runs);
+  }
+
+  /** The runs that a verdict rests on, oldest first: the current nights, and every other run. */
+  public List<StoredRun> current() {
+    CurrentNights nights = currentNights();
+    return runs.stream().filter(run -> !run.isNight() || nights.contains(run)).toList();
+  }
+
+  /** The nights that share their history with one of this set-up, newest first. */
+  public List<StoredRun> historyOf(NightSetup setup) {
+    return runs.reversed().stream()
+        .filter(
+            run -> run.isNight() && !run.isInTheFuture() && run.setup().sharesHistoryWith(setup))
         .toList();
   }
 

@@ -2,7 +2,9 @@ package dev.ranksum.report.history;
 
 import dev.ranksum.data.Status;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 
 /**
@@ -23,6 +25,16 @@ public record StoredRun(Path file, Summary summary, List<StoredRun> steps) {
 
   public boolean isNight() {
     return summary.command().equals(NIGHTLY);
+  }
+
+  /** Of a night. */
+  public NightSetup setup() {
+    return Objects.requireNonNull(summary.setup());
+  }
+
+  /** A wrong clock made it, so it is not known to be later than any other run. */
+  public boolean isInTheFuture() {
+    return summary.started().isAfter(Instant.now());
   }
 
   /** Its steps, then itself. */

@@ -3,6 +3,7 @@ package dev.ranksum.report.history;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.DirectoryLock;
 import dev.ranksum.report.Json;
 import dev.ranksum.report.OutputFiles;
 import dev.ranksum.report.ResultFile;
@@ -26,7 +27,9 @@ import org.jspecify.annotations.Nullable;
  * year's report does not read gigabytes of passed cases.
  *
  * @param resultBytes the length of the result file; a stored summary is used only if that holds
- * @param series what runs must share to replace each other, for a night
+ * @param endedMillis when it finished, or else was last heard of; only a night's is used
+ * @param series the options that nights must share to replace each other
+ * @param setup null but for a night
  */
 public record Summary(
     int format,
@@ -35,8 +38,10 @@ public record Summary(
     Status outcome,
     boolean finished,
     long startedMillis,
+    long endedMillis,
     String shape,
     String series,
+    @Nullable NightSetup setup,
     List<Part> backends,
     @Nullable String firstFailure) {
 
@@ -76,7 +81,9 @@ public record Summary(
     if (file.endsWith(ResultFile.NAME) && Files.exists(stored)) {
       try {
         Summary summary = ResultFile.readVersioned(stored, Summary.class, FORMAT);
-        if (summary.finished && summary.resultBytes == Files.size(file)) {
+        if (summary.finished
+            && !summary.command.equals(StoredRun.NIGHTLY)
+            && summary.resultBytes == Files.size(file)) {
           return summary;
         }
       } catch (RanksumException | IOException _) {
@@ -109,9 +116,13 @@ public record Summary(
           run.command(),
           run.outcome(),
           run.status() != Status.INCOMPLETE,
-          started(file, run).toEpochMilli(),
+          time(file, run.started()).toEpochMilli(),
+          time(file, run.finished()).toEpochMilli(),
           run.environment().shape(),
           Objects.toString(run.details().get(SERIES), ""),
+          run.command().equals(StoredRun.NIGHTLY)
+              ? NightSetup.of(run.environment(), run.details())
+              : null,
           parts,
           run.casesAndFaults().stream()
               .filter(each -> each.status() == run.outcome() && each.failed())
@@ -160,15 +171,17 @@ public record Summary(
     return new Point(result.title(), time.median(), result.busbwGbs());
   }
 
-  private static Instant started(Path file, RunResult run) throws IOException {
-    try {
-      if (run.started() != null) {
-        return Instant.parse(run.started());
-      }
-    } catch (DateTimeParseException _) {
-      throw RanksumException.badInput(file + " is damaged: 'started' is not a time");
+  /** A time that the result does not give is taken to be that of its last sign of life. */
+  private static Instant time(Path file, @Nullable String stamp) throws IOException {
+    if (stamp == null) {
+      long beat = file.resolveSibling(DirectoryLock.HEARTBEAT).toFile().lastModified();
+      return Instant.ofEpochMilli(Math.max(beat, Files.getLastModifiedTime(file).toMillis()));
     }
-    return Files.getLastModifiedTime(file).toInstant();
+    try {
+      return Instant.ofEpochMilli(Instant.parse(stamp).toEpochMilli());
+    } catch (DateTimeParseException | ArithmeticException _) {
+      throw RanksumException.badInput(file + " is damaged: '" + stamp + "' is not a time");
+    }
   }
 
   public Instant started() {

@@ -66,6 +66,7 @@ public final class ReportPage {
   private final List<LoadedRun> drawn = new ArrayList<>();
   private final Tally tally = new Tally();
   private final Set<String> warnings = new LinkedHashSet<>();
+  private final Set<String> caveats = new LinkedHashSet<>();
   private Status outcome = Status.PASS;
   private long drawnCases;
   private int undrawn;
@@ -139,6 +140,7 @@ public final class ReportPage {
     return run.command()
         + run.shape()
         + run.series()
+        + (run.setup() == null ? "" : run.setup().describe())
         + run.backends().stream()
             .map(part -> part.backend() + (part.smallest() == null ? "" : part.smallest().title()))
             .toList();
@@ -148,13 +150,14 @@ public final class ReportPage {
     outcome = outcome.worst(result.outcome());
     failures.add(stored, result);
     warnings.addAll(result.warnings());
+    caveats.addAll(result.caveats());
     into.add(new LoadedRun(stored, result));
     drawnCases += result.cases().size();
   }
 
   /** What cannot be read may be last night's failure, so the page does not then say "Passed". */
   private Status shownStatus() {
-    return !archive.mayHideFailure(current) && !current.isEmpty()
+    return !archive.mayHideFailure() && !current.isEmpty()
         ? outcome
         : outcome.worst(Status.INCOMPLETE);
   }
@@ -164,7 +167,7 @@ public final class ReportPage {
     String words =
         switch (outcome) {
           case PASS, UNSUPPORTED ->
-              shownStatus() == Status.PASS ? "Passed" : "No failure in what could be read";
+              shownStatus() == Status.PASS ? passed() : "No failure in what could be read";
           case SLOW -> "Slower, or running less, than it should";
           case INCOMPLETE -> "Did not finish";
           case ERROR -> "Error";
@@ -182,6 +185,35 @@ public final class ReportPage {
     return words
         + (fault && !blamed.isEmpty() ? ": " + String.join(", ", blamed) : "")
         + (fault && !finished ? " (did not finish)" : "");
+  }
+
+  private String passed() {
+    return caveats.stream().anyMatch(each -> each.startsWith(RunResult.SPEED_NOT_JUDGED))
+        ? "Passed, but " + RunResult.SPEED_NOT_JUDGED
+        : "Passed";
+  }
+
+  /** Which night had which outcome, where there are several, and what the verdict leaves open. */
+  private List<String> qualifications() {
+    List<String> lines = new ArrayList<>();
+    List<StoredRun> nights = current.stream().filter(StoredRun::isNight).toList();
+    for (StoredRun night : nights) {
+      if (night.isInTheFuture()) {
+        lines.add(describe(night) + ". It is stamped in the future: check that machine's clock");
+      } else if (nights.size() > 1) {
+        lines.add(describe(night));
+      }
+    }
+    for (StoredRun night : archive.currentNights().lapsedFailures()) {
+      lines.add("Not tested again since " + describe(night));
+    }
+    lines.addAll(caveats);
+    return lines;
+  }
+
+  private static String describe(StoredRun night) {
+    return "%s: %s (%s)"
+        .formatted(PageParts.time(night), night.outcome().label(), night.setup().describe());
   }
 
   private DomContent verdict() {
@@ -203,6 +235,7 @@ public final class ReportPage {
         lines.with(p().withClass("age").attr("data-night", last.summary().startedMillis()));
       }
     }
+    qualifications().forEach(line -> lines.with(p(line).withClass("caveat")));
     var jobs = drawn.stream().filter(run -> !run.stored().isNight() && drawn.size() > 1);
     lines.with(p(each(jobs.map(this::step))).withClass("steps"));
     String status = shownStatus().label();

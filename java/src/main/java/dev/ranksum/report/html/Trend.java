@@ -17,6 +17,7 @@ import static j2html.TagCreator.tr;
 import dev.ranksum.data.Status;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Words;
+import dev.ranksum.report.history.NightSetup;
 import dev.ranksum.report.history.StoredRun;
 import dev.ranksum.report.history.Summary;
 import j2html.tags.DomContent;
@@ -38,10 +39,28 @@ final class Trend {
   private final List<StoredRun> runs;
   private final BackendNames names;
 
+  /** The newest night's set-up, for each history among the runs. */
+  private final List<NightSetup> histories = new ArrayList<>();
+
   /** Takes the nights and other runs, oldest first. */
   Trend(List<StoredRun> runs, BackendNames names) {
     this.runs = runs;
     this.names = names;
+    for (StoredRun run : runs.reversed()) {
+      if (run.isNight() && histories.stream().noneMatch(run.setup()::sharesHistoryWith)) {
+        histories.add(run.setup());
+      }
+    }
+  }
+
+  /** What keeps a night's row and curves apart from those of other histories. */
+  private String historyOf(StoredRun run) {
+    return histories.stream()
+        .filter(
+            each -> histories.size() > 1 && run.isNight() && each.sharesHistoryWith(run.setup()))
+        .findFirst()
+        .map(each -> " · " + each.describe())
+        .orElse("");
   }
 
   /** Looks back through the runs of the same command, shape and back end. */
@@ -82,14 +101,14 @@ final class Trend {
 
   private List<StoredRun> earlierRunsOf(StoredRun failed) {
     Summary now = failed.summary();
-    String series =
-        runs.stream()
-            .filter(run -> run.withSteps().contains(failed))
-            .map(run -> run.summary().series())
-            .findFirst()
-            .orElse("");
+    StoredRun own =
+        runs.stream().filter(run -> run.withSteps().contains(failed)).findFirst().orElse(failed);
+    String series = own.summary().series();
     List<StoredRun> earlier = new ArrayList<>();
     for (StoredRun run : runs) {
+      if (own.isNight() && run.isNight() && !run.setup().sharesHistoryWith(own.setup())) {
+        continue;
+      }
       boolean sameSeries = !series.isEmpty() && run.summary().series().equals(series);
       for (StoredRun step : run.withSteps()) {
         Summary then = step.summary();
@@ -141,7 +160,7 @@ final class Trend {
     Map<String, Map<Integer, Status>> rows = new LinkedHashMap<>();
     for (int i = 0; i < columns.size(); i++) {
       StoredRun run = columns.get(i);
-      String where = oneShape ? "" : " · " + run.summary().shape();
+      String where = (oneShape ? "" : " · " + run.summary().shape()) + historyOf(run);
       rows.computeIfAbsent("all", _ -> new HashMap<>()).put(i, run.outcome());
       for (StoredRun step : run.withSteps()) {
         for (Summary.Part part : step.summary().backends()) {
@@ -176,7 +195,8 @@ final class Trend {
     for (StoredRun run : runs) {
       for (StoredRun step : run.withSteps()) {
         long second = run.summary().started().getEpochSecond();
-        String where = " · " + step.summary().command() + ", " + step.summary().shape();
+        String where =
+            " · " + step.summary().command() + ", " + step.summary().shape() + historyOf(run);
         for (Summary.Part part : step.summary().backends()) {
           if (part.smallest() != null) {
             chart(charts, "Median time, µs: " + part.smallest().title() + where)

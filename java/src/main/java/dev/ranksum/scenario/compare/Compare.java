@@ -12,6 +12,7 @@ import dev.ranksum.report.RunResult;
 import dev.ranksum.report.Words;
 import dev.ranksum.report.compare.Comparison;
 import dev.ranksum.report.compare.ComparisonTable;
+import dev.ranksum.report.compare.Finding;
 import dev.ranksum.report.compare.Side;
 import dev.ranksum.report.compare.Thresholds;
 import dev.ranksum.report.history.StoredRun;
@@ -63,6 +64,14 @@ public final class Compare {
           .limit(MOST_FAULTS)
           .forEach(fault -> faults.add(fault.diagnosis()));
       warnings.addAll(NcclTests.made(run) ? run.warnings() : List.of());
+    }
+    List<Finding> timed =
+        comparison.findings().stream().filter(each -> each.after() != null).toList();
+    if (comparison.status() == Status.ERROR
+        && passed
+        && timed.stream().allMatch(each -> each.kind() == Finding.Kind.UNJUDGED)) {
+      throw RanksumException.badInput(
+          basePath + " has no usable time: all are missing, zero or not numbers");
     }
     warnings.addAll(comparison.warnings());
     warnings.addAll(thresholds.idleLimits(next));
@@ -131,6 +140,7 @@ public final class Compare {
               + " holds a run's result, which would be lost. Name another directory");
     }
     ResultRecorder recorder = ResultRecorder.start(directory, COMMAND, environment, forms);
+    comparison.caveats().forEach(recorder::caveat);
     warnings.forEach(recorder::warn);
     comparison.findings().forEach(finding -> recorder.add(finding.toCase(null)));
     if (comparison.findings().stream().noneMatch(finding -> finding.status() == status())) {

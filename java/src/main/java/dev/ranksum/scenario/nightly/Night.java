@@ -3,24 +3,23 @@ package dev.ranksum.scenario.nightly;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.DirectoryLock;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Failure;
 import dev.ranksum.report.Form;
+import dev.ranksum.report.LibrarySettings;
 import dev.ranksum.report.OutputFiles;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.ResultRecorder;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.report.Tally;
 import dev.ranksum.report.Words;
-import dev.ranksum.report.compare.Comparison;
-import dev.ranksum.report.compare.ComparisonTable;
-import dev.ranksum.report.compare.Finding;
 import dev.ranksum.report.history.Archive;
+import dev.ranksum.report.history.NightSetup;
 import dev.ranksum.report.history.StoredRun;
 import dev.ranksum.report.history.Summary;
 import dev.ranksum.report.html.ReportPage;
 import dev.ranksum.scenario.jobs.StopRequest;
-import dev.ranksum.scenario.nightly.Baselines.Baseline;
 import dev.ranksum.scenario.nightly.StepRunner.Ending;
 import java.io.PrintStream;
 import java.nio.file.Path;
@@ -39,12 +38,11 @@ import java.util.stream.Collectors;
  * until the last job has ended.
  */
 public final class Night {
-  /** Regressions recorded for one job; {@code compare} lists them all. */
-  private static final int MOST_REGRESSIONS = 200;
+  private static final int MOST_REWRITES = 5;
 
   private final NightOptions options;
   private final Path directory;
-  private final Baselines baselines;
+  private final Regressions regressions;
   private final StopRequest stop;
   private final PrintStream out;
   private final StepRunner runner;
@@ -61,22 +59,40 @@ public final class Night {
       PrintStream out) {
     this.options = options;
     this.directory = directory;
-    this.baselines = baselines;
+
     this.stop = stop;
     this.out = out;
     runner = new StepRunner(options.jobs(), options.forms(), stop);
-    Environment environment =
-        Environment.builder()
-            .commandLine(options.commandLine())
-            .backends(options.jobs().backends())
-            .variables(System.getenv())
-            .build();
     // The night's page takes in its jobs and its history, so it is written here.
     Set<Form> forms =
         options.forms().stream().filter(form -> form != Form.HTML).collect(Collectors.toSet());
     recorder =
-        ResultRecorder.resume(directory, StoredRun.NIGHTLY, options.series(), environment, forms);
-    recorder.detail(Summary.SERIES, options.series());
+        ResultRecorder.resume(
+            directory, StoredRun.NIGHTLY, options.series(), environment(options), forms);
+    if (recorder.snapshot().environment().ranks() == 0) {
+      details(options).forEach(recorder::detail);
+    }
+    regressions = new Regressions(options, baselines, runner, recorder);
+  }
+
+  private static Environment environment(NightOptions options) {
+    return Environment.builder()
+        .commandLine(options.commandLine())
+        .backends(options.jobs().backends())
+        .variables(options.variables())
+        .build();
+  }
+
+  private static Map<String, Object> details(NightOptions options) {
+    List<String> common = options.jobs().common();
+    int tuning = common.indexOf("--tuning");
+    return Map.of(
+        Summary.SERIES,
+        options.series(),
+        NightSetup.LAUNCHED_ON,
+        DirectoryLock.thisHost(),
+        NightSetup.TIMING,
+        options.jobs().benchCases() + (tuning < 0 ? "" : " --tuning " + common.get(tuning + 1)));
   }
 
   /** Runs a night, and returns its exit code. */
@@ -104,7 +120,8 @@ public final class Night {
   }
 
   private static Optional<Path> unfinished(NightOptions options) {
-    return Archive.nights(options.root()).runs().reversed().stream()
+    NightSetup setup = NightSetup.of(environment(options), details(options));
+    return Archive.nights(options.root()).historyOf(setup).stream()
         .filter(night -> night.summary().series().equals(options.series()))
         .findFirst()
         .filter(night -> !night.summary().finished())
@@ -168,6 +185,7 @@ public final class Night {
                   .hosts(job.hosts())
                   .gpus(job.gpus())
                   .sharedGpus(job.sharedGpus(), job.mps()));
+      recorder.detail(NightSetup.JOB_SETTINGS, LibrarySettings.of(job));
     }
   }
 
@@ -187,7 +205,9 @@ public final class Night {
               + ", so its remaining cases did not run";
       own.failure(Status.ERROR, Failure.of("given-up", text, runner.reproducer(step)));
     } else if (step.backend() != null && result.outcome() == Status.PASS) {
-      note += "; " + compare(step, result);
+      String compared = regressions.record(step, result, directory.resolve(step.directoryName()));
+      out.println("  " + compared);
+      note += "; " + compared;
     }
     recorder.add(own.note(note).build());
   }
@@ -206,43 +226,6 @@ public final class Night {
     }
   }
 
-  /** Records the step's regressions, and says what it was compared with. */
-  private String compare(Step step, RunResult result) {
-    Optional<Baseline> baseline =
-        baselines.of(step, result, options.jobs().backends().size() == 1, recorder::warn);
-    Comparison comparison =
-        new Comparison(
-            baseline.map(Baseline::run).stream().toList(), List.of(result), options.thresholds());
-    String against = baseline.map(each -> each.path().toString()).orElse(null);
-    comparison.warnings().forEach(recorder::warn);
-    String reproducer =
-        against == null
-            ? runner.reproducer(step)
-            : String.join(
-                " ",
-                Words.quoted(options.jobs().launcher().getFirst()),
-                "compare",
-                Words.quoted(against),
-                Words.quoted(directory.resolve(step.directoryName()).toString())
-                    + options.thresholds().asOption());
-    List<Finding> regressions =
-        comparison.findings().stream().filter(finding -> finding.status() != Status.PASS).toList();
-    regressions.stream()
-        .limit(MOST_REGRESSIONS)
-        .map(finding -> finding.toCase(reproducer))
-        .forEach(recorder::add);
-    String note = against == null ? "no baseline" : "against " + against;
-    if (against == null && step.command().equals("bench")) {
-      recorder.warn(
-          step + " has no good night with the same options, device and shape to be compared with");
-    }
-    if (!comparison.findings().isEmpty()) {
-      note += ": " + ComparisonTable.verdict(comparison);
-    }
-    out.println("  " + note);
-    return note;
-  }
-
   private int suspend(Status found) {
     Status outcome = recorder.suspend().outcome().worst(found);
     publish();
@@ -254,12 +237,18 @@ public final class Night {
 
   private int finish() {
     options.thresholds().idleLimits(benches).forEach(recorder::warn);
+    regressions.requireNamedBaselineUsed();
     RunResult night = recorder.finish();
+    NightSetup setup = NightSetup.of(night.environment(), night.details());
     List<String> unpruned =
-        Pruner.prune(options.root(), options.series(), options.keep(), directory);
+        Pruner.prune(options.root(), options.series(), setup, options.keep(), directory);
     publish();
     unpruned.forEach(warning -> out.println("warning: " + warning));
-    out.println(Tally.headline(night.status()) + ": see " + Form.HTML.in(directory));
+    out.println(
+        Tally.headline(night.status())
+            + ": see "
+            + Form.HTML.in(directory)
+            + (night.caveats().isEmpty() ? "" : " (" + String.join("; ", night.caveats()) + ")"));
     return refused && night.status() == Status.ERROR
         ? RanksumException.Kind.BAD_INPUT.exitCode()
         : night.status().exitCode();
@@ -271,6 +260,19 @@ public final class Night {
     nights.runs().stream()
         .filter(night -> night.directory().equals(directory))
         .forEach(night -> ReportPage.write(nights, night, Form.HTML.in(directory)));
-    ReportPage.write(nights, Form.HTML.in(options.root()));
+    // Another night may change between the reading and the writing, and must not be hidden.
+    Archive shown = nights;
+    for (int attempt = 0; attempt < MOST_REWRITES; attempt++) {
+      ReportPage.write(shown, Form.HTML.in(options.root()));
+      List<Status> written = outcomes(shown);
+      shown = Archive.nights(options.root());
+      if (outcomes(shown).equals(written)) {
+        return;
+      }
+    }
+  }
+
+  private static List<Status> outcomes(Archive nights) {
+    return nights.runs().stream().map(StoredRun::outcome).toList();
   }
 }

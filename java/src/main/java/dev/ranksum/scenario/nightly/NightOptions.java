@@ -5,12 +5,14 @@ import dev.ranksum.report.compare.Thresholds;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a night is to do.
  *
+ * @param variables the process's environment
  * @param series equal for nights that resume, replace and prune each other
  * @param keep how many nights of the series to keep; 0 for all
  * @param resumeWithin how long ago an unfinished night may have begun, to be resumed; zero for none
@@ -18,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public record NightOptions(
     Path root,
     List<String> commandLine,
+    Map<String, String> variables,
     String series,
     Jobs jobs,
     Thresholds thresholds,

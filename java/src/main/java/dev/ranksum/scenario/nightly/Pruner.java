@@ -5,6 +5,8 @@ import dev.ranksum.data.Status;
 import dev.ranksum.report.DirectoryLock;
 import dev.ranksum.report.OutputFiles;
 import dev.ranksum.report.history.Archive;
+import dev.ranksum.report.history.CurrentNights;
+import dev.ranksum.report.history.NightSetup;
 import dev.ranksum.report.history.Pins;
 import dev.ranksum.report.history.StoredRun;
 import dev.ranksum.report.history.Summary;
@@ -25,18 +27,21 @@ final class Pruner {
   private Pruner() {}
 
   /**
-   * Spares the last {@code keep}, any pinned, renamed, linked or running night, and each back end's
-   * last good one. Returns a warning for each night that could not be removed.
+   * Spares the last {@code keep}, any pinned, renamed, linked or running night, a current one that
+   * failed, and each back end's last good one. Returns a warning for each night that could not be
+   * removed.
    */
-  static List<String> prune(Path root, String series, int keep, Path tonight) {
+  static List<String> prune(Path root, String series, NightSetup setup, int keep, Path tonight) {
     List<String> warnings = new ArrayList<>();
     Set<String> haveGoodNight = new HashSet<>();
     int age = 0;
-    for (StoredRun night : Archive.nights(root).runs().reversed()) {
+    Archive nights = Archive.nights(root);
+    CurrentNights current = nights.currentNights();
+    for (StoredRun night : nights.historyOf(setup)) {
       if (keep == 0 || !night.summary().series().equals(series)) {
         continue;
       }
-      boolean spared = age++ < keep;
+      boolean spared = age++ < keep || (night.outcome() != Status.PASS && current.contains(night));
       for (Summary.Part part : night.summary().backends()) {
         spared |= part.outcome() == Status.PASS && haveGoodNight.add(part.backend());
       }

@@ -164,4 +164,38 @@ class ComparisonTest {
     return Samples.run(
         "bench", "2026-03-01T22:00:00Z", environment.build(), List.of(timed(backend, 8, 1, 1, 1)));
   }
+
+  @ParameterizedTest
+  @CsvSource({"0", "-1", "NaN", "Infinity"})
+  void aBaseWithNoUsableTimeIsNotTheSameAsAnything(double micros) {
+    Comparison comparison =
+        compare(
+            bench(timed("ll", 8, micros), timed("ll", 16, 1)),
+            bench(timed("ll", 8, 5), timed("ll", 16, 1)));
+
+    assertThat(ComparisonTable.verdict(comparison)).isEqualTo("ERROR: 1 same, 1 unjudged");
+  }
+
+  @Test
+  void theVerdictSaysWhatWasNotCheckedOrHadNoBase() {
+    CaseResult checked = timed("ll", 8, 1);
+    RunResult unchecked = bench(checked.toBuilder().checked(0, 0).build());
+
+    assertThat(ComparisonTable.verdict(compare(bench(checked), unchecked)))
+        .isEqualTo("PASS: 1 same; the new side has 1 unchecked case");
+    assertThat(ComparisonTable.verdict(compare(unchecked, bench(checked, timed("ll", 16, 1)))))
+        .isEqualTo("PASS: 1 same; the base has no time for 1 case; the base has 1 unchecked case");
+  }
+
+  @Property(tries = 200)
+  void aNewSidePassesOnlyIfItPassedByItself(@ForAll @Size(max = 3) List<Status> statuses) {
+    CaseResult[] cases =
+        statuses.stream()
+            .map(status -> sum("ll", 8).status(status).build())
+            .toArray(CaseResult[]::new);
+    RunResult base = bench(sum("ll", 8).status(Status.PASS).build());
+
+    assertThat(compare(base, bench(cases)).status() == Status.PASS)
+        .isEqualTo(bench(cases).status() == Status.PASS);
+  }
 }

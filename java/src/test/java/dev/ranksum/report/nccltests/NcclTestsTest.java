@@ -127,7 +127,8 @@ class NcclTestsTest {
 
     Comparison comparison = new Comparison(List.of(ours), List.of(read(LOG)), Thresholds.DEFAULT);
 
-    assertThat(ComparisonTable.verdict(comparison)).isEqualTo("SLOW: 1 slower, 1 lost");
+    assertThat(ComparisonTable.verdict(comparison))
+        .isEqualTo("SLOW: 1 slower, 1 lost; the base has no time for 3 cases");
   }
 
   @ParameterizedTest

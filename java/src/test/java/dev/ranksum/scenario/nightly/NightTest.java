@@ -31,6 +31,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -46,6 +47,8 @@ class NightTest {
   private Duration silence = Duration.ZERO;
   private Path baseline;
   private int keep;
+  private Map<String, String> variables = Map.of();
+
   private Duration resume = Duration.ZERO;
 
   private int night() {
@@ -54,7 +57,16 @@ class NightTest {
             jobs.launcher(), List.of(), List.of("ll"), List.of(), List.of(), "", "", 1, silence);
     return Night.run(
         new NightOptions(
-            root, List.of(), series, all, Thresholds.DEFAULT, baseline, keep, resume, Set.of()),
+            root,
+            List.of(),
+            variables,
+            series,
+            all,
+            Thresholds.DEFAULT,
+            baseline,
+            keep,
+            resume,
+            Set.of()),
         stop,
         new PrintStream(output, false, UTF_8));
   }
@@ -233,6 +245,122 @@ class NightTest {
     assertThat(nights()).hasSize(2);
     assertThat(jobs.launches().stream().skip(3))
         .containsExactly("doctor", "sweep", "bench", "bench");
-    assertThat(page()).contains("<h1>Passed</h1>");
+    assertThat(page()).contains("<h1>Passed</h1>", "resumed after 2 passed cases");
+  }
+
+  /** A night whose jobs all run in this environment. */
+  private int nightIn(Environment.Builder where, double micros) {
+    for (String command : List.of("doctor", "bench")) {
+      jobs.next(
+          Samples.run(command, "" + Instant.now(), where.build(), List.of(timed("ll", 8, micros))),
+          FINISH + 0);
+    }
+    output.reset();
+    return night();
+  }
+
+  private static Environment.Builder on(String... hosts) {
+    return Samples.twoRanks("ll").shape(2 * hosts.length, hosts.length).hosts(List.of(hosts));
+  }
+
+  private String verdict() {
+    return output.toString(UTF_8).lines().toList().getLast();
+  }
+
+  @Test
+  void nightsOfOtherPartitionsOrSettingsShareNoBaselineAndHideAndPruneNothing() {
+    keep = 1;
+    variables = Map.of("SLURM_JOB_PARTITION", "a", "SLURM_JOB_ID", "1");
+    nightIn(on("a1"), 10);
+    assertThat(verdict()).startsWith("PASS").contains("speed was not judged");
+    assertThat(page()).contains("<h1>Passed, but speed was not judged</h1>");
+    variables = Map.of("SLURM_JOB_PARTITION", "a", "SLURM_JOB_ID", "2");
+    assertThat(nightIn(on("a2"), 20)).isEqualTo(5);
+
+    assertThat(nightIn(on("a3"), 10)).isZero();
+    assertThat(verdict()).endsWith("report.html");
+    assertThat(nightIn(on("a2").variables(Map.of("NCCL_ALGO", "Tree")), 20)).isZero();
+    variables = Map.of("SLURM_JOB_PARTITION", "b");
+    assertThat(nightIn(on("a2"), 20)).isZero();
+
+    assertThat(page()).contains("data-status=\"slow\"", "slow (partition a, a2)");
+  }
+
+  @Test
+  void aNodeFewerIsJudgedAgainstTheLargerJobUnlessOneIsLeft() {
+    nightIn(on("a", "b", "c"), 10);
+
+    assertThat(nightIn(on("a", "b"), 20)).isEqualTo(5);
+    assertThat(nightIn(on("a", "b"), 10)).isZero();
+    assertThat(verdict()).contains("judged against a larger job: cuda, 6 ranks on 3 nodes");
+    assertThat(nightIn(on("a"), 10)).isZero();
+    assertThat(verdict()).contains("speed was not judged");
+  }
+
+  @Test
+  void aNamedBaselineWithNoUsableCaseIsNoPass() {
+    for (CaseResult useless : List.of(timed("ll", 8, 0), Samples.wrong("ll", 8))) {
+      baseline = Samples.save(run("bench", useless), Scratch.directory());
+      assertThatThrownBy(this::night).hasMessageContaining("has no usable case");
+    }
+    assertThat(nights()).isEmpty();
+
+    baseline = Samples.save(run("nightly", timed("ll", 8, 1)), Scratch.directory());
+    Samples.save(run("sweep", timed("ll", 8, 10)), baseline.resolve("sweep-ll"));
+    Samples.save(run("bench", Samples.wrong("ll", 8)), baseline.resolve("bench-ll"));
+    assertThat(night()).isEqualTo(3);
+    assertThat(page()).contains("--baseline has no usable case for bench ll");
+  }
+
+  @Test
+  void aWrongResultOutlivesANightThatWasKilledBeforeItCouldRecordIt() {
+    resume = Duration.ofHours(1);
+    stop.request();
+    night();
+    Samples.save(run("bench", Samples.wrong("ll", 8)), nights().getFirst().resolve("bench-ll"));
+    stop = new StopRequest();
+
+    assertThat(night()).isEqualTo(1);
+  }
+
+  @Test
+  void theNightsOfTheFirstReleaseStayTheHistoryAndTheirPinTheBaseline() {
+    Path old = Samples.copy(Samples.stored("results/release-0.1.0/nights"));
+    List<StoredRun> before = Archive.nights(old).runs();
+    before.getFirst().steps().stream()
+        .map(step -> ResultFile.read(step.file()))
+        .map(job -> Samples.run(job.command(), "" + Instant.now(), job.environment(), job.cases()))
+        .forEach(job -> jobs.next(job, FINISH + 0));
+    Jobs all =
+        new Jobs(
+            jobs.launcher(),
+            List.of(),
+            List.of("ll"),
+            List.of(),
+            List.of(),
+            "short.toml",
+            "-b 8 -e 32 -f 4 -n 2",
+            1,
+            silence);
+    NightOptions options =
+        new NightOptions(
+            old,
+            List.of(),
+            Map.of("OMPI_MCA_pml", "ob1"),
+            before.getFirst().summary().series(),
+            all,
+            Thresholds.DEFAULT,
+            null,
+            1,
+            resume,
+            Set.of());
+
+    assertThat(Night.run(options, stop, new PrintStream(output, false, UTF_8))).isZero();
+
+    assertThat(output.toString(UTF_8))
+        .contains(
+            "against " + before.getFirst().directory().resolve("bench-ll") + ": PASS: 4 same");
+    assertThat(Archive.nights(old).runs()).hasSize(2).startsWith(before.getFirst());
+    assertThat(Form.HTML.in(old)).content().contains("<h1>Passed</h1>", "Trend over nights");
   }
 }
