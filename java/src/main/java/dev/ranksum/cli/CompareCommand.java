@@ -1,6 +1,6 @@
 package dev.ranksum.cli;
 
-import dev.ranksum.report.Form;
+import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.compare.Thresholds;
 import dev.ranksum.scenario.compare.Compare;
 import java.nio.file.Path;
@@ -51,7 +51,7 @@ final class CompareCommand implements Callable<Integer> {
             base, next, thresholds == null ? Thresholds.DEFAULT : Thresholds.read(thresholds));
     compare.print(System.out);
     if (out != null || junit || csv) {
-      System.out.println("Results: " + compare.record(out, Form.chosen(junit, csv)));
+      System.out.println("Results: " + compare.record(out, ReportFormat.chosen(junit, csv)));
     }
     return compare.status().exitCode();
   }

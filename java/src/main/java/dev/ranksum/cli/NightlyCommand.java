@@ -3,7 +3,7 @@ package dev.ranksum.cli;
 import dev.ranksum.data.Durations;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.job.LaunchVariables;
-import dev.ranksum.report.Form;
+import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.compare.Thresholds;
 import dev.ranksum.scenario.jobs.JobLauncher;
 import dev.ranksum.scenario.nightly.Night;
@@ -186,7 +186,7 @@ final class NightlyCommand implements Callable<Integer> {
         baseline,
         keep,
         resumeWithin(),
-        Form.chosen(common.junit, common.csv));
+        ReportFormat.chosen(common.junit, common.csv));
   }
 
   private List<String> benchWords() {

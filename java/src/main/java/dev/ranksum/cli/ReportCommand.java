@@ -1,8 +1,8 @@
 package dev.ranksum.cli;
 
 import dev.ranksum.data.RanksumException;
-import dev.ranksum.report.Form;
 import dev.ranksum.report.OutputFiles;
+import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.Words;
 import dev.ranksum.report.history.Archive;
 import dev.ranksum.report.html.ReportPage;
@@ -51,9 +51,9 @@ final class ReportCommand implements Callable<Integer> {
 
   private Path page() {
     if (out == null) {
-      return Form.HTML.in(OutputFiles.newDirectory(Path.of("results"), "report"));
+      return ReportFormat.HTML.in(OutputFiles.newDirectory(Path.of("results"), "report"));
     }
-    Path page = out.toString().endsWith(".html") ? out : Form.HTML.in(out);
+    Path page = out.toString().endsWith(".html") ? out : ReportFormat.HTML.in(out);
     OutputFiles.createDirectories(page.toAbsolutePath().resolveSibling(""));
     return page;
   }

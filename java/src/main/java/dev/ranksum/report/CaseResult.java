@@ -279,7 +279,7 @@ public record CaseResult(
 
     /** Adds a number, string, list, map or record; a record's fields are stored in snake case. */
     public Builder detail(String key, Object value) {
-      details.put(key, Json.plain(value));
+      details.put(key, ResultJson.plain(value));
       return this;
     }
 

@@ -23,7 +23,7 @@ public final class EarlierRuns {
   private static final List<String> FILES =
       Stream.concat(
               Stream.of(ResultFile.NAME, Journal.FILE, "summary.json", FINISHED_FILE),
-              Stream.of(Form.values()).map(Form::fileName))
+              Stream.of(ReportFormat.values()).map(ReportFormat::fileName))
           .toList();
 
   private EarlierRuns() {}

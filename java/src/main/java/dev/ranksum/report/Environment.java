@@ -230,7 +230,7 @@ public record Environment(
 
     /** Takes a list, map or record. */
     public Builder topology(Object value) {
-      topology = Json.plain(value);
+      topology = ResultJson.plain(value);
       return this;
     }
 

@@ -39,7 +39,7 @@ final class Journal {
     try {
       Files.write(
           file,
-          (Json.MAPPER.writeValueAsString(entry) + "\n").getBytes(StandardCharsets.UTF_8),
+          (ResultJson.MAPPER.writeValueAsString(entry) + "\n").getBytes(StandardCharsets.UTF_8),
           StandardOpenOption.CREATE,
           StandardOpenOption.APPEND);
     } catch (IOException e) {
@@ -120,7 +120,7 @@ final class Journal {
 
   private static @Nullable Entry parse(String line) {
     try {
-      return Json.MAPPER.readValue(line, Entry.class);
+      return ResultJson.MAPPER.readValue(line, Entry.class);
     } catch (JacksonException _) {
       return null;
     }

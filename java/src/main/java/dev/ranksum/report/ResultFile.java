@@ -58,7 +58,7 @@ public final class ResultFile {
                 .formatted(file, format, newest));
       }
       // A second "status" or "cases" would silently take the place of the first.
-      return Json.MAPPER
+      return ResultJson.MAPPER
           .readerFor(type)
           .with(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
           .readValue(file.toFile());
@@ -78,7 +78,7 @@ public final class ResultFile {
   }
 
   private static long format(Path file) throws IOException {
-    try (JsonParser json = Json.MAPPER.createParser(Files.newInputStream(file))) {
+    try (JsonParser json = ResultJson.MAPPER.createParser(Files.newInputStream(file))) {
       if (json.nextToken() == JsonToken.START_OBJECT) {
         for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
           if (json.nextToken() == JsonToken.VALUE_NUMBER_INT && name.equals("format")) {
@@ -98,9 +98,9 @@ public final class ResultFile {
   /** Indents all but the cases, which take a line each so that grep and diff work on them. */
   private static void write(RunResult run, Writer out) throws IOException {
     RunResult head = run.with(run.command(), List.of());
-    ObjectNode fields = Json.MAPPER.valueToTree(head);
+    ObjectNode fields = ResultJson.MAPPER.valueToTree(head);
     fields.put("status", run.status().label()); // With no cases, the head itself is no pass.
-    try (JsonGenerator json = Json.MAPPER.createGenerator(out)) {
+    try (JsonGenerator json = ResultJson.MAPPER.createGenerator(out)) {
       json.setPrettyPrinter(
           new DefaultPrettyPrinter(
                   Separators.createDefaultInstance()
@@ -114,7 +114,7 @@ public final class ResultFile {
       }
       json.writeArrayFieldStart("cases");
       for (CaseResult each : run.cases()) {
-        json.writeRawValue(Json.MAPPER.writeValueAsString(each));
+        json.writeRawValue(ResultJson.MAPPER.writeValueAsString(each));
       }
       json.writeEndArray();
       json.writeEndObject();

@@ -26,7 +26,7 @@ public final class ResultRecorder {
 
   private final @Nullable Path directory;
   private final String command;
-  private final Set<Form> forms;
+  private final Set<ReportFormat> forms;
   private final List<CaseResult> cases = new ArrayList<>();
   private final List<Link> links = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
@@ -41,7 +41,7 @@ public final class ResultRecorder {
   private volatile @Nullable CaseResult firstWrong;
 
   private ResultRecorder(
-      @Nullable Path directory, String command, Environment environment, Set<Form> forms) {
+      @Nullable Path directory, String command, Environment environment, Set<ReportFormat> forms) {
     this.directory = directory;
     this.command = command;
     this.environment = environment;
@@ -50,7 +50,7 @@ public final class ResultRecorder {
 
   /** Locks a directory, moves any earlier run out of the way, and writes an incomplete result. */
   public static ResultRecorder start(
-      Path directory, String command, Environment environment, Set<Form> forms) {
+      Path directory, String command, Environment environment, Set<ReportFormat> forms) {
     ResultRecorder recorder = new ResultRecorder(directory, command, environment, forms);
     return recorder.open(directory, () -> recorder.clear(directory));
   }
@@ -64,7 +64,11 @@ public final class ResultRecorder {
    * @param selection the options that choose the cases
    */
   public static ResultRecorder resume(
-      Path directory, String command, String selection, Environment environment, Set<Form> forms) {
+      Path directory,
+      String command,
+      String selection,
+      Environment environment,
+      Set<ReportFormat> forms) {
     ResultRecorder recorder = new ResultRecorder(directory, command, environment, forms);
     return recorder.open(directory, () -> recorder.takeUp(directory, selection));
   }
@@ -75,7 +79,7 @@ public final class ResultRecorder {
   }
 
   /** Takes up the result of a process that has died, so that {@link #fail} can say how. */
-  public static ResultRecorder reopen(Path directory, Set<Form> forms) {
+  public static ResultRecorder reopen(Path directory, Set<ReportFormat> forms) {
     RunResult left = ResultFile.read(directory);
     ResultRecorder recorder =
         new ResultRecorder(directory, left.command(), left.environment(), forms);
@@ -116,7 +120,7 @@ public final class ResultRecorder {
       selection(selection);
     }
     // The earlier forms go, lest they be taken for this run's.
-    for (Form form : Form.values()) {
+    for (ReportFormat form : ReportFormat.values()) {
       OutputFiles.delete(form.in(into));
     }
     if (running != null) {
@@ -221,7 +225,7 @@ public final class ResultRecorder {
 
   /** Records a fact of the whole run: a number, string, list, map or record. */
   public synchronized void detail(String key, Object value) {
-    details.put(key, Json.plain(value));
+    details.put(key, ResultJson.plain(value));
     rewrite();
   }
 

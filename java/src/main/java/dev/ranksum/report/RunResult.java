@@ -85,8 +85,8 @@ public record RunResult(
 
   /** One line: {@code WRONG: 40 cases passed, 1 wrong, 2 unsupported; 900 calls checked}. */
   public String verdict() {
-    Tally tally = Tally.of(cases);
-    return Tally.headline(outcome())
+    StatusCounts tally = StatusCounts.of(cases);
+    return StatusCounts.headline(outcome())
         + ": "
         + tally
         + (status == Status.INCOMPLETE ? "; the run did not finish" : "")

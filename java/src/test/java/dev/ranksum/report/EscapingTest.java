@@ -66,7 +66,7 @@ class EscapingTest {
             .variables(Map.of("NCCL_DEBUG", text))
             .build();
     ResultRecorder recorder =
-        ResultRecorder.start(directory, "bench", environment, Form.chosen(true, true));
+        ResultRecorder.start(directory, "bench", environment, ReportFormat.chosen(true, true));
     recorder.warn(text);
     recorder.links(List.of(new Link(0, 1, Status.PASS, 1.0, 1.0, text)));
     recorder.add(
@@ -83,7 +83,10 @@ class EscapingTest {
   }
 
   private static List<String> tags(Path run) {
-    return TAG.matcher(Samples.text(Form.HTML.in(run))).results().map(MatchResult::group).toList();
+    return TAG.matcher(Samples.text(ReportFormat.HTML.in(run)))
+        .results()
+        .map(MatchResult::group)
+        .toList();
   }
 
   @Property(tries = 40)
@@ -91,7 +94,7 @@ class EscapingTest {
     Document xml =
         DocumentBuilderFactory.newDefaultInstance()
             .newDocumentBuilder()
-            .parse(Form.JUNIT.in(runWith(text)).toFile());
+            .parse(ReportFormat.JUNIT.in(runWith(text)).toFile());
 
     assertThat(xml.getElementsByTagName("testcase").getLength()).isEqualTo(3);
     assertThat(xml.getElementsByTagName("failure").item(0).getTextContent())
@@ -104,7 +107,7 @@ class EscapingTest {
         new CsvMapper()
             .readerForMapOf(String.class)
             .with(CsvSchema.emptySchema().withHeader())
-            .<Map<String, String>>readValues(Samples.text(Form.CSV.in(runWith(text))))
+            .<Map<String, String>>readValues(Samples.text(ReportFormat.CSV.in(runWith(text))))
             .readAll();
 
     assertThat(rows).extracting(row -> row.get("status")).containsExactly("wrong", "pass", "pass");

@@ -41,8 +41,8 @@ class FirstReleaseFilesTest {
             "compare");
     for (StoredRun run : all) {
       Path again = Samples.save(ResultFile.read(run.file()), Scratch.directory());
-      assertThat(Json.MAPPER.readTree(again.resolve(ResultFile.NAME).toFile()))
-          .isEqualTo(Json.MAPPER.readTree(run.file().toFile()));
+      assertThat(ResultJson.MAPPER.readTree(again.resolve(ResultFile.NAME).toFile()))
+          .isEqualTo(ResultJson.MAPPER.readTree(run.file().toFile()));
     }
     assertThat(ReportPage.write(archive, root.resolve("page.html"))).startsWith("Wrong results");
   }

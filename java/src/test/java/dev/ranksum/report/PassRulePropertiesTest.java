@@ -140,8 +140,9 @@ class PassRulePropertiesTest {
     List<String> lines = new ArrayList<>();
     for (int i = 0; i < cases.size(); i++) {
       CaseResult draft = Samples.sum("ll", 8L << i).build();
-      lines.add(Json.MAPPER.writeValueAsString(new Journal.Entry(run, i, draft, null)));
-      lines.add(Json.MAPPER.writeValueAsString(new Journal.Entry(run, i, null, cases.get(i))));
+      lines.add(ResultJson.MAPPER.writeValueAsString(new Journal.Entry(run, i, draft, null)));
+      lines.add(
+          ResultJson.MAPPER.writeValueAsString(new Journal.Entry(run, i, null, cases.get(i))));
     }
     return lines;
   }

@@ -45,7 +45,8 @@ class ResultFileTest {
     Path written =
         Samples.save(ResultFile.read(SAMPLE), Scratch.directory()).resolve(ResultFile.NAME);
 
-    assertThat(Json.MAPPER.readTree(written.toFile())).isEqualTo(Json.MAPPER.readTree(TEXT));
+    assertThat(ResultJson.MAPPER.readTree(written.toFile()))
+        .isEqualTo(ResultJson.MAPPER.readTree(TEXT));
   }
 
   @Test

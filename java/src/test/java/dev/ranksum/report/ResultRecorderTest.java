@@ -26,7 +26,7 @@ class ResultRecorderTest {
   private final Path directory = Scratch.directory();
   private final Environment environment = twoRanks("ll").seed(7).build();
   private final ResultRecorder recorder =
-      ResultRecorder.start(directory, "sweep", environment, Form.chosen(true, true));
+      ResultRecorder.start(directory, "sweep", environment, ReportFormat.chosen(true, true));
 
   /** What would be left if the recorder's process were killed now. */
   private Path killed() {
@@ -74,9 +74,11 @@ class ResultRecorderTest {
     recorder.begin(sum("ll", 16).build());
 
     assertThat(recorder.suspend().running()).isNull();
-    assertThat(Form.JUNIT.in(directory)).content().contains("errors=\"1\"", "did not finish");
-    assertThat(Form.CSV.in(directory)).content().contains("incomplete");
-    assertThat(Form.HTML.in(directory)).content().contains("<h1>Did not finish</h1>");
+    assertThat(ReportFormat.JUNIT.in(directory))
+        .content()
+        .contains("errors=\"1\"", "did not finish");
+    assertThat(ReportFormat.CSV.in(directory)).content().contains("incomplete");
+    assertThat(ReportFormat.HTML.in(directory)).content().contains("<h1>Did not finish</h1>");
   }
 
   @Test
@@ -131,7 +133,7 @@ class ResultRecorderTest {
     recorder.links(List.of(new Link(0, 1, Status.HANG, null, null, "no answer")));
 
     assertThat(recorder.finish().status()).isEqualTo(Status.HANG);
-    assertThat(Form.JUNIT.in(directory))
+    assertThat(ReportFormat.JUNIT.in(directory))
         .content()
         .contains("link from rank 0 to rank 1", "no answer");
   }
@@ -219,8 +221,8 @@ class ResultRecorderTest {
 
     Path kept = Path.of(warning.replaceFirst(".* is now in ", ""));
     assertThat(ResultFile.read(kept).status()).isEqualTo(Status.WRONG);
-    assertThat(Form.JUNIT.in(kept)).exists();
-    assertThat(Form.JUNIT.in(directory)).doesNotExist();
+    assertThat(ReportFormat.JUNIT.in(kept)).exists();
+    assertThat(ReportFormat.JUNIT.in(directory)).doesNotExist();
   }
 
   @Test

@@ -5,7 +5,7 @@ import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.report.Timing;
 import dev.ranksum.report.Words;
-import dev.ranksum.report.compare.Finding.Kind;
+import dev.ranksum.report.compare.ComparedCase.Kind;
 import dev.ranksum.report.history.StoredRun;
 import dev.ranksum.report.nccltests.NcclTests;
 import java.util.ArrayList;
@@ -33,7 +33,7 @@ public final class Comparison {
   }
 
   private final Thresholds thresholds;
-  private final List<Finding> findings = new ArrayList<>();
+  private final List<ComparedCase> findings = new ArrayList<>();
   private final Set<String> warnings = new LinkedHashSet<>();
   private final List<String> caveats = new ArrayList<>();
   private final Status newOutcome;
@@ -48,7 +48,7 @@ public final class Comparison {
             .reduce(Status.PASS, Status::worst);
     List<Entry> before = entries(base);
     List<Entry> after = entries(next);
-    Map<String, String> pairs = Pairing.of(backends(before), backends(after));
+    Map<String, String> pairs = BackendPairing.of(backends(before), backends(after));
     pairs.forEach(
         (from, to) -> {
           if (!from.equals(to)) {
@@ -100,7 +100,7 @@ public final class Comparison {
     warnings.addAll(Differences.between(base, next, pairs));
   }
 
-  public List<Finding> findings() {
+  public List<ComparedCase> findings() {
     return List.copyOf(findings);
   }
 
@@ -129,7 +129,7 @@ public final class Comparison {
    * passes.
    */
   public Status status() {
-    Status worst = findings.stream().map(Finding::status).reduce(Status.PASS, Status::worst);
+    Status worst = findings.stream().map(ComparedCase::status).reduce(Status.PASS, Status::worst);
     return worst == Status.PASS || newOutcome != Status.INCOMPLETE
         ? worst.worst(newOutcome)
         : worst;
@@ -227,7 +227,7 @@ public final class Comparison {
   private void add(
       Kind kind, Entry entry, @Nullable Timing before, @Nullable Timing after, String text) {
     findings.add(
-        new Finding(
+        new ComparedCase(
             kind, entry.run().command(), entry.backend(), entry.result(), before, after, text));
   }
 

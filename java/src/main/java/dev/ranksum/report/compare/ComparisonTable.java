@@ -1,11 +1,11 @@
 package dev.ranksum.report.compare;
 
 import dev.ranksum.data.Status;
-import dev.ranksum.report.Tally;
+import dev.ranksum.report.StatusCounts;
 import dev.ranksum.report.TextTable;
 import dev.ranksum.report.Timing;
 import dev.ranksum.report.Words;
-import dev.ranksum.report.compare.Finding.Kind;
+import dev.ranksum.report.compare.ComparedCase.Kind;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -26,7 +26,7 @@ public final class ComparisonTable {
   public static List<String> rows(Comparison comparison) {
     List<String> lines = new ArrayList<>();
     long untimed = 0;
-    for (Finding each : comparison.findings()) {
+    for (ComparedCase each : comparison.findings()) {
       if (each.after() != null || (each.status() != Status.PASS && ++untimed <= MOST_UNTIMED)) {
         lines.add(row(each));
       }
@@ -49,7 +49,7 @@ public final class ComparisonTable {
     comparison.findings().forEach(each -> counts.merge(each.kind(), 1L, Long::sum));
     boolean explained =
         comparison.findings().stream().anyMatch(each -> each.status() == comparison.status());
-    return Tally.headline(comparison.status())
+    return StatusCounts.headline(comparison.status())
         + ": "
         + (counts.isEmpty() ? "nothing compared" : "")
         + counts.entrySet().stream()
@@ -59,7 +59,7 @@ public final class ComparisonTable {
         + comparison.caveats().stream().map(each -> "; " + each).collect(Collectors.joining());
   }
 
-  private static String row(Finding finding) {
+  private static String row(ComparedCase finding) {
     Timing before = finding.before();
     Timing after = finding.after();
     String change =

@@ -130,7 +130,7 @@ final class Limit {
       case "backend" ->
           (_, each) ->
               text.equalsIgnoreCase(each.backend())
-                  || text.equalsIgnoreCase(Pairing.family(String.valueOf(each.backend())));
+                  || text.equalsIgnoreCase(BackendPairing.family(String.valueOf(each.backend())));
       case "method" -> (_, each) -> text.equalsIgnoreCase(each.method());
       case "type" -> {
         String type = ElementType.parse(text).label();

@@ -4,9 +4,9 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.DirectoryLock;
-import dev.ranksum.report.Json;
 import dev.ranksum.report.OutputFiles;
 import dev.ranksum.report.ResultFile;
+import dev.ranksum.report.ResultJson;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.report.Timing;
 import java.io.IOException;
@@ -96,7 +96,7 @@ public record Summary(
   /** Stores the summary of the run in a directory. */
   public static void store(Path directory, RunResult run) {
     Summary summary = of(directory.resolve(ResultFile.NAME), run);
-    OutputFiles.replace(directory.resolve(FILE), out -> Json.MAPPER.writeValue(out, summary));
+    OutputFiles.replace(directory.resolve(FILE), out -> ResultJson.MAPPER.writeValue(out, summary));
   }
 
   static Summary of(Path file, RunResult run) {

@@ -17,7 +17,7 @@ import static j2html.TagCreator.tr;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
-import dev.ranksum.report.Tally;
+import dev.ranksum.report.StatusCounts;
 import j2html.tags.DomContent;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -29,7 +29,7 @@ import java.util.TreeSet;
 
 /** The worst outcome by back end, type and size, with sizes rounded up to a power of two. */
 final class CaseGrid {
-  private final Map<String, Map<String, Map<Long, Tally>>> cells = new LinkedHashMap<>();
+  private final Map<String, Map<String, Map<Long, StatusCounts>>> cells = new LinkedHashMap<>();
   private final SortedSet<Long> sizes = new TreeSet<>();
 
   static DomContent render(List<LoadedRun> runs, BackendNames names) {
@@ -63,7 +63,7 @@ final class CaseGrid {
       cells
           .computeIfAbsent(result.backend(), _ -> new TreeMap<>())
           .computeIfAbsent(result.type(), _ -> new TreeMap<>())
-          .computeIfAbsent(size, _ -> new Tally())
+          .computeIfAbsent(size, _ -> new StatusCounts())
           .add(result);
     }
   }
@@ -75,7 +75,7 @@ final class CaseGrid {
         "grid", headings, each(cells, (backend, types) -> rows(names.of(backend), types)));
   }
 
-  private DomContent rows(String backend, Map<String, Map<Long, Tally>> types) {
+  private DomContent rows(String backend, Map<String, Map<Long, StatusCounts>> types) {
     DomContent name = th(backend).withClass("backend").attr("rowspan", types.size());
     return tbody(
         each(
@@ -87,8 +87,8 @@ final class CaseGrid {
                     each(sizes, size -> worst(size, type.getValue())))));
   }
 
-  private static DomContent worst(long size, Map<Long, Tally> row) {
-    Tally tally = row.get(size);
+  private static DomContent worst(long size, Map<Long, StatusCounts> row) {
+    StatusCounts tally = row.get(size);
     return tally == null
         ? td().withClass("cell")
         : cell(td(), tally.worst()).withTitle("Up to " + Sizes.format(size) + ": " + tally);

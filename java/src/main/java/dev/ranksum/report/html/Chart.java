@@ -5,7 +5,7 @@ import static j2html.TagCreator.figcaption;
 import static j2html.TagCreator.figure;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.ranksum.report.Json;
+import dev.ranksum.report.ResultJson;
 import j2html.tags.DomContent;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -55,7 +55,7 @@ final class Chart {
       return NOTHING;
     }
     ObjectNode data =
-        Json.MAPPER.valueToTree(Map.of("axis", axis, "log", logarithmic, "x", positions));
+        ResultJson.MAPPER.valueToTree(Map.of("axis", axis, "log", logarithmic, "x", positions));
     for (Series each : series.values()) {
       ObjectNode line = data.withArray("series").addObject();
       line.put("label", each.label()).put("backend", Objects.toString(each.backend(), ""));

@@ -29,7 +29,7 @@ import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.OutputFiles;
 import dev.ranksum.report.RunResult;
-import dev.ranksum.report.Tally;
+import dev.ranksum.report.StatusCounts;
 import dev.ranksum.report.Words;
 import dev.ranksum.report.history.Archive;
 import dev.ranksum.report.history.StoredRun;
@@ -64,7 +64,7 @@ public final class ReportPage {
   private final BackendNames names;
   private final FailureCards failures;
   private final List<LoadedRun> drawn = new ArrayList<>();
-  private final Tally tally = new Tally();
+  private final StatusCounts tally = new StatusCounts();
   private final Set<String> warnings = new LinkedHashSet<>();
   private final Set<String> caveats = new LinkedHashSet<>();
   private Status outcome = Status.PASS;

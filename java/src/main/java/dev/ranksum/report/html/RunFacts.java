@@ -15,7 +15,7 @@ import static j2html.TagCreator.tr;
 
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
-import dev.ranksum.report.Tally;
+import dev.ranksum.report.StatusCounts;
 import dev.ranksum.report.Words;
 import j2html.tags.DomContent;
 import java.util.LinkedHashMap;
@@ -37,7 +37,7 @@ final class RunFacts {
             summary(
                 badge(run.result().outcome()),
                 b(names.ofJob(run.result())),
-                span(Tally.of(run.result().cases()).toString()).withClass("quiet")),
+                span(StatusCounts.of(run.result().cases()).toString()).withClass("quiet")),
             scrolling(
                 "list", List.of(), each(facts(run), (name, value) -> tr(th(name), td(value)))))
         .withClass("run");

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectReader;
 import dev.ranksum.data.RanksumException;
-import dev.ranksum.report.Json;
+import dev.ranksum.report.ResultJson;
 import java.io.IOException;
 import java.io.Reader;
 import java.util.HashMap;
@@ -25,7 +25,7 @@ final class JsonReport {
   }
 
   private static final ObjectReader PARTS =
-      Json.MAPPER.reader().without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+      ResultJson.MAPPER.reader().without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
 
   private final JsonParser json;
   private final Rounds rounds;
@@ -40,7 +40,7 @@ final class JsonReport {
 
   /** Several reports may follow one another, as cat joins them. */
   static Author read(Reader text, Rounds into) throws IOException {
-    try (JsonParser json = Json.MAPPER.createParser(text)) {
+    try (JsonParser json = ResultJson.MAPPER.createParser(text)) {
       for (boolean first = true; json.nextToken() != null; first = false) {
         Author author = new JsonReport(json, into).read();
         if (author != Author.NCCL_TESTS) {

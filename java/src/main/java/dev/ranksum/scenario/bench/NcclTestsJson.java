@@ -5,8 +5,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.Environment;
-import dev.ranksum.report.Json;
 import dev.ranksum.report.OutputFiles;
+import dev.ranksum.report.ResultJson;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.timing.Bandwidth;
 import dev.ranksum.scenario.timing.Comments;
@@ -35,7 +35,7 @@ final class NcclTestsJson {
   private final SizeBench bench;
   private final Series series;
   private final int ranks;
-  private final ObjectNode root = Json.MAPPER.createObjectNode();
+  private final ObjectNode root = ResultJson.MAPPER.createObjectNode();
 
   private NcclTestsJson(Path file, SizeBench bench, Series series, int ranks) {
     this.file = file;
@@ -55,7 +55,7 @@ final class NcclTestsJson {
     environment.variables().forEach((name, value) -> variables.add(name + "=" + value));
     Map<String, String> library = environment.libraries().getOrDefault(series.backend(), Map.of());
     json.root.put("nccl_version", versionCode(library.getOrDefault("version", "")));
-    json.putConfig().set("devices", Json.MAPPER.valueToTree(ranks));
+    json.putConfig().set("devices", ResultJson.MAPPER.valueToTree(ranks));
     json.write();
     Comments.print(session.out(), "Writing JSON output to " + json.file + ": " + series.label());
     return json;

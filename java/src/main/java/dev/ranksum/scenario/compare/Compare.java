@@ -4,16 +4,16 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Failure;
-import dev.ranksum.report.Form;
 import dev.ranksum.report.OutputFiles;
+import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.ResultRecorder;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.report.Words;
+import dev.ranksum.report.compare.ComparedCase;
 import dev.ranksum.report.compare.Comparison;
+import dev.ranksum.report.compare.ComparisonInput;
 import dev.ranksum.report.compare.ComparisonTable;
-import dev.ranksum.report.compare.Finding;
-import dev.ranksum.report.compare.Side;
 import dev.ranksum.report.compare.Thresholds;
 import dev.ranksum.report.history.StoredRun;
 import dev.ranksum.report.nccltests.NcclTests;
@@ -37,8 +37,8 @@ public final class Compare {
   private final Environment environment;
 
   public Compare(Path basePath, Path newPath, Thresholds thresholds) {
-    List<RunResult> base = Side.read(basePath);
-    List<RunResult> next = Side.read(newPath);
+    List<RunResult> base = ComparisonInput.read(basePath);
+    List<RunResult> next = ComparisonInput.read(newPath);
     if (Collections.disjoint(commands(base), commands(next))) {
       throw RanksumException.badInput(
           "%s is a run of %s, and %s of %s. Compare runs of one command"
@@ -65,11 +65,11 @@ public final class Compare {
           .forEach(fault -> faults.add(fault.diagnosis()));
       warnings.addAll(NcclTests.made(run) ? run.warnings() : List.of());
     }
-    List<Finding> timed =
+    List<ComparedCase> timed =
         comparison.findings().stream().filter(each -> each.after() != null).toList();
     if (comparison.status() == Status.ERROR
         && passed
-        && timed.stream().allMatch(each -> each.kind() == Finding.Kind.UNJUDGED)) {
+        && timed.stream().allMatch(each -> each.kind() == ComparedCase.Kind.UNJUDGED)) {
       throw RanksumException.badInput(
           basePath + " has no usable time: all are missing, zero or not numbers");
     }
@@ -130,7 +130,7 @@ public final class Compare {
   }
 
   /** Writes the verdicts as a result of their own, and returns its directory. */
-  public Path record(@Nullable Path out, Set<Form> forms) {
+  public Path record(@Nullable Path out, Set<ReportFormat> forms) {
     Path directory = out != null ? out : OutputFiles.newDirectory(Path.of("results"), COMMAND);
     if (Files.exists(directory.resolve(ResultFile.NAME))
         && !ResultFile.read(directory).command().equals(COMMAND)) {

@@ -7,7 +7,7 @@ import dev.ranksum.job.Job;
 import dev.ranksum.job.LaunchVariables;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.report.Failure;
-import dev.ranksum.report.Json;
+import dev.ranksum.report.ResultJson;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Settings;
@@ -28,15 +28,15 @@ public final class Frame {
   /** Takes one scenario for each rank of this process, and gives the job's exit code. */
   public static int run(Settings settings, List<Scenario> scenarios) {
     boolean first = LaunchVariables.ofThisProcess().process() == 0;
-    Keeper keeper = new Keeper(settings, first, scenarios.getFirst().resumes());
+    JobResultWriter writer = new JobResultWriter(settings, first, scenarios.getFirst().resumes());
     // Jackson loads while rank 0 writes, but not beside MPI's start: that calls setenv, under which
     // another thread's getenv can crash.
-    Json.MAPPER.writerFor(Survey.Rank.class);
-    Job job = Job.join(settings.job(), keeper, scenarios.getFirst()::beforeStartUp);
+    ResultJson.MAPPER.writerFor(RankInventory.Rank.class);
+    Job job = Job.join(settings.job(), writer, scenarios.getFirst()::beforeStartUp);
     AtomicInteger exitCode = new AtomicInteger(Status.ERROR.exitCode());
     job.runRanks(
         ranks -> {
-          RankSession session = new RankSession(job, ranks, settings, keeper);
+          RankSession session = new RankSession(job, ranks, settings, writer);
           greet(session, settings);
           ranks.watchdog().enter(settings.command());
           scenarios.get(ranks.rank() % scenarios.size()).run(session);
@@ -77,7 +77,7 @@ public final class Frame {
         session.results().fail(Status.WRONG, new Failure("unshared", witness, text, null));
       }
       RunResult result = session.results().finish();
-      Keeper.announce(result, session.run());
+      JobResultWriter.announce(result, session.run());
       exitCode = (byte) result.status().exitCode();
     }
     return ranks.broadcast(0, new byte[] {exitCode})[0];

@@ -14,7 +14,7 @@ import dev.ranksum.job.Job;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Environment;
-import dev.ranksum.report.Json;
+import dev.ranksum.report.ResultJson;
 import dev.ranksum.report.ResultRecorder;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.Settings;
@@ -29,20 +29,20 @@ import java.util.List;
 
 /** The session of one rank of a real job. Making it is collective. */
 final class RankSession implements Session {
-  private static final ObjectMapper JSON = Json.MAPPER;
+  private static final ObjectMapper JSON = ResultJson.MAPPER;
 
   private final Job job;
   private final Ranks ranks;
   private final Settings settings;
   private final ResultRecorder results;
-  private final Keeper.Run run;
+  private final JobResultWriter.Run run;
   private final DeviceChoice choice;
   private final List<Backend> backends;
-  private final Survey survey;
+  private final RankInventory inventory;
   private final Reproducer reproducer;
   private final PrintStream out;
 
-  RankSession(Job job, Ranks ranks, Settings settings, Keeper keeper) {
+  RankSession(Job job, Ranks ranks, Settings settings, JobResultWriter writer) {
     this.job = job;
     this.ranks = ranks;
     this.settings = settings;
@@ -52,28 +52,28 @@ final class RankSession implements Session {
             ? System.out
             : new PrintStream(OutputStream.nullOutputStream(), false, StandardCharsets.UTF_8);
     if (first) {
-      keeper
+      writer
           .opened()
           .recorder()
-          .environment(known -> Survey.describeJob(known, job, ranks.places()));
+          .environment(known -> RankInventory.describeJob(known, job, ranks.places()));
     }
     results =
         first
-            ? keeper.opened().recorder()
+            ? writer.opened().recorder()
             : ResultRecorder.inMemory(settings.command(), Environment.builder().build());
     choice = DeviceChoice.open(job, ranks, settings.device(), settings.shareGpus());
     ranks.watchdog().enter("loading the back ends");
     backends = Backends.parseList(String.join(",", settings.backends()));
-    List<Survey.Rank> all = gather(Survey.Rank.of(choice.device().info(), backends));
-    survey = new Survey(ranks.places(), all);
-    survey.requireSameLibraries(ranks.rank());
-    Keeper.Run own = first ? keeper.opened().run() : new Keeper.Run("", 0, null);
+    List<RankInventory.Rank> all = gather(RankInventory.Rank.of(choice.device().info(), backends));
+    inventory = new RankInventory(ranks.places(), all);
+    inventory.requireSameLibraries(ranks.rank());
+    JobResultWriter.Run own = first ? writer.opened().run() : new JobResultWriter.Run("", 0, null);
     run = gather(own).getFirst();
     String device = choice.device().info().kind().label();
     reproducer = new Reproducer(settings, ranks.places(), device, run.seed(), forcedBackends());
-    keeper.learn(run, reproducer.ofWholeJob());
+    writer.learn(run, reproducer.ofWholeJob());
     if (first) {
-      results.environment(known -> survey.describeDevices(known, choice.shared()));
+      results.environment(known -> inventory.describeDevices(known, choice.shared()));
     }
     ranks.barrier();
   }
@@ -98,7 +98,7 @@ final class RankSession implements Session {
         .toList();
   }
 
-  Keeper.Run run() {
+  JobResultWriter.Run run() {
     return run;
   }
 
@@ -186,7 +186,7 @@ final class RankSession implements Session {
 
   @Override
   public String describeRank(int rank) {
-    return survey.describeRank(rank);
+    return inventory.describeRank(rank);
   }
 
   @Override

@@ -5,7 +5,7 @@ import dev.ranksum.data.Status;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.RunResult;
-import dev.ranksum.report.compare.Side;
+import dev.ranksum.report.compare.ComparisonInput;
 import dev.ranksum.report.history.Archive;
 import dev.ranksum.report.history.NightSetup;
 import dev.ranksum.report.history.Pins;
@@ -39,7 +39,7 @@ final class Baselines {
   Baselines(Path root, @Nullable Path named) {
     this.root = root;
     this.named = named;
-    namedRuns = named == null ? List.of() : Side.read(named);
+    namedRuns = named == null ? List.of() : ComparisonInput.read(named);
     if (named != null) {
       if (namedRuns.stream().noneMatch(run -> List.of("sweep", "bench").contains(run.command()))) {
         throw RanksumException.badInput("--baseline " + named + " holds no run of sweep or bench");
@@ -76,7 +76,11 @@ final class Baselines {
   }
 
   Optional<Baseline> of(
-      Step step, RunResult tonight, NightSetup setup, boolean onlyBackend, Consumer<String> warn) {
+      NightStep step,
+      RunResult tonight,
+      NightSetup setup,
+      boolean onlyBackend,
+      Consumer<String> warn) {
     if (named != null) {
       List<RunResult> alike =
           namedRuns.stream().filter(run -> run.command().equals(step.command())).toList();
@@ -126,7 +130,7 @@ final class Baselines {
    * nodes, or one more, of as many ranks. One node uses no network, a sweep's cases depend on the
    * shape, and MPI is quicker on a power of two than on fewer ranks.
    */
-  private static List<Environment> shapes(Step step, Environment tonight) {
+  private static List<Environment> shapes(NightStep step, Environment tonight) {
     List<Environment> shapes = new ArrayList<>(List.of(tonight));
     int nodes = tonight.nodes();
     if (step.command().equals("bench") && nodes > 1 && tonight.ranks() % nodes == 0) {
@@ -140,7 +144,8 @@ final class Baselines {
     return shapes;
   }
 
-  private static boolean fits(StoredRun night, StoredRun earlier, Step step, Environment shape) {
+  private static boolean fits(
+      StoredRun night, StoredRun earlier, NightStep step, Environment shape) {
     String key = step.toCase().build().key();
     return earlier.directory().endsWith(step.directoryName())
         && earlier.summary().outcome() == Status.PASS
@@ -149,6 +154,6 @@ final class Baselines {
             .anyMatch(
                 each ->
                     each.key().equals(key)
-                        && Objects.equals(each.details().get(Step.CASES), step.cases()));
+                        && Objects.equals(each.details().get(NightStep.CASES), step.cases()));
   }
 }

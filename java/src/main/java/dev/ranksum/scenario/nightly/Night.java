@@ -6,13 +6,13 @@ import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.DirectoryLock;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Failure;
-import dev.ranksum.report.Form;
 import dev.ranksum.report.LibrarySettings;
 import dev.ranksum.report.OutputFiles;
+import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.ResultRecorder;
 import dev.ranksum.report.RunResult;
-import dev.ranksum.report.Tally;
+import dev.ranksum.report.StatusCounts;
 import dev.ranksum.report.Words;
 import dev.ranksum.report.history.Archive;
 import dev.ranksum.report.history.NightSetup;
@@ -64,8 +64,10 @@ public final class Night {
     this.out = out;
     runner = new StepRunner(options.jobs(), options.forms(), stop);
     // The night's page takes in its jobs and its history, so it is written here.
-    Set<Form> forms =
-        options.forms().stream().filter(form -> form != Form.HTML).collect(Collectors.toSet());
+    Set<ReportFormat> forms =
+        options.forms().stream()
+            .filter(form -> form != ReportFormat.HTML)
+            .collect(Collectors.toSet());
     recorder =
         ResultRecorder.resume(
             directory, StoredRun.NIGHTLY, options.series(), environment(options), forms);
@@ -136,7 +138,7 @@ public final class Night {
   private int steps() {
     Set<String> done =
         recorder.snapshot().cases().stream().map(CaseResult::key).collect(Collectors.toSet());
-    for (Step step : Step.of(options.jobs())) {
+    for (NightStep step : NightStep.of(options.jobs())) {
       if (done.contains(step.toCase().build().key())) {
         remember(step, ResultFile.read(directory.resolve(step.directoryName())));
         continue;
@@ -161,7 +163,7 @@ public final class Night {
   }
 
   /** cron mails this output, so it gives the cause as well as the verdict. */
-  private void announce(Step step, RunResult result) {
+  private void announce(NightStep step, RunResult result) {
     out.println(step + ": " + result.verdict());
     result.casesAndFaults().stream()
         .filter(
@@ -189,7 +191,7 @@ public final class Night {
     }
   }
 
-  private void record(Step step, Ending ending) {
+  private void record(NightStep step, Ending ending) {
     RunResult result = ending.result();
     Summary.store(directory.resolve(step.directoryName()), result);
     refused |= ending.refused();
@@ -212,7 +214,7 @@ public final class Night {
     recorder.add(own.note(note).build());
   }
 
-  private void remember(Step step, RunResult result) {
+  private void remember(NightStep step, RunResult result) {
     if (step.command().equals("bench")) {
       benches.add(result);
     }
@@ -230,7 +232,7 @@ public final class Night {
     Status outcome = recorder.suspend().outcome().worst(found);
     publish();
     out.println(
-        Tally.headline(outcome)
+        StatusCounts.headline(outcome)
             + ": the night was stopped before its end. Run it again with --resume to go on");
     return outcome.exitCode();
   }
@@ -245,9 +247,9 @@ public final class Night {
     publish();
     unpruned.forEach(warning -> out.println("warning: " + warning));
     out.println(
-        Tally.headline(night.status())
+        StatusCounts.headline(night.status())
             + ": see "
-            + Form.HTML.in(directory)
+            + ReportFormat.HTML.in(directory)
             + (night.caveats().isEmpty() ? "" : " (" + String.join("; ", night.caveats()) + ")"));
     return refused && night.status() == Status.ERROR
         ? RanksumException.Kind.BAD_INPUT.exitCode()
@@ -259,11 +261,11 @@ public final class Night {
     Archive nights = Archive.nights(options.root());
     nights.runs().stream()
         .filter(night -> night.directory().equals(directory))
-        .forEach(night -> ReportPage.write(nights, night, Form.HTML.in(directory)));
+        .forEach(night -> ReportPage.write(nights, night, ReportFormat.HTML.in(directory)));
     // Another night may change between the reading and the writing, and must not be hidden.
     Archive shown = nights;
     for (int attempt = 0; attempt < MOST_REWRITES; attempt++) {
-      ReportPage.write(shown, Form.HTML.in(options.root()));
+      ReportPage.write(shown, ReportFormat.HTML.in(options.root()));
       List<Status> written = outcomes(shown);
       shown = Archive.nights(options.root());
       if (outcomes(shown).equals(written)) {

@@ -1,6 +1,6 @@
 package dev.ranksum.scenario.nightly;
 
-import dev.ranksum.report.Form;
+import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.compare.Thresholds;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -27,7 +27,7 @@ public record NightOptions(
     @Nullable Path baseline,
     int keep,
     Duration resumeWithin,
-    Set<Form> forms) {
+    Set<ReportFormat> forms) {
 
   /**
    * How to run the night's jobs.

@@ -39,7 +39,7 @@ final class Regressions {
   }
 
   /** Records the regressions of a step that passed, and says what it was compared with. */
-  String record(Step step, RunResult result, Path directory) {
+  String record(NightStep step, RunResult result, Path directory) {
     RunResult night = recorder.snapshot();
     NightSetup setup = NightSetup.of(night.environment(), night.details());
     Optional<Baseline> baseline =
@@ -66,7 +66,7 @@ final class Regressions {
         + (comparison.findings().isEmpty() ? "" : ": " + ComparisonTable.verdict(comparison));
   }
 
-  private void qualify(Step step, boolean hasBaseline, Comparison comparison) {
+  private void qualify(NightStep step, boolean hasBaseline, Comparison comparison) {
     if (hasBaseline) {
       comparison.caveats().forEach(caveat -> recorder.caveat(caveat + " in " + step));
     } else {
@@ -93,7 +93,7 @@ final class Regressions {
   }
 
   /** A size that only the larger shape has is not lost. */
-  private RunResult comparable(Step step, Baseline baseline, RunResult tonight) {
+  private RunResult comparable(NightStep step, Baseline baseline, RunResult tonight) {
     RunResult base = baseline.run();
     String shape = base.environment().shape();
     if (baseline.named() || shape.equals(tonight.environment().shape())) {

@@ -6,8 +6,8 @@ import dev.ranksum.data.Status;
 import dev.ranksum.report.EarlierRuns;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Failure;
-import dev.ranksum.report.Form;
 import dev.ranksum.report.OutputFiles;
+import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.ResultRecorder;
 import dev.ranksum.report.RunResult;
@@ -39,16 +39,16 @@ final class StepRunner {
   record Ending(RunResult result, boolean whole, boolean stopped, boolean refused, int launches) {}
 
   private final Jobs jobs;
-  private final Set<Form> forms;
+  private final Set<ReportFormat> forms;
   private final StopRequest stop;
 
-  StepRunner(Jobs jobs, Set<Form> forms, StopRequest stop) {
+  StepRunner(Jobs jobs, Set<ReportFormat> forms, StopRequest stop) {
     this.jobs = jobs;
     this.forms = forms;
     this.stop = stop;
   }
 
-  Ending run(Step step, Path directory) {
+  Ending run(NightStep step, Path directory) {
     OutputFiles.createDirectories(directory);
     RunResult left =
         Files.exists(directory.resolve(ResultFile.NAME)) ? read(step, directory) : null;
@@ -90,25 +90,25 @@ final class StepRunner {
   }
 
   /** Whether another launch would start afresh. */
-  private static boolean isWhole(Step step, Path directory) {
+  private static boolean isWhole(NightStep step, Path directory) {
     return !step.resumes() || Files.exists(directory.resolve(EarlierRuns.FINISHED_FILE));
   }
 
-  String reproducer(Step step) {
+  String reproducer(NightStep step) {
     return command(step).stream()
         .map(Secrets::masked)
         .map(Words::quoted)
         .collect(Collectors.joining(" "));
   }
 
-  private List<String> command(Step step) {
+  private List<String> command(NightStep step) {
     List<String> words = new ArrayList<>(jobs.launcher());
     words.add(step.command());
     words.addAll(step.arguments());
     return words;
   }
 
-  private RunResult blame(Step step, Path directory, ChildJob child) {
+  private RunResult blame(NightStep step, Path directory, ChildJob child) {
     boolean hang = child.silent() || child.exitCode() == Status.HANG.exitCode();
     String how =
         child.silent()
@@ -127,7 +127,7 @@ final class StepRunner {
     return recorder.finish();
   }
 
-  private RunResult read(Step step, Path directory) {
+  private RunResult read(NightStep step, Path directory) {
     try {
       return ResultFile.read(directory);
     } catch (RanksumException e) {
@@ -137,7 +137,7 @@ final class StepRunner {
     }
   }
 
-  private static ResultRecorder blank(Step step, Path directory, Set<Form> forms) {
+  private static ResultRecorder blank(NightStep step, Path directory, Set<ReportFormat> forms) {
     List<String> backends = step.backend() == null ? List.of() : List.of(step.backend());
     return ResultRecorder.start(
         directory, step.command(), Environment.builder().backends(backends).build(), forms);

@@ -7,7 +7,7 @@ import dev.ranksum.data.Status;
 import dev.ranksum.oracle.Placement;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
-import dev.ranksum.report.Tally;
+import dev.ranksum.report.StatusCounts;
 import dev.ranksum.report.Words;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.cases.Axis;
@@ -204,7 +204,8 @@ final class BackendSweep extends BackendTarget {
             .toList();
     progress.println(
         "%s: %s; %s per rank in %s"
-            .formatted(backend.name(), Tally.of(own), Sizes.format(bytes), Durations.format(took)));
+            .formatted(
+                backend.name(), StatusCounts.of(own), Sizes.format(bytes), Durations.format(took)));
     refusals.stream()
         .limit(MOST_REFUSALS_SHOWN)
         .forEach(reason -> progress.println("  unsupported: " + reason));

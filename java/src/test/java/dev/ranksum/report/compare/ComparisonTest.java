@@ -11,7 +11,7 @@ import dev.ranksum.report.Environment;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.report.Samples;
 import dev.ranksum.report.Timing;
-import dev.ranksum.report.compare.Finding.Kind;
+import dev.ranksum.report.compare.ComparedCase.Kind;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -108,7 +108,7 @@ class ComparisonTest {
             bench(timed("ll", 8, 1), refused, timed("ll", 64, 1)));
 
     assertThat(comparison.findings())
-        .extracting(Finding::kind)
+        .extracting(ComparedCase::kind)
         .containsExactly(Kind.SAME, Kind.LOST, Kind.LOST, Kind.LOST);
     assertThat(comparison.status()).isEqualTo(Status.SLOW);
   }

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.harness.Scratch;
 import dev.ranksum.report.Samples;
-import dev.ranksum.report.compare.Finding.Kind;
+import dev.ranksum.report.compare.ComparedCase.Kind;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

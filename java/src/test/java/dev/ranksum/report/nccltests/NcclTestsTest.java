@@ -13,9 +13,9 @@ import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.report.Samples;
 import dev.ranksum.report.Timing;
+import dev.ranksum.report.compare.ComparedCase;
 import dev.ranksum.report.compare.Comparison;
 import dev.ranksum.report.compare.ComparisonTable;
-import dev.ranksum.report.compare.Finding;
 import dev.ranksum.report.compare.Thresholds;
 import dev.ranksum.report.history.Archive;
 import dev.ranksum.report.html.ReportPage;
@@ -133,7 +133,8 @@ class NcclTestsTest {
 
   @ParameterizedTest
   @CsvSource({"30, 20, SAME", "20, 30, SLOWER"})
-  void isComparedWithTheTimeThatBenchTookTheirWay(double events, double table, Finding.Kind kind) {
+  void isComparedWithTheTimeThatBenchTookTheirWay(
+      double events, double table, ComparedCase.Kind kind) {
     CaseResult ours =
         timed("nccl", 1024, events, events, events).toBuilder()
             .detail(Timing.TABLE_TIME, table)

@@ -7,8 +7,8 @@ import dev.ranksum.data.Status;
 import dev.ranksum.job.Place;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Failure;
-import dev.ranksum.report.Form;
 import dev.ranksum.report.Link;
+import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.ResultRecorder;
 import dev.ranksum.report.RunResult;
 import java.io.IOException;
@@ -112,12 +112,12 @@ class LargeJobTest {
                 : healthy;
     List<Place> places = Allocations.even(2048, 8);
     ResultRecorder results =
-        ResultRecorder.start(out, "doctor", environment(places), Set.of(Form.HTML));
+        ResultRecorder.start(out, "doctor", environment(places), Set.of(ReportFormat.HTML));
     assertThat(culprits(run(places, results)))
         .hasSize(98)
         .allMatch(name -> Integer.parseInt(name.replace("node node-", "")) % 21 == 0);
     assertThat(fleet.rounds).isLessThanOrEqualTo(1 + 7 + 2 * 11 + 2 * retestRounds + 4);
-    assertThat(Files.size(out.resolve("result.json")) + Files.size(Form.HTML.in(out)))
+    assertThat(Files.size(out.resolve("result.json")) + Files.size(ReportFormat.HTML.in(out)))
         .isLessThan(20_000_000);
   }
 

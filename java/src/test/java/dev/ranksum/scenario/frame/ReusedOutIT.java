@@ -8,7 +8,7 @@ import dev.ranksum.harness.Outcome;
 import dev.ranksum.harness.Running;
 import dev.ranksum.harness.Scratch;
 import dev.ranksum.report.EarlierRuns;
-import dev.ranksum.report.Form;
+import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.Samples;
 import dev.ranksum.report.history.Archive;
@@ -25,7 +25,7 @@ class ReusedOutIT {
 
   private void leaveAPass() throws IOException {
     Samples.save(Samples.run("sweep", "2026-03-01T22:00:00Z", Samples.timed("ll", 8, 1)), out);
-    Files.writeString(Form.JUNIT.in(out), "all green");
+    Files.writeString(ReportFormat.JUNIT.in(out), "all green");
   }
 
   private List<Status> earlierRuns() {
@@ -54,7 +54,7 @@ class ReusedOutIT {
       assertThat(launch.run(sweep()).exitCode()).isIn(2, 3);
 
       assertThat(ResultFile.read(out).status()).isEqualTo(Status.INCOMPLETE);
-      assertThat(Form.JUNIT.in(out)).doesNotExist();
+      assertThat(ReportFormat.JUNIT.in(out)).doesNotExist();
     }
     assertThat(earlierRuns()).hasSize(failing.size()).containsOnly(Status.PASS);
   }

@@ -13,7 +13,7 @@ import dev.ranksum.harness.Scratch;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Failure;
-import dev.ranksum.report.Form;
+import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.ResultRecorder;
 import dev.ranksum.report.RunResult;
@@ -81,7 +81,7 @@ class NightTest {
   }
 
   private String page() {
-    return Samples.text(Form.HTML.in(root));
+    return Samples.text(ReportFormat.HTML.in(root));
   }
 
   /** What a sweep leaves when it dies in the case of this size. */
@@ -361,6 +361,8 @@ class NightTest {
         .contains(
             "against " + before.getFirst().directory().resolve("bench-ll") + ": PASS: 4 same");
     assertThat(Archive.nights(old).runs()).hasSize(2).startsWith(before.getFirst());
-    assertThat(Form.HTML.in(old)).content().contains("<h1>Passed</h1>", "Trend over nights");
+    assertThat(ReportFormat.HTML.in(old))
+        .content()
+        .contains("<h1>Passed</h1>", "Trend over nights");
   }
 }

@@ -8,7 +8,7 @@ import java.util.Locale;
 import java.util.Map;
 
 /** Counts cases by status. */
-public final class Tally {
+public final class StatusCounts {
   private static final List<Status> WORST_FIRST =
       List.of(
           Status.WRONG,
@@ -21,8 +21,8 @@ public final class Tally {
   private final Map<Status, Long> counts = new EnumMap<>(Status.class);
   private long checkedCalls;
 
-  public static Tally of(Collection<CaseResult> cases) {
-    Tally tally = new Tally();
+  public static StatusCounts of(Collection<CaseResult> cases) {
+    StatusCounts tally = new StatusCounts();
     cases.forEach(tally::add);
     return tally;
   }

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The JSON dialect of stored results: snake case, no nulls, unknown fields ignored. */
-public final class Json {
+public final class ResultJson {
   public static final ObjectMapper MAPPER =
       JsonMapper.builder()
           .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
@@ -38,7 +38,7 @@ public final class Json {
                           JsonInclude.Include.NON_EMPTY, JsonInclude.Include.ALWAYS)))
           .build();
 
-  private Json() {}
+  private ResultJson() {}
 
   private static JsonSetter.Value absentAsEmpty() {
     return JsonSetter.Value.forValueNulls(Nulls.AS_EMPTY);

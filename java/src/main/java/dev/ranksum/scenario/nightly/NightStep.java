@@ -12,19 +12,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param cases equal for steps that run the same cases
  */
-record Step(String command, @Nullable String backend, List<String> arguments, String cases) {
+record NightStep(String command, @Nullable String backend, List<String> arguments, String cases) {
   /** The detail of a step's case that holds {@link #cases}. */
   static final String CASES = "cases";
 
   private static final int LONGEST_NAME = 40;
 
-  static List<Step> of(Jobs jobs) {
-    List<Step> steps = new ArrayList<>();
+  static List<NightStep> of(Jobs jobs) {
+    List<NightStep> steps = new ArrayList<>();
     steps.add(
-        new Step("doctor", null, words(jobs, String.join(",", jobs.backends()), List.of()), ""));
+        new NightStep(
+            "doctor", null, words(jobs, String.join(",", jobs.backends()), List.of()), ""));
     for (String backend : jobs.backends()) {
-      steps.add(new Step("sweep", backend, words(jobs, backend, jobs.sweep()), jobs.sweepCases()));
-      steps.add(new Step("bench", backend, words(jobs, backend, jobs.bench()), jobs.benchCases()));
+      steps.add(
+          new NightStep("sweep", backend, words(jobs, backend, jobs.sweep()), jobs.sweepCases()));
+      steps.add(
+          new NightStep("bench", backend, words(jobs, backend, jobs.bench()), jobs.benchCases()));
     }
     return steps;
   }

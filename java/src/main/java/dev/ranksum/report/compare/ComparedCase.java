@@ -8,7 +8,7 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** How one case compares. */
-public record Finding(
+public record ComparedCase(
     Kind kind,
     String command,
     String backend,

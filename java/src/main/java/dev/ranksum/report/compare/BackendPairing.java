@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.Map;
 
 /** Decides which back end of the new side stands for each of the base. */
-final class Pairing {
-  private Pairing() {}
+final class BackendPairing {
+  private BackendPairing() {}
 
   /** The kind of a back end: {@code nccl} for {@code nccl:PATH}. */
   static String family(String backend) {

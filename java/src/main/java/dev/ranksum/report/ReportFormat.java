@@ -7,20 +7,20 @@ import java.util.EnumSet;
 import java.util.Set;
 
 /** The forms of a result that can be written beside result.json. */
-public enum Form {
+public enum ReportFormat {
   JUNIT("junit.xml"),
   CSV("result.csv"),
   HTML("report.html");
 
   private final String fileName;
 
-  Form(String fileName) {
+  ReportFormat(String fileName) {
     this.fileName = fileName;
   }
 
   /** The page, which every run writes, and the forms that were asked for. */
-  public static Set<Form> chosen(boolean junit, boolean csv) {
-    Set<Form> forms = EnumSet.of(HTML);
+  public static Set<ReportFormat> chosen(boolean junit, boolean csv) {
+    Set<ReportFormat> forms = EnumSet.of(HTML);
     if (junit) {
       forms.add(JUNIT);
     }

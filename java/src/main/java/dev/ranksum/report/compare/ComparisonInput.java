@@ -11,8 +11,8 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** Reads one side of a comparison. */
-public final class Side {
-  private Side() {}
+public final class ComparisonInput {
+  private ComparisonInput() {}
 
   /** A run's directory or file, a night with all its jobs, or a file from nccl-tests. */
   public static List<RunResult> read(Path path) {

@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What every rank runs on, by rank. */
-record Survey(List<Place> places, List<Rank> ranks) {
+record RankInventory(List<Place> places, List<Rank> ranks) {
   private static final String PATH = "path";
   private static final Pattern TRANSPORT = Pattern.compile("/mca_((?:pml|btl|mtl)_\\w+)\\.so");
 

@@ -8,8 +8,8 @@ import dev.ranksum.job.Exit;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Failure;
-import dev.ranksum.report.Form;
 import dev.ranksum.report.OutputFiles;
+import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.ResultRecorder;
 import dev.ranksum.report.RunResult;
@@ -26,7 +26,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the results however the job ends: in rank 0's process, or in the one that outlives it. */
-final class Keeper implements EndingRecorder {
+final class JobResultWriter implements EndingRecorder {
   private static final long SEEDS = 1_000_000_000;
 
   /** Options that a resumed run may change, or that the recorder holds against the job itself. */
@@ -48,7 +48,7 @@ final class Keeper implements EndingRecorder {
   private volatile @Nullable String reproducer;
 
   /** In rank 0's process, writes result.json at once. A failure waits until the job can tell it. */
-  Keeper(Settings settings, boolean first, boolean resumes) {
+  JobResultWriter(Settings settings, boolean first, boolean resumes) {
     this.settings = settings;
     opening = first ? CompletableFuture.supplyAsync(() -> open(resumes), Runnable::run) : null;
   }
@@ -87,8 +87,8 @@ final class Keeper implements EndingRecorder {
         recorder, new Run(directory.toAbsolutePath().toString(), seed, soFar.started()));
   }
 
-  private Set<Form> forms() {
-    return Form.chosen(settings.junit(), settings.csv());
+  private Set<ReportFormat> forms() {
+    return ReportFormat.chosen(settings.junit(), settings.csv());
   }
 
   /** For rank 0. Throws if result.json cannot be written. */
