@@ -23,7 +23,7 @@ class ArchitectureTest {
 
   private static final List<String> TOP_TO_BOTTOM =
       List.of(
-          "cli scenario testing api report oracle collective plan transport job device call data"
+          "cli scenario testing api execute report oracle collective plan transport job device call data"
               .split(" ", -1));
 
   private static final Map<String, List<String>> MAY_USE =
@@ -32,6 +32,7 @@ class ArchitectureTest {
           Map.entry("scenario", below("scenario")),
           Map.entry("testing", List.of("api", "data")),
           Map.entry("api", below("api")),
+Map.entry("execute", below("execute")),
           Map.entry("report", List.of("call", "data")),
           Map.entry("oracle", List.of("job", "device", "call", "data")),
           Map.entry("collective", below("collective")),

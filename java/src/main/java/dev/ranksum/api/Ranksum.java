@@ -1,5 +1,7 @@
 package dev.ranksum.api;
 
+import dev.ranksum.execute.RankContext;
+
 import dev.ranksum.api.wiring.DeviceChoice;
 import dev.ranksum.collective.Backends;
 import dev.ranksum.collective.Communicator;
@@ -206,7 +208,18 @@ public final class Ranksum implements AutoCloseable {
         });
   }
 
-  void forget(AllReducer reducer) {
+  /** This rank, as the executor sees it. */
+RankContext context(long seed) {
+  record Context(Job job, Ranks ranks, Device device, long seed) implements RankContext {
+    @Override
+    public void await(Stream on, Communicator... communicators) {
+      job.awaitDevice(ranks, () -> RankContext.isDone(on, communicators));
+    }
+  }
+  return new Context(job, ranks, device, seed);
+}
+
+void forget(AllReducer reducer) {
     reducers.remove(reducer);
   }
 

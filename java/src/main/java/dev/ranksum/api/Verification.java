@@ -1,5 +1,13 @@
 package dev.ranksum.api;
 
+import dev.ranksum.execute.AcrossRanks;
+import dev.ranksum.data.Status;
+import dev.ranksum.call.Call;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.execute.Rig;
+import dev.ranksum.execute.CaseOutcome;
+import dev.ranksum.execute.CallExecutor;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ranksum.collective.Communicator;
@@ -34,34 +42,29 @@ public final class Verification {
   public static List<String> faults(AllReducer reducer, ElementType type, ReduceOp op, long count) {
     Ranksum job = reducer.job();
     Communicator communicator = reducer.unchecked();
-    Stream stream = job.stream();
-    long bytes = new Workload(Pattern.EXACT, type, op, count).bytes();
-    try (Oracle oracle = job.watched(() -> new Oracle(job.ranks(), job.device(), SEED));
-        GuardedBuffers buffers = oracle.allocate(bytes)) {
-      try {
-        // The exact pattern goes first, since only the first bad call is diagnosed.
-        for (Pattern pattern :
-            List.of(Pattern.EXACT, Pattern.RAMP, Pattern.INEXACT, Pattern.SPECIAL)) {
-          for (Placement placement : PLACEMENTS) {
-            CheckedCall call = buffers.call(new Workload(pattern, type, op, count), placement);
-            call.prepare(stream);
-            job.run(
-                () -> communicator.allReduce(call.input(), call.output(), count, type, op, stream));
-            call.judge(stream);
-          }
-        }
-      } finally {
-        job.synchronize();
-      }
-      Judgement verdict = job.watched(() -> oracle.collect(stream));
-      return verdict.passed() ? List.of() : verdict.summary().lines().toList();
-    }
-  }
+Call call = Call.allReduce(type, op, count);
+CaseOutcome outcome = job.watched(() -> run(new Rig(job.context(SEED), job.stream()), communicator, call));
+if (outcome.status() == Status.UNSUPPORTED) {
+  throw RanksumException.unsupported(outcome.note());
+}
+return outcome.lines();
+}
 
-  /** Collective. Every rank's text, by rank, so that all ranks can fail a test together. */
-  public static List<String> gather(Ranksum job, String mine) {
-    return job.watched(() -> job.ranks().allGather(mine.getBytes(UTF_8))).stream()
-        .map(bytes -> new String(bytes, UTF_8))
-        .toList();
+private static CaseOutcome run(Rig rig, Communicator communicator, Call call) {
+  GuardedBuffers buffers = rig.slots().add(call.bytes(communicator.size()), false);
+  CallExecutor executor = new CallExecutor(rig, communicator);
+  CaseOutcome outcome = executor.execute(() -> {
+    // The exact pattern goes first, since only the first bad call is diagnosed.
+    for (Pattern pattern : List.of(Pattern.EXACT, Pattern.RAMP, Pattern.INEXACT, Pattern.SPECIAL)) {
+      PLACEMENTS.forEach(place -> executor.check(buffers.call(new Workload(pattern, call), place)));
+    }
+  });
+  rig.release();
+  return outcome;
+}
+
+/** Collective. Every rank's text, by rank, so that all ranks can fail a test together. */
+public static List<String> gather(Ranksum job, String mine) {
+    return job.watched(() -> AcrossRanks.texts(job.ranks(), mine));
   }
 }

@@ -1,5 +1,8 @@
 package dev.ranksum.collective;
 
+import dev.ranksum.device.Graph;
+import java.util.function.Supplier;
+
 import dev.ranksum.call.AllReduce;
 import dev.ranksum.call.Call;
 import dev.ranksum.data.ElementType;
@@ -53,7 +56,17 @@ public interface Communicator extends AutoCloseable {
     return allocate(bytes);
   }
 
-  /** The name of the algorithm that such a call would run, or "default" if that is unknown. */
+  /** Surrounds each capture of this communicator's calls, for work before and after it. */
+default Graph capture(Supplier<Graph> recording) {
+  return recording.get();
+}
+
+/** Whether calls must have run once outside a graph before they are captured. */
+default boolean needsWarmUp() {
+  return false;
+}
+
+/** The name of the algorithm that such a call would run, or "default" if that is unknown. */
   default String algorithm(long input, long output, long count, ElementType type, ReduceOp op) {
     return "default";
   }

@@ -1,5 +1,8 @@
 package dev.ranksum.report;
 
+import dev.ranksum.call.Call;
+import dev.ranksum.call.Collective;
+
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Sizes;
@@ -200,7 +203,15 @@ public record CaseResult(
       return this;
     }
 
-    /** Sets the type, operation, count and bytes. */
+    /** Sets the collective, root, type, operation, count and bytes. */
+public Builder call(Call call, int ranks) {
+  Collective kind = call.collective();
+  return collective(kind.label(), kind.hasRoot() ? call.root() : null)
+      .call(call.type().label(), kind.reduces() ? call.op().label() : "none", call.count())
+      .bytes(call.bytes(ranks));
+}
+
+/** The same for an all-reduce. */
     public Builder call(ElementType elementType, ReduceOp reduceOp, long elements) {
       return call(elementType.label(), reduceOp.label(), elements)
           .bytes(elements * elementType.bytes());

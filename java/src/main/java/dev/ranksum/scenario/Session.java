@@ -1,5 +1,7 @@
 package dev.ranksum.scenario;
 
+import dev.ranksum.execute.RankContext;
+
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
@@ -12,10 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** What one rank of a started job works with. It belongs to that rank's thread. */
-public interface Session {
-  Ranks ranks();
-
-  Device device();
+public interface Session extends RankContext {
 
   /** As {@code --backend} lists them. */
   List<Backend> backends();
@@ -23,8 +22,7 @@ public interface Session {
   /** The timeout, {@code --algorithm} and {@code --tuning}. */
   CommunicatorOptions communicatorOptions();
 
-  /** The same on every rank. */
-  long seed();
+  
 
   /** Whether any two ranks are on one GPU. */
   boolean sharesGpus();
@@ -44,11 +42,7 @@ public interface Session {
    */
   void enter(String backend, String caseName);
 
-  /**
-   * Waits until the stream is idle and the communicators are known to be healthy, which counts as
-   * progress. If the work fails or hangs, this ends the job and does not return.
-   */
-  void await(Stream stream, Communicator... communicators);
+  
 
   /** Collective. Every rank's value, by rank, passed as JSON. */
   <T> List<T> gather(T value, Class<T> type);

@@ -1,5 +1,11 @@
 package dev.ranksum.scenario.bench;
 
+import java.util.stream.IntStream;
+import dev.ranksum.scenario.timing.CallLoop;
+import dev.ranksum.scenario.timing.RunConditions;
+import dev.ranksum.execute.FreeMemory;
+import dev.ranksum.scenario.timing.Contenders;
+
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Sizes;
@@ -13,13 +19,10 @@ import dev.ranksum.report.TextTable;
 import dev.ranksum.report.Timing;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
-import dev.ranksum.scenario.timing.Calls;
 import dev.ranksum.scenario.timing.Comments;
 import dev.ranksum.scenario.timing.Contender;
 import dev.ranksum.scenario.timing.JitWarmUp;
 import dev.ranksum.scenario.timing.Lap;
-import dev.ranksum.scenario.timing.Receipt;
-import dev.ranksum.scenario.timing.Rig;
 import dev.ranksum.scenario.timing.Trial;
 import java.io.PrintStream;
 import java.util.ArrayList;
@@ -43,56 +46,49 @@ public record ModeBench(
 
   @Override
   public void run(Session session) {
-    Receipt.print(session);
-    Rig rig = new Rig(session);
-    List<Lane> lanes = lanes(rig);
-    warmUpJit(rig, lanes);
+    RunConditions.print(session);
+    Contenders contenders = new Contenders(session);
+    List<Lane> lanes = lanes(contenders);
+    warmUpJit(contenders, lanes);
     for (ElementType type : messages.types()) {
       for (ReduceOp op : messages.ops()) {
-        measure(rig, lanes, new Workload(Pattern.EXACT, type, op, bytes / type.bytes()));
+        measure(contenders, lanes, new Workload(Pattern.EXACT, type, op, bytes / type.bytes()));
       }
     }
-    rig.release();
+    contenders.rig().release();
   }
 
-  private List<Lane> lanes(Rig rig) {
-    int sets = messages.bufferSets(rig.contenders().size());
-    rig.requireMemory(2.0 * sets * ops * bytes, "Ask for fewer --ops or --bytes");
+  private List<Lane> lanes(Contenders contenders) {
+    int sets = messages.bufferSets(contenders.all().size());
+    FreeMemory.require(contenders.session(), 2.0 * sets * ops * bytes, "Ask for fewer --ops or --bytes");
     List<Lane> lanes = new ArrayList<>();
     for (Registration registration : messages.registrations()) {
       registration.provide(
-          rig,
-          allocator -> allocate(rig, allocator),
+          contenders,
+          slots -> IntStream.range(0, ops).mapToObj(_ -> slots.add(bytes, false)).toList(),
           (contender, buffers) -> lanes.add(new Lane(contender, registration, buffers)));
     }
     return lanes;
   }
 
-  private List<GuardedBuffers> allocate(Rig rig, LongFunction<Buffer> allocator) {
-    List<GuardedBuffers> buffers = new ArrayList<>();
-    for (int i = 0; i < ops; i++) {
-      buffers.add(rig.oracle().allocate(bytes, false, allocator));
-      rig.releaseAtEnd(buffers.getLast()::close);
-    }
-    return buffers;
-  }
 
-  private void warmUpJit(Rig rig, List<Lane> lanes) {
+
+  private void warmUpJit(Contenders contenders, List<Lane> lanes) {
     ElementType type = messages.types().getFirst();
     long count = Math.min(bytes, Sizes.KIB) / type.bytes();
     Workload small = new Workload(Pattern.EXACT, type, messages.ops().getFirst(), count);
     int repeats = Math.ceilDiv(JitWarmUp.CALLS_PER_ROUND, ops);
-    for (Entry entry : entries(rig, lanes, small)) {
+    for (Entry entry : entries(contenders, lanes, small)) {
       entry.trial().start(0);
       // A group's launch runs once for all its calls, so it is submissions that count.
       JitWarmUp.run(
-          rig.session().ranks(), repeats, () -> entry.trial().sampleSubmitted(repeats, "warm-up"));
+          contenders.session().ranks(), repeats, () -> entry.trial().sampleSubmitted(repeats, "warm-up"));
       entry.trial().release();
     }
   }
 
-  private void measure(Rig rig, List<Lane> lanes, Workload each) {
-    List<Entry> entries = entries(rig, lanes, each);
+  private void measure(Contenders contenders, List<Lane> lanes, Workload each) {
+    List<Entry> entries = entries(contenders, lanes, each);
     for (Entry entry : entries) {
       if (messages.checks() > 0) {
         entry.trial().checked(reproducer(entry, each));
@@ -108,9 +104,9 @@ public record ModeBench(
         entry.trial().sampleSubmitted(repeats(entry.mode()), entry.mode().label() + "-ops" + ops);
       }
     }
-    List<CaseResult> results = entries.stream().map(entry -> report(rig, entry, each)).toList();
+    List<CaseResult> results = entries.stream().map(entry -> report(contenders, entry, each)).toList();
     if (results.size() > 1) {
-      printSideBySide(rig.session().out(), results);
+      printSideBySide(contenders.session().out(), results);
     }
   }
 
@@ -129,10 +125,10 @@ public record ModeBench(
     TextTable.fitted(lines).forEach(line -> Comments.print(out, line));
   }
 
-  private List<Entry> entries(Rig rig, List<Lane> lanes, Workload each) {
+  private List<Entry> entries(Contenders contenders, List<Lane> lanes, Workload each) {
     List<Entry> entries = new ArrayList<>();
     for (Lane lane : lanes) {
-      Calls calls = Calls.separate(lane.buffers(), each, messages.placement(false));
+      CallLoop calls = CallLoop.separate(lane.buffers(), each, messages.placement(false));
       List<String> traits = new ArrayList<>(List.of(ops + " ops"));
       traits.addAll(messages.traits(lane.registration()));
       for (Mode mode : modes) {
@@ -143,15 +139,15 @@ public record ModeBench(
                 .inPlace(false)
                 .method("mode-" + mode.label())
                 .build();
-        Trial trial = new Trial(rig, lane.contender(), calls, mode.submission(ops), draft);
+        Trial trial = new Trial(contenders, lane.contender(), calls, mode.submission(ops), draft);
         entries.add(new Entry(lane, mode, trial));
       }
     }
     return entries;
   }
 
-  private CaseResult report(Rig rig, Entry entry, Workload each) {
-    Session session = rig.session();
+  private CaseResult report(Contenders contenders, Entry entry, Workload each) {
+    Session session = contenders.session();
     Trial trial = entry.trial();
     int repeats = repeats(entry.mode());
     int nodes = session.gather(trial.graphNodes()).stream().mapToInt(count -> count).sum();
@@ -159,9 +155,9 @@ public record ModeBench(
     if (trial.isRefused()) {
       CaseResult refused = builder.build();
       if (messages.named()) {
-        rig.refused(builder, String.valueOf(refused.note()));
+        contenders.refused(builder, String.valueOf(refused.note()));
       } else {
-        rig.record(refused);
+        contenders.record(refused);
         Comments.print(session.out(), "unsupported: " + describe(refused) + ": " + refused.note());
       }
       return refused;
@@ -177,7 +173,7 @@ public record ModeBench(
             .detail("host_us", host)
             .detail("total_us", total)
             .build();
-    rig.record(result);
+    contenders.record(result);
     Comments.print(session.out(), describe(result) + ", algorithm " + result.algorithm());
     session
         .out()

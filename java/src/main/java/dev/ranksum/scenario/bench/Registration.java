@@ -1,9 +1,11 @@
 package dev.ranksum.scenario.bench;
 
+import dev.ranksum.scenario.timing.Contenders;
+import dev.ranksum.execute.Slots;
+
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.scenario.timing.Contender;
-import dev.ranksum.scenario.timing.Rig;
 import java.util.Arrays;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -38,20 +40,22 @@ public enum Registration {
   }
 
   /**
-   * Collective. Hands each back end the buffers that {@code make} gets from an allocator. Back ends
+   * Collective. Hands each back end the buffers that {@code make} cuts from its slots. Back ends
    * share plain buffers, but each registers its own, and one that refuses to is left out.
    */
-  <B> void provide(Rig rig, Function<LongFunction<Buffer>, B> make, BiConsumer<Contender, B> use) {
+  <B> void provide(Contenders contenders, Function<Slots, B> make, BiConsumer<Contender, B> use) {
     if (this == PLAIN) {
-      B shared = make.apply(rig.session().device()::allocate);
-      rig.contenders().forEach(contender -> use.accept(contender, shared));
+      B shared = make.apply(contenders.rig().slots());
+      contenders.all().forEach(contender -> use.accept(contender, shared));
       return;
     }
-    rig.forEachWilling(
+    contenders.forEachWilling(
         trait + " buffers",
         contender -> {
           Communicator own = contender.communicator();
-          use.accept(contender, make.apply(this == LOCAL ? own::allocateLocal : own::allocate));
+          Slots slots = contenders.rig().slotsIn(this == LOCAL ? own::allocateLocal : own::allocate);
+contenders.rig().releaseAtEnd(slots::release);
+use.accept(contender, make.apply(slots));
         });
   }
 }

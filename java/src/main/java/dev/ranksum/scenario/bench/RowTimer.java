@@ -1,5 +1,9 @@
 package dev.ranksum.scenario.bench;
 
+import dev.ranksum.scenario.timing.CallLoop;
+import dev.ranksum.execute.FreeMemory;
+import dev.ranksum.scenario.timing.Contenders;
+
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Kernel;
@@ -7,11 +11,9 @@ import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Timing;
-import dev.ranksum.scenario.timing.Calls;
 import dev.ranksum.scenario.timing.Contender;
 import dev.ranksum.scenario.timing.JitWarmUp;
 import dev.ranksum.scenario.timing.Lap;
-import dev.ranksum.scenario.timing.Rig;
 import dev.ranksum.scenario.timing.Submission;
 import dev.ranksum.scenario.timing.Trial;
 import java.util.ArrayList;
@@ -30,9 +32,9 @@ final class RowTimer {
   private static final int FIRST_OVERLAPPING_GPU = 90;
 
   /** What a series runs on. */
-  private record Lane(Contender contender, Slots slots) {}
+  private record Lane(Contender contender, RotatingBuffers slots) {}
 
-  private final Rig rig;
+  private final Contenders contenders;
   private final Messages messages;
   private final Loop loop;
   private final long largestMessage;
@@ -41,29 +43,29 @@ final class RowTimer {
   private final Map<Series, Lane> lanes = new LinkedHashMap<>();
 
   /** Collective. Allocates all the memory of the run. */
-  RowTimer(Rig rig, Messages messages, Loop loop, long largestMessage) {
-    this.rig = rig;
+  RowTimer(Contenders contenders, Messages messages, Loop loop, long largestMessage) {
+    this.contenders = contenders;
     this.messages = messages;
     this.loop = loop;
     this.largestMessage = largestMessage;
-    Device device = rig.session().device();
+    Device device = contenders.session().device();
     empty = device.kernel("utility", "empty", Long.BYTES);
     floors =
         device.info().computeCapability() >= FIRST_OVERLAPPING_GPU
             ? List.of(Floor.values())
             : List.of(Floor.EMPTY_KERNEL, Floor.COPY);
     boolean inPlace = loop.placements().contains(true);
-    int sets = messages.bufferSets(rig.contenders().size());
-    rig.requireMemory(sets * Slots.bytesNeeded(largestMessage, inPlace), "Ask for smaller sizes");
+    int sets = messages.bufferSets(contenders.all().size());
+    FreeMemory.require(contenders.session(), sets * RotatingBuffers.bytesNeeded(largestMessage, inPlace), "Ask for smaller sizes");
     for (Registration registration : messages.registrations()) {
       registration.provide(
-          rig,
-          allocator -> new Slots(rig, largestMessage, inPlace, allocator),
+          contenders,
+          memory -> new RotatingBuffers(memory, contenders.rig().stream(), largestMessage, inPlace),
           (contender, slots) -> add(contender, registration, slots));
     }
   }
 
-  private void add(Contender contender, Registration registration, Slots slots) {
+  private void add(Contender contender, Registration registration, RotatingBuffers slots) {
     for (int launches : loop.graphLaunches()) {
       lanes.put(new Series(contender.name(), registration, launches), new Lane(contender, slots));
     }
@@ -98,7 +100,7 @@ final class RowTimer {
                     _ -> new ArrayList<>())
                 .add(() -> sample(key, trial)));
     for (List<Runnable> turn : turns.values()) {
-      JitWarmUp.run(rig.session().ranks(), length, () -> turn.forEach(Runnable::run));
+      JitWarmUp.run(contenders.session().ranks(), length, () -> turn.forEach(Runnable::run));
     }
     trials.values().forEach(Trial::release);
   }
@@ -157,17 +159,17 @@ final class RowTimer {
     for (boolean inPlace : loop.placements()) {
       lanes.forEach(
           (series, lane) -> {
-            Calls calls = lane.slots().calls(each, messages.placement(inPlace), length);
+            CallLoop calls = lane.slots().calls(each, messages.placement(inPlace), length);
             Submission submission = new Submission(loop.group(), series.graph());
             Trial trial =
-                new Trial(rig, lane.contender(), calls, submission, draft(series, each, inPlace));
+                new Trial(contenders, lane.contender(), calls, submission, draft(series, each, inPlace));
             trials.put(
                 new Row.Timed(series, inPlace),
                 checked ? trial.checked(reproducer(series, each, inPlace)) : trial);
           });
     }
     Lane lane = Objects.requireNonNull(lanes.get(series().getFirst()));
-    Calls calls = lane.slots().calls(each, messages.placement(false), length);
+    CallLoop calls = lane.slots().calls(each, messages.placement(false), length);
     for (int launches : loop.graphLaunches()) {
       for (Floor floor : floors) {
         boolean graph = launches > 0;
@@ -175,12 +177,12 @@ final class RowTimer {
         trials.put(
             new Row.OfFloor(floor, graph),
             new Trial(
-                rig,
+                contenders,
                 lane.contender(),
                 calls,
                 new Submission(0, graph),
                 draft,
-                floor.step(empty, rig.stream(), each.bytes())));
+                floor.step(empty, contenders.rig().stream(), each.bytes())));
       }
     }
     return trials;
@@ -211,8 +213,8 @@ final class RowTimer {
             messages.arguments(series.backend(), each.type(), each.op(), series.registration()));
     // The largest size decides how many slots the calls rotate through.
     boolean rotatesMore =
-        Slots.slots(each.bytes(), largestMessage, loop.calls())
-            > Slots.slots(each.bytes(), each.bytes(), loop.calls());
+        RotatingBuffers.slots(each.bytes(), largestMessage, loop.calls())
+            > RotatingBuffers.slots(each.bytes(), each.bytes(), loop.calls());
     arguments.addAll(
         List.of(
             "--sizes=" + each.bytes() + (rotatesMore ? "," + largestMessage : ""),

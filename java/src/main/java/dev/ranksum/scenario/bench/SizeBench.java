@@ -1,5 +1,8 @@
 package dev.ranksum.scenario.bench;
 
+import dev.ranksum.scenario.timing.RunConditions;
+import dev.ranksum.scenario.timing.Contenders;
+
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Status;
@@ -9,8 +12,6 @@ import dev.ranksum.report.CaseResult;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.timing.Contender;
-import dev.ranksum.scenario.timing.Receipt;
-import dev.ranksum.scenario.timing.Rig;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -30,21 +31,21 @@ public record SizeBench(
 
   @Override
   public void run(Session session) {
-    Receipt.print(session);
-    Rig rig = new Rig(session);
-    RowTimer timer = new RowTimer(rig, messages, loop, bounds().max());
+    RunConditions.print(session);
+    Contenders contenders = new Contenders(session);
+    RowTimer timer = new RowTimer(contenders, messages, loop, bounds().max());
     if (!timer.series().isEmpty()) {
-      measure(rig, timer);
+      measure(contenders, timer);
     }
-    rig.release();
+    contenders.rig().release();
   }
 
   SizeRange bounds() {
     return sizes.bounds(messages.types());
   }
 
-  private void measure(Rig rig, RowTimer timer) {
-    Session session = rig.session();
+  private void measure(Contenders contenders, RowTimer timer) {
+    Session session = contenders.session();
     List<Series> series = timer.series();
     List<RankLine> ranks = session.gather(RankLine.of(session));
     List<NcclTestsJson> files = new ArrayList<>();
@@ -61,11 +62,11 @@ public record SizeBench(
         int first = rows.size();
         for (long count : sizes.counts(type)) {
           Row row = timer.time(new Workload(Pattern.EXACT, type, op, count));
-          row.cells().values().forEach(cell -> rig.record(cell.result()));
+          row.cells().values().forEach(cell -> contenders.record(cell.result()));
           live.printRow(row);
           rows.add(row);
         }
-        requireWhatWasNamed(rig, rows.subList(first, rows.size()));
+        requireWhatWasNamed(contenders, rows.subList(first, rows.size()));
       }
     }
     long growth = session.device().memoryUse().peakAllocated() - peakWhenWarm;
@@ -84,15 +85,15 @@ public record SizeBench(
   }
 
   /** A type or operation that the user named, or a size that they listed, has to run. */
-  private void requireWhatWasNamed(Rig rig, List<Row> rows) {
-    for (Contender contender : rig.contenders()) {
+  private void requireWhatWasNamed(Contenders contenders, List<Row> rows) {
+    for (Contender contender : contenders.all()) {
       List<Row> refused = rows.stream().filter(row -> isRefused(row, contender)).toList();
       if (refused.size() == rows.size()) {
         if (messages.named()) {
-          reportRefusal(rig, contender, rows.getFirst(), "every size");
+          reportRefusal(contenders, contender, rows.getFirst(), "every size");
         }
       } else if (sizes.range() == null) {
-        refused.forEach(row -> reportRefusal(rig, contender, row, "a listed size"));
+        refused.forEach(row -> reportRefusal(contenders, contender, row, "a listed size"));
       }
     }
   }
@@ -102,9 +103,9 @@ public record SizeBench(
     return !cases.isEmpty() && cases.stream().allMatch(each -> each.status() == Status.UNSUPPORTED);
   }
 
-  private static void reportRefusal(Rig rig, Contender contender, Row row, String what) {
+  private static void reportRefusal(Contenders contenders, Contender contender, Row row, String what) {
     Workload each = row.workload();
-    rig.refused(
+    contenders.refused(
         CaseResult.of(contender.name()).name(what).call(each.type(), each.op(), each.count()),
         String.valueOf(casesOf(row, contender).getFirst().note()));
   }

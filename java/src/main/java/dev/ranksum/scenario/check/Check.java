@@ -1,5 +1,9 @@
 package dev.ranksum.scenario.check;
 
+import dev.ranksum.execute.Rig;
+import dev.ranksum.execute.FreeMemory;
+import dev.ranksum.execute.CallExecutor;
+
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
@@ -13,7 +17,6 @@ import dev.ranksum.oracle.Placement;
 import dev.ranksum.oracle.Workload;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
-import dev.ranksum.scenario.timing.Rig;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -30,25 +33,22 @@ public final class Check implements Scenario {
     Device device = session.device();
     List<Workload> workloads = workloads();
     long bytes = workloads.stream().mapToLong(Workload::bytes).max().orElseThrow();
-    Placement placement = options.inPlace() ? Placement.IN_PLACE : Placement.OUT_OF_PLACE;
-    Rig.requireMemory(session, (options.inPlace() ? 1.0 : 2.0) * bytes, "Use a smaller --count");
+    
+    FreeMemory.require(session, (options.inPlace() ? 1.0 : 2.0) * bytes, "Use a smaller --count");
     // Nothing is closed after a failure: closing would wait for ranks that may never come.
-    Stream stream = device.createStream();
-    Oracle oracle = new Oracle(session.ranks(), device, session.seed());
-    GuardedBuffers buffers = oracle.allocate(bytes, options.inPlace(), device::allocate);
+    Rig rig = new Rig(session);
+GuardedBuffers buffers = rig.slots().add(bytes, options.inPlace());
     for (Backend backend : session.backends()) {
       session.enter(backend.name(), "opening the communicator");
       Communicator communicator =
           backend.open(session.ranks(), device, session.communicatorOptions());
-      CaseRunner runner =
-          new CaseRunner(session, options, backend.name(), communicator, oracle, stream);
-      workloads.forEach(workload -> runner.run(buffers.call(workload, placement)));
+      CheckRunner runner =
+          new CheckRunner(session, options, backend.name(), rig, new CallExecutor(rig, communicator), communicator);
+      workloads.forEach(workload -> runner.run(workload, buffers));
       session.ranks().watchdog().enter("closing the communicator of " + backend.name());
       communicator.close();
     }
-    buffers.close();
-    oracle.close();
-    stream.close();
+    rig.release();
   }
 
   private List<Workload> workloads() {

@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.check;
 
+import dev.ranksum.oracle.Placement;
+
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import java.util.List;
@@ -15,4 +17,8 @@ public record CheckOptions(
     long count,
     boolean inPlace,
     boolean askedByName,
-    boolean timeJudging) {}
+    boolean timeJudging) {
+Placement placement() {
+return inPlace ? Placement.IN_PLACE : Placement.OUT_OF_PLACE;
+}
+}

@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.check;
 
+import java.util.List;
+
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Stream;
 import dev.ranksum.oracle.CheckedCall;
@@ -15,16 +17,16 @@ record JudgingSpeed(double judgeUs, double copyUs) {
   private static final int SAMPLES = 5;
 
   /** Collective. Makes and checks more calls. The other ranks are idle while rank 0 is timed. */
-  static JudgingSpeed measure(CaseRunner runner, CheckedCall call) {
-    Stream stream = runner.stream();
+  static JudgingSpeed measure(CheckRunner runner, CheckedCall call) {
+    Stream stream = runner.rig().stream();
     double[] judging = new double[SAMPLES];
     double[] copying = new double[SAMPLES];
     for (int sample = 0; sample < SAMPLES; sample++) {
       copying[sample] =
           time(runner, () -> stream.copy(call.output(), call.input(), call.workload().bytes()));
       call.prepare(stream);
-      runner.allReduce(call);
-      judging[sample] = time(runner, () -> call.judge(stream));
+runner.executor().enqueue(runner.communicator(), call, stream);
+judging[sample] = time(runner, () -> runner.executor().judge(List.of(call), stream));
     }
     return new JudgingSpeed(Statistics.median(judging), Statistics.median(copying));
   }
@@ -35,9 +37,9 @@ record JudgingSpeed(double judgeUs, double copyUs) {
         .formatted(Words.number(judgeUs), Words.number(copyUs), Words.number(copyUs / judgeUs));
   }
 
-  private static double time(CaseRunner runner, Runnable work) {
+  private static double time(CheckRunner runner, Runnable work) {
     Session session = runner.session();
-    Stream stream = runner.stream();
+    Stream stream = runner.rig().stream();
     session.await(stream, runner.communicator());
     session.ranks().barrier();
     if (session.ranks().rank() != 0) {

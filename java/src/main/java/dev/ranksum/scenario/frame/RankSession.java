@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.frame;
 
+import dev.ranksum.execute.RankContext;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.ranksum.api.wiring.DeviceChoice;
 import dev.ranksum.collective.Backend;
@@ -156,16 +158,7 @@ final class RankSession implements Session {
   @Override
   public void await(Stream stream, Communicator... communicators) {
     try {
-      job.awaitDevice(
-          ranks,
-          () -> {
-            // Health is read after idleness, so that work that gave up is never taken as done.
-            boolean idle = stream.isIdle();
-            for (Communicator communicator : communicators) {
-              communicator.checkHealth();
-            }
-            return idle;
-          });
+      job.awaitDevice(ranks, () -> RankContext.isDone(stream, communicators));
     } catch (RuntimeException e) {
       throw job.fail(ranks, e);
     }

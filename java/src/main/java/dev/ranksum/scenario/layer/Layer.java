@@ -1,5 +1,9 @@
 package dev.ranksum.scenario.layer;
 
+import dev.ranksum.scenario.timing.RunConditions;
+import dev.ranksum.execute.FreeMemory;
+import dev.ranksum.scenario.timing.Contenders;
+
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Blas;
@@ -7,8 +11,6 @@ import dev.ranksum.device.DeviceKind;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.timing.Contender;
-import dev.ranksum.scenario.timing.Receipt;
-import dev.ranksum.scenario.timing.Rig;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -52,23 +54,23 @@ public record Layer(
         new LayerShape(counts.getLast(), depth, width, type, session.ranks().size());
     requireSensible(largest, host);
     Blas blas = session.device().openBlas();
-    Receipt.print(session);
+    RunConditions.print(session);
     session.results().detail("blas", blas.name());
-    Rig rig = new Rig(session);
-    rig.releaseAtEnd(blas::close);
-    rig.requireMemory(Matrices.bytesFor(largest), "Ask for fewer --tokens, or a smaller --inner");
+    Contenders contenders = new Contenders(session);
+    contenders.rig().releaseAtEnd(blas::close);
+    FreeMemory.require(contenders.session(), Matrices.bytesFor(largest), "Ask for fewer --tokens, or a smaller --inner");
     Matrices matrices =
         new Matrices(
-            session.device(), rig.stream(), blas, largest, session.ranks().rank(), session.seed());
-    rig.releaseAtEnd(matrices::close);
+            session.device(), contenders.rig().stream(), blas, largest, session.ranks().rank(), session.seed());
+    contenders.rig().releaseAtEnd(matrices::close);
     LayerShape tiny = new LayerShape(1, largest.ranks(), width, type, largest.ranks());
-    rig.contenders().forEach(each -> new LayerTrial(rig, each, matrices, tiny).warmUpJit());
+    contenders.all().forEach(each -> new LayerTrial(contenders, each, matrices, tiny).warmUpJit());
     LayerTable table = new LayerTable(session.out(), largest);
     table.printHeader(blas.name(), warmUps, timedPasses);
     for (int count : counts) {
-      measure(rig, matrices, largest.withTokens(count), table);
+      measure(contenders, matrices, largest.withTokens(count), table);
     }
-    rig.release();
+    contenders.rig().release();
   }
 
   static void requireSensible(LayerShape shape, boolean host) {
@@ -92,19 +94,19 @@ public record Layer(
   }
 
   /** The back ends take turns pass by pass. */
-  private void measure(Rig rig, Matrices matrices, LayerShape shape, LayerTable table) {
-    List<Contender> contenders = rig.contenders();
+  private void measure(Contenders contenders, Matrices matrices, LayerShape shape, LayerTable table) {
+    
     List<LayerTrial> trials =
-        contenders.stream().map(each -> new LayerTrial(rig, each, matrices, shape)).toList();
+        contenders.all().stream().map(each -> new LayerTrial(contenders, each, matrices, shape)).toList();
     for (int pass = 0; pass < warmUps + timedPasses; pass++) {
       for (LayerTrial trial : trials) {
         trial.pass(pass >= warmUps);
       }
     }
     for (int i = 0; i < trials.size(); i++) {
-      String command = rig.session().reproducer(arguments(contenders.get(i), shape));
+      String command = contenders.session().reproducer(arguments(contenders.all().get(i), shape));
       LayerTrial.Row row = trials.get(i).finish(command);
-      rig.record(row.result());
+      contenders.record(row.result());
       table.print(row);
     }
   }

@@ -1,5 +1,8 @@
 package dev.ranksum.scenario.layer;
 
+import dev.ranksum.execute.AcrossRanks;
+import dev.ranksum.scenario.timing.Contenders;
+
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
@@ -7,10 +10,8 @@ import dev.ranksum.report.Failure;
 import dev.ranksum.report.Statistics;
 import dev.ranksum.report.Timing;
 import dev.ranksum.scenario.Session;
-import dev.ranksum.scenario.timing.AcrossRanks;
 import dev.ranksum.scenario.timing.Contender;
 import dev.ranksum.scenario.timing.JitWarmUp;
-import dev.ranksum.scenario.timing.Rig;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -31,7 +32,7 @@ final class LayerTrial {
   /** The split is null if the back end refused. */
   record Row(int tokens, CaseResult result, @Nullable Split split, double largestError) {}
 
-  private final Rig rig;
+  private final Contenders contenders;
   private final Session session;
   private final Contender contender;
   private final Matrices matrices;
@@ -43,12 +44,12 @@ final class LayerTrial {
   private Matrices.Score score = new Matrices.Score(0, 0, "");
   private int passes;
 
-  LayerTrial(Rig rig, Contender contender, Matrices matrices, LayerShape shape) {
-    this.rig = rig;
+  LayerTrial(Contenders contenders, Contender contender, Matrices matrices, LayerShape shape) {
+    this.contenders = contenders;
     this.contender = contender;
     this.matrices = matrices;
     this.shape = shape;
-    session = rig.session();
+    session = contenders.session();
     draft =
         CaseResult.of(contender.name())
             .name("layer of %d x %d".formatted(shape.inner(), shape.hidden()))
@@ -57,7 +58,7 @@ final class LayerTrial {
             .method(METHOD)
             .detail("tokens", shape.tokens())
             .build();
-    rig.enter(draft);
+    contenders.enter(draft);
     // A shape's first product loads kernels, which must not wait behind another rank's all-reduce.
     matrices.prepare(shape);
     matrices.multiply(shape);
@@ -87,7 +88,7 @@ final class LayerTrial {
     if (refusal != null) {
       return;
     }
-    rig.enter(draft);
+    contenders.enter(draft);
     matrices.prepare(shape);
     List<Double> phases =
         contender.stopwatch().queuedAhead(() -> matrices.multiply(shape), this::allReduce);

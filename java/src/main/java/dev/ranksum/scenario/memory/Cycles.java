@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.memory;
 
+import dev.ranksum.execute.AcrossRanks;
+
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
@@ -11,7 +13,6 @@ import dev.ranksum.job.Ranks;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
 import dev.ranksum.scenario.Session;
-import dev.ranksum.scenario.timing.AcrossRanks;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.memory;
 
+import dev.ranksum.execute.FreeMemory;
+
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.RankList;
 import dev.ranksum.data.RanksumException;
@@ -7,7 +9,6 @@ import dev.ranksum.job.Ranks;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.timing.Comments;
-import dev.ranksum.scenario.timing.Rig;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -28,7 +29,7 @@ public record Memory(int groups, List<Integer> groupRanks, long count, int cycle
   @Override
   public void run(Session session) {
     Ranks group = group(session.ranks());
-    Rig.requireMemory(session, (double) count * Float.BYTES, "Lower --count");
+    FreeMemory.require(session, (double) count * Float.BYTES, "Lower --count");
     Comments.print(
         session.out(),
         "The world communicator and %s more over %s; %s floats of value rank + 1 summed on each"

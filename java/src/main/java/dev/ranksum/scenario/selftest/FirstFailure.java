@@ -1,5 +1,8 @@
 package dev.ranksum.scenario.selftest;
 
+import dev.ranksum.execute.Rig;
+import dev.ranksum.execute.CaseOutcome;
+
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Status;
 import dev.ranksum.scenario.Session;
@@ -8,8 +11,6 @@ import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.matrix.Matrix;
 import dev.ranksum.scenario.sweep.matrix.Profile;
-import dev.ranksum.scenario.sweep.run.Outcome;
-import dev.ranksum.scenario.sweep.run.Rig;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * The {@code quick} sweep, as far as its first failure. It is given a back end and nothing else.
  */
 final class FirstFailure extends BackendTarget {
-  record Failed(Case at, Outcome outcome) {}
+  record Failed(Case at, CaseOutcome outcome) {}
 
   /**
    * What a sweep found, and how many calls it had checked by then.
@@ -53,7 +54,7 @@ final class FirstFailure extends BackendTarget {
     for (int i = 0; i < cases.size() && failed == null; i++) {
       Case next = cases.get(i);
       session.ranks().watchdog().enter(backend.name() + ", " + next.id());
-      Outcome outcome = runner.run(next);
+      CaseOutcome outcome = runner.run(next);
       calls += outcome.calls();
       if (outcome.status() == Status.PASS) {
         taken.add(next);

@@ -1,5 +1,8 @@
 package dev.ranksum.scenario.selftest;
 
+import dev.ranksum.execute.Rig;
+import dev.ranksum.execute.CaseOutcome;
+
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
@@ -16,8 +19,6 @@ import dev.ranksum.scenario.selftest.FirstFailure.Failed;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.cases.Kind;
 import dev.ranksum.scenario.sweep.run.CaseRunner;
-import dev.ranksum.scenario.sweep.run.Outcome;
-import dev.ranksum.scenario.sweep.run.Rig;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -170,7 +171,7 @@ public final class Selftest implements Scenario {
   /** The classic rule looks at one call's elements, and at nothing else. */
   private static boolean failsRamp(Session session, Rig rig, Backend backend, Planted fault) {
     FaultyBackend faulty = new FaultyBackend(backend, fault, session.device());
-    Outcome outcome = new CaseRunner(rig, faulty).runAlone(CLASSIC);
+    CaseOutcome outcome = new CaseRunner(session, rig, faulty).runAlone(CLASSIC);
     faulty.close();
     return outcome.wrongElements() > 0;
   }

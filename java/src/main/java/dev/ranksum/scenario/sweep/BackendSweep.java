@@ -1,5 +1,8 @@
 package dev.ranksum.scenario.sweep;
 
+import dev.ranksum.execute.Rig;
+import dev.ranksum.execute.CaseOutcome;
+
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Durations;
 import dev.ranksum.data.Sizes;
@@ -14,8 +17,6 @@ import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.matrix.Matrix;
 import dev.ranksum.scenario.sweep.matrix.Profile;
-import dev.ranksum.scenario.sweep.run.Outcome;
-import dev.ranksum.scenario.sweep.run.Rig;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -82,7 +83,7 @@ final class BackendSweep extends BackendTarget {
       if (status == null) {
         show(stage, (double) i / cases.size());
         CaseResult.Builder result = draft(next);
-        Outcome outcome = attempt(next, result.build(), upToHere);
+        CaseOutcome outcome = attempt(next, result.build(), upToHere);
         record(next, outcome, result, upToHere);
         status = outcome.status();
       }
@@ -109,13 +110,13 @@ final class BackendSweep extends BackendTarget {
   }
 
   /** Runs a case, having noted on disk whom to blame if the job does not survive it. */
-  Outcome attempt(Case next, CaseResult draft, List<String> upToHere) {
+  CaseOutcome attempt(Case next, CaseResult draft, List<String> upToHere) {
     session.enter(backend.name(), next.id());
     if (session.ranks().rank() == 0) {
       String command = failures.reproducer(next, upToHere);
       session.results().begin(draft.toBuilder().detail("reproducer", command).build());
     }
-    Outcome outcome = runner.run(next);
+    CaseOutcome outcome = runner.run(next);
     calls += outcome.calls();
     bytes += outcome.bytes();
     if (firstTaken == null && outcome.status() == Status.PASS && outcome.note().isEmpty()) {
@@ -127,28 +128,17 @@ final class BackendSweep extends BackendTarget {
     return outcome;
   }
 
-  void record(Case done, Outcome outcome, CaseResult.Builder result, List<String> upToHere) {
-    result.checked(outcome.calls(), outcome.wrongElements());
-    result.algorithm(outcome.algorithm().isEmpty() ? null : outcome.algorithm());
-    if (!outcome.note().isEmpty()) {
-      result.note(outcome.note());
-    }
-    session
-        .results()
-        .add(
-            switch (outcome.status()) {
-              case WRONG -> failures.explain(done, outcome, result.build(), upToHere);
-              case UNSUPPORTED ->
-                  result.unsupported(outcome.note(), options.cases().contains(done)).build();
-              case PASS -> result.status(Status.PASS).build();
-              default -> {
-                progress.println("ERROR " + backend.name() + " " + done + ": " + outcome.note());
-                Failure unjudged =
-                    Failure.of("unjudged", outcome.note(), failures.reproducer(done, upToHere));
-                yield result.failure(Status.ERROR, unjudged).build();
-              }
-            });
+void record(Case done, CaseOutcome outcome, CaseResult.Builder result, List<String> upToHere) {
+  if (outcome.status() == Status.WRONG) {
+    session.results().add(failures.explain(done, outcome, result.build(), upToHere));
+    return;
   }
+  if (outcome.failed()) {
+    progress.println("ERROR " + backend.name() + " " + done + ": " + outcome.note());
+  }
+  outcome.recordIn(result, options.cases().contains(done), () -> failures.reproducer(done, upToHere));
+  session.results().add(result.build());
+}
 
   void error(String name, String kind, String diagnosis) {
     progress.println("ERROR " + backend.name() + ": " + diagnosis);
@@ -189,7 +179,7 @@ final class BackendSweep extends BackendTarget {
       return;
     }
     session.ranks().watchdog().enter(backend.name() + ", once more: " + again.id());
-    Outcome outcome = runner.run(again);
+    CaseOutcome outcome = runner.run(again);
     if (outcome.status() == Status.WRONG) {
       record(again, outcome, draft(again), options.arguments());
     } else if (!outcome.note().isEmpty()) {

@@ -1,12 +1,13 @@
 package dev.ranksum.scenario.sweep;
 
+import dev.ranksum.execute.Rig;
+
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.matrix.Target;
 import dev.ranksum.scenario.sweep.run.CaseRunner;
-import dev.ranksum.scenario.sweep.run.Rig;
 import java.util.List;
 
 /** A back end as the matrix sees it. A subclass decides what becomes of each case's outcome. */
@@ -18,7 +19,7 @@ public abstract class BackendTarget implements Target {
   protected BackendTarget(Session session, Rig rig, Backend backend) {
     this.session = session;
     this.backend = backend;
-    runner = new CaseRunner(rig, backend);
+    runner = new CaseRunner(session, rig, backend);
   }
 
   @Override

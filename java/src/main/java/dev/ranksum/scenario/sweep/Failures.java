@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.sweep;
 
+import dev.ranksum.execute.CaseOutcome;
+
 import dev.ranksum.data.Status;
 import dev.ranksum.oracle.Diagnosis;
 import dev.ranksum.oracle.Fault;
@@ -9,7 +11,6 @@ import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.Investigation.Smallest;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.run.CaseRunner;
-import dev.ranksum.scenario.sweep.run.Outcome;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
@@ -22,7 +23,7 @@ final class Failures {
   private static final int ALWAYS_SHRUNK = 2;
   private static final int MOST_SHRUNK = 6;
   private static final int MOST_PRINTED = 12;
-  private static final int MOST_FINDINGS = 8;
+  
 
   private final Session session;
   private final CaseRunner runner;
@@ -64,13 +65,13 @@ final class Failures {
    *
    * @param wholeSweep the options that run everything up to this case again
    */
-  CaseResult explain(Case failed, Outcome outcome, CaseResult result, List<String> wholeSweep) {
+  CaseResult explain(Case failed, CaseOutcome outcome, CaseResult result, List<String> wholeSweep) {
     count++;
     Diagnosis finding = outcome.findings().getFirst();
     boolean isNew = seen.add(finding.fault());
     boolean shrinks = count <= ALWAYS_SHRUNK || (isNew && shrunk < MOST_SHRUNK);
     List<String> lines = new ArrayList<>(List.of("WRONG " + backend + " " + failed.id()));
-    outcome.findings().stream().limit(MOST_FINDINGS).forEach(f -> lines.add("  " + f.text()));
+    outcome.lines().forEach(line -> lines.add("  " + line));
     boolean prints = shrinks || count <= MOST_PRINTED;
     if (prints) {
       lines.forEach(progress::println);
@@ -78,7 +79,7 @@ final class Failures {
       progress.println("More cases are wrong; result.json and report.html have them all.");
     }
     // Should the search hang or crash, the wrong result is on record already.
-    session.results().begin(withFindings(result, outcome, reproducer(wholeSweep)).build());
+    session.results().begin(outcome.recordIn(result.toBuilder(), false, () -> reproducer(wholeSweep)).build());
     Optional<Smallest> repeating = Optional.of(new Smallest(failed, finding));
     if (shrinks) {
       shrunk++;
@@ -88,7 +89,7 @@ final class Failures {
         repeating
             .map(first -> reproducer(first.of(), wholeSweep))
             .orElseGet(() -> reproducer(wholeSweep));
-    CaseResult.Builder explained = withFindings(result, outcome, command);
+    CaseResult.Builder explained = outcome.recordIn(result.toBuilder(), false, () -> command);
     if (shrinks && repeating.isPresent()) {
       Smallest smallest = repeating.get();
       explained.detail("smallest", smallest.of().id());
@@ -112,16 +113,7 @@ final class Failures {
     return session.reproducer(arguments);
   }
 
-  private static CaseResult.Builder withFindings(
-      CaseResult result, Outcome outcome, String reproducer) {
-    CaseResult.Builder builder = result.toBuilder();
-    outcome.findings().stream()
-        .limit(MOST_FINDINGS)
-        .forEach(finding -> builder.failure(Status.WRONG, failure(finding, reproducer)));
-    return builder;
-  }
 
-  private static Failure failure(Diagnosis finding, String reproducer) {
-    return new Failure(finding.fault().label(), finding.blamedRank(), finding.text(), reproducer);
-  }
+
+
 }

@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.sweep;
 
+import dev.ranksum.execute.CaseOutcome;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.ranksum.data.Sizes;
@@ -10,7 +12,6 @@ import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.cases.Shape;
 import dev.ranksum.scenario.sweep.run.CaseRunner;
-import dev.ranksum.scenario.sweep.run.Outcome;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -106,7 +107,7 @@ final class Investigation {
     return fails.apply(tried).stream().mapToObj(call -> new Failing(tried, call)).findFirst();
   }
 
-  private Function<Case, OptionalLong> once(Function<Case, Outcome> run) {
+  private Function<Case, OptionalLong> once(Function<Case, CaseOutcome> run) {
     return tried -> {
       session.ranks().watchdog().enter("shrinking a failure, at " + tried.id());
       List<Diagnosis> findings = run.apply(tried).findings();
@@ -124,7 +125,7 @@ final class Investigation {
   }
 
   /** A case that fails only now and then would make a poor reproducer. */
-  private Function<Case, OptionalLong> twice(Function<Case, Outcome> run) {
+  private Function<Case, OptionalLong> twice(Function<Case, CaseOutcome> run) {
     return tried ->
         once(run).apply(tried).isPresent() ? once(run).apply(tried) : OptionalLong.empty();
   }

@@ -1,12 +1,13 @@
 package dev.ranksum.scenario.sweep;
 
+import dev.ranksum.execute.CaseOutcome;
+
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.matrix.Matrix;
 import dev.ranksum.scenario.sweep.matrix.Profile;
-import dev.ranksum.scenario.sweep.run.Outcome;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -71,7 +72,7 @@ final class Soak {
     CaseResult.Builder result = sweep.draft(drawn).detail(Earlier.SOAK_NEXT, next);
     List<String> upToHere = new ArrayList<>(arguments);
     upToHere.addAll(List.of("--calls", Long.toString(calls + 1)));
-    Outcome outcome = sweep.attempt(drawn, result.build(), upToHere);
+    CaseOutcome outcome = sweep.attempt(drawn, result.build(), upToHere);
     if (outcome.status() == Status.PASS || outcome.status() == Status.UNSUPPORTED) {
       calls += outcome.calls();
       hasUnrecorded = true;

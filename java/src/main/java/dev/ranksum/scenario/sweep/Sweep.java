@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.sweep;
 
+import dev.ranksum.execute.Rig;
+
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
@@ -10,7 +12,6 @@ import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.matrix.Profile;
-import dev.ranksum.scenario.sweep.run.Rig;
 import java.util.ArrayList;
 import java.util.List;
 

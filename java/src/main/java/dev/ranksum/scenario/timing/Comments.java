@@ -25,7 +25,10 @@ public final class Comments {
                   result.backend(),
                   result.title(),
                   failure.diagnosis()));
-      if (failure.reproducer() != null) {
+      if (result.note() != null) {
+print(out, "  " + result.note());
+}
+if (failure.reproducer() != null) {
         print(out, "  Repeat it with: " + failure.reproducer());
       }
     }

@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.timing;
 
+import dev.ranksum.execute.AcrossRanks;
+
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
@@ -211,3 +213,4 @@ public final class Stopwatch implements AutoCloseable {
     lineUpBuffer.close();
   }
 }
+

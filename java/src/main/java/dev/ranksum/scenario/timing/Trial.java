@@ -1,5 +1,11 @@
 package dev.ranksum.scenario.timing;
 
+import dev.ranksum.execute.AcrossRanks;
+import dev.ranksum.execute.CallExecutor;
+import dev.ranksum.call.Call;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.execute.CaseOutcome;
+
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.Status;
 import dev.ranksum.device.Graph;
@@ -26,53 +32,53 @@ import org.jspecify.annotations.Nullable;
  * nothing once the back end has refused.
  */
 public final class Trial {
-  private final Rig rig;
+  private final Contenders contenders;
   private final Ranks ranks;
   private final Stream stream;
   private final Contender contender;
-  private final Calls calls;
+  private final CallLoop calls;
   private final Submission submission;
   private final CaseResult draft;
   private final Step step;
+private final CallExecutor executor;
   private final Runnable nextGroup = this::queueGroup;
   private final List<Lap> laps = new ArrayList<>();
   private @Nullable List<String> reproducer;
   private @Nullable Graph graph;
   private @Nullable String refusal;
-  private @Nullable Judgement firstFailure;
+  private @Nullable CaseOutcome outcome;
   private int groupStart;
-  private long checkedCalls;
-  private long wrongElements;
+  
 
-  /** A back end's all-reduces, unchecked until {@link #checked} says otherwise. */
-  public Trial(Rig rig, Contender contender, Calls calls, Submission submission, CaseResult draft) {
+  /** A back end's calls, unchecked until {@link #checked} says otherwise. */
+  public Trial(Contenders contenders, Contender contender, CallLoop calls, Submission submission, CaseResult draft) {
     this(
-        rig, contender, calls, submission, draft, allReduce(contender, calls.each(), rig.stream()));
+        contenders, contender, calls, submission, draft, calling(contender, calls.each().call(), contenders.rig().stream()));
   }
 
-  /** Something else in place of each all-reduce. The contender only lines the ranks up. */
+  /** Something else in place of each call. The contender only lines the ranks up. */
   public Trial(
-      Rig rig,
+      Contenders contenders,
       Contender contender,
-      Calls calls,
+      CallLoop calls,
       Submission submission,
       CaseResult draft,
       Step step) {
-    this.rig = rig;
+    this.contenders = contenders;
     this.contender = contender;
     this.calls = calls;
     this.submission = submission;
     this.draft = draft;
     this.step = step;
-    ranks = rig.session().ranks();
-    stream = rig.stream();
+executor = new CallExecutor(contenders.rig(), contender.communicator());
+    ranks = contenders.session().ranks();
+    stream = contenders.rig().stream();
   }
 
-  private static Step allReduce(Contender contender, Workload each, Stream stream) {
-    Communicator communicator = contender.communicator();
-    return (input, output) ->
-        communicator.allReduce(input, output, each.count(), each.type(), each.op(), stream);
-  }
+private static Step calling(Contender contender, Call call, Stream stream) {
+  Communicator communicator = contender.communicator();
+  return (input, output) -> communicator.enqueue(call, input, output, stream);
+}
 
   /** Has every pass judged. {@code arguments} are those of a command that repeats this case. */
   public Trial checked(List<String> arguments) {
@@ -82,10 +88,10 @@ public final class Trial {
 
   /** Makes {@code warmUps} untimed calls or groups and one more, then captures the graph if any. */
   public void start(int warmUps) {
-    rig.enter(draft);
+    contenders.enter(draft);
     int stride = Math.max(1, submission.group());
-    calls.prepare(stream);
-    Runnable firstUse =
+    calls.checked().forEach(call -> call.prepare(stream));
+Runnable firstUse =
         () -> {
           for (int i = 0; i < warmUps; i++) {
             int first = i % (calls.length() / stride) * stride;
@@ -96,12 +102,10 @@ public final class Trial {
           queue(calls.length() - stride, calls.length());
           contender.stopwatch().await();
           if (submission.graph()) {
-            graph = stream.capture(() -> queue(0, calls.length()));
+            graph = executor.capture(stream, () -> queue(0, calls.length()));
           }
         };
-    refusal = AcrossRanks.refusal(ranks, firstUse).orElse(null);
-    contender.stopwatch().await();
-    rig.oracle().discard(stream);
+    refusal = executor.rehearse(firstUse).orElse(null);
   }
 
   public boolean isRefused() {
@@ -136,30 +140,20 @@ public final class Trial {
     if (isRefused()) {
       return;
     }
-    rig.enter(draft);
-    boolean judged = reproducer != null && (repeats == 1 || calls.isRepeatable());
-    if (judged) {
-      calls.prepare(stream);
-    }
-    runner.accept(() -> submit(repeats));
-    if (judged) {
-      calls.judge(stream);
-      contender.stopwatch().await();
-      count(rig.oracle().collect(stream));
-    }
-  }
+    contenders.enter(draft);
+    Runnable work = () -> runner.accept(() -> submit(repeats));
+if (reproducer == null || (repeats > 1 && !calls.isRepeatable())) {
+  work.run();
+  return;
+}
+CaseOutcome latest = executor.execute(() -> executor.check(calls.checked(), stream, work));
+if (latest.status() == Status.UNSUPPORTED) {
+  throw RanksumException.unsupported("it no longer takes " + draft.title() + ": " + latest.note());
+}
+outcome = outcome == null ? latest : outcome.then(latest);
+}
 
-  private void count(Judgement verdict) {
-    if (verdict.status() != Status.ERROR) {
-      checkedCalls += calls.results();
-    }
-    wrongElements += verdict.wrongElements();
-    if (!verdict.passed() && firstFailure == null) {
-      firstFailure = verdict;
-    }
-  }
-
-  private void submit(int repeats) {
+private void submit(int repeats) {
     for (int i = 0; i < repeats; i++) {
       if (graph == null) {
         queue(0, calls.length());
@@ -214,42 +208,20 @@ public final class Trial {
     if (draft.backend() == null) {
       return result;
     }
-    Workload each = calls.each();
-    Bandwidth bandwidth = Bandwidth.of(each.bytes(), time.median(), ranks.size());
-    result
-        .bandwidth(bandwidth.algorithm(), bandwidth.bus())
-        .checked(checkedCalls, wrongElements)
-        .algorithm(
-            contender
-                .communicator()
-                .algorithm(
-                    calls.firstInput(), calls.firstOutput(), each.count(), each.type(), each.op()));
-    if (reproducer == null) {
-      result.note("unchecked");
-    } else if (firstFailure != null) {
-      explain(firstFailure, rig.session().reproducer(reproducer), result);
-    }
-    return result;
+    Call call = calls.each().call();
+List<String> arguments = reproducer;
+if (arguments == null || outcome == null) {
+  result.note("unchecked");
+} else {
+  int callsInOne = calls.results() / calls.checked().size();
+  outcome.recordIn(result, false, () -> contenders.session().reproducer(arguments)).checked(outcome.calls() * callsInOne, outcome.wrongElements());
+  if (outcome.failed() && callsInOne > 1) {
+    result.note("indices run through %d adjacent calls of %d elements".formatted(callsInOne, call.count()));
   }
+}
+Bandwidth bandwidth = Bandwidth.of(call.bytes(ranks.size()), time.median(), ranks.size());
+return result.bandwidth(bandwidth.algorithm(), bandwidth.bus()).algorithm(contender.communicator().algorithm(call, calls.firstInput(), calls.firstOutput()));
+}
 
-  private void explain(Judgement verdict, String command, CaseResult.Builder result) {
-    if (verdict.findings().isEmpty()) {
-      result.failure(verdict.status(), Failure.of("unjudged", verdict.summary(), command));
-    }
-    for (Diagnosis finding : verdict.findings()) {
-      long count = calls.each().count();
-      String slots =
-          finding.workload().count() == count
-              ? ""
-              : " (indices run through %d adjacent calls of %d elements)"
-                  .formatted(calls.results(), count);
-      result.failure(
-          Status.WRONG,
-          new Failure(
-              finding.fault().name().toLowerCase(Locale.ROOT),
-              finding.culprits().isEmpty() ? null : finding.culprits().getFirst(),
-              finding.text() + slots,
-              command));
-    }
-  }
+
 }

@@ -1,5 +1,11 @@
 package dev.ranksum.scenario.tokens;
 
+import dev.ranksum.scenario.timing.CallLoop;
+import dev.ranksum.scenario.timing.Contenders;
+import dev.ranksum.collective.Calls;
+import dev.ranksum.scenario.timing.RunConditions;
+import dev.ranksum.execute.FreeMemory;
+
 import dev.ranksum.data.Sizes;
 import dev.ranksum.oracle.GuardedBuffers;
 import dev.ranksum.oracle.Pattern;
@@ -9,11 +15,8 @@ import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Timing;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
-import dev.ranksum.scenario.timing.Calls;
 import dev.ranksum.scenario.timing.Contender;
 import dev.ranksum.scenario.timing.JitWarmUp;
-import dev.ranksum.scenario.timing.Receipt;
-import dev.ranksum.scenario.timing.Rig;
 import dev.ranksum.scenario.timing.Submission;
 import dev.ranksum.scenario.timing.Trial;
 import java.util.ArrayList;
@@ -31,53 +34,52 @@ public record Tokens(Model model, List<Integer> tokens, int warmUps, int timedCa
 
   @Override
   public void run(Session session) {
-    Receipt.print(session);
+    RunConditions.print(session);
     Machine.print(session);
     session.results().detail("model", model);
     long largest = model.activation(Math.max(tokens.getLast(), model.callsPerToken())).bytes();
-    Rig rig = new Rig(session);
-    rig.requireMemory(2.0 * largest, "Ask for fewer --tokens");
-    GuardedBuffers buffers = rig.oracle().allocate(largest);
-    rig.releaseAtEnd(buffers::close);
-    warmUpJit(rig, buffers);
+    Contenders contenders = new Contenders(session);
+    FreeMemory.require(contenders.session(), 2.0 * largest, "Ask for fewer --tokens");
+    GuardedBuffers buffers = contenders.rig().slots().add(largest, false);
+    warmUpJit(contenders, buffers);
     TokensTable table = new TokensTable(session.out(), model);
     table.printHeader(warmUps, timedCalls);
     List<CaseResult> oneToken = List.of();
     for (int count : tokens) {
-      Calls one = Calls.separate(List.of(buffers), model.activation(count), Placement.OUT_OF_PLACE);
+      CallLoop one = CallLoop.separate(List.of(buffers), model.activation(count), Placement.OUT_OF_PLACE);
       List<CaseResult> results = new ArrayList<>();
-      for (CaseResult.Builder result : measure(rig, one, Submission.PLAIN, count)) {
+      for (CaseResult.Builder result : measure(contenders, one, Submission.PLAIN, count)) {
         results.add(result.detail("tokens", count).detail("phase", Model.phase(count)).build());
       }
-      results.forEach(rig::record);
+      results.forEach(contenders::record);
       table.printSize(count, results);
       oneToken = count == 1 ? results : oneToken;
     }
-    floors(rig, buffers, oneToken, table);
-    rig.release();
+    floors(contenders, buffers, oneToken, table);
+    contenders.rig().release();
   }
 
-  private void floors(Rig rig, GuardedBuffers buffers, List<CaseResult> eager, TokensTable table) {
+  private void floors(Contenders contenders, GuardedBuffers buffers, List<CaseResult> eager, TokensTable table) {
     int calls = model.callsPerToken();
-    Calls token =
-        Calls.rotating(buffers, 0, model.activation(1), Placement.OUT_OF_PLACE, calls, calls);
-    List<CaseResult.Builder> replayed = measure(rig, token, Submission.GRAPH, 1);
+    CallLoop token =
+        CallLoop.rotating(buffers, 0, model.activation(1), Placement.OUT_OF_PLACE, calls, calls);
+    List<CaseResult.Builder> replayed = measure(contenders, token, Submission.GRAPH, 1);
     List<TokenFloor> floors = new ArrayList<>();
     table.printFloorHeader();
     for (int i = 0; i < eager.size(); i++) {
       CaseResult graph = replayed.get(i).detail("tokens", 1).detail("calls", calls).build();
-      rig.record(graph);
+      contenders.record(graph);
       floors.add(TokenFloor.of(calls, eager.get(i), graph));
       table.printFloor(floors.getLast(), eager.get(i), graph);
     }
-    rig.session().results().detail("token_floor", floors);
+    contenders.session().results().detail("token_floor", floors);
   }
 
   /** One result for each back end, which take turns call by call. */
-  private List<CaseResult.Builder> measure(Rig rig, Calls calls, Submission submission, int count) {
+  private List<CaseResult.Builder> measure(Contenders contenders, CallLoop calls, Submission submission, int count) {
     List<Trial> trials = new ArrayList<>();
-    for (Contender contender : rig.contenders()) {
-      Trial trial = trial(rig, contender, calls, submission).checked(reproducer(contender, count));
+    for (Contender contender : contenders.all()) {
+      Trial trial = trial(contenders, contender, calls, submission).checked(reproducer(contender, count));
       trial.start(warmUps);
       if (submission.graph()) {
         // A graph's first replay is slow.
@@ -91,20 +93,20 @@ public record Tokens(Model model, List<Integer> tokens, int warmUps, int timedCa
     return trials.stream().map(trial -> trial.finish(1)).toList();
   }
 
-  private void warmUpJit(Rig rig, GuardedBuffers buffers) {
+  private void warmUpJit(Contenders contenders, GuardedBuffers buffers) {
     Workload token = model.activation(1);
     long count = Math.min(token.count(), Sizes.KIB / model.type().bytes());
     Workload small = new Workload(Pattern.EXACT, token.type(), token.op(), count);
     int length = JitWarmUp.CALLS_PER_ROUND;
-    Calls calls = Calls.rotating(buffers, 0, small, Placement.OUT_OF_PLACE, 1, length);
-    for (Contender contender : rig.contenders()) {
-      Trial trial = trial(rig, contender, calls, Submission.PLAIN);
+    CallLoop calls = CallLoop.rotating(buffers, 0, small, Placement.OUT_OF_PLACE, 1, length);
+    for (Contender contender : contenders.all()) {
+      Trial trial = trial(contenders, contender, calls, Submission.PLAIN);
       trial.start(0);
-      JitWarmUp.run(rig.session().ranks(), length, trial::sampleQueued);
+      JitWarmUp.run(contenders.session().ranks(), length, trial::sampleQueued);
     }
   }
 
-  private Trial trial(Rig rig, Contender contender, Calls calls, Submission submission) {
+  private Trial trial(Contenders contenders, Contender contender, CallLoop calls, Submission submission) {
     Workload each = calls.each();
     CaseResult draft =
         CaseResult.of(contender.name())
@@ -113,7 +115,7 @@ public record Tokens(Model model, List<Integer> tokens, int warmUps, int timedCa
             .inPlace(false)
             .method(submission.graph() ? Timing.GRAPH_LOOP : SINGLE_CALL)
             .build();
-    return new Trial(rig, contender, calls, submission, draft);
+    return new Trial(contenders, contender, calls, submission, draft);
   }
 
   private List<String> reproducer(Contender contender, int count) {

@@ -1,5 +1,10 @@
 package dev.ranksum.scenario.tune;
 
+import dev.ranksum.execute.Slots;
+import dev.ranksum.execute.Rig;
+import dev.ranksum.execute.CaseOutcome;
+import dev.ranksum.execute.CallExecutor;
+
 import dev.ranksum.collective.ll.Choice;
 import dev.ranksum.collective.ll.LlBackend;
 import dev.ranksum.collective.ll.LlCommunicator;
@@ -63,25 +68,24 @@ public record TuneScenario(List<ElementType> types, List<Long> sizes, @Nullable 
     List<Rule> rules =
         session.ranks().rank() == 0 ? rulesToKeep(session, target) : new ArrayList<>();
     boolean allRight = true;
-    try (LlCommunicator ll =
-            new LlBackend().open(session.ranks(), session.device(), session.communicatorOptions());
-        Stream stream = session.device().createStream();
-        Stopwatch stopwatch = new Stopwatch(session.ranks(), session.device(), stream, ll);
-        Oracle oracle = new Oracle(session.ranks(), session.device(), session.seed())) {
-      Trials trials = new Trials(session, ll, stream, stopwatch, oracle);
-      for (boolean mapped : List.of(false, true)) {
-        try (GuardedBuffers buffers =
-            oracle.allocate(
-                sizes.getLast(), false, mapped ? ll::allocate : session.device()::allocate)) {
-          for (ElementType type : types) {
-            Optional<List<Rule>> series = tuneSeries(trials, buffers, type, mapped);
-            series.ifPresent(rules::addAll);
-            allRight &= series.isPresent();
-          }
-        }
-      }
-    }
-    if (!allRight) {
+    Rig rig = new Rig(session);
+LlCommunicator ll = new LlBackend().open(session.ranks(), session.device(), session.communicatorOptions());
+rig.releaseAtEnd(ll::close);
+Stopwatch stopwatch = new Stopwatch(session.ranks(), session.device(), rig.stream(), ll);
+rig.releaseAtEnd(stopwatch::close);
+Trials trials = new Trials(session, ll, rig.stream(), stopwatch, new CallExecutor(rig, ll));
+for (boolean mapped : List.of(false, true)) {
+  Slots slots = mapped ? rig.slotsIn(ll::allocate) : rig.slots();
+  GuardedBuffers buffers = slots.add(sizes.getLast(), false);
+  for (ElementType type : types) {
+    Optional<List<Rule>> series = tuneSeries(trials, buffers, type, mapped);
+    series.ifPresent(rules::addAll);
+    allRight &= series.isPresent();
+  }
+  slots.release();
+}
+rig.release();
+if (!allRight) {
       session.out().println("# No table was written, because a result was wrong.");
     } else if (session.ranks().rank() == 0) {
       DeviceInfo device = session.device().info();
@@ -122,7 +126,7 @@ public record TuneScenario(List<ElementType> types, List<Long> sizes, @Nullable 
   }
 
   private record Trials(
-      Session session, LlCommunicator ll, Stream stream, Stopwatch stopwatch, Oracle oracle) {
+      Session session, LlCommunicator ll, Stream stream, Stopwatch stopwatch, CallExecutor executor) {
 
     /** Times every candidate on one call. False if any gave a wrong result. */
     boolean race(CheckedCall call, boolean mapped, Winners winners) {
@@ -131,20 +135,16 @@ public record TuneScenario(List<ElementType> types, List<Long> sizes, @Nullable 
       session.enter("ll", name + ", " + workload);
       Map<Choice, Timing> timings = new LinkedHashMap<>();
       Map<String, Double> medians = new LinkedHashMap<>();
-      for (Choice choice : ll.candidates(workload.bytes(), mapped)) {
-        Timing timing = time(call, choice);
-        timings.put(choice, timing);
-        medians.put(choice.label(), timing.median());
-      }
-      Judgement verdict = oracle.collect(stream);
-      CaseResult.Builder result =
-          CaseResult.of("ll")
-              .name(name)
-              .call(workload.type(), workload.op(), workload.count())
-              .checked(verdict.callsChecked(), verdict.wrongElements())
-              .detail("candidates_us", medians)
-              .status(verdict.status());
-      if (verdict.status() == Status.PASS) {
+      CaseOutcome outcome = executor.execute(() -> {
+  for (Choice choice : ll.candidates(workload.bytes(), mapped)) {
+    executor.check(List.of(call), stream, () -> timings.put(choice, time(call, choice)));
+  }
+});
+timings.forEach((choice, timing) -> medians.put(choice.label(), timing.median()));
+CaseResult.Builder result = CaseResult.of("ll").name(name).call(workload.call(), ll.size()).detail("candidates_us", medians);
+List<String> again = List.of("bench", "--tune=", "--sizes=" + workload.bytes(), "--datatype=" + workload.type().label());
+outcome.recordIn(result, true, () -> session.reproducer(again));
+if (outcome.status() == Status.PASS) {
         Map.Entry<Choice, Timing> best = winners.add(workload.bytes(), timings);
         result.algorithm(best.getKey().algorithm().label()).timed("graph", best.getValue());
         session
@@ -157,12 +157,10 @@ public record TuneScenario(List<ElementType> types, List<Long> sizes, @Nullable 
                 mapped ? "communicator" : "plain",
                 best.getValue().median(),
                 best.getKey().label());
-      } else {
-        result.failure(verdict.status(), Failure.of("wrong", verdict.summary(), null));
-        session.out().println("# " + verdict.summary());
       }
-      session.results().add(result.build());
-      return verdict.passed();
+outcome.lines().forEach(line -> session.out().println("# " + line));
+session.results().add(result.build());
+return outcome.status() == Status.PASS;
     }
 
     private Timing time(CheckedCall call, Choice choice) {
@@ -173,14 +171,13 @@ public record TuneScenario(List<ElementType> types, List<Long> sizes, @Nullable 
             // Only while capturing, as the stopwatch makes small calls of its own.
             ll.tryChoice(choice);
             for (int i = 0; i < calls; i++) {
-              ll.allReduce(
-                  call.input(), call.output(), work.count(), work.type(), work.op(), stream);
+              ll.enqueue(work.call(), call.input(), call.output(), stream);
             }
             ll.tryChoice(null);
           };
-      call.prepare(stream);
+      
       List<Double> samples = stopwatch.replaySamples(train, SAMPLES);
-      call.judge(stream);
+      
       return Timing.of(samples.stream().mapToDouble(micros -> micros / calls).toArray());
     }
   }

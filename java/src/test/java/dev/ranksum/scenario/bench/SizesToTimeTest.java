@@ -36,9 +36,9 @@ class SizesToTimeTest {
 
   @Test
   void callsRotateThroughTheLargestMessagesRoom() {
-    assertThat(Slots.slots(8 * MIB, 32 * MIB, 20)).isEqualTo(4);
-    assertThat(Slots.slots(32 * MIB, 32 * MIB, 20)).isEqualTo(1);
-    assertThat(Slots.slots(KIB, KIB, 20)).isEqualTo(20);
-    assertThat(Slots.slots(1000, 1000, 20)).as("a second slot would be misaligned").isEqualTo(1);
+    assertThat(RotatingBuffers.slots(8 * MIB, 32 * MIB, 20)).isEqualTo(4);
+    assertThat(RotatingBuffers.slots(32 * MIB, 32 * MIB, 20)).isEqualTo(1);
+    assertThat(RotatingBuffers.slots(KIB, KIB, 20)).isEqualTo(20);
+    assertThat(RotatingBuffers.slots(1000, 1000, 20)).as("a second slot would be misaligned").isEqualTo(1);
   }
 }

@@ -1,5 +1,14 @@
 package dev.ranksum.scenario.sweep.run;
 
+import dev.ranksum.execute.AcrossRanks;
+import dev.ranksum.oracle.Placement;
+import dev.ranksum.execute.Slots;
+import java.util.Optional;
+import dev.ranksum.execute.Rig;
+import dev.ranksum.execute.CaseOutcome;
+import dev.ranksum.oracle.GuardedBuffers;
+import dev.ranksum.execute.FreeMemory;
+
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
@@ -26,7 +35,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CaseRunner {
   private static final long FOOTPRINT_TAKEN_ON_TRUST = 512 * Sizes.MIB;
-  private static final double SHARE_OF_FREE_MEMORY = 0.6;
+  
+/** The rest is left for the library. */
+private static final double SHARE_OF_FREE_MEMORY = 0.6;
 
   /** A communicator, with the buffers that it has allocated. */
   private final class Open {
@@ -38,7 +49,7 @@ public final class CaseRunner {
     Open(CommunicatorOptions options) {
       this.options = options;
       communicator = backend.open(session.ranks(), session.device(), options);
-      slots = new Slots(session.ranks(), rig.oracle, communicator::allocate);
+      slots = rig.slotsIn(communicator::allocate);
       opened++;
       session.ranks().watchdog().progress();
     }
@@ -57,34 +68,34 @@ public final class CaseRunner {
   private @Nullable Open second;
   private int opened;
 
-  public CaseRunner(Rig rig, Backend backend) {
+  public CaseRunner(Session session, Rig rig, Backend backend) {
     this.rig = rig;
-    this.session = rig.session;
+    this.session = session;
     this.backend = backend;
   }
 
   /** The data follows from the seed and the id, so a case gets the same when it runs alone. */
-  public Outcome run(Case wanted) {
-    rig.oracle.reseed(31 * session.seed() + wanted.id().hashCode());
+  public CaseOutcome run(Case wanted) {
+    rig.oracle().reseed(31 * session.seed() + wanted.id().hashCode());
     try {
-      requireMemory(Slots.footprint(wanted));
+      requireMemory(Slots.footprint(longestMessages(wanted), isInPlaceOnly(wanted)));
       if (wanted.get(Axis.LIVES) == 0) {
         return runOn(keptFor(wanted), wanted);
       }
-      Outcome outcome = runOneLife(wanted);
+      CaseOutcome outcome = runOneLife(wanted);
       for (int life = 1; life < wanted.get(Axis.LIVES) && outcome.status() == Status.PASS; life++) {
         outcome = outcome.then(runOneLife(wanted));
       }
       return outcome;
     } catch (RanksumException e) {
-      return Outcome.unsupported(Train.refusalIn(e));
+      return CaseOutcome.unsupported(AcrossRanks.reasonOf(e));
     }
   }
 
   /** As {@link #run}, on communicators that no call has touched. */
-  public Outcome runAlone(Case wanted) {
-    CaseRunner alone = new CaseRunner(rig, backend);
-    Outcome outcome = alone.run(wanted);
+  public CaseOutcome runAlone(Case wanted) {
+    CaseRunner alone = new CaseRunner(session, rig, backend);
+    CaseOutcome outcome = alone.run(wanted);
     alone.closeCommunicators();
     opened += alone.opened;
     return outcome;
@@ -119,30 +130,31 @@ public final class CaseRunner {
     }
   }
 
-  private Outcome runOneLife(Case wanted) {
+  private CaseOutcome runOneLife(Case wanted) {
     Train.sleepIfLate(wanted, session.ranks().rank());
     Open open = new Open(wanted.options(session.communicatorOptions()));
-    Outcome outcome = runOn(open, wanted);
+    CaseOutcome outcome = runOn(open, wanted);
     closeSecond();
     open.close();
     return outcome;
   }
 
-  private Outcome runOn(Open open, Case wanted) {
+  private CaseOutcome runOn(Open open, Case wanted) {
     Memory memory = wanted.get(Axis.MEMORY);
-    Slots slots = memory == Memory.COMMUNICATOR ? open.slots : rig.slots;
+    Slots slots = memory == Memory.COMMUNICATOR ? open.slots : rig.slots();
     if (memory == Memory.FRESH) {
       slots.release();
     }
-    Outcome outcome;
+    CaseOutcome outcome;
     try {
       List<Communicator> communicators = new ArrayList<>(List.of(open.communicator));
       if (wanted.get(Axis.COMMUNICATORS) > 1) {
         communicators.add(secondLike(open).communicator);
       }
-      outcome = new Train(rig, wanted, slots.fit(wanted), communicators).run();
+      List<GuardedBuffers> buffers = slots.fit(longestMessages(wanted), isInPlaceOnly(wanted));
+outcome = new Train(rig, session.ranks().rank(), wanted, buffers, communicators).run();
     } catch (RanksumException e) {
-      outcome = Outcome.unsupported(Train.refusalIn(e));
+      outcome = CaseOutcome.unsupported(AcrossRanks.reasonOf(e));
     }
     open.calls += outcome.calls();
     slots.trim();
@@ -178,23 +190,27 @@ public final class CaseRunner {
     }
   }
 
-  private void requireMemory(long needed) {
-    if (needed <= FOOTPRINT_TAKEN_ON_TRUST) {
-      return;
-    }
-    // Ranks that share memory must all have freed the last case's before any of them looks.
-    session.ranks().barrier();
-    MemoryUse use = session.device().memoryUse();
-    List<Place> places = session.ranks().places();
-    String host = places.get(session.ranks().rank()).host();
-    boolean isShared = session.sharesGpus() || session.device().info().kind() == DeviceKind.HOST;
-    long sharers = isShared ? places.stream().filter(at -> at.host().equals(host)).count() : 1;
-    long mine = (long) (SHARE_OF_FREE_MEMORY * (use.deviceTotal() - use.deviceUsed()) / sharers);
-    long least = Collections.min(session.gather(mine));
-    if (needed > least) {
-      throw RanksumException.unsupported(
-          "it needs %s of memory on each rank, and one can spare only %s"
-              .formatted(Sizes.format(needed), Sizes.format(least)));
+private void requireMemory(long needed) {
+  if (needed > FOOTPRINT_TAKEN_ON_TRUST) {
+    Optional<String> shortfall = FreeMemory.shortfall(session, needed / SHARE_OF_FREE_MEMORY);
+    if (shortfall.isPresent()) {
+      throw RanksumException.unsupported("with room for the library, " + shortfall.get());
     }
   }
+}
+
+private static boolean isInPlaceOnly(Case wanted) {
+  return wanted.get(Axis.PLACE).stream().allMatch(Placement::inPlace);
+}
+
+/** By position in the batch. */
+private long[] longestMessages(Case wanted) {
+  int calls = wanted.callsPerPass();
+  long[] longest = new long[Math.min(calls, wanted.get(Axis.BATCH))];
+  for (int call = 0; call < calls; call++) {
+    long bytes = wanted.shape(call).workload().call().bytes(session.ranks().size());
+    longest[call % longest.length] = Math.max(longest[call % longest.length], bytes);
+  }
+  return longest;
+}
 }

@@ -1,5 +1,10 @@
 package dev.ranksum.scenario.sweep.run;
 
+import dev.ranksum.execute.Gemm;
+import dev.ranksum.execute.Rig;
+import dev.ranksum.execute.CaseOutcome;
+import dev.ranksum.execute.CallExecutor;
+
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
@@ -24,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Queues all the calls of a case, with the oracle's kernels around them, and waits only then. */
 final class Train {
-  private static final int CALLS_ASKED_FOR_ALGORITHM = 64;
+  
   private static final int MOST_GEMMS = 64;
 
   /** The late rank is late for a batch's input, then in mid-batch, then not at all. */
@@ -37,45 +42,28 @@ final class Train {
   private final @Nullable Gemm gemm;
   private final int rank;
   private final int streams;
-  private final Set<String> algorithms = new TreeSet<>();
-  private long taken;
-  private long takenBytes;
-  private long refused;
-  private String refusal = "";
+  private final CallExecutor executor;
 
-  Train(Rig rig, Case plan, List<GuardedBuffers> slots, List<Communicator> communicators) {
+  Train(Rig rig, int rank, Case plan, List<GuardedBuffers> slots, List<Communicator> communicators) {
     this.rig = rig;
     this.plan = plan;
     this.slots = slots;
     this.communicators = communicators.toArray(Communicator[]::new);
     gemm = plan.get(Axis.GEMM) ? rig.gemm() : null;
-    rank = rig.session.ranks().rank();
+    this.rank = rank;
+executor = new CallExecutor(rig, this.communicators);
     streams = plan.get(Axis.STREAMS);
   }
 
-  /** Collective. */
-  Outcome run() {
-    Stream main = rig.stream(0);
-    try {
-      if (plan.isGraph()) {
-        replay(main);
-      } else {
-        queuePass(main);
-      }
-    } catch (RanksumException e) {
-      // A whole group or graph was refused, and it is not known how much of it ran.
-      String reason = refusalIn(e);
-      finish(main);
-      rig.oracle.discard(main);
-      return Outcome.unsupported(reason);
-    }
-    finish(main);
-    if (taken == 0 && refused > 0) {
-      rig.oracle.discard(main);
-      return Outcome.unsupported(refusal);
-    }
-    return outcome(rig.oracle.collect(main));
+/** Collective. */
+CaseOutcome run() {
+  Stream main = rig.stream();
+  CaseOutcome outcome = executor.execute(plan.isGraph() ? () -> replay(main) : () -> queuePass(main));
+  if (gemm != null) {
+    gemm.await();
   }
+  return outcome;
+}
 
   static void sleepIfLate(Case plan, int rank) {
     if (plan.get(Axis.LATE) == rank) {
@@ -86,22 +74,11 @@ final class Train {
     }
   }
 
-  /** The message of a refusal. Anything else is thrown again. */
-  static String refusalIn(RanksumException e) {
-    if (e.kind() != RanksumException.Kind.UNSUPPORTED) {
-      throw e;
-    }
-    return e.getMessage();
-  }
+
 
   private void replay(Stream main) {
     int replays = plan.get(Axis.REPLAYS);
-    try (Graph graph = main.capture(() -> queuePass(main))) {
-      long callsInGraph = taken;
-      long bytesInGraph = takenBytes;
-      taken *= replays;
-      takenBytes *= replays;
-      refused *= replays;
+    try (Graph graph = executor.capture(main, () -> queuePass(main))) {
       Stream last = main;
       for (int replay = 0; replay < replays; replay++) {
         Stream stream = rig.stream(replay % streams);
@@ -112,13 +89,13 @@ final class Train {
         }
         queueGemm(replay, replays);
         graph.launch(stream);
-        rig.milestones.queued(stream, callsInGraph, bytesInGraph, communicators);
+        
         if (plan.get(Axis.EAGER)) {
           queueBatch(stream, 0, 1);
         }
       }
       rig.order(last, main);
-      finish(main);
+      executor.await();
     }
   }
 
@@ -137,20 +114,14 @@ final class Train {
   private void queueBatch(Stream stream, int first, int size) {
     int number = first / plan.get(Axis.BATCH);
     List<CheckedCall> calls = IntStream.range(0, size).mapToObj(i -> layOut(first + i, i)).toList();
-    long bytes = calls.stream().mapToLong(call -> call.workload().bytes()).sum();
+    
     if (number % LATE_PERIOD == 0) {
       beLate(stream);
     }
-    calls.forEach(call -> call.prepare(stream));
-    rig.milestones.queued(stream, 0, bytes, communicators);
-    List<CheckedCall> made =
-        plan.get(Axis.GROUP) ? asGroup(stream, calls, number) : oneByOne(stream, calls, first);
-    rig.milestones.queued(stream, 0, bytes, communicators);
-    made.forEach(call -> call.judge(stream));
-    rig.milestones.queued(stream, size, bytes, communicators);
+    executor.check(calls, stream, plan.get(Axis.GROUP) ? () -> asGroup(stream, calls, number) : () -> oneByOne(stream, calls, first));
   }
 
-  private List<CheckedCall> asGroup(Stream stream, List<CheckedCall> calls, int number) {
+  private void asGroup(Stream stream, List<CheckedCall> calls, int number) {
     Communicator communicator = communicators[number % communicators.length];
     Stream lane = lane(stream, number);
     rig.order(stream, lane);
@@ -158,21 +129,21 @@ final class Train {
       beLate(lane);
     }
     try {
-      communicator.group(() -> calls.forEach(call -> reduce(communicator, call, lane)));
+      communicator.group(() -> calls.forEach(call -> executor.enqueue(communicator, call, lane)));
     } finally {
       rig.order(lane, stream);
     }
-    return calls;
+    
   }
 
   /** Calls on different streams are left to the communicator to order, as it promises to. */
-  private List<CheckedCall> oneByOne(Stream stream, List<CheckedCall> calls, int first) {
+  private void oneByOne(Stream stream, List<CheckedCall> calls, int first) {
     int number = first / plan.get(Axis.BATCH);
     int lanes = Math.min(streams, calls.size());
     for (int i = 0; i < lanes; i++) {
       rig.order(stream, lane(stream, first + i));
     }
-    List<CheckedCall> made = new ArrayList<>();
+    
     for (int i = 0; i < calls.size(); i++) {
       Stream lane = lane(stream, first + i);
       if (number % LATE_PERIOD == 1 && i == calls.size() / 2) {
@@ -180,18 +151,12 @@ final class Train {
       }
       // Two communicators at once on different streams can deadlock for want of multiprocessors.
       int turn = streams > 1 ? number : first + i;
-      try {
-        reduce(communicators[turn % communicators.length], calls.get(i), lane);
-        made.add(calls.get(i));
-      } catch (RanksumException e) {
-        refusal = refusalIn(e);
-        refused++;
-      }
+      executor.offer(communicators[turn % communicators.length], calls.get(i), lane);
     }
     for (int i = 0; i < lanes; i++) {
       rig.order(lane(stream, first + i), stream);
     }
-    return made;
+    
   }
 
   /** A graph changes stream between replays, not between its calls. */
@@ -205,18 +170,7 @@ final class Train {
     return slots.get(slot).call(shape.workload(), place);
   }
 
-  private void reduce(Communicator communicator, CheckedCall call, Stream stream) {
-    Workload work = call.workload();
-    communicator.allReduce(
-        call.input(), call.output(), work.count(), work.type(), work.op(), stream);
-    if (taken < CALLS_ASKED_FOR_ALGORITHM && work.count() > 0) {
-      algorithms.add(
-          communicator.algorithm(
-              call.input(), call.output(), work.count(), work.type(), work.op()));
-    }
-    taken++;
-    takenBytes += work.bytes();
-  }
+
 
   private void beLate(Stream stream) {
     if (!plan.get(Axis.SLEEP) && plan.get(Axis.LATE) == rank) {
@@ -232,35 +186,7 @@ final class Train {
     }
   }
 
-  private void finish(Stream main) {
-    rig.milestones.awaitAll(communicators);
-    rig.session.await(main, communicators);
-    if (gemm != null) {
-      gemm.await();
-    }
-  }
 
-  private Outcome outcome(Judgement verdict) {
-    Status status = Status.PASS;
-    String note =
-        refused == 0
-            ? ""
-            : "%s of %s calls refused: %s".formatted(refused, refused + taken, refusal);
-    if (!verdict.findings().isEmpty()) {
-      status = Status.WRONG;
-    } else if (refused > 0 && takenBytes == 0) {
-      return Outcome.unsupported(refusal);
-    } else if (verdict.callsChecked() != taken || (refused == 0 && !verdict.passed())) {
-      status = Status.ERROR;
-      note = taken + " calls were made; " + verdict.summary();
-    }
-    return new Outcome(
-        status,
-        verdict.callsChecked(),
-        takenBytes,
-        verdict.wrongElements(),
-        verdict.findings(),
-        note,
-        String.join("+", algorithms));
-  }
+
+
 }

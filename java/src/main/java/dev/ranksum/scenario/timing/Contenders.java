@@ -1,5 +1,8 @@
 package dev.ranksum.scenario.timing;
 
+import dev.ranksum.execute.AcrossRanks;
+import dev.ranksum.execute.Rig;
+
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.RanksumException;
@@ -18,22 +21,18 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** What one rank's trials share: a stream, the oracle, and a communicator for each back end. */
-public final class Rig {
+/** The back ends that a command times side by side, each with a communicator, on one rig. */
+public final class Contenders {
   private final Session session;
-  private final Stream stream;
-  private final Oracle oracle;
+  private final Rig rig;
   private final List<Contender> contenders = new ArrayList<>();
-  private final Deque<Runnable> releases = new ArrayDeque<>();
+  
   private @Nullable CaseResult running;
 
   /** Collective. A back end that refuses this job is recorded as an error and left out. */
-  public Rig(Session session) {
+  public Contenders(Session session) {
     this.session = session;
-    stream = session.device().createStream();
-    releaseAtEnd(stream::close);
-    oracle = new Oracle(session.ranks(), session.device(), session.seed());
-    releaseAtEnd(oracle::close);
+    rig = new Rig(session);
     for (Backend backend : session.backends()) {
       session.enter(backend.name(), "opening the communicator");
       AcrossRanks.refusal(session.ranks(), () -> open(backend))
@@ -47,9 +46,9 @@ public final class Rig {
   private void open(Backend backend) {
     Communicator communicator =
         backend.open(session.ranks(), session.device(), session.communicatorOptions());
-    releaseAtEnd(communicator::close);
-    Stopwatch stopwatch = new Stopwatch(session.ranks(), session.device(), stream, communicator);
-    releaseAtEnd(stopwatch::close);
+    rig.releaseAtEnd(communicator::close);
+    Stopwatch stopwatch = new Stopwatch(session.ranks(), session.device(), rig.stream(), communicator);
+    rig.releaseAtEnd(stopwatch::close);
     contenders.add(new Contender(backend.name(), communicator, stopwatch));
     if (!stopwatch.linesUp()) {
       String warning =
@@ -65,16 +64,14 @@ public final class Rig {
     return session;
   }
 
-  public Stream stream() {
-    return stream;
-  }
+public Rig rig() {
+return rig;
+}
 
-  public Oracle oracle() {
-    return oracle;
-  }
+
 
   /** In the order of {@code --backend}; empty if all refused the job. */
-  public List<Contender> contenders() {
+  public List<Contender> all() {
     return Collections.unmodifiableList(contenders);
   }
 
@@ -109,49 +106,13 @@ public final class Rig {
     }
   }
 
-  /** Collective. Refuses at once if the ranks on a device cannot each have this much more of it. */
-  public void requireMemory(double bytes, String remedy) {
-    requireMemory(session, bytes, remedy);
-  }
 
-  /** As {@link #requireMemory(double, String)}, for a command that has no rig. */
-  public static void requireMemory(Session session, double bytes, String remedy) {
-    String device = deviceOf(session);
-    MemoryUse use = session.device().memoryUse();
-    int sharers = Collections.frequency(session.gather(device), device);
-    long needed = (long) (bytes * sharers);
-    // No rank may allocate before all have read what is free.
-    session.ranks().barrier();
-    long free = use.deviceTotal() - use.deviceUsed();
-    if (needed > free) {
-      String cause =
-          "the buffers need %s of device memory%s, and %s of %s is free"
-              .formatted(
-                  Sizes.format(needed),
-                  sharers > 1 ? " for the " + sharers + " ranks on this device" : "",
-                  Sizes.format(free),
-                  Sizes.format(use.deviceTotal()));
-      throw RanksumException.unfit(cause, remedy);
-    }
-  }
 
-  /** The same for exactly the ranks that share a device. */
-  static String deviceOf(Session session) {
-    Ranks ranks = session.ranks();
-    return ranks.places().get(ranks.rank()).host() + " " + session.device().info().uuid();
-  }
 
-  public void releaseAtEnd(Runnable release) {
-    releases.push(release);
-  }
 
-  /**
-   * Collective. Frees everything, newest first. After a failure it must not be called: the other
-   * ranks would not join in, and the job is ending anyway.
-   */
-  public void release() {
-    while (!releases.isEmpty()) {
-      releases.pop().run();
-    }
-  }
+
+
+
+
+
 }

@@ -1,4 +1,4 @@
-package dev.ranksum.scenario.sweep.run;
+package dev.ranksum.execute;
 
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
@@ -6,30 +6,29 @@ import dev.ranksum.device.Blas;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Stream;
-import dev.ranksum.scenario.Session;
 import java.util.Optional;
 
-/** Matrix products on a stream of their own, which compete with the all-reduces for the device. */
-final class Gemm implements AutoCloseable {
+/** Matrix products on a stream of their own, which compete with the collectives for the device. */
+public final class Gemm implements AutoCloseable {
   private static final int SIDE_ON_GPU = 1024;
   private static final int SIDE_ON_HOST = 48;
   private static final byte SMALL_VALUES = 0x3c;
 
-  private final Session session;
+  private final RankContext context;
   private final Blas blas;
   private final Blas.Shape shape;
   private final long matrixBytes;
   private final Buffer matrices;
   private final Stream stream;
 
-  private Gemm(Session session, Blas blas) {
-    this.session = session;
+  private Gemm(RankContext context, Blas blas) {
+    this.context = context;
     this.blas = blas;
-    int side = session.device().info().kind() == DeviceKind.CUDA ? SIDE_ON_GPU : SIDE_ON_HOST;
+    int side = context.device().info().kind() == DeviceKind.CUDA ? SIDE_ON_GPU : SIDE_ON_HOST;
     shape = new Blas.Shape(side, side, side, ElementType.FLOAT);
     matrixBytes = (long) side * side * ElementType.FLOAT.bytes();
-    matrices = session.device().allocate(3 * matrixBytes);
-    stream = session.device().createStream();
+    matrices = context.device().allocate(3 * matrixBytes);
+    stream = context.device().createStream();
     stream.fill(matrices.address(), SMALL_VALUES, matrices.bytes());
     // The first product loads kernels, which must not happen behind a waiting all-reduce.
     queue();
@@ -37,16 +36,16 @@ final class Gemm implements AutoCloseable {
   }
 
   /** Collective. Refuses on every rank if any has no BLAS. */
-  static Gemm open(Session session) {
+  static Gemm open(RankContext context) {
     Optional<Blas> blas = Optional.empty();
     String problem = "";
     try {
-      blas = Optional.of(session.device().openBlas());
+      blas = Optional.of(context.device().openBlas());
     } catch (RanksumException e) {
       problem = e.getMessage();
     }
-    Optional<Gemm> gemm = blas.map(opened -> new Gemm(session, opened));
-    Optional<String> first = session.gather(problem).stream().filter(p -> !p.isEmpty()).findFirst();
+    Optional<Gemm> gemm = blas.map(opened -> new Gemm(context, opened));
+    Optional<String> first = AcrossRanks.first(context.ranks(), problem);
     if (first.isPresent()) {
       gemm.ifPresent(Gemm::close);
       throw RanksumException.unsupported(first.get());
@@ -54,13 +53,13 @@ final class Gemm implements AutoCloseable {
     return gemm.orElseThrow();
   }
 
-  void queue() {
+  public void queue() {
     long left = matrices.address();
     blas.multiply(shape, left, left + matrixBytes, left + 2 * matrixBytes, stream);
   }
 
-  void await() {
-    session.await(stream);
+  public void await() {
+    context.await(stream);
   }
 
   @Override

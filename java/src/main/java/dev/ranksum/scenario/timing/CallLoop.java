@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** A loop of equal calls, laid out so that its results can be judged after it has been timed. */
-public final class Calls {
+public final class CallLoop {
   private final Workload each;
   private final List<CheckedCall> data;
   private final long[] inputs;
@@ -18,7 +18,7 @@ public final class Calls {
   private final int unjudged;
   private final long spare;
 
-  private Calls(
+  private CallLoop(
       Workload each,
       List<CheckedCall> data,
       long[] inputs,
@@ -41,7 +41,7 @@ public final class Calls {
    * @param spare in place, room for as many slots again. A second call on a slot would reduce the
    *     first one's result, so only the last calls use the judged slots and the others run here
    */
-  public static Calls rotating(
+  public static CallLoop rotating(
       GuardedBuffers buffers,
       long spare,
       Workload each,
@@ -51,7 +51,7 @@ public final class Calls {
     CheckedCall all =
         buffers.call(
             new Workload(each.pattern(), each.type(), each.op(), each.count() * slots), placement);
-    return new Calls(
+    return new CallLoop(
         each,
         List.of(all),
         IntStream.range(0, slots).mapToLong(i -> all.input() + i * each.bytes()).toArray(),
@@ -61,9 +61,9 @@ public final class Calls {
   }
 
   /** One call in each of the buffers. */
-  public static Calls separate(List<GuardedBuffers> buffers, Workload each, Placement placement) {
+  public static CallLoop separate(List<GuardedBuffers> buffers, Workload each, Placement placement) {
     List<CheckedCall> data = buffers.stream().map(own -> own.call(each, placement)).toList();
-    return new Calls(
+    return new CallLoop(
         each,
         data,
         data.stream().mapToLong(CheckedCall::input).toArray(),
@@ -99,13 +99,12 @@ public final class Calls {
     return inputs[0] != outputs[0];
   }
 
-  void prepare(Stream stream) {
-    data.forEach(call -> call.prepare(stream));
-  }
+/** What the oracle prepares and judges. */
+List<CheckedCall> checked() {
+return data;
+}
 
-  void judge(Stream stream) {
-    data.forEach(call -> call.judge(stream));
-  }
+
 
   /** Queues the calls numbered {@code from} up to {@code to}. Allocates nothing. */
   void queue(Step step, int from, int to) {

@@ -1,10 +1,9 @@
-package dev.ranksum.scenario.sweep.run;
+package dev.ranksum.execute;
 
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Stream;
-import dev.ranksum.scenario.Session;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
@@ -17,18 +16,18 @@ final class Milestones implements AutoCloseable {
   private static final long BYTES_BETWEEN = 32 * Sizes.MIB;
   private static final int MOST_AHEAD = 48;
 
-  private final Session session;
+  private final RankContext context;
   private final Stream watcher;
   private final Deque<Event> ahead = new ArrayDeque<>();
   private final Deque<Event> spare = new ArrayDeque<>();
   private long calls;
   private long bytes;
 
-  Milestones(Session session) {
-    this.session = session;
-    watcher = session.device().createStream();
+  Milestones(RankContext context) {
+    this.context = context;
+    watcher = context.device().createStream();
     for (int i = 0; i < MOST_AHEAD; i++) {
-      spare.add(session.device().createEvent());
+      spare.add(context.device().createEvent());
     }
   }
 
@@ -61,7 +60,7 @@ final class Milestones implements AutoCloseable {
     if (!oldest.hasHappened()) {
       watcher.waitFor(oldest);
     }
-    session.await(watcher, watched);
+    context.await(watcher, watched);
     spare.add(oldest);
   }
 

@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.timing;
 
+import dev.ranksum.execute.FreeMemory;
+
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.scenario.Session;
@@ -9,14 +11,14 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /** Says, in comment lines, when, where and with what a run's figures were measured. */
-public final class Receipt {
+public final class RunConditions {
   static final String SHARED =
       "Ranks share a GPU: these figures do not measure a link between GPUs";
   static final String TIME_SLICED =
       "ranks share a GPU without MPS, so they take turns on it and the times are those of the"
           + " driver's time slices. Start the job with the launcher's -np, or run an MPS daemon";
 
-  private Receipt() {}
+  private RunConditions() {}
 
   /** Collective. */
   public static void print(Session session) {
@@ -53,7 +55,7 @@ public final class Receipt {
 
   /** The ranks of one JVM have one context on a GPU, so they run together even without MPS. */
   private static boolean processesShareADevice(Session session) {
-    String device = Rig.deviceOf(session);
+    String device = FreeMemory.deviceOf(session);
     long processes =
         session.gather(device + " " + ProcessHandle.current().pid()).stream().distinct().count();
     return processes > session.gather(device).stream().distinct().count();

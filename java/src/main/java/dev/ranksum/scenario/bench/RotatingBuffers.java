@@ -1,16 +1,18 @@
 package dev.ranksum.scenario.bench;
 
+import dev.ranksum.device.Stream;
+import dev.ranksum.execute.Slots;
+import dev.ranksum.scenario.timing.CallLoop;
+
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.oracle.GuardedBuffers;
 import dev.ranksum.oracle.Placement;
 import dev.ranksum.oracle.Workload;
-import dev.ranksum.scenario.timing.Calls;
-import dev.ranksum.scenario.timing.Rig;
 import java.util.function.LongFunction;
 
 /** Buffers made once for all sizes, through which a loop's calls rotate as in nccl-tests. */
-final class Slots {
+final class RotatingBuffers {
   /** Small messages get this much, so that each of a loop's calls has its own data. */
   private static final long SMALLEST = Sizes.MIB;
 
@@ -21,15 +23,14 @@ final class Slots {
   private final GuardedBuffers buffers;
   private final long spare;
 
-  Slots(Rig rig, long largestMessage, boolean inPlaceToo, LongFunction<Buffer> allocator) {
+  RotatingBuffers(Slots slots, Stream stream, long largestMessage, boolean inPlaceToo) {
     this.largestMessage = largestMessage;
-    buffers = rig.oracle().allocate(room(largestMessage), false, allocator);
-    rig.releaseAtEnd(buffers::close);
+    buffers = slots.add(room(largestMessage), false);
     if (inPlaceToo) {
-      Buffer buffer = allocator.apply(room(largestMessage) + Placement.LARGEST_OFFSET * Long.BYTES);
-      rig.releaseAtEnd(buffer::close);
+      Buffer buffer = slots.spare(room(largestMessage) + Placement.LARGEST_OFFSET * Long.BYTES);
+      
       // Zeros stay zeros under every operation, however often they are reduced.
-      rig.stream().fill(buffer.address(), (byte) 0, buffer.bytes());
+      stream.fill(buffer.address(), (byte) 0, buffer.bytes());
       spare = buffer.address();
     } else {
       spare = 0;
@@ -40,9 +41,9 @@ final class Slots {
     return (inPlaceToo ? 3.0 : 2.0) * room(largestMessage);
   }
 
-  Calls calls(Workload each, Placement placement, int length) {
+  CallLoop calls(Workload each, Placement placement, int length) {
     int slots = slots(each.bytes(), largestMessage, length);
-    return Calls.rotating(buffers, spare, each, placement, slots, length);
+    return CallLoop.rotating(buffers, spare, each, placement, slots, length);
   }
 
   static int slots(long bytes, long largestMessage, int calls) {

@@ -1,4 +1,4 @@
-package dev.ranksum.scenario.sweep.run;
+package dev.ranksum.execute;
 
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Buffer;
@@ -20,9 +20,9 @@ import java.util.stream.LongStream;
  * case to case, as a communicator's own memory is slow to get.
  *
  * <p>Taking or freeing memory is collective. It may wait for the whole device, and so for ever if
- * another rank of this process had already started an all-reduce there.
+ * another rank of this process had already started a collective there.
  */
-final class Slots {
+public final class Slots {
   private static final long SMALLEST_SLOT = 32 * Sizes.KIB;
   private static final long CHUNK = 8 * Sizes.MIB;
   private static final long MOST_KEPT = 96 * Sizes.MIB;
@@ -51,15 +51,22 @@ final class Slots {
     this.allocator = allocator;
   }
 
-  /** About how much memory a case takes. */
-  static long footprint(Case wanted) {
-    return LongStream.of(longestMessages(wanted)).sum() * (isInPlaceOnly(wanted) ? 1 : 2);
-  }
 
-  /** Buffers for the case, by position in the batch. */
-  List<GuardedBuffers> fit(Case wanted) {
-    long[] needed = longestMessages(wanted);
-    boolean isKept = footprint(wanted) <= MOST_KEPT;
+
+  /** About how much memory {@link #fit} takes. */
+public static long footprint(long[] needed, boolean inPlaceOnly) {
+  return LongStream.of(needed).sum() * (inPlaceOnly ? 1 : 2);
+}
+
+/** Adds a slot whose data begins on a page. It lasts until these are released or fitted. */
+public GuardedBuffers add(long capacity, boolean inPlaceOnly) {
+  slots.add(newSlot(capacity, inPlaceOnly, false));
+  return slots.getLast().buffers();
+}
+
+/** A slot for each of these sizes, or more. Earlier ones are used again where they suffice. */
+public List<GuardedBuffers> fit(long[] needed, boolean inPlaceOnly) {
+boolean isKept = footprint(needed, inPlaceOnly) <= MOST_KEPT;
     if (!isKept) {
       release();
     }
@@ -68,7 +75,7 @@ final class Slots {
         continue;
       }
       long capacity = isKept ? roomy(needed[i]) : needed[i];
-      Slot slot = newSlot(capacity, !isKept && isInPlaceOnly(wanted), i % 2 == 1);
+      Slot slot = newSlot(capacity, !isKept && inPlaceOnly, i % 2 == 1);
       if (i < slots.size()) {
         slots.set(i, slot).buffers().close();
       } else {
@@ -79,13 +86,13 @@ final class Slots {
   }
 
   /** Call this after each case, with nothing queued. */
-  void trim() {
+  public void trim() {
     if (chunks.stream().mapToLong(Buffer::bytes).sum() > MOST_KEPT) {
       release();
     }
   }
 
-  void release() {
+  public void release() {
     slots.forEach(slot -> slot.buffers().close());
     slots.clear();
     if (!chunks.isEmpty()) {
@@ -109,7 +116,12 @@ final class Slots {
     return new Slot(oracle.allocate(capacity, inPlaceOnly, next), capacity);
   }
 
-  private Buffer cut(long bytes, int shortOfPage) {
+  /** Unguarded memory, as long-lived as a slot. */
+public Buffer spare(long bytes) {
+return cut(bytes, -GuardedBuffers.GUARD_BYTES);
+}
+
+private Buffer cut(long bytes, int shortOfPage) {
     long lead = Math.floorMod(-GuardedBuffers.GUARD_BYTES - shortOfPage, PAGE);
     long taken = Sizes.roundUp(lead + bytes, PAGE);
     if (chunks.isEmpty() || usedOfLastChunk + taken > chunks.getLast().bytes()) {
@@ -126,17 +138,7 @@ final class Slots {
     return Math.max(SMALLEST_SLOT, bytes + bytes / 2);
   }
 
-  private static boolean isInPlaceOnly(Case wanted) {
-    return wanted.get(Axis.PLACE).stream().allMatch(Placement::inPlace);
-  }
 
-  private static long[] longestMessages(Case wanted) {
-    int calls = wanted.callsPerPass();
-    long[] longest = new long[Math.min(calls, wanted.get(Axis.BATCH))];
-    for (int call = 0; call < calls; call++) {
-      int slot = call % longest.length;
-      longest[slot] = Math.max(longest[slot], wanted.shape(call).bytes());
-    }
-    return longest;
-  }
+
+
 }

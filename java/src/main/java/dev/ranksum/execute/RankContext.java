@@ -1,0 +1,31 @@
+package dev.ranksum.execute;
+
+import dev.ranksum.device.Stream;
+import dev.ranksum.device.Device;
+import dev.ranksum.job.Ranks;
+import dev.ranksum.collective.Communicator;
+
+/** What running cases needs of a rank. It belongs to that rank's thread. */
+public interface RankContext {
+  Ranks ranks();
+
+  Device device();
+
+  /** The same on every rank. */
+  long seed();
+
+  /**
+   * Waits until the stream is idle and the communicators are known to be healthy, which counts as
+   * progress. If the work fails or hangs, this does not return.
+   */
+  void await(Stream stream, Communicator... communicators);
+
+  /** What {@link #await} waits for. Health is read last, so that work that gave up is not done. */
+  static boolean isDone(Stream stream, Communicator... communicators) {
+    boolean idle = stream.isIdle();
+    for (Communicator communicator : communicators) {
+      communicator.checkHealth();
+    }
+    return idle;
+  }
+}

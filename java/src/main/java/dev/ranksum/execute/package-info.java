@@ -1,0 +1,5 @@
+/** Prepares, enqueues, judges and words a case, for every command and the API. */
+@NullMarked
+package dev.ranksum.execute;
+
+import org.jspecify.annotations.NullMarked;
