@@ -32,7 +32,7 @@ class ArchitectureTest {
           Map.entry("scenario", below("scenario")),
           Map.entry("testing", List.of("api", "data")),
           Map.entry("api", below("api")),
-Map.entry("execute", below("execute")),
+          Map.entry("execute", below("execute")),
           Map.entry("report", List.of("call", "data")),
           Map.entry("oracle", List.of("job", "device", "call", "data")),
           Map.entry("collective", below("collective")),

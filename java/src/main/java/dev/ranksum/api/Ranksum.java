@@ -1,7 +1,5 @@
 package dev.ranksum.api;
 
-import dev.ranksum.execute.RankContext;
-
 import dev.ranksum.api.wiring.DeviceChoice;
 import dev.ranksum.collective.Backends;
 import dev.ranksum.collective.Communicator;
@@ -11,6 +9,7 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Stream;
+import dev.ranksum.execute.RankContext;
 import dev.ranksum.job.EndingRecorder;
 import dev.ranksum.job.Exit;
 import dev.ranksum.job.Job;
@@ -209,17 +208,17 @@ public final class Ranksum implements AutoCloseable {
   }
 
   /** This rank, as the executor sees it. */
-RankContext context(long seed) {
-  record Context(Job job, Ranks ranks, Device device, long seed) implements RankContext {
-    @Override
-    public void await(Stream on, Communicator... communicators) {
-      job.awaitDevice(ranks, () -> RankContext.isDone(on, communicators));
+  RankContext context(long seed) {
+    record Context(Job job, Ranks ranks, Device device, long seed) implements RankContext {
+      @Override
+      public void await(Stream on, Communicator... communicators) {
+        job.awaitDevice(ranks, () -> RankContext.isDone(on, communicators));
+      }
     }
+    return new Context(job, ranks, device, seed);
   }
-  return new Context(job, ranks, device, seed);
-}
 
-void forget(AllReducer reducer) {
+  void forget(AllReducer reducer) {
     reducers.remove(reducer);
   }
 

@@ -1,23 +1,16 @@
 package dev.ranksum.api;
 
-import dev.ranksum.execute.AcrossRanks;
-import dev.ranksum.data.Status;
 import dev.ranksum.call.Call;
-import dev.ranksum.data.RanksumException;
-import dev.ranksum.execute.Rig;
-import dev.ranksum.execute.CaseOutcome;
-import dev.ranksum.execute.CallExecutor;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
-import dev.ranksum.device.Stream;
-import dev.ranksum.oracle.CheckedCall;
+import dev.ranksum.data.Status;
+import dev.ranksum.execute.AcrossRanks;
+import dev.ranksum.execute.CallExecutor;
+import dev.ranksum.execute.CaseOutcome;
+import dev.ranksum.execute.Rig;
 import dev.ranksum.oracle.GuardedBuffers;
-import dev.ranksum.oracle.Judgement;
-import dev.ranksum.oracle.Oracle;
 import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Placement;
 import dev.ranksum.oracle.Workload;
@@ -42,29 +35,34 @@ public final class Verification {
   public static List<String> faults(AllReducer reducer, ElementType type, ReduceOp op, long count) {
     Ranksum job = reducer.job();
     Communicator communicator = reducer.unchecked();
-Call call = Call.allReduce(type, op, count);
-CaseOutcome outcome = job.watched(() -> run(new Rig(job.context(SEED), job.stream()), communicator, call));
-if (outcome.status() == Status.UNSUPPORTED) {
-  throw RanksumException.unsupported(outcome.note());
-}
-return outcome.lines();
-}
-
-private static CaseOutcome run(Rig rig, Communicator communicator, Call call) {
-  GuardedBuffers buffers = rig.slots().add(call.bytes(communicator.size()), false);
-  CallExecutor executor = new CallExecutor(rig, communicator);
-  CaseOutcome outcome = executor.execute(() -> {
-    // The exact pattern goes first, since only the first bad call is diagnosed.
-    for (Pattern pattern : List.of(Pattern.EXACT, Pattern.RAMP, Pattern.INEXACT, Pattern.SPECIAL)) {
-      PLACEMENTS.forEach(place -> executor.check(buffers.call(new Workload(pattern, call), place)));
+    Call call = Call.allReduce(type, op, count);
+    CaseOutcome outcome =
+        job.watched(() -> run(new Rig(job.context(SEED), job.stream()), communicator, call));
+    if (outcome.status() == Status.UNSUPPORTED) {
+      throw RanksumException.unsupported(outcome.note());
     }
-  });
-  rig.release();
-  return outcome;
-}
+    return outcome.lines();
+  }
 
-/** Collective. Every rank's text, by rank, so that all ranks can fail a test together. */
-public static List<String> gather(Ranksum job, String mine) {
+  private static CaseOutcome run(Rig rig, Communicator communicator, Call call) {
+    GuardedBuffers buffers = rig.slots().add(call.bytes(communicator.size()), false);
+    CallExecutor executor = new CallExecutor(rig, communicator);
+    CaseOutcome outcome =
+        executor.execute(
+            () -> {
+              // The exact pattern goes first, since only the first bad call is diagnosed.
+              for (Pattern pattern :
+                  List.of(Pattern.EXACT, Pattern.RAMP, Pattern.INEXACT, Pattern.SPECIAL)) {
+                PLACEMENTS.forEach(
+                    place -> executor.check(buffers.call(new Workload(pattern, call), place)));
+              }
+            });
+    rig.release();
+    return outcome;
+  }
+
+  /** Collective. Every rank's text, by rank, so that all ranks can fail a test together. */
+  public static List<String> gather(Ranksum job, String mine) {
     return job.watched(() -> AcrossRanks.texts(job.ranks(), mine));
   }
 }

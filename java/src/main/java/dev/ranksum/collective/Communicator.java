@@ -1,16 +1,15 @@
 package dev.ranksum.collective;
 
-import dev.ranksum.device.Graph;
-import java.util.function.Supplier;
-
 import dev.ranksum.call.AllReduce;
 import dev.ranksum.call.Call;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
+import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
 import java.util.List;
+import java.util.function.Supplier;
 
 /**
  * Collectives among a fixed set of ranks. Every rank makes the same calls in the same order, from
@@ -57,16 +56,16 @@ public interface Communicator extends AutoCloseable {
   }
 
   /** Surrounds each capture of this communicator's calls, for work before and after it. */
-default Graph capture(Supplier<Graph> recording) {
-  return recording.get();
-}
+  default Graph capture(Supplier<Graph> recording) {
+    return recording.get();
+  }
 
-/** Whether calls must have run once outside a graph before they are captured. */
-default boolean needsWarmUp() {
-  return false;
-}
+  /** Whether calls must have run once outside a graph before they are captured. */
+  default boolean needsWarmUp() {
+    return false;
+  }
 
-/** The name of the algorithm that such a call would run, or "default" if that is unknown. */
+  /** The name of the algorithm that such a call would run, or "default" if that is unknown. */
   default String algorithm(long input, long output, long count, ElementType type, ReduceOp op) {
     return "default";
   }

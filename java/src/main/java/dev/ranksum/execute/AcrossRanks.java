@@ -33,37 +33,38 @@ public final class AcrossRanks {
         .toList();
   }
 
-/** Every rank's text, by rank. */
-public static List<String> texts(Ranks ranks, String mine) {
-  return ranks.allGather(mine.getBytes(StandardCharsets.UTF_8)).stream()
-      .map(bytes -> new String(bytes, StandardCharsets.UTF_8)).toList();
-}
-
-/** The lowest rank's text that is not empty. */
-public static Optional<String> first(Ranks ranks, String mine) {
-  return texts(ranks, mine).stream().filter(text -> !text.isEmpty()).findFirst();
-}
-
-/** Runs {@code attempt}, and gives the reason if a back end refused it on any rank. */
-public static Optional<String> refusal(Ranks ranks, Runnable attempt) {
-  return first(ranks, refusalHere(attempt));
-}
-
-/** This rank's reason, or an empty text. */
-static String refusalHere(Runnable attempt) {
-  try {
-    attempt.run();
-    return "";
-  } catch (RanksumException e) {
-    return reasonOf(e);
+  /** Every rank's text, by rank. */
+  public static List<String> texts(Ranks ranks, String mine) {
+    return ranks.allGather(mine.getBytes(StandardCharsets.UTF_8)).stream()
+        .map(bytes -> new String(bytes, StandardCharsets.UTF_8))
+        .toList();
   }
-}
 
-/** The message of a refusal. Anything else is thrown again. */
-public static String reasonOf(RanksumException thrown) {
-  if (thrown.kind() != RanksumException.Kind.UNSUPPORTED) {
-    throw thrown;
+  /** The lowest rank's text that is not empty. */
+  public static Optional<String> first(Ranks ranks, String mine) {
+    return texts(ranks, mine).stream().filter(text -> !text.isEmpty()).findFirst();
   }
-  return thrown.getMessage().isEmpty() ? "refused" : thrown.getMessage();
-}
+
+  /** Runs {@code attempt}, and gives the reason if a back end refused it on any rank. */
+  public static Optional<String> refusal(Ranks ranks, Runnable attempt) {
+    return first(ranks, refusalHere(attempt));
+  }
+
+  /** This rank's reason, or an empty text. */
+  static String refusalHere(Runnable attempt) {
+    try {
+      attempt.run();
+      return "";
+    } catch (RanksumException e) {
+      return reasonOf(e);
+    }
+  }
+
+  /** The message of a refusal. Anything else is thrown again. */
+  public static String reasonOf(RanksumException thrown) {
+    if (thrown.kind() != RanksumException.Kind.UNSUPPORTED) {
+      throw thrown;
+    }
+    return thrown.getMessage().isEmpty() ? "refused" : thrown.getMessage();
+  }
 }

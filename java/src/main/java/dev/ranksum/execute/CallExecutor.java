@@ -1,26 +1,27 @@
 package dev.ranksum.execute;
 
-import dev.ranksum.device.Stream;
-import java.util.Optional;
 import dev.ranksum.call.Call;
+import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Status;
+import dev.ranksum.device.CaptureViolation;
+import dev.ranksum.device.Graph;
+import dev.ranksum.device.Stream;
+import dev.ranksum.job.Ranks;
+import dev.ranksum.oracle.CheckedCall;
+import dev.ranksum.oracle.Judgement;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
-import dev.ranksum.collective.Communicator;
+import java.util.Optional;
 import java.util.Set;
-import dev.ranksum.oracle.CheckedCall;
-import dev.ranksum.oracle.Judgement;
-import java.util.function.Consumer;
-import dev.ranksum.data.Status;
-import dev.ranksum.device.Graph;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
-import dev.ranksum.job.Ranks;
 
 /**
- * Runs one case at a time: prepares its calls, enqueues them, and judges them on the device, with no
- * wait until the end. The other methods are for use inside {@link #execute}.
+ * Runs one case at a time: prepares its calls, enqueues them, and judges them on the device, with
+ * no wait until the end. The other methods are for use inside {@link #execute}.
  */
 public final class CallExecutor {
   private static final int CALLS_ASKED_FOR_ALGORITHM = 64;
@@ -46,11 +47,13 @@ public final class CallExecutor {
   /** Collective. Runs {@code work}, whose other streams must join the main one, and judges it. */
   public CaseOutcome execute(Runnable work) {
     algorithms.clear();
-refusedInBatch.clear();
+    refusedInBatch.clear();
     enqueued = taken = takenBytes = refused = 0;
     String cutShort = AcrossRanks.refusalHere(work);
     await();
-    Optional<String> whole = AcrossRanks.first(ranks, cutShort.isEmpty() && taken == 0 && refused > 0 ? refusal : cutShort);
+    Optional<String> whole =
+        AcrossRanks.first(
+            ranks, cutShort.isEmpty() && taken == 0 && refused > 0 ? refusal : cutShort);
     if (whole.isPresent() && AcrossRanks.first(ranks, taken > 0 ? "some" : "").isEmpty()) {
       rig.oracle().discard(rig.stream());
       return CaseOutcome.unsupported(whole.get());
@@ -82,15 +85,15 @@ refusedInBatch.clear();
     calls.forEach(call -> call.prepare(stream));
     rig.milestones.queued(stream, 0, bytes, communicators);
     submit.run();
-rig.milestones.queued(stream, 0, bytes, communicators);
-judge(calls, stream);
-}
+    rig.milestones.queued(stream, 0, bytes, communicators);
+    judge(calls, stream);
+  }
 
-/** The last step of {@link #check}, for a caller that times it. */
-public void judge(List<CheckedCall> calls, Stream stream) {
+  /** The last step of {@link #check}, for a caller that times it. */
+  public void judge(List<CheckedCall> calls, Stream stream) {
     List<CheckedCall> made = calls.stream().filter(call -> !refusedInBatch.contains(call)).toList();
     refusedInBatch.clear();
-made.forEach(call -> call.judge(stream));
+    made.forEach(call -> call.judge(stream));
     long madeBytes = bytesOf(made);
     Consumer<Stream> count =
         ranOn -> {
@@ -136,7 +139,11 @@ made.forEach(call -> call.judge(stream));
       Supplier<Graph> inner = recording;
       recording = () -> communicator.capture(inner);
     }
-    return recording.get();
+    try {
+      return recording.get();
+    } catch (CaptureViolation e) {
+      throw RanksumException.unsupported("its calls cannot be captured: " + e.getMessage());
+    }
   }
 
   /** Waits for the main stream. */
@@ -150,13 +157,25 @@ made.forEach(call -> call.judge(stream));
   }
 
   private CaseOutcome outcome(Judgement judgement) {
-    boolean tookAlike = judgement.tallies().stream().allMatch(counts -> counts.callsJudged() == taken);
+    boolean tookAlike =
+        judgement.tallies().stream().allMatch(counts -> counts.callsJudged() == taken);
     Status status = judgement.status();
-    String note = refused == 0 ? "" : "%s of %s calls refused: %s".formatted(refused, refused + taken, refusal);
+    String note =
+        refused == 0
+            ? ""
+            : "%s of %s calls refused: %s".formatted(refused, refused + taken, refusal);
     if (status != Status.WRONG) {
       status = tookAlike && (refused > 0 || judgement.passed()) ? Status.PASS : Status.ERROR;
       note = status == Status.PASS ? note : taken + " calls were made; " + judgement.summary();
     }
-    return new CaseOutcome(status, judgement.callsChecked(), takenBytes, judgement.wrongElements(), judgement.findings(), judgement.tallies(), note, String.join("+", algorithms));
+    return new CaseOutcome(
+        status,
+        judgement.callsChecked(),
+        takenBytes,
+        judgement.wrongElements(),
+        judgement.findings(),
+        judgement.tallies(),
+        note,
+        String.join("+", algorithms));
   }
 }

@@ -2,11 +2,11 @@ package dev.ranksum.execute;
 
 import dev.ranksum.data.Status;
 import dev.ranksum.oracle.Diagnosis;
-import dev.ranksum.report.CaseResult;
-import java.util.List;
-import dev.ranksum.report.Failure;
-import java.util.function.Supplier;
 import dev.ranksum.oracle.RankCounts;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.Failure;
+import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +18,15 @@ import org.jspecify.annotations.Nullable;
  * @param note what was refused or not judged and why, or empty
  * @param algorithm the one that ran, or several with '+' between
  */
-public record CaseOutcome(Status status, long calls, long bytes, long wrongElements, List<Diagnosis> findings, List<RankCounts> counts, String note, String algorithm) {
+public record CaseOutcome(
+    Status status,
+    long calls,
+    long bytes,
+    long wrongElements,
+    List<Diagnosis> findings,
+    List<RankCounts> counts,
+    String note,
+    String algorithm) {
   private static final int MOST_FINDINGS = 8;
 
   public static CaseOutcome unsupported(String reason) {
@@ -28,9 +36,14 @@ public record CaseOutcome(Status status, long calls, long bytes, long wrongEleme
   /** This and a later part of the same case. The earlier findings stand. */
   public CaseOutcome then(CaseOutcome next) {
     return new CaseOutcome(
-        status.worst(next.status), calls + next.calls, bytes + next.bytes, wrongElements + next.wrongElements,
-        findings.isEmpty() ? next.findings : findings, counts,
-        note.isEmpty() ? next.note : note, algorithm);
+        status.worst(next.status),
+        calls + next.calls,
+        bytes + next.bytes,
+        wrongElements + next.wrongElements,
+        findings.isEmpty() ? next.findings : findings,
+        counts,
+        note.isEmpty() ? next.note : note,
+        algorithm);
   }
 
   public boolean failed() {
@@ -48,7 +61,8 @@ public record CaseOutcome(Status status, long calls, long bytes, long wrongEleme
    * @param askedByName whether a refusal is an error
    * @param reproducer asked only after a failure
    */
-  public CaseResult.Builder recordIn(CaseResult.Builder result, boolean askedByName, Supplier<String> reproducer) {
+  public CaseResult.Builder recordIn(
+      CaseResult.Builder result, boolean askedByName, Supplier<String> reproducer) {
     if (status == Status.UNSUPPORTED) {
       return result.unsupported(note, askedByName);
     }
@@ -58,14 +72,21 @@ public record CaseOutcome(Status status, long calls, long bytes, long wrongEleme
     if (!note.isEmpty()) {
       result.note(note);
     }
-    return result.checked(calls, wrongElements).algorithm(algorithm.isEmpty() ? null : algorithm).status(status);
+    return result
+        .checked(calls, wrongElements)
+        .algorithm(algorithm.isEmpty() ? null : algorithm)
+        .status(status);
   }
 
   private List<Failure> failures(@Nullable String reproducer) {
     if (status == Status.ERROR) {
       return List.of(Failure.of("unjudged", note, reproducer));
     }
-    return findings.stream().limit(MOST_FINDINGS)
-        .map(found -> new Failure(found.fault().label(), found.blamedRank(), found.text(), reproducer)).toList();
+    return findings.stream()
+        .limit(MOST_FINDINGS)
+        .map(
+            found ->
+                new Failure(found.fault().label(), found.blamedRank(), found.text(), reproducer))
+        .toList();
   }
 }

@@ -1,11 +1,11 @@
 package dev.ranksum.execute;
 
+import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
+import dev.ranksum.device.MemoryUse;
+import dev.ranksum.job.Ranks;
 import java.util.Collections;
 import java.util.Optional;
-import dev.ranksum.device.MemoryUse;
-import dev.ranksum.data.RanksumException;
-import dev.ranksum.job.Ranks;
 
 /** The rule for whether buffers fit. Every method is collective. */
 public final class FreeMemory {
@@ -21,7 +21,11 @@ public final class FreeMemory {
     long free = use.deviceTotal() - use.deviceUsed();
     String cause =
         "the buffers need %s of device memory%s, and %s of %s is free"
-            .formatted(Sizes.format(needed), sharers > 1 ? " for the " + sharers + " ranks on this device" : "", Sizes.format(free), Sizes.format(use.deviceTotal()));
+            .formatted(
+                Sizes.format(needed),
+                sharers > 1 ? " for the " + sharers + " ranks on this device" : "",
+                Sizes.format(free),
+                Sizes.format(use.deviceTotal()));
     return AcrossRanks.first(context.ranks(), needed > free ? cause : "");
   }
 

@@ -1,9 +1,9 @@
 package dev.ranksum.execute;
 
-import dev.ranksum.device.Stream;
-import dev.ranksum.device.Device;
-import dev.ranksum.job.Ranks;
 import dev.ranksum.collective.Communicator;
+import dev.ranksum.device.Device;
+import dev.ranksum.device.Stream;
+import dev.ranksum.job.Ranks;
 
 /** What running cases needs of a rank. It belongs to that rank's thread. */
 public interface RankContext {

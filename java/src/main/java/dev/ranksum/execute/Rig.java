@@ -1,22 +1,20 @@
 package dev.ranksum.execute;
 
-import dev.ranksum.device.Buffer;
-import java.util.function.LongFunction;
-import java.util.Deque;
-import java.util.ArrayDeque;
-
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Kernel;
 import dev.ranksum.device.Stream;
 import dev.ranksum.oracle.Oracle;
-import dev.ranksum.scenario.Session;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** What one rank needs to run cases, whatever the back end: the oracle, streams and buffers. */
@@ -47,7 +45,8 @@ public final class Rig {
     slots = new Slots(context.ranks(), oracle, device::allocate);
     handover = device.createEvent();
     delay = device.kernel("utility", "delay", delayArguments.byteSize());
-    List.<Runnable>of(oracle::close, milestones::close, handover::close, slots::release).forEach(releases::push);
+    List.<Runnable>of(oracle::close, milestones::close, handover::close, slots::release)
+        .forEach(releases::push);
   }
 
   public Oracle oracle() {
@@ -73,7 +72,7 @@ public final class Rig {
   public Stream stream(int index) {
     while (streams.size() <= index) {
       streams.add(context.device().createStream());
-releaseAtEnd(streams.getLast()::close);
+      releaseAtEnd(streams.getLast()::close);
     }
     return streams.get(index);
   }
@@ -95,19 +94,21 @@ releaseAtEnd(streams.getLast()::close);
   public Gemm gemm() {
     if (gemm == null) {
       gemm = Gemm.open(context);
-releaseAtEnd(gemm::close);
+      releaseAtEnd(gemm::close);
     }
     return gemm;
   }
 
-public void releaseAtEnd(Runnable release) {
-  releases.push(release);
-}
-
-/** Collective. Frees everything, newest first. Not after an error, when ranks may be out of step. */
-public void release() {
-  while (!releases.isEmpty()) {
-    releases.pop().run();
+  public void releaseAtEnd(Runnable release) {
+    releases.push(release);
   }
-}
+
+  /**
+   * Collective. Frees everything, newest first. Not after an error, when ranks may be out of step.
+   */
+  public void release() {
+    while (!releases.isEmpty()) {
+      releases.pop().run();
+    }
+  }
 }

@@ -5,9 +5,6 @@ import dev.ranksum.device.Buffer;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.oracle.GuardedBuffers;
 import dev.ranksum.oracle.Oracle;
-import dev.ranksum.oracle.Placement;
-import dev.ranksum.scenario.sweep.cases.Axis;
-import dev.ranksum.scenario.sweep.cases.Case;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -51,22 +48,20 @@ public final class Slots {
     this.allocator = allocator;
   }
 
-
-
   /** About how much memory {@link #fit} takes. */
-public static long footprint(long[] needed, boolean inPlaceOnly) {
-  return LongStream.of(needed).sum() * (inPlaceOnly ? 1 : 2);
-}
+  public static long footprint(long[] needed, boolean inPlaceOnly) {
+    return LongStream.of(needed).sum() * (inPlaceOnly ? 1 : 2);
+  }
 
-/** Adds a slot whose data begins on a page. It lasts until these are released or fitted. */
-public GuardedBuffers add(long capacity, boolean inPlaceOnly) {
-  slots.add(newSlot(capacity, inPlaceOnly, false));
-  return slots.getLast().buffers();
-}
+  /** Adds a slot whose data begins on a page. It lasts until these are released or fitted. */
+  public GuardedBuffers add(long capacity, boolean inPlaceOnly) {
+    slots.add(newSlot(capacity, inPlaceOnly, false));
+    return slots.getLast().buffers();
+  }
 
-/** A slot for each of these sizes, or more. Earlier ones are used again where they suffice. */
-public List<GuardedBuffers> fit(long[] needed, boolean inPlaceOnly) {
-boolean isKept = footprint(needed, inPlaceOnly) <= MOST_KEPT;
+  /** A slot for each of these sizes, or more. Earlier ones are used again where they suffice. */
+  public List<GuardedBuffers> fit(long[] needed, boolean inPlaceOnly) {
+    boolean isKept = footprint(needed, inPlaceOnly) <= MOST_KEPT;
     if (!isKept) {
       release();
     }
@@ -117,11 +112,11 @@ boolean isKept = footprint(needed, inPlaceOnly) <= MOST_KEPT;
   }
 
   /** Unguarded memory, as long-lived as a slot. */
-public Buffer spare(long bytes) {
-return cut(bytes, -GuardedBuffers.GUARD_BYTES);
-}
+  public Buffer spare(long bytes) {
+    return cut(bytes, -GuardedBuffers.GUARD_BYTES);
+  }
 
-private Buffer cut(long bytes, int shortOfPage) {
+  private Buffer cut(long bytes, int shortOfPage) {
     long lead = Math.floorMod(-GuardedBuffers.GUARD_BYTES - shortOfPage, PAGE);
     long taken = Sizes.roundUp(lead + bytes, PAGE);
     if (chunks.isEmpty() || usedOfLastChunk + taken > chunks.getLast().bytes()) {
@@ -137,8 +132,4 @@ private Buffer cut(long bytes, int shortOfPage) {
   private static long roomy(long bytes) {
     return Math.max(SMALLEST_SLOT, bytes + bytes / 2);
   }
-
-
-
-
 }

@@ -2,7 +2,6 @@ package dev.ranksum.report;
 
 import dev.ranksum.call.Call;
 import dev.ranksum.call.Collective;
-
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Sizes;
@@ -204,14 +203,14 @@ public record CaseResult(
     }
 
     /** Sets the collective, root, type, operation, count and bytes. */
-public Builder call(Call call, int ranks) {
-  Collective kind = call.collective();
-  return collective(kind.label(), kind.hasRoot() ? call.root() : null)
-      .call(call.type().label(), kind.reduces() ? call.op().label() : "none", call.count())
-      .bytes(call.bytes(ranks));
-}
+    public Builder call(Call call, int ranks) {
+      Collective kind = call.collective();
+      return collective(kind.label(), kind.hasRoot() ? call.root() : null)
+          .call(call.type().label(), kind.reduces() ? call.op().label() : "none", call.count())
+          .bytes(call.bytes(ranks));
+    }
 
-/** The same for an all-reduce. */
+    /** The same for an all-reduce. */
     public Builder call(ElementType elementType, ReduceOp reduceOp, long elements) {
       return call(elementType.label(), reduceOp.label(), elements)
           .bytes(elements * elementType.bytes());

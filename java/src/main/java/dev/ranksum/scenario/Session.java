@@ -1,13 +1,8 @@
 package dev.ranksum.scenario;
 
-import dev.ranksum.execute.RankContext;
-
 import dev.ranksum.collective.Backend;
-import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
-import dev.ranksum.device.Device;
-import dev.ranksum.device.Stream;
-import dev.ranksum.job.Ranks;
+import dev.ranksum.execute.RankContext;
 import dev.ranksum.report.ResultRecorder;
 import java.io.PrintStream;
 import java.nio.file.Path;
@@ -21,8 +16,6 @@ public interface Session extends RankContext {
 
   /** The timeout, {@code --algorithm} and {@code --tuning}. */
   CommunicatorOptions communicatorOptions();
-
-  
 
   /** Whether any two ranks are on one GPU. */
   boolean sharesGpus();
@@ -41,8 +34,6 @@ public interface Session extends RankContext {
    * and so is a scenario that ends without having added a case since.
    */
   void enter(String backend, String caseName);
-
-  
 
   /** Collective. Every rank's value, by rank, passed as JSON. */
   <T> List<T> gather(T value, Class<T> type);

@@ -2,6 +2,7 @@ package dev.ranksum.device.cuda;
 
 import static dev.ranksum.device.cuda.CudaErrors.check;
 
+import dev.ranksum.device.CaptureViolation;
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
@@ -219,7 +220,7 @@ final class CudaStream implements Stream {
 
   private void refuseWhileCapturing() {
     if (isCapturing()) {
-      throw new IllegalStateException("a stream cannot wait or use events while it is capturing");
+      throw new CaptureViolation();
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.ranksum.device.host;
 
 import dev.ranksum.data.Backoff;
+import dev.ranksum.device.CaptureViolation;
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
@@ -139,7 +140,7 @@ final class HostStream implements Stream {
 
   private void refuseWhileCapturing() {
     if (recording != null) {
-      throw new IllegalStateException("a stream cannot wait or use events while it is capturing");
+      throw new CaptureViolation();
     }
   }
 

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * Prints the times from device events, as comments. It avoids the words of nccl-tests' header, by
  * which parsers find their table.
  */
-record EventTables(PrintStream out, List<Series> series, List<Boolean> placements, List<Row> rows) {
+record EventTables(
+    PrintStream out, List<Series> series, List<Boolean> placements, List<SizeRow> rows) {
   private static final String NONE = "-";
 
   void print() {
@@ -40,7 +41,7 @@ record EventTables(PrintStream out, List<Series> series, List<Boolean> placement
     printTable(titles, (row, inPlace) -> figures(row, each, inPlace));
   }
 
-  private static List<String> figures(Row row, Series each, boolean inPlace) {
+  private static List<String> figures(SizeRow row, Series each, boolean inPlace) {
     Cell cell = row.cell(each, inPlace);
     Cell empty = row.floor(Floor.EMPTY_KERNEL, each.graph());
     Timing time = time(cell);
@@ -89,10 +90,10 @@ record EventTables(PrintStream out, List<Series> series, List<Boolean> placement
         });
   }
 
-  private void printTable(List<String> titles, BiFunction<Row, Boolean, List<String>> figures) {
+  private void printTable(List<String> titles, BiFunction<SizeRow, Boolean, List<String>> figures) {
     List<List<String>> lines = new ArrayList<>();
     lines.add(joined(List.of("bytes", "element", "op", "place"), titles));
-    for (Row row : rows) {
+    for (SizeRow row : rows) {
       Workload each = row.workload();
       for (boolean inPlace : placements) {
         List<String> label =

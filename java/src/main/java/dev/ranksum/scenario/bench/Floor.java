@@ -2,7 +2,7 @@ package dev.ranksum.scenario.bench;
 
 import dev.ranksum.device.Kernel;
 import dev.ranksum.device.Stream;
-import dev.ranksum.scenario.timing.Step;
+import dev.ranksum.scenario.timing.TimedStep;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -24,7 +24,7 @@ enum Floor {
     return label;
   }
 
-  Step step(Kernel empty, Stream stream, long bytes) {
+  TimedStep step(Kernel empty, Stream stream, long bytes) {
     MemorySegment arguments = Arena.ofAuto().allocate(ValueLayout.JAVA_LONG);
     return switch (this) {
       case EMPTY_KERNEL -> (_, _) -> empty.launch(stream, 1, 1, arguments);

@@ -11,10 +11,10 @@ import java.util.List;
  * @param busBandwidth the mean over all cases, in GB/s
  */
 record Footer(int failures, double busBandwidth) {
-  static Footer of(List<Row> rows, Series series, int ranks) {
+  static Footer of(List<SizeRow> rows, Series series, int ranks) {
     int failures = 0;
     DoubleSummaryStatistics bus = new DoubleSummaryStatistics();
-    for (Row row : rows) {
+    for (SizeRow row : rows) {
       for (boolean inPlace : List.of(false, true)) {
         Cell cell = row.cell(series, inPlace);
         if (cell != null && cell.tableMicros() != null) {

@@ -1,16 +1,10 @@
 package dev.ranksum.scenario.bench;
 
-import java.util.stream.IntStream;
-import dev.ranksum.scenario.timing.CallLoop;
-import dev.ranksum.scenario.timing.RunConditions;
-import dev.ranksum.execute.FreeMemory;
-import dev.ranksum.scenario.timing.Contenders;
-
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
-import dev.ranksum.device.Buffer;
+import dev.ranksum.execute.FreeMemory;
 import dev.ranksum.oracle.GuardedBuffers;
 import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Workload;
@@ -19,15 +13,18 @@ import dev.ranksum.report.TextTable;
 import dev.ranksum.report.Timing;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
+import dev.ranksum.scenario.timing.CallLoop;
 import dev.ranksum.scenario.timing.Comments;
 import dev.ranksum.scenario.timing.Contender;
+import dev.ranksum.scenario.timing.Contenders;
 import dev.ranksum.scenario.timing.JitWarmUp;
 import dev.ranksum.scenario.timing.Lap;
+import dev.ranksum.scenario.timing.RunConditions;
 import dev.ranksum.scenario.timing.Trial;
 import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.LongFunction;
+import java.util.stream.IntStream;
 
 /**
  * Measures how work is submitted: {@code ops} all-reduces on separate buffers, in each mode.
@@ -60,7 +57,8 @@ public record ModeBench(
 
   private List<Lane> lanes(Contenders contenders) {
     int sets = messages.bufferSets(contenders.all().size());
-    FreeMemory.require(contenders.session(), 2.0 * sets * ops * bytes, "Ask for fewer --ops or --bytes");
+    FreeMemory.require(
+        contenders.session(), 2.0 * sets * ops * bytes, "Ask for fewer --ops or --bytes");
     List<Lane> lanes = new ArrayList<>();
     for (Registration registration : messages.registrations()) {
       registration.provide(
@@ -71,8 +69,6 @@ public record ModeBench(
     return lanes;
   }
 
-
-
   private void warmUpJit(Contenders contenders, List<Lane> lanes) {
     ElementType type = messages.types().getFirst();
     long count = Math.min(bytes, Sizes.KIB) / type.bytes();
@@ -82,7 +78,9 @@ public record ModeBench(
       entry.trial().start(0);
       // A group's launch runs once for all its calls, so it is submissions that count.
       JitWarmUp.run(
-          contenders.session().ranks(), repeats, () -> entry.trial().sampleSubmitted(repeats, "warm-up"));
+          contenders.session().ranks(),
+          repeats,
+          () -> entry.trial().sampleSubmitted(repeats, "warm-up"));
       entry.trial().release();
     }
   }
@@ -104,7 +102,8 @@ public record ModeBench(
         entry.trial().sampleSubmitted(repeats(entry.mode()), entry.mode().label() + "-ops" + ops);
       }
     }
-    List<CaseResult> results = entries.stream().map(entry -> report(contenders, entry, each)).toList();
+    List<CaseResult> results =
+        entries.stream().map(entry -> report(contenders, entry, each)).toList();
     if (results.size() > 1) {
       printSideBySide(contenders.session().out(), results);
     }

@@ -106,9 +106,9 @@ final class NcclTestsJson {
         .put("parallel_init", "false");
   }
 
-  void finish(List<Row> rows) {
+  void finish(List<SizeRow> rows) {
     ArrayNode results = root.putArray("results");
-    for (Row row : rows) {
+    for (SizeRow row : rows) {
       Workload each = row.workload();
       ObjectNode outOfPlace = figures(each, row.cell(series, false));
       ObjectNode inPlace = figures(each, row.cell(series, true));

@@ -78,7 +78,7 @@ final class NcclTestsTable {
     out.println(("#" + ofCase.substring(1) + ofFigures + ofFigures).stripTrailing());
   }
 
-  void printRow(Row row) {
+  void printRow(SizeRow row) {
     Workload each = row.workload();
     Cell outOfPlace = row.cell(series, false);
     Cell inPlace = row.cell(series, true);
@@ -116,7 +116,7 @@ final class NcclTestsTable {
     }
   }
 
-  void printFooter(List<Row> rows) {
+  void printFooter(List<SizeRow> rows) {
     Footer footer = Footer.of(rows, series, ranks.size());
     out.println(
         "# Out of bounds values : "

@@ -1,15 +1,12 @@
 package dev.ranksum.scenario.bench;
 
-import dev.ranksum.scenario.timing.Contenders;
-import dev.ranksum.execute.Slots;
-
 import dev.ranksum.collective.Communicator;
-import dev.ranksum.device.Buffer;
+import dev.ranksum.execute.Slots;
 import dev.ranksum.scenario.timing.Contender;
+import dev.ranksum.scenario.timing.Contenders;
 import java.util.Arrays;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.function.LongFunction;
 
 /** Whose memory the buffers are: nccl-tests' {@code -R}. */
 public enum Registration {
@@ -53,9 +50,10 @@ public enum Registration {
         trait + " buffers",
         contender -> {
           Communicator own = contender.communicator();
-          Slots slots = contenders.rig().slotsIn(this == LOCAL ? own::allocateLocal : own::allocate);
-contenders.rig().releaseAtEnd(slots::release);
-use.accept(contender, make.apply(slots));
+          Slots slots =
+              contenders.rig().slotsIn(this == LOCAL ? own::allocateLocal : own::allocate);
+          contenders.rig().releaseAtEnd(slots::release);
+          use.accept(contender, make.apply(slots));
         });
   }
 }

@@ -1,15 +1,13 @@
 package dev.ranksum.scenario.bench;
 
-import dev.ranksum.device.Stream;
-import dev.ranksum.execute.Slots;
-import dev.ranksum.scenario.timing.CallLoop;
-
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Buffer;
+import dev.ranksum.device.Stream;
+import dev.ranksum.execute.Slots;
 import dev.ranksum.oracle.GuardedBuffers;
 import dev.ranksum.oracle.Placement;
 import dev.ranksum.oracle.Workload;
-import java.util.function.LongFunction;
+import dev.ranksum.scenario.timing.CallLoop;
 
 /** Buffers made once for all sizes, through which a loop's calls rotate as in nccl-tests. */
 final class RotatingBuffers {
@@ -28,7 +26,7 @@ final class RotatingBuffers {
     buffers = slots.add(room(largestMessage), false);
     if (inPlaceToo) {
       Buffer buffer = slots.spare(room(largestMessage) + Placement.LARGEST_OFFSET * Long.BYTES);
-      
+
       // Zeros stay zeros under every operation, however often they are reduced.
       stream.fill(buffer.address(), (byte) 0, buffer.bytes());
       spare = buffer.address();

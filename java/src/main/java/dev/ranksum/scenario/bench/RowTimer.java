@@ -1,17 +1,16 @@
 package dev.ranksum.scenario.bench;
 
-import dev.ranksum.scenario.timing.CallLoop;
-import dev.ranksum.execute.FreeMemory;
-import dev.ranksum.scenario.timing.Contenders;
-
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Kernel;
+import dev.ranksum.execute.FreeMemory;
 import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Timing;
+import dev.ranksum.scenario.timing.CallLoop;
 import dev.ranksum.scenario.timing.Contender;
+import dev.ranksum.scenario.timing.Contenders;
 import dev.ranksum.scenario.timing.JitWarmUp;
 import dev.ranksum.scenario.timing.Lap;
 import dev.ranksum.scenario.timing.Submission;
@@ -56,7 +55,10 @@ final class RowTimer {
             : List.of(Floor.EMPTY_KERNEL, Floor.COPY);
     boolean inPlace = loop.placements().contains(true);
     int sets = messages.bufferSets(contenders.all().size());
-    FreeMemory.require(contenders.session(), sets * RotatingBuffers.bytesNeeded(largestMessage, inPlace), "Ask for smaller sizes");
+    FreeMemory.require(
+        contenders.session(),
+        sets * RotatingBuffers.bytesNeeded(largestMessage, inPlace),
+        "Ask for smaller sizes");
     for (Registration registration : messages.registrations()) {
       registration.provide(
           contenders,
@@ -88,7 +90,7 @@ final class RowTimer {
         loop.placements().size() * loop.graphLaunches().size() * messages.registrations().size();
     int length =
         Math.ceilDiv(JitWarmUp.CALLS_PER_ROUND / sharers, loop.aggregated()) * loop.aggregated();
-    Map<Row.Key, Trial> trials = trials(small, length, false);
+    Map<SizeRow.Key, Trial> trials = trials(small, length, false);
     trials.values().forEach(trial -> trial.start(0));
     // A back end has a turn of its own, so that a slow one does not use up the others' time.
     Map<Object, List<Runnable>> turns = new LinkedHashMap<>();
@@ -96,7 +98,7 @@ final class RowTimer {
         (key, trial) ->
             turns
                 .computeIfAbsent(
-                    key instanceof Row.Timed timed ? timed.series().backend() : Floor.class,
+                    key instanceof SizeRow.Timed timed ? timed.series().backend() : Floor.class,
                     _ -> new ArrayList<>())
                 .add(() -> sample(key, trial)));
     for (List<Runnable> turn : turns.values()) {
@@ -106,13 +108,13 @@ final class RowTimer {
   }
 
   /** Collective. */
-  Row time(Workload each) {
-    Map<Row.Key, Trial> trials = trials(each, loop.calls(), messages.checks() > 0);
-    Map<Row.Key, Double> tableMicros = new HashMap<>();
+  SizeRow time(Workload each) {
+    Map<SizeRow.Key, Trial> trials = trials(each, loop.calls(), messages.checks() > 0);
+    Map<SizeRow.Key, Double> tableMicros = new HashMap<>();
     trials.forEach(
         (key, trial) -> {
           trial.start(loop.warmUps());
-          if (key instanceof Row.Timed timed && !trial.isRefused()) {
+          if (key instanceof SizeRow.Timed timed && !trial.isRefused()) {
             int launches = Math.max(1, timed.series().graphLaunches());
             tableMicros.put(key, loop.average().over(trial.wallClock(launches)));
           } else if (key.graph()) {
@@ -123,18 +125,18 @@ final class RowTimer {
     for (int sample = 0; sample < loop.samples(); sample++) {
       trials.forEach(RowTimer::sample);
     }
-    Map<Row.Key, Cell> cells = new LinkedHashMap<>();
+    Map<SizeRow.Key, Cell> cells = new LinkedHashMap<>();
     trials.forEach(
         (key, trial) -> {
-          for (int i = loop.samples(); key instanceof Row.Timed && i < messages.checks(); i++) {
+          for (int i = loop.samples(); key instanceof SizeRow.Timed && i < messages.checks(); i++) {
             trial.check();
           }
           cells.put(key, finish(key, trial, tableMicros.get(key)));
         });
-    return new Row(each, cells);
+    return new SizeRow(each, cells);
   }
 
-  private static void sample(Row.Key key, Trial trial) {
+  private static void sample(SizeRow.Key key, Trial trial) {
     if (key.graph()) {
       trial.sampleQueued();
     } else {
@@ -142,7 +144,7 @@ final class RowTimer {
     }
   }
 
-  private Cell finish(Row.Key key, Trial trial, @Nullable Double tableMicros) {
+  private Cell finish(SizeRow.Key key, Trial trial, @Nullable Double tableMicros) {
     CaseResult.Builder result = trial.finish(1);
     if (tableMicros != null) {
       result.detail(Timing.TABLE_TIME, tableMicros);
@@ -154,17 +156,18 @@ final class RowTimer {
     return new Cell(result.detail("host_us", host).build(), tableMicros, host.median());
   }
 
-  private Map<Row.Key, Trial> trials(Workload each, int length, boolean checked) {
-    Map<Row.Key, Trial> trials = new LinkedHashMap<>();
+  private Map<SizeRow.Key, Trial> trials(Workload each, int length, boolean checked) {
+    Map<SizeRow.Key, Trial> trials = new LinkedHashMap<>();
     for (boolean inPlace : loop.placements()) {
       lanes.forEach(
           (series, lane) -> {
             CallLoop calls = lane.slots().calls(each, messages.placement(inPlace), length);
             Submission submission = new Submission(loop.group(), series.graph());
             Trial trial =
-                new Trial(contenders, lane.contender(), calls, submission, draft(series, each, inPlace));
+                new Trial(
+                    contenders, lane.contender(), calls, submission, draft(series, each, inPlace));
             trials.put(
-                new Row.Timed(series, inPlace),
+                new SizeRow.Timed(series, inPlace),
                 checked ? trial.checked(reproducer(series, each, inPlace)) : trial);
           });
     }
@@ -175,7 +178,7 @@ final class RowTimer {
         boolean graph = launches > 0;
         CaseResult draft = identify(CaseResult.named(floor.label()), each, graph).build();
         trials.put(
-            new Row.OfFloor(floor, graph),
+            new SizeRow.OfFloor(floor, graph),
             new Trial(
                 contenders,
                 lane.contender(),

@@ -1,8 +1,5 @@
 package dev.ranksum.scenario.bench;
 
-import dev.ranksum.scenario.timing.RunConditions;
-import dev.ranksum.scenario.timing.Contenders;
-
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Status;
@@ -12,6 +9,8 @@ import dev.ranksum.report.CaseResult;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.timing.Contender;
+import dev.ranksum.scenario.timing.Contenders;
+import dev.ranksum.scenario.timing.RunConditions;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -56,12 +55,12 @@ public record SizeBench(
     live.printHeader();
     timer.warmUpJit();
     long peakWhenWarm = session.device().memoryUse().peakAllocated();
-    List<Row> rows = new ArrayList<>();
+    List<SizeRow> rows = new ArrayList<>();
     for (ElementType type : messages.types()) {
       for (ReduceOp op : messages.ops()) {
         int first = rows.size();
         for (long count : sizes.counts(type)) {
-          Row row = timer.time(new Workload(Pattern.EXACT, type, op, count));
+          SizeRow row = timer.time(new Workload(Pattern.EXACT, type, op, count));
           row.cells().values().forEach(cell -> contenders.record(cell.result()));
           live.printRow(row);
           rows.add(row);
@@ -85,9 +84,9 @@ public record SizeBench(
   }
 
   /** A type or operation that the user named, or a size that they listed, has to run. */
-  private void requireWhatWasNamed(Contenders contenders, List<Row> rows) {
+  private void requireWhatWasNamed(Contenders contenders, List<SizeRow> rows) {
     for (Contender contender : contenders.all()) {
-      List<Row> refused = rows.stream().filter(row -> isRefused(row, contender)).toList();
+      List<SizeRow> refused = rows.stream().filter(row -> isRefused(row, contender)).toList();
       if (refused.size() == rows.size()) {
         if (messages.named()) {
           reportRefusal(contenders, contender, rows.getFirst(), "every size");
@@ -98,19 +97,20 @@ public record SizeBench(
     }
   }
 
-  private static boolean isRefused(Row row, Contender contender) {
+  private static boolean isRefused(SizeRow row, Contender contender) {
     List<CaseResult> cases = casesOf(row, contender);
     return !cases.isEmpty() && cases.stream().allMatch(each -> each.status() == Status.UNSUPPORTED);
   }
 
-  private static void reportRefusal(Contenders contenders, Contender contender, Row row, String what) {
+  private static void reportRefusal(
+      Contenders contenders, Contender contender, SizeRow row, String what) {
     Workload each = row.workload();
     contenders.refused(
         CaseResult.of(contender.name()).name(what).call(each.type(), each.op(), each.count()),
         String.valueOf(casesOf(row, contender).getFirst().note()));
   }
 
-  private static List<CaseResult> casesOf(Row row, Contender contender) {
+  private static List<CaseResult> casesOf(SizeRow row, Contender contender) {
     return row.cells().values().stream()
         .map(Cell::result)
         .filter(result -> contender.name().equals(result.backend()))

@@ -1,9 +1,8 @@
 package dev.ranksum.scenario.check;
 
-import dev.ranksum.oracle.Placement;
-
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
+import dev.ranksum.oracle.Placement;
 import java.util.List;
 
 /**
@@ -18,7 +17,7 @@ public record CheckOptions(
     boolean inPlace,
     boolean askedByName,
     boolean timeJudging) {
-Placement placement() {
-return inPlace ? Placement.IN_PLACE : Placement.OUT_OF_PLACE;
-}
+  Placement placement() {
+    return inPlace ? Placement.IN_PLACE : Placement.OUT_OF_PLACE;
+  }
 }

@@ -1,35 +1,29 @@
 package dev.ranksum.scenario.check;
 
-import dev.ranksum.execute.Rig;
-import dev.ranksum.execute.CaseOutcome;
-import dev.ranksum.oracle.GuardedBuffers;
-import dev.ranksum.execute.CallExecutor;
-
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.Status;
-import dev.ranksum.device.Stream;
-import dev.ranksum.oracle.CheckedCall;
-import dev.ranksum.oracle.Diagnosis;
-import dev.ranksum.oracle.Judgement;
-import dev.ranksum.oracle.Oracle;
+import dev.ranksum.execute.CallExecutor;
+import dev.ranksum.execute.CaseOutcome;
+import dev.ranksum.execute.Rig;
+import dev.ranksum.oracle.GuardedBuffers;
 import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.RankCounts;
 import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.CaseResult;
-import dev.ranksum.report.Failure;
 import dev.ranksum.scenario.Session;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 /** Runs, prints and records the cases of one back end. */
 record CheckRunner(
     Session session,
     CheckOptions options,
     String backend,
-    Rig rig, CallExecutor executor, Communicator communicator) {
+    Rig rig,
+    CallExecutor executor,
+    Communicator communicator) {
 
   void run(Workload workload, GuardedBuffers buffers) {
     CaseResult.Builder result =
@@ -41,38 +35,39 @@ record CheckRunner(
     session.results().begin(result.build());
     // A case's data depends on nothing that ran before it, so its reproducer can leave that out.
     rig.oracle().reseed(session.seed() + seedOffset(workload));
-List<JudgingSpeed> speeds = new ArrayList<>();
-CaseOutcome outcome = executor.execute(() -> {
-  executor.check(buffers.call(workload, options.placement()));
-  if (options.timeJudging()) {
-    speeds.add(JudgingSpeed.measure(this, buffers.call(workload, options.placement())));
+    List<JudgingSpeed> speeds = new ArrayList<>();
+    CaseOutcome outcome =
+        executor.execute(
+            () -> {
+              executor.check(buffers.call(workload, options.placement()));
+              if (options.timeJudging()) {
+                speeds.add(JudgingSpeed.measure(this, buffers.call(workload, options.placement())));
+              }
+            });
+    outcome.recordIn(result, options.askedByName(), () -> reproducer(workload));
+    if (outcome.status() == Status.UNSUPPORTED) {
+      print(workload, "unsupported: " + outcome.note());
+    } else {
+      speeds.forEach(speed -> result.detail("judging", speed));
+      result.detail("accuracy", outcome.counts().stream().map(RankCounts::accuracy).toList());
+      result.detail("nans", outcome.counts().stream().map(RankCounts::nans).toList());
+      print(
+          workload, outcome.status().label() + (speeds.isEmpty() ? "" : "; " + speeds.getFirst()));
+      if (workload.pattern() == Pattern.RAMP) {
+        printRanks(outcome.counts());
+      }
+    }
+    if (outcome.failed()) {
+      outcome.lines().forEach(line -> session.out().println("#   " + line));
+      session.out().println("#   repeat with: " + reproducer(workload));
+    }
+    session.results().add(result.build());
   }
-});
-outcome.recordIn(result, options.askedByName(), () -> reproducer(workload));
-if (outcome.status() == Status.UNSUPPORTED) {
-  print(workload, "unsupported: " + outcome.note());
-} else {
-  speeds.forEach(speed -> result.detail("judging", speed));
-  result.detail("accuracy", outcome.counts().stream().map(RankCounts::accuracy).toList());
-  result.detail("nans", outcome.counts().stream().map(RankCounts::nans).toList());
-  print(workload, outcome.status().label() + (speeds.isEmpty() ? "" : "; " + speeds.getFirst()));
-  if (workload.pattern() == Pattern.RAMP) {
-    printRanks(outcome.counts());
-  }
-}
-if (outcome.failed()) {
-  outcome.lines().forEach(line -> session.out().println("#   " + line));
-  session.out().println("#   repeat with: " + reproducer(workload));
-}
-session.results().add(result.build());
-}
 
-private long seedOffset(Workload workload) {
+  private long seedOffset(Workload workload) {
     String name = backend + " " + workload;
     return (long) name.hashCode() << Integer.SIZE;
   }
-
-
 
   private String reproducer(Workload workload) {
     List<String> words = new ArrayList<>(List.of("check", "--backend", backend));

@@ -1,13 +1,12 @@
 package dev.ranksum.scenario.check;
 
-import java.util.List;
-
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Stream;
 import dev.ranksum.oracle.CheckedCall;
 import dev.ranksum.report.Statistics;
 import dev.ranksum.report.Words;
 import dev.ranksum.scenario.Session;
+import java.util.List;
 
 /**
  * How long rank 0 takes to judge a call, and to copy its input to its output. Both touch the same
@@ -25,8 +24,8 @@ record JudgingSpeed(double judgeUs, double copyUs) {
       copying[sample] =
           time(runner, () -> stream.copy(call.output(), call.input(), call.workload().bytes()));
       call.prepare(stream);
-runner.executor().enqueue(runner.communicator(), call, stream);
-judging[sample] = time(runner, () -> runner.executor().judge(List.of(call), stream));
+      runner.executor().enqueue(runner.communicator(), call, stream);
+      judging[sample] = time(runner, () -> runner.executor().judge(List.of(call), stream));
     }
     return new JudgingSpeed(Statistics.median(judging), Statistics.median(copying));
   }

@@ -1,7 +1,5 @@
 package dev.ranksum.scenario.frame;
 
-import dev.ranksum.execute.RankContext;
-
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.ranksum.api.wiring.DeviceChoice;
 import dev.ranksum.collective.Backend;
@@ -12,6 +10,7 @@ import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Stream;
+import dev.ranksum.execute.RankContext;
 import dev.ranksum.job.Job;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.report.CaseResult;

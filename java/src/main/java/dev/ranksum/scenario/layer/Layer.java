@@ -1,16 +1,15 @@
 package dev.ranksum.scenario.layer;
 
-import dev.ranksum.scenario.timing.RunConditions;
-import dev.ranksum.execute.FreeMemory;
-import dev.ranksum.scenario.timing.Contenders;
-
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Blas;
 import dev.ranksum.device.DeviceKind;
+import dev.ranksum.execute.FreeMemory;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.timing.Contender;
+import dev.ranksum.scenario.timing.Contenders;
+import dev.ranksum.scenario.timing.RunConditions;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -58,10 +57,18 @@ public record Layer(
     session.results().detail("blas", blas.name());
     Contenders contenders = new Contenders(session);
     contenders.rig().releaseAtEnd(blas::close);
-    FreeMemory.require(contenders.session(), Matrices.bytesFor(largest), "Ask for fewer --tokens, or a smaller --inner");
+    FreeMemory.require(
+        contenders.session(),
+        Matrices.bytesFor(largest),
+        "Ask for fewer --tokens, or a smaller --inner");
     Matrices matrices =
         new Matrices(
-            session.device(), contenders.rig().stream(), blas, largest, session.ranks().rank(), session.seed());
+            session.device(),
+            contenders.rig().stream(),
+            blas,
+            largest,
+            session.ranks().rank(),
+            session.seed());
     contenders.rig().releaseAtEnd(matrices::close);
     LayerShape tiny = new LayerShape(1, largest.ranks(), width, type, largest.ranks());
     contenders.all().forEach(each -> new LayerTrial(contenders, each, matrices, tiny).warmUpJit());
@@ -94,10 +101,13 @@ public record Layer(
   }
 
   /** The back ends take turns pass by pass. */
-  private void measure(Contenders contenders, Matrices matrices, LayerShape shape, LayerTable table) {
-    
+  private void measure(
+      Contenders contenders, Matrices matrices, LayerShape shape, LayerTable table) {
+
     List<LayerTrial> trials =
-        contenders.all().stream().map(each -> new LayerTrial(contenders, each, matrices, shape)).toList();
+        contenders.all().stream()
+            .map(each -> new LayerTrial(contenders, each, matrices, shape))
+            .toList();
     for (int pass = 0; pass < warmUps + timedPasses; pass++) {
       for (LayerTrial trial : trials) {
         trial.pass(pass >= warmUps);

@@ -1,16 +1,15 @@
 package dev.ranksum.scenario.layer;
 
-import dev.ranksum.execute.AcrossRanks;
-import dev.ranksum.scenario.timing.Contenders;
-
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Status;
+import dev.ranksum.execute.AcrossRanks;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
 import dev.ranksum.report.Statistics;
 import dev.ranksum.report.Timing;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.timing.Contender;
+import dev.ranksum.scenario.timing.Contenders;
 import dev.ranksum.scenario.timing.JitWarmUp;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,5 @@
 package dev.ranksum.scenario.memory;
 
-import dev.ranksum.execute.AcrossRanks;
-
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
@@ -9,6 +7,7 @@ import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
 import dev.ranksum.device.MemoryUse;
+import dev.ranksum.execute.AcrossRanks;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;

@@ -1,10 +1,9 @@
 package dev.ranksum.scenario.memory;
 
-import dev.ranksum.execute.FreeMemory;
-
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.RankList;
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.execute.FreeMemory;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;

@@ -19,17 +19,17 @@ import org.jspecify.annotations.Nullable;
  */
 final class FaultyBackend implements Backend {
   private final Backend correct;
-  private final Planted fault;
-  private final Workshop workshop;
+  private final PlantedFault fault;
+  private final FaultMemory memory;
   private final CallOrder order;
-  private @Nullable Call earlier;
+  private @Nullable InterceptedCall earlier;
   private boolean hasDestroyedOne;
   private boolean hasStruck;
 
-  FaultyBackend(Backend correct, Planted fault, Device device) {
+  FaultyBackend(Backend correct, PlantedFault fault, Device device) {
     this.correct = correct;
     this.fault = fault;
-    workshop = new Workshop(device);
+    memory = new FaultMemory(device);
     order = new CallOrder(device);
   }
 
@@ -60,7 +60,7 @@ final class FaultyBackend implements Backend {
   /** Its communicators must have been closed. */
   void close() {
     order.close();
-    workshop.close();
+    memory.close();
   }
 
   private final class FaultyCommunicator implements Communicator {
@@ -78,10 +78,10 @@ final class FaultyBackend implements Backend {
     public void allReduce(
         long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
       order.enter(stream);
-      Call call =
-          new Call(
+      InterceptedCall call =
+          new InterceptedCall(
               inner,
-              workshop,
+              memory,
               input,
               output,
               count,
@@ -90,21 +90,22 @@ final class FaultyBackend implements Backend {
               stream,
               history(input, type, op, stream));
       long remembered = call.isSmall() ? call.bytes() : 0;
-      stream.copy(workshop.input(), input, remembered);
+      stream.copy(memory.input(), input, remembered);
       if (fault.when().test(call)) {
         fault.action().accept(call);
         hasStruck = true;
       } else {
         call.reduce();
       }
-      stream.copy(workshop.earlierInput(), workshop.input(), remembered);
-      stream.copy(workshop.earlierOutput(), output, remembered);
+      stream.copy(memory.earlierInput(), memory.input(), remembered);
+      stream.copy(memory.earlierOutput(), output, remembered);
       earlier = stream.isCapturing() ? null : call;
     }
 
-    private Call.History history(long input, ElementType type, ReduceOp op, Stream stream) {
-      Call before = earlier;
-      return new Call.History(
+    private InterceptedCall.History history(
+        long input, ElementType type, ReduceOp op, Stream stream) {
+      InterceptedCall before = earlier;
+      return new InterceptedCall.History(
           stream.isCapturing() ? 0 : ++calls,
           inGroup < 0 ? 0 : ++inGroup,
           before != null && before.is(type, op) && before.isSmall() ? before.count() : -1,

@@ -1,10 +1,9 @@
 package dev.ranksum.scenario.selftest;
 
-import dev.ranksum.execute.Rig;
-import dev.ranksum.execute.CaseOutcome;
-
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Status;
+import dev.ranksum.execute.CaseOutcome;
+import dev.ranksum.execute.Rig;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.BackendTarget;
 import dev.ranksum.scenario.sweep.cases.Axis;

@@ -1,12 +1,11 @@
 package dev.ranksum.scenario.selftest;
 
-import dev.ranksum.execute.Rig;
-import dev.ranksum.execute.CaseOutcome;
-
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
+import dev.ranksum.execute.CaseOutcome;
+import dev.ranksum.execute.Rig;
 import dev.ranksum.oracle.Diagnosis;
 import dev.ranksum.oracle.Fault;
 import dev.ranksum.oracle.Pattern;
@@ -34,7 +33,7 @@ public final class Selftest implements Scenario {
 
   private record Score(boolean caught, boolean named, boolean byRamp) {}
 
-  private final List<Planted> faults;
+  private final List<PlantedFault> faults;
   private final boolean hasControl;
 
   /** Plants the faults of these names; with none, all, after a sweep with no fault. */
@@ -45,17 +44,17 @@ public final class Selftest implements Scenario {
   }
 
   public static List<String> faultNames() {
-    return catalogue().stream().map(Planted::name).toList();
+    return catalogue().stream().map(PlantedFault::name).toList();
   }
 
-  private static List<Planted> catalogue() {
+  private static List<PlantedFault> catalogue() {
     return Stream.of(OrderingFaults.all(), ValueFaults.all(), LayoutFaults.all())
         .flatMap(List::stream)
         .toList();
   }
 
-  private static Planted named(String name) {
-    return Choices.pick("fault", name, catalogue(), Planted::name);
+  private static PlantedFault named(String name) {
+    return Choices.pick("fault", name, catalogue(), PlantedFault::name);
   }
 
   @Override
@@ -90,8 +89,14 @@ public final class Selftest implements Scenario {
   /** A catch means nothing unless the sweep passes under the same wrapper with no fault in it. */
   private static boolean passesUnspoilt(Session session, Rig rig, Backend backend) {
     session.enter(backend.name(), CONTROL);
-    Planted none =
-        new Planted(CONTROL, "", Fault.UNEXPLAINED, Planted.Blame.NOBODY, _ -> false, Call::reduce);
+    PlantedFault none =
+        new PlantedFault(
+            CONTROL,
+            "",
+            Fault.UNEXPLAINED,
+            PlantedFault.Blame.NOBODY,
+            _ -> false,
+            InterceptedCall::reduce);
     FaultyBackend wrapped = new FaultyBackend(backend, none, session.device());
     FirstFailure.Result result = FirstFailure.of(session, rig, wrapped);
     wrapped.close();
@@ -113,7 +118,8 @@ public final class Selftest implements Scenario {
   }
 
   /** Gives no score if the back end refuses the calls that the fault would strike. */
-  private static Optional<Score> plant(Session session, Rig rig, Backend backend, Planted fault) {
+  private static Optional<Score> plant(
+      Session session, Rig rig, Backend backend, PlantedFault fault) {
     session.enter(backend.name(), fault.name());
     FaultyBackend faulty = new FaultyBackend(backend, fault, session.device());
     FirstFailure.Result result = FirstFailure.of(session, rig, faulty);
@@ -169,7 +175,7 @@ public final class Selftest implements Scenario {
   }
 
   /** The classic rule looks at one call's elements, and at nothing else. */
-  private static boolean failsRamp(Session session, Rig rig, Backend backend, Planted fault) {
+  private static boolean failsRamp(Session session, Rig rig, Backend backend, PlantedFault fault) {
     FaultyBackend faulty = new FaultyBackend(backend, fault, session.device());
     CaseOutcome outcome = new CaseRunner(session, rig, faulty).runAlone(CLASSIC);
     faulty.close();

@@ -4,8 +4,8 @@ import static dev.ranksum.data.ElementType.BFLOAT16;
 import static dev.ranksum.data.ElementType.FLOAT;
 import static dev.ranksum.data.ElementType.HALF;
 import static dev.ranksum.data.ReduceOp.SUM;
-import static dev.ranksum.scenario.selftest.Planted.Blame.CULPRIT;
-import static dev.ranksum.scenario.selftest.Planted.Blame.NOBODY;
+import static dev.ranksum.scenario.selftest.PlantedFault.Blame.CULPRIT;
+import static dev.ranksum.scenario.selftest.PlantedFault.Blame.NOBODY;
 
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.Elements;
@@ -21,67 +21,67 @@ final class ValueFaults {
 
   private ValueFaults() {}
 
-  static List<Planted> all() {
+  static List<PlantedFault> all() {
     return List.of(
-        new Planted(
+        new PlantedFault(
             "missing-rank",
             "one rank's contribution never arrives",
             Fault.MISSING_RANK,
             CULPRIT,
             call -> call.op() == SUM && call.count() > 0,
             ValueFaults::dropLastRank),
-        new Planted(
+        new PlantedFault(
             "fixed-vector-type",
             "bfloat16 is added as half",
             Fault.WRONG_OPERATION,
             NOBODY,
             call -> call.is(BFLOAT16, SUM),
             call -> call.reduce(call.count(), HALF, SUM)),
-        new Planted(
+        new PlantedFault(
             "signed-compare",
             "the maximum of uint64 is taken with a sign",
             Fault.WRONG_OPERATION,
             NOBODY,
             call -> call.is(ElementType.UINT64, ReduceOp.MAX),
             call -> call.reduce(call.count(), ElementType.INT64, ReduceOp.MAX)),
-        new Planted(
+        new PlantedFault(
             "undivided-average",
             "a long average of doubles is never divided",
             Fault.WRONG_OPERATION,
             NOBODY,
             call -> call.is(ElementType.DOUBLE, ReduceOp.AVG) && !call.isSmall(),
             call -> call.reduce(call.count(), call.type(), SUM)),
-        new Planted(
+        new PlantedFault(
             "short-significand",
             "float sums lose their last 8 bits",
             Fault.LOST_PRECISION,
             NOBODY,
             call -> call.is(FLOAT, SUM),
             ValueFaults::truncate),
-        new Planted(
+        new PlantedFault(
             "flushed-subnormals",
             "subnormal floats are flushed to zero",
             Fault.SUBNORMALS_FLUSHED,
             NOBODY,
-            Call::isSmallSum,
+            InterceptedCall::isSmallSum,
             call -> reduceAndMap(call, x -> Math.abs(x) < Float.MIN_NORMAL ? 0 * x : x)),
-        new Planted(
+        new PlantedFault(
             "clamped-nan",
             "half sums are clamped, and NaN with them",
             Fault.NAN_DROPPED,
             NOBODY,
             call -> call.is(HALF, SUM) && call.isSmall(),
             call -> reduceAndMap(call, x -> Double.isNaN(x) ? -LARGEST_HALF : x)),
-        new Planted(
+        new PlantedFault(
             "own-order",
             "one rank adds its own term last and breaks ties its own way, so its last bits differ",
             Fault.RANKS_DISAGREE,
             NOBODY,
-            Call::isSmallSum,
+            InterceptedCall::isSmallSum,
             ValueFaults::addInOwnOrder));
   }
 
-  static void dropLastRank(Call call) {
+  static void dropLastRank(InterceptedCall call) {
     if (call.isSmall() || call.inPlace()) {
       call.reduceChanged(() -> call.stream().fill(call.input(), (byte) 0, call.bytes()));
       return;
@@ -96,7 +96,7 @@ final class ValueFaults {
         .allReduce(call.output(), call.output(), call.count(), call.type(), SUM, call.stream());
   }
 
-  static void map(Call call, long address, DoubleUnaryOperator change) {
+  static void map(InterceptedCall call, long address, DoubleUnaryOperator change) {
     call.edit(
         address,
         (values, _) -> {
@@ -107,13 +107,13 @@ final class ValueFaults {
         });
   }
 
-  private static void reduceAndMap(Call call, DoubleUnaryOperator change) {
+  private static void reduceAndMap(InterceptedCall call, DoubleUnaryOperator change) {
     call.reduce();
     map(call, call.output(), change);
   }
 
   /** Of a long message, as much as there is room to edit. */
-  private static void truncate(Call call) {
+  private static void truncate(InterceptedCall call) {
     call.reduce();
     map(
         call.head(),
@@ -121,8 +121,8 @@ final class ValueFaults {
         x -> Float.intBitsToFloat(Float.floatToRawIntBits((float) x) & ~0xff));
   }
 
-  private static void addInOwnOrder(Call call) {
-    long others = call.workshop().spare();
+  private static void addInOwnOrder(InterceptedCall call) {
+    long others = call.memory().spare();
     if (call.onLastRank()) {
       call.stream().fill(others, (byte) 0, call.bytes());
     } else {

@@ -1,12 +1,11 @@
 package dev.ranksum.scenario.sweep;
 
-import dev.ranksum.execute.Rig;
-import dev.ranksum.execute.CaseOutcome;
-
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Durations;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
+import dev.ranksum.execute.CaseOutcome;
+import dev.ranksum.execute.Rig;
 import dev.ranksum.oracle.Placement;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
@@ -33,8 +32,8 @@ final class BackendSweep extends BackendTarget {
 
   private final SweepOptions options;
   private final Progress progress;
-  private final Failures failures;
-  private final Earlier earlier;
+  private final FailureReporter failures;
+  private final ResumedCases earlier;
   private final Set<String> refusals = new LinkedHashSet<>();
   private @Nullable Case firstTaken;
   private long calls;
@@ -44,8 +43,8 @@ final class BackendSweep extends BackendTarget {
     super(session, rig, backend);
     this.options = options;
     this.progress = progress;
-    failures = new Failures(session, runner, backend.name(), progress);
-    earlier = Earlier.of(session, backend.name());
+    failures = new FailureReporter(session, runner, backend.name(), progress);
+    earlier = ResumedCases.of(session, backend.name());
   }
 
   void sweep() {
@@ -128,17 +127,18 @@ final class BackendSweep extends BackendTarget {
     return outcome;
   }
 
-void record(Case done, CaseOutcome outcome, CaseResult.Builder result, List<String> upToHere) {
-  if (outcome.status() == Status.WRONG) {
-    session.results().add(failures.explain(done, outcome, result.build(), upToHere));
-    return;
+  void record(Case done, CaseOutcome outcome, CaseResult.Builder result, List<String> upToHere) {
+    if (outcome.status() == Status.WRONG) {
+      session.results().add(failures.explain(done, outcome, result.build(), upToHere));
+      return;
+    }
+    if (outcome.failed()) {
+      progress.println("ERROR " + backend.name() + " " + done + ": " + outcome.note());
+    }
+    outcome.recordIn(
+        result, options.cases().contains(done), () -> failures.reproducer(done, upToHere));
+    session.results().add(result.build());
   }
-  if (outcome.failed()) {
-    progress.println("ERROR " + backend.name() + " " + done + ": " + outcome.note());
-  }
-  outcome.recordIn(result, options.cases().contains(done), () -> failures.reproducer(done, upToHere));
-  session.results().add(result.build());
-}
 
   void error(String name, String kind, String diagnosis) {
     progress.println("ERROR " + backend.name() + ": " + diagnosis);

@@ -1,9 +1,8 @@
 package dev.ranksum.scenario.sweep;
 
-import dev.ranksum.execute.Rig;
-
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.ElementType;
+import dev.ranksum.execute.Rig;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.matrix.Target;

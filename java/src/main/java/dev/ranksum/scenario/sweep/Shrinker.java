@@ -1,9 +1,9 @@
 package dev.ranksum.scenario.sweep;
 
 import dev.ranksum.scenario.sweep.cases.Axis;
+import dev.ranksum.scenario.sweep.cases.CallShape;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.cases.Places;
-import dev.ranksum.scenario.sweep.cases.Shape;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -39,7 +39,7 @@ final class Shrinker {
   /** A case and its first bad call, numbered from 1. */
   record Failing(Case of, long call) {
     /** What the bad call reduced. */
-    Shape shape() {
+    CallShape shape() {
       return of.shape((int) ((call - 1) % of.callsPerReplay() % of.callsPerPass()));
     }
   }

@@ -1,8 +1,7 @@
 package dev.ranksum.scenario.sweep;
 
-import dev.ranksum.execute.CaseOutcome;
-
 import dev.ranksum.data.Status;
+import dev.ranksum.execute.CaseOutcome;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.cases.Case;
@@ -34,7 +33,7 @@ final class Soak {
   private long recordedMillis;
   private boolean hasUnrecorded;
 
-  Soak(BackendSweep sweep, Profile profile, List<String> arguments, Earlier earlier) {
+  Soak(BackendSweep sweep, Profile profile, List<String> arguments, ResumedCases earlier) {
     this.sweep = sweep;
     this.session = sweep.session;
     this.profile = profile;
@@ -69,7 +68,7 @@ final class Soak {
   }
 
   private void runCase(Case drawn) {
-    CaseResult.Builder result = sweep.draft(drawn).detail(Earlier.SOAK_NEXT, next);
+    CaseResult.Builder result = sweep.draft(drawn).detail(ResumedCases.SOAK_NEXT, next);
     List<String> upToHere = new ArrayList<>(arguments);
     upToHere.addAll(List.of("--calls", Long.toString(calls + 1)));
     CaseOutcome outcome = sweep.attempt(drawn, result.build(), upToHere);
@@ -97,8 +96,8 @@ final class Soak {
                 .name("soak,cases=" + recordedCases + ".." + (end - 1))
                 .checked(calls - recordedCalls, 0)
                 .status(calls > recordedCalls ? Status.PASS : Status.UNSUPPORTED)
-                .detail(Earlier.SOAK_NEXT, end)
-                .detail(Earlier.SOAK_MILLIS, now - recordedMillis)
+                .detail(ResumedCases.SOAK_NEXT, end)
+                .detail(ResumedCases.SOAK_MILLIS, now - recordedMillis)
                 .build());
     hasUnrecorded = false;
     recordedCases = end;

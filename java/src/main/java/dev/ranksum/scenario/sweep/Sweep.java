@@ -1,10 +1,9 @@
 package dev.ranksum.scenario.sweep;
 
-import dev.ranksum.execute.Rig;
-
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.execute.Rig;
 import dev.ranksum.report.EarlierRuns;
 import dev.ranksum.report.OutputFiles;
 import dev.ranksum.scenario.Scenario;

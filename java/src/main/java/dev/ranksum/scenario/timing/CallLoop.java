@@ -1,6 +1,5 @@
 package dev.ranksum.scenario.timing;
 
-import dev.ranksum.device.Stream;
 import dev.ranksum.oracle.CheckedCall;
 import dev.ranksum.oracle.GuardedBuffers;
 import dev.ranksum.oracle.Placement;
@@ -61,7 +60,8 @@ public final class CallLoop {
   }
 
   /** One call in each of the buffers. */
-  public static CallLoop separate(List<GuardedBuffers> buffers, Workload each, Placement placement) {
+  public static CallLoop separate(
+      List<GuardedBuffers> buffers, Workload each, Placement placement) {
     List<CheckedCall> data = buffers.stream().map(own -> own.call(each, placement)).toList();
     return new CallLoop(
         each,
@@ -99,15 +99,13 @@ public final class CallLoop {
     return inputs[0] != outputs[0];
   }
 
-/** What the oracle prepares and judges. */
-List<CheckedCall> checked() {
-return data;
-}
-
-
+  /** What the oracle prepares and judges. */
+  List<CheckedCall> checked() {
+    return data;
+  }
 
   /** Queues the calls numbered {@code from} up to {@code to}. Allocates nothing. */
-  void queue(Step step, int from, int to) {
+  void queue(TimedStep step, int from, int to) {
     for (int call = from; call < to; call++) {
       int slot = call % inputs.length;
       if (call < unjudged) {

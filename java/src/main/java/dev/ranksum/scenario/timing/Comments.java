@@ -26,9 +26,9 @@ public final class Comments {
                   result.title(),
                   failure.diagnosis()));
       if (result.note() != null) {
-print(out, "  " + result.note());
-}
-if (failure.reproducer() != null) {
+        print(out, "  " + result.note());
+      }
+      if (failure.reproducer() != null) {
         print(out, "  Repeat it with: " + failure.reproducer());
       }
     }

@@ -1,22 +1,13 @@
 package dev.ranksum.scenario.timing;
 
-import dev.ranksum.execute.AcrossRanks;
-import dev.ranksum.execute.Rig;
-
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
-import dev.ranksum.data.RanksumException;
-import dev.ranksum.data.Sizes;
-import dev.ranksum.device.MemoryUse;
-import dev.ranksum.device.Stream;
-import dev.ranksum.job.Ranks;
-import dev.ranksum.oracle.Oracle;
+import dev.ranksum.execute.AcrossRanks;
+import dev.ranksum.execute.Rig;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.scenario.Session;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Deque;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +17,7 @@ public final class Contenders {
   private final Session session;
   private final Rig rig;
   private final List<Contender> contenders = new ArrayList<>();
-  
+
   private @Nullable CaseResult running;
 
   /** Collective. A back end that refuses this job is recorded as an error and left out. */
@@ -47,7 +38,8 @@ public final class Contenders {
     Communicator communicator =
         backend.open(session.ranks(), session.device(), session.communicatorOptions());
     rig.releaseAtEnd(communicator::close);
-    Stopwatch stopwatch = new Stopwatch(session.ranks(), session.device(), rig.stream(), communicator);
+    Stopwatch stopwatch =
+        new Stopwatch(session.ranks(), session.device(), rig.stream(), communicator);
     rig.releaseAtEnd(stopwatch::close);
     contenders.add(new Contender(backend.name(), communicator, stopwatch));
     if (!stopwatch.linesUp()) {
@@ -64,11 +56,9 @@ public final class Contenders {
     return session;
   }
 
-public Rig rig() {
-return rig;
-}
-
-
+  public Rig rig() {
+    return rig;
+  }
 
   /** In the order of {@code --backend}; empty if all refused the job. */
   public List<Contender> all() {
@@ -105,14 +95,4 @@ return rig;
       running = draft;
     }
   }
-
-
-
-
-
-
-
-
-
-
 }

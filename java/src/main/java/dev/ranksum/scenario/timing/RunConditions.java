@@ -1,7 +1,6 @@
 package dev.ranksum.scenario.timing;
 
 import dev.ranksum.execute.FreeMemory;
-
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.scenario.Session;

@@ -1,7 +1,5 @@
 package dev.ranksum.scenario.timing;
 
-import dev.ranksum.execute.AcrossRanks;
-
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
@@ -13,6 +11,7 @@ import dev.ranksum.device.Graph;
 import dev.ranksum.device.Kernel;
 import dev.ranksum.device.Nvtx;
 import dev.ranksum.device.Stream;
+import dev.ranksum.execute.AcrossRanks;
 import dev.ranksum.job.Ranks;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -213,4 +212,3 @@ public final class Stopwatch implements AutoCloseable {
     lineUpBuffer.close();
   }
 }
-

@@ -1,26 +1,20 @@
 package dev.ranksum.scenario.timing;
 
-import dev.ranksum.execute.AcrossRanks;
-import dev.ranksum.execute.CallExecutor;
 import dev.ranksum.call.Call;
-import dev.ranksum.data.RanksumException;
-import dev.ranksum.execute.CaseOutcome;
-
 import dev.ranksum.collective.Communicator;
+import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
 import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
+import dev.ranksum.execute.AcrossRanks;
+import dev.ranksum.execute.CallExecutor;
+import dev.ranksum.execute.CaseOutcome;
 import dev.ranksum.job.Ranks;
-import dev.ranksum.oracle.Diagnosis;
-import dev.ranksum.oracle.Judgement;
-import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.CaseResult;
-import dev.ranksum.report.Failure;
 import dev.ranksum.report.Statistics;
 import dev.ranksum.report.Timing;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.ToDoubleFunction;
@@ -39,8 +33,8 @@ public final class Trial {
   private final CallLoop calls;
   private final Submission submission;
   private final CaseResult draft;
-  private final Step step;
-private final CallExecutor executor;
+  private final TimedStep step;
+  private final CallExecutor executor;
   private final Runnable nextGroup = this::queueGroup;
   private final List<Lap> laps = new ArrayList<>();
   private @Nullable List<String> reproducer;
@@ -48,12 +42,21 @@ private final CallExecutor executor;
   private @Nullable String refusal;
   private @Nullable CaseOutcome outcome;
   private int groupStart;
-  
 
   /** A back end's calls, unchecked until {@link #checked} says otherwise. */
-  public Trial(Contenders contenders, Contender contender, CallLoop calls, Submission submission, CaseResult draft) {
+  public Trial(
+      Contenders contenders,
+      Contender contender,
+      CallLoop calls,
+      Submission submission,
+      CaseResult draft) {
     this(
-        contenders, contender, calls, submission, draft, calling(contender, calls.each().call(), contenders.rig().stream()));
+        contenders,
+        contender,
+        calls,
+        submission,
+        draft,
+        calling(contender, calls.each().call(), contenders.rig().stream()));
   }
 
   /** Something else in place of each call. The contender only lines the ranks up. */
@@ -63,22 +66,22 @@ private final CallExecutor executor;
       CallLoop calls,
       Submission submission,
       CaseResult draft,
-      Step step) {
+      TimedStep step) {
     this.contenders = contenders;
     this.contender = contender;
     this.calls = calls;
     this.submission = submission;
     this.draft = draft;
     this.step = step;
-executor = new CallExecutor(contenders.rig(), contender.communicator());
+    executor = new CallExecutor(contenders.rig(), contender.communicator());
     ranks = contenders.session().ranks();
     stream = contenders.rig().stream();
   }
 
-private static Step calling(Contender contender, Call call, Stream stream) {
-  Communicator communicator = contender.communicator();
-  return (input, output) -> communicator.enqueue(call, input, output, stream);
-}
+  private static TimedStep calling(Contender contender, Call call, Stream stream) {
+    Communicator communicator = contender.communicator();
+    return (input, output) -> communicator.enqueue(call, input, output, stream);
+  }
 
   /** Has every pass judged. {@code arguments} are those of a command that repeats this case. */
   public Trial checked(List<String> arguments) {
@@ -91,7 +94,7 @@ private static Step calling(Contender contender, Call call, Stream stream) {
     contenders.enter(draft);
     int stride = Math.max(1, submission.group());
     calls.checked().forEach(call -> call.prepare(stream));
-Runnable firstUse =
+    Runnable firstUse =
         () -> {
           for (int i = 0; i < warmUps; i++) {
             int first = i % (calls.length() / stride) * stride;
@@ -142,18 +145,19 @@ Runnable firstUse =
     }
     contenders.enter(draft);
     Runnable work = () -> runner.accept(() -> submit(repeats));
-if (reproducer == null || (repeats > 1 && !calls.isRepeatable())) {
-  work.run();
-  return;
-}
-CaseOutcome latest = executor.execute(() -> executor.check(calls.checked(), stream, work));
-if (latest.status() == Status.UNSUPPORTED) {
-  throw RanksumException.unsupported("it no longer takes " + draft.title() + ": " + latest.note());
-}
-outcome = outcome == null ? latest : outcome.then(latest);
-}
+    if (reproducer == null || (repeats > 1 && !calls.isRepeatable())) {
+      work.run();
+      return;
+    }
+    CaseOutcome latest = executor.execute(() -> executor.check(calls.checked(), stream, work));
+    if (latest.status() == Status.UNSUPPORTED) {
+      throw RanksumException.unsupported(
+          "it no longer takes " + draft.title() + ": " + latest.note());
+    }
+    outcome = outcome == null ? latest : outcome.then(latest);
+  }
 
-private void submit(int repeats) {
+  private void submit(int repeats) {
     for (int i = 0; i < repeats; i++) {
       if (graph == null) {
         queue(0, calls.length());
@@ -209,19 +213,24 @@ private void submit(int repeats) {
       return result;
     }
     Call call = calls.each().call();
-List<String> arguments = reproducer;
-if (arguments == null || outcome == null) {
-  result.note("unchecked");
-} else {
-  int callsInOne = calls.results() / calls.checked().size();
-  outcome.recordIn(result, false, () -> contenders.session().reproducer(arguments)).checked(outcome.calls() * callsInOne, outcome.wrongElements());
-  if (outcome.failed() && callsInOne > 1) {
-    result.note("indices run through %d adjacent calls of %d elements".formatted(callsInOne, call.count()));
+    List<String> arguments = reproducer;
+    if (arguments == null || outcome == null) {
+      result.note("unchecked");
+    } else {
+      int callsInOne = calls.results() / calls.checked().size();
+      outcome
+          .recordIn(result, false, () -> contenders.session().reproducer(arguments))
+          .checked(outcome.calls() * callsInOne, outcome.wrongElements());
+      if (outcome.failed() && callsInOne > 1) {
+        result.note(
+            "indices run through %d adjacent calls of %d elements"
+                .formatted(callsInOne, call.count()));
+      }
+    }
+    Bandwidth bandwidth = Bandwidth.of(call.bytes(ranks.size()), time.median(), ranks.size());
+    return result
+        .bandwidth(bandwidth.algorithm(), bandwidth.bus())
+        .algorithm(
+            contender.communicator().algorithm(call, calls.firstInput(), calls.firstOutput()));
   }
-}
-Bandwidth bandwidth = Bandwidth.of(call.bytes(ranks.size()), time.median(), ranks.size());
-return result.bandwidth(bandwidth.algorithm(), bandwidth.bus()).algorithm(contender.communicator().algorithm(call, calls.firstInput(), calls.firstOutput()));
-}
-
-
 }

@@ -1,12 +1,7 @@
 package dev.ranksum.scenario.tokens;
 
-import dev.ranksum.scenario.timing.CallLoop;
-import dev.ranksum.scenario.timing.Contenders;
-import dev.ranksum.collective.Calls;
-import dev.ranksum.scenario.timing.RunConditions;
-import dev.ranksum.execute.FreeMemory;
-
 import dev.ranksum.data.Sizes;
+import dev.ranksum.execute.FreeMemory;
 import dev.ranksum.oracle.GuardedBuffers;
 import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Placement;
@@ -15,8 +10,11 @@ import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Timing;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
+import dev.ranksum.scenario.timing.CallLoop;
 import dev.ranksum.scenario.timing.Contender;
+import dev.ranksum.scenario.timing.Contenders;
 import dev.ranksum.scenario.timing.JitWarmUp;
+import dev.ranksum.scenario.timing.RunConditions;
 import dev.ranksum.scenario.timing.Submission;
 import dev.ranksum.scenario.timing.Trial;
 import java.util.ArrayList;
@@ -46,7 +44,8 @@ public record Tokens(Model model, List<Integer> tokens, int warmUps, int timedCa
     table.printHeader(warmUps, timedCalls);
     List<CaseResult> oneToken = List.of();
     for (int count : tokens) {
-      CallLoop one = CallLoop.separate(List.of(buffers), model.activation(count), Placement.OUT_OF_PLACE);
+      CallLoop one =
+          CallLoop.separate(List.of(buffers), model.activation(count), Placement.OUT_OF_PLACE);
       List<CaseResult> results = new ArrayList<>();
       for (CaseResult.Builder result : measure(contenders, one, Submission.PLAIN, count)) {
         results.add(result.detail("tokens", count).detail("phase", Model.phase(count)).build());
@@ -59,7 +58,8 @@ public record Tokens(Model model, List<Integer> tokens, int warmUps, int timedCa
     contenders.rig().release();
   }
 
-  private void floors(Contenders contenders, GuardedBuffers buffers, List<CaseResult> eager, TokensTable table) {
+  private void floors(
+      Contenders contenders, GuardedBuffers buffers, List<CaseResult> eager, TokensTable table) {
     int calls = model.callsPerToken();
     CallLoop token =
         CallLoop.rotating(buffers, 0, model.activation(1), Placement.OUT_OF_PLACE, calls, calls);
@@ -76,10 +76,12 @@ public record Tokens(Model model, List<Integer> tokens, int warmUps, int timedCa
   }
 
   /** One result for each back end, which take turns call by call. */
-  private List<CaseResult.Builder> measure(Contenders contenders, CallLoop calls, Submission submission, int count) {
+  private List<CaseResult.Builder> measure(
+      Contenders contenders, CallLoop calls, Submission submission, int count) {
     List<Trial> trials = new ArrayList<>();
     for (Contender contender : contenders.all()) {
-      Trial trial = trial(contenders, contender, calls, submission).checked(reproducer(contender, count));
+      Trial trial =
+          trial(contenders, contender, calls, submission).checked(reproducer(contender, count));
       trial.start(warmUps);
       if (submission.graph()) {
         // A graph's first replay is slow.
@@ -106,7 +108,8 @@ public record Tokens(Model model, List<Integer> tokens, int warmUps, int timedCa
     }
   }
 
-  private Trial trial(Contenders contenders, Contender contender, CallLoop calls, Submission submission) {
+  private Trial trial(
+      Contenders contenders, Contender contender, CallLoop calls, Submission submission) {
     Workload each = calls.each();
     CaseResult draft =
         CaseResult.of(contender.name())

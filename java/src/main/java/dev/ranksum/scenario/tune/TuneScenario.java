@@ -1,10 +1,5 @@
 package dev.ranksum.scenario.tune;
 
-import dev.ranksum.execute.Slots;
-import dev.ranksum.execute.Rig;
-import dev.ranksum.execute.CaseOutcome;
-import dev.ranksum.execute.CallExecutor;
-
 import dev.ranksum.collective.ll.Choice;
 import dev.ranksum.collective.ll.LlBackend;
 import dev.ranksum.collective.ll.LlCommunicator;
@@ -18,15 +13,16 @@ import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
 import dev.ranksum.device.DeviceInfo;
 import dev.ranksum.device.Stream;
+import dev.ranksum.execute.CallExecutor;
+import dev.ranksum.execute.CaseOutcome;
+import dev.ranksum.execute.Rig;
+import dev.ranksum.execute.Slots;
 import dev.ranksum.oracle.CheckedCall;
 import dev.ranksum.oracle.GuardedBuffers;
-import dev.ranksum.oracle.Judgement;
-import dev.ranksum.oracle.Oracle;
 import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Placement;
 import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.CaseResult;
-import dev.ranksum.report.Failure;
 import dev.ranksum.report.OutputFiles;
 import dev.ranksum.report.Timing;
 import dev.ranksum.scenario.Scenario;
@@ -69,23 +65,24 @@ public record TuneScenario(List<ElementType> types, List<Long> sizes, @Nullable 
         session.ranks().rank() == 0 ? rulesToKeep(session, target) : new ArrayList<>();
     boolean allRight = true;
     Rig rig = new Rig(session);
-LlCommunicator ll = new LlBackend().open(session.ranks(), session.device(), session.communicatorOptions());
-rig.releaseAtEnd(ll::close);
-Stopwatch stopwatch = new Stopwatch(session.ranks(), session.device(), rig.stream(), ll);
-rig.releaseAtEnd(stopwatch::close);
-Trials trials = new Trials(session, ll, rig.stream(), stopwatch, new CallExecutor(rig, ll));
-for (boolean mapped : List.of(false, true)) {
-  Slots slots = mapped ? rig.slotsIn(ll::allocate) : rig.slots();
-  GuardedBuffers buffers = slots.add(sizes.getLast(), false);
-  for (ElementType type : types) {
-    Optional<List<Rule>> series = tuneSeries(trials, buffers, type, mapped);
-    series.ifPresent(rules::addAll);
-    allRight &= series.isPresent();
-  }
-  slots.release();
-}
-rig.release();
-if (!allRight) {
+    LlCommunicator ll =
+        new LlBackend().open(session.ranks(), session.device(), session.communicatorOptions());
+    rig.releaseAtEnd(ll::close);
+    Stopwatch stopwatch = new Stopwatch(session.ranks(), session.device(), rig.stream(), ll);
+    rig.releaseAtEnd(stopwatch::close);
+    Trials trials = new Trials(session, ll, rig.stream(), stopwatch, new CallExecutor(rig, ll));
+    for (boolean mapped : List.of(false, true)) {
+      Slots slots = mapped ? rig.slotsIn(ll::allocate) : rig.slots();
+      GuardedBuffers buffers = slots.add(sizes.getLast(), false);
+      for (ElementType type : types) {
+        Optional<List<Rule>> series = tuneSeries(trials, buffers, type, mapped);
+        series.ifPresent(rules::addAll);
+        allRight &= series.isPresent();
+      }
+      slots.release();
+    }
+    rig.release();
+    if (!allRight) {
       session.out().println("# No table was written, because a result was wrong.");
     } else if (session.ranks().rank() == 0) {
       DeviceInfo device = session.device().info();
@@ -126,7 +123,11 @@ if (!allRight) {
   }
 
   private record Trials(
-      Session session, LlCommunicator ll, Stream stream, Stopwatch stopwatch, CallExecutor executor) {
+      Session session,
+      LlCommunicator ll,
+      Stream stream,
+      Stopwatch stopwatch,
+      CallExecutor executor) {
 
     /** Times every candidate on one call. False if any gave a wrong result. */
     boolean race(CheckedCall call, boolean mapped, Winners winners) {
@@ -135,16 +136,28 @@ if (!allRight) {
       session.enter("ll", name + ", " + workload);
       Map<Choice, Timing> timings = new LinkedHashMap<>();
       Map<String, Double> medians = new LinkedHashMap<>();
-      CaseOutcome outcome = executor.execute(() -> {
-  for (Choice choice : ll.candidates(workload.bytes(), mapped)) {
-    executor.check(List.of(call), stream, () -> timings.put(choice, time(call, choice)));
-  }
-});
-timings.forEach((choice, timing) -> medians.put(choice.label(), timing.median()));
-CaseResult.Builder result = CaseResult.of("ll").name(name).call(workload.call(), ll.size()).detail("candidates_us", medians);
-List<String> again = List.of("bench", "--tune=", "--sizes=" + workload.bytes(), "--datatype=" + workload.type().label());
-outcome.recordIn(result, true, () -> session.reproducer(again));
-if (outcome.status() == Status.PASS) {
+      CaseOutcome outcome =
+          executor.execute(
+              () -> {
+                for (Choice choice : ll.candidates(workload.bytes(), mapped)) {
+                  executor.check(
+                      List.of(call), stream, () -> timings.put(choice, time(call, choice)));
+                }
+              });
+      timings.forEach((choice, timing) -> medians.put(choice.label(), timing.median()));
+      CaseResult.Builder result =
+          CaseResult.of("ll")
+              .name(name)
+              .call(workload.call(), ll.size())
+              .detail("candidates_us", medians);
+      List<String> again =
+          List.of(
+              "bench",
+              "--tune=",
+              "--sizes=" + workload.bytes(),
+              "--datatype=" + workload.type().label());
+      outcome.recordIn(result, true, () -> session.reproducer(again));
+      if (outcome.status() == Status.PASS) {
         Map.Entry<Choice, Timing> best = winners.add(workload.bytes(), timings);
         result.algorithm(best.getKey().algorithm().label()).timed("graph", best.getValue());
         session
@@ -158,9 +171,9 @@ if (outcome.status() == Status.PASS) {
                 best.getValue().median(),
                 best.getKey().label());
       }
-outcome.lines().forEach(line -> session.out().println("# " + line));
-session.results().add(result.build());
-return outcome.status() == Status.PASS;
+      outcome.lines().forEach(line -> session.out().println("# " + line));
+      session.results().add(result.build());
+      return outcome.status() == Status.PASS;
     }
 
     private Timing time(CheckedCall call, Choice choice) {
@@ -175,9 +188,9 @@ return outcome.status() == Status.PASS;
             }
             ll.tryChoice(null);
           };
-      
+
       List<Double> samples = stopwatch.replaySamples(train, SAMPLES);
-      
+
       return Timing.of(samples.stream().mapToDouble(micros -> micros / calls).toArray());
     }
   }

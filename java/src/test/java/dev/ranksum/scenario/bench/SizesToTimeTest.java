@@ -39,6 +39,8 @@ class SizesToTimeTest {
     assertThat(RotatingBuffers.slots(8 * MIB, 32 * MIB, 20)).isEqualTo(4);
     assertThat(RotatingBuffers.slots(32 * MIB, 32 * MIB, 20)).isEqualTo(1);
     assertThat(RotatingBuffers.slots(KIB, KIB, 20)).isEqualTo(20);
-    assertThat(RotatingBuffers.slots(1000, 1000, 20)).as("a second slot would be misaligned").isEqualTo(1);
+    assertThat(RotatingBuffers.slots(1000, 1000, 20))
+        .as("a second slot would be misaligned")
+        .isEqualTo(1);
   }
 }

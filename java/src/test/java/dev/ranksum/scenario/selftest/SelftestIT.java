@@ -17,7 +17,10 @@ class SelftestIT {
     List<JsonNode> faults =
         run.cases().stream().filter(row -> row.findValue("caught") != null).toList();
     assertThat(faults)
-        .hasSizeGreaterThanOrEqualTo(20)
+        .extracting(row -> row.path("name").asText())
+        .containsExactlyElementsOf(Selftest.faultNames())
+        .hasSize(31);
+    assertThat(faults)
         .allMatch(row -> row.findValue("caught").asBoolean() && row.findValue("named").asBoolean());
     assertThat(faults.stream().filter(row -> row.findValue("caught_by_ramp").asBoolean()))
         .hasSizeBetween(1, faults.size() / 2);

@@ -65,8 +65,8 @@ public record Axis<T>(String name, T plain, Function<String, T> parse, Function<
   /** The communicator is made, used and destroyed this often; 0 to use a long-lived one. */
   public static final Axis<Integer> LIVES = number("lives", 0, 0, 1000);
 
-  public static final Axis<Memory> MEMORY =
-      new Axis<>("memory", Memory.REUSED, Memory::parse, Memory::label);
+  public static final Axis<MemorySource> MEMORY =
+      new Axis<>("memory", MemorySource.REUSED, MemorySource::parse, MemorySource::label);
 
   /** The forced algorithm, or "auto". */
   public static final Axis<String> ALGORITHM =

@@ -44,7 +44,7 @@ public record Case(Kind kind, Map<String, Object> values) {
           "a case makes at most %s calls, and a graph holds at most %s"
               .formatted(Axis.MOST_CALLS, MOST_CALLS_IN_GRAPH));
     }
-    if (parsed.get(Axis.SKEW) && parsed.get(Axis.MEMORY) == Memory.COMMUNICATOR) {
+    if (parsed.get(Axis.SKEW) && parsed.get(Axis.MEMORY) == MemorySource.COMMUNICATOR) {
       throw RanksumException.badInput(
           "skew cannot go with memory=communicator, where all ranks must pass the same offsets");
     }
@@ -114,7 +114,7 @@ public record Case(Kind kind, Map<String, Object> values) {
   }
 
   /** This case, with every call like {@code shape}. */
-  public Case only(Shape shape) {
+  public Case only(CallShape shape) {
     Workload work = shape.workload();
     return reducing(work.type(), work.op())
         .counts(work.count())
@@ -159,13 +159,13 @@ public record Case(Kind kind, Map<String, Object> values) {
    * What call {@code index} of a pass reduces. Counts are taken in order; the other lists step with
    * every call too, in such a way that all combinations come up before any comes again.
    */
-  public Shape shape(int index) {
+  public CallShape shape(int index) {
     Odometer odometer = new Odometer(index);
     long count = odometer.next(get(Axis.COUNT));
     Placement place = odometer.next(get(Axis.PLACE));
     Pattern pattern = odometer.next(get(Axis.PATTERN));
     ElementType type = odometer.next(get(Axis.TYPE));
-    return new Shape(new Workload(pattern, type, odometer.next(get(Axis.OP)), count), place);
+    return new CallShape(new Workload(pattern, type, odometer.next(get(Axis.OP)), count), place);
   }
 
   /** How this case's communicator is made, given the run's own options. */

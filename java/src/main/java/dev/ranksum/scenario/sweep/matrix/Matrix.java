@@ -6,8 +6,8 @@ import dev.ranksum.data.Sizes;
 import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.cases.Kind;
-import dev.ranksum.scenario.sweep.cases.Memory;
-import dev.ranksum.scenario.sweep.matrix.Scope.Reduction;
+import dev.ranksum.scenario.sweep.cases.MemorySource;
+import dev.ranksum.scenario.sweep.matrix.CaseSpace.Reduction;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -30,7 +30,7 @@ public final class Matrix {
 
   private final Profile profile;
   private final Target target;
-  private final List<Scope> scopes = new ArrayList<>();
+  private final List<CaseSpace> scopes = new ArrayList<>();
   private final List<Case> opening = new ArrayList<>();
 
   private Matrix(Profile profile, Target target) {
@@ -52,8 +52,8 @@ public final class Matrix {
     }
     List<Case> listed =
         switch (profile.base()) {
-          case QUICK -> Quick.cases(scopes, target);
-          case NIGHTLY -> Nightly.cases(scopes, target);
+          case QUICK -> QuickMatrix.cases(scopes, target);
+          case NIGHTLY -> NightlyMatrix.cases(scopes, target);
           case SOAK -> List.of();
         };
     return listed.stream()
@@ -66,7 +66,7 @@ public final class Matrix {
 
   /** Case number {@code index} of the soak, unless the profile rules it out. */
   public Optional<Case> soakCase(long seed, long index) {
-    Scope scope =
+    CaseSpace scope =
         new RandomCases(~seed + index / SOAK_CASES_PER_COMMUNICATOR)
             .scope(scopes, target.hasFlags());
     RandomCases random = new RandomCases(31 * seed + index);
@@ -119,7 +119,7 @@ public final class Matrix {
   private void openScope(String algorithm) {
     Case setup = Case.of(Kind.TYPES).with(Axis.ALGORITHM, algorithm);
     if (!tryScope(setup) && !algorithm.equals(Axis.ALGORITHM.plain())) {
-      tryScope(setup.with(Axis.MEMORY, Memory.COMMUNICATOR));
+      tryScope(setup.with(Axis.MEMORY, MemorySource.COMMUNICATOR));
     }
   }
 
@@ -134,11 +134,11 @@ public final class Matrix {
     opening.addAll(cases);
     List<Reduction> taken =
         target.run("types", cases).stream()
-            .map(one -> new Reduction(Scope.type(one), one.get(Axis.OP).getFirst()))
+            .map(one -> new Reduction(CaseSpace.type(one), one.get(Axis.OP).getFirst()))
             .toList();
     if (!taken.isEmpty()) {
       scopes.add(
-          new Scope(setup, isFirst ? taken : scopes.getFirst().reductions(), target.ranks()));
+          new CaseSpace(setup, isFirst ? taken : scopes.getFirst().reductions(), target.ranks()));
     }
     return !taken.isEmpty();
   }

@@ -5,7 +5,7 @@ import dev.ranksum.oracle.Placement;
 import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.cases.Kind;
-import dev.ranksum.scenario.sweep.cases.Memory;
+import dev.ranksum.scenario.sweep.cases.MemorySource;
 import dev.ranksum.scenario.sweep.cases.Places;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -22,8 +22,8 @@ final class RandomCases {
   }
 
   /** One of the scopes, at times with narrow flags, little scratch or jitter. */
-  Scope scope(List<Scope> scopes, boolean hasFlags) {
-    Scope scope = oneIn(2) ? scopes.getFirst() : pick(scopes);
+  CaseSpace scope(List<CaseSpace> scopes, boolean hasFlags) {
+    CaseSpace scope = oneIn(2) ? scopes.getFirst() : pick(scopes);
     Case setup = scope.setup();
     if (hasFlags) {
       if (oneIn(3)) {
@@ -38,10 +38,10 @@ final class RandomCases {
   }
 
   /** A case of up to {@code mostCalls} calls that moves about {@code mostBytes} at most. */
-  Case draw(Scope scope, Kind kind, int mostCalls, long mostBytes) {
+  Case draw(CaseSpace scope, Kind kind, int mostCalls, long mostBytes) {
     Case drawn = oneIn(3) ? scope.mixed() : scope.of(pick(scope.reductions()));
     drawn = drawn.as(kind);
-    drawn = oneIn(2) ? Scope.everyPattern(drawn) : drawn;
+    drawn = oneIn(2) ? CaseSpace.everyPattern(drawn) : drawn;
     long largest = logUniform(64, mostBytes / 8) / drawn.widestElement();
     drawn =
         drawn
@@ -67,7 +67,7 @@ final class RandomCases {
         .with(Axis.EAGER, oneIn(4));
   }
 
-  private Case disturbed(Scope scope, Case issued) {
+  private Case disturbed(CaseSpace scope, Case issued) {
     Case drawn = issued;
     if (oneIn(3)) {
       long batches = Math.ceilDiv(drawn.totalCalls(), drawn.get(Axis.BATCH));
@@ -81,7 +81,9 @@ final class RandomCases {
     drawn = drawn.with(Axis.GEMM, oneIn(12));
     if (scope.takesAnyMemory()) {
       drawn =
-          oneIn(8) ? drawn.with(Axis.MEMORY, Memory.COMMUNICATOR) : drawn.with(Axis.SKEW, oneIn(8));
+          oneIn(8)
+              ? drawn.with(Axis.MEMORY, MemorySource.COMMUNICATOR)
+              : drawn.with(Axis.SKEW, oneIn(8));
     }
     return drawn;
   }

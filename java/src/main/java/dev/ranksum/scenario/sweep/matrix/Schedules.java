@@ -8,7 +8,7 @@ import static dev.ranksum.scenario.sweep.cases.Places.OUT;
 import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.cases.Kind;
-import dev.ranksum.scenario.sweep.cases.Memory;
+import dev.ranksum.scenario.sweep.cases.MemorySource;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -26,13 +26,13 @@ final class Schedules {
   private static final int JITTER_NANOS = 20_000;
   private static final int MOST_LATE_RANKS = 16;
 
-  private final Scope scope;
+  private final CaseSpace scope;
   private final Case small;
   private final Case jumping;
   private final Case mixed;
   private final int lastRank;
 
-  Schedules(Scope scope) {
+  Schedules(CaseSpace scope) {
     this.scope = scope;
     small = sized(scope.main(), KIB);
     jumping = sized(scope.main(), 32 * KIB, 8, 4 * KIB + 8, 4 * KIB + 8, 256, 12 * KIB + 24, 1000);
@@ -55,7 +55,8 @@ final class Schedules {
     cases.add(jumping.as(Kind.GRAPH).calls(21).batch(7).replays(3));
     cases.add(jumping.as(Kind.STREAMS).calls(21).batch(7).with(Axis.STREAMS, 2));
     cases.add(jumping.as(Kind.GEMM).calls(28).batch(4).with(Axis.GEMM, true));
-    cases.add(jumping.as(Kind.BUFFERS).places(OUT, IN).with(Axis.MEMORY, Memory.COMMUNICATOR));
+    cases.add(
+        jumping.as(Kind.BUFFERS).places(OUT, IN).with(Axis.MEMORY, MemorySource.COMMUNICATOR));
     cases.add(small.as(Kind.ALTERNATE).calls(32).batch(8).with(Axis.COMMUNICATORS, 2));
     cases.add(small.as(Kind.RECREATE).calls(3).with(Axis.LIVES, 2).late(lastRank, 2000));
     return cases;
@@ -73,16 +74,16 @@ final class Schedules {
     cases.add(small.as(Kind.STREAMS).calls(32).with(Axis.STREAMS, 2).late(0, 500));
     cases.add(mixed.as(Kind.STREAMS).calls(60).batch(12).with(Axis.STREAMS, 3));
     cases.add(sized(small, 256 * KIB).as(Kind.GEMM).calls(8).batch(2).with(Axis.GEMM, true));
-    cases.add(mixed.as(Kind.BUFFERS).calls(60).with(Axis.MEMORY, Memory.COMMUNICATOR));
+    cases.add(mixed.as(Kind.BUFFERS).calls(60).with(Axis.MEMORY, MemorySource.COMMUNICATOR));
     cases.add(
         sized(small, MIB + 40, 520)
             .as(Kind.BUFFERS)
-            .with(Axis.PLACE, Scope.PLACES.subList(0, 3))
-            .with(Axis.MEMORY, Memory.COMMUNICATOR));
+            .with(Axis.PLACE, CaseSpace.PLACES.subList(0, 3))
+            .with(Axis.MEMORY, MemorySource.COMMUNICATOR));
     if (scope.takesAnyMemory()) {
       // Freed addresses come back, which a library that caches registrations must survive.
       for (int calls : new int[] {7, 8, 9}) {
-        cases.add(jumping.as(Kind.BUFFERS).calls(calls).with(Axis.MEMORY, Memory.FRESH));
+        cases.add(jumping.as(Kind.BUFFERS).calls(calls).with(Axis.MEMORY, MemorySource.FRESH));
       }
     }
     // After a plain call as long, or the host device would try their size in a call not judged.
@@ -150,7 +151,10 @@ final class Schedules {
     cases.add(mixed.as(Kind.TRAIN).counts(300));
     cases.add(small.as(Kind.TRAIN).with(Axis.OP, mixed.get(Axis.OP)).calls(20));
     cases.add(jumping.as(Kind.JUMPS).calls(280));
-    cases.add(Scope.everyPattern(jumping.as(Kind.JUMPS)).with(Axis.PLACE, Scope.PLACES).batch(16));
+    cases.add(
+        CaseSpace.everyPattern(jumping.as(Kind.JUMPS))
+            .with(Axis.PLACE, CaseSpace.PLACES)
+            .batch(16));
     cases.add(sized(small, 2 * MIB, 8, 300 * KIB, 0, 8 * KIB, 8, 2 * MIB + 8).as(Kind.JUMPS));
     cases.add(sized(small, 64, MIB, 64, 64 * KIB, 0, 0, 512).as(Kind.JUMPS).calls(14).batch(7));
     return cases;
@@ -178,7 +182,7 @@ final class Schedules {
     for (int calls : new int[] {1, 2, 3, 17, Axis.LARGEST_BATCH}) {
       cases.add(group.calls(2 * calls).batch(calls));
     }
-    cases.add(group.calls(20).batch(5).with(Axis.PLACE, Scope.PLACES).late(lastRank, 500));
+    cases.add(group.calls(20).batch(5).with(Axis.PLACE, CaseSpace.PLACES).late(lastRank, 500));
     cases.add(sized(group, 64, 0, MIB + 8, 4 * KIB).calls(8).batch(4).places(OUT, IN));
     cases.add(mixed.as(Kind.GROUP).with(Axis.GROUP, true).batch(10));
     cases.add(sized(group, 48 * KIB, 200 * KIB + 8, 24 * KIB).batch(6).places(OUT, IN));

@@ -27,7 +27,7 @@ final class Shapes {
 
   /** Every pattern, in place and not, at a tiny, a round and a prime count. */
   static Case basic(Case reducing) {
-    return Scope.everyPattern(reducing.as(Kind.TYPES))
+    return CaseSpace.everyPattern(reducing.as(Kind.TYPES))
         .counts(1031, 3, 256)
         .places(OUT, IN, Places.out(1, 1));
   }
@@ -78,7 +78,7 @@ final class Shapes {
 
   /** A case for each boundary, smallest first, with the counts at it and on either side. */
   static List<Case> boundaries(Case reducing, Target target) {
-    ElementType type = Scope.type(reducing);
+    ElementType type = CaseSpace.type(reducing);
     return target.boundaries(reducing, type).stream()
         .map(bytes -> Math.max(1, bytes / type.bytes()))
         .distinct()
@@ -112,7 +112,7 @@ final class Shapes {
           reducing
               .as(Kind.SIZES)
               .counts((long) bytes / reducing.widestElement())
-              .places(Scope.PLACES.get(cases.size() % Scope.PLACES.size())));
+              .places(CaseSpace.PLACES.get(cases.size() % CaseSpace.PLACES.size())));
     }
     return cases;
   }
@@ -129,7 +129,7 @@ final class Shapes {
     return reducing
         .as(Kind.SIZES)
         .with(Axis.COUNT, List.copyOf(counts))
-        .with(Axis.PLACE, Scope.PLACES)
+        .with(Axis.PLACE, CaseSpace.PLACES)
         .calls(counts.size());
   }
 
@@ -153,11 +153,11 @@ final class Shapes {
    * size gets which place moves on with the type.
    */
   static List<Case> middling(Case reducing) {
-    List<Placement> places = new ArrayList<>(Scope.PLACES);
-    Collections.rotate(places, Scope.type(reducing).code());
+    List<Placement> places = new ArrayList<>(CaseSpace.PLACES);
+    Collections.rotate(places, CaseSpace.type(reducing).code());
     long round = 32 * KIB / reducing.widestElement();
     return List.of(
-        Scope.everyPattern(above(reducing, 16 * KIB, OUT)).places(OUT, IN),
+        CaseSpace.everyPattern(above(reducing, 16 * KIB, OUT)).places(OUT, IN),
         reducing
             .as(Kind.SIZES)
             .counts(round, round, round + 2, 4 * round + 3, 2 * round)
@@ -170,11 +170,11 @@ final class Shapes {
    * has both prime and round counts.
    */
   static List<Case> large(List<Case> reductions) {
-    int ways = Scope.PLACES.size();
+    int ways = CaseSpace.PLACES.size();
     List<Case> cases = new ArrayList<>();
     for (Case reducing : reductions) {
       int i = cases.size();
-      Placement place = Scope.PLACES.get((i + i / ways) % ways);
+      Placement place = CaseSpace.PLACES.get((i + i / ways) % ways);
       cases.add(i % 2 == 0 ? above(reducing, MIB, place) : round(reducing, MIB + 16 * KIB, place));
     }
     return cases;

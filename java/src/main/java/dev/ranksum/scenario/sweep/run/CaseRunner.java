@@ -1,14 +1,5 @@
 package dev.ranksum.scenario.sweep.run;
 
-import dev.ranksum.execute.AcrossRanks;
-import dev.ranksum.oracle.Placement;
-import dev.ranksum.execute.Slots;
-import java.util.Optional;
-import dev.ranksum.execute.Rig;
-import dev.ranksum.execute.CaseOutcome;
-import dev.ranksum.oracle.GuardedBuffers;
-import dev.ranksum.execute.FreeMemory;
-
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
@@ -16,16 +7,20 @@ import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
-import dev.ranksum.device.DeviceKind;
-import dev.ranksum.device.MemoryUse;
-import dev.ranksum.job.Place;
+import dev.ranksum.execute.AcrossRanks;
+import dev.ranksum.execute.CaseOutcome;
+import dev.ranksum.execute.FreeMemory;
+import dev.ranksum.execute.Rig;
+import dev.ranksum.execute.Slots;
+import dev.ranksum.oracle.GuardedBuffers;
+import dev.ranksum.oracle.Placement;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
-import dev.ranksum.scenario.sweep.cases.Memory;
+import dev.ranksum.scenario.sweep.cases.MemorySource;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,9 +30,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CaseRunner {
   private static final long FOOTPRINT_TAKEN_ON_TRUST = 512 * Sizes.MIB;
-  
-/** The rest is left for the library. */
-private static final double SHARE_OF_FREE_MEMORY = 0.6;
+
+  /** The rest is left for the library. */
+  private static final double SHARE_OF_FREE_MEMORY = 0.6;
 
   /** A communicator, with the buffers that it has allocated. */
   private final class Open {
@@ -131,7 +126,7 @@ private static final double SHARE_OF_FREE_MEMORY = 0.6;
   }
 
   private CaseOutcome runOneLife(Case wanted) {
-    Train.sleepIfLate(wanted, session.ranks().rank());
+    CallTrain.sleepIfLate(wanted, session.ranks().rank());
     Open open = new Open(wanted.options(session.communicatorOptions()));
     CaseOutcome outcome = runOn(open, wanted);
     closeSecond();
@@ -140,9 +135,9 @@ private static final double SHARE_OF_FREE_MEMORY = 0.6;
   }
 
   private CaseOutcome runOn(Open open, Case wanted) {
-    Memory memory = wanted.get(Axis.MEMORY);
-    Slots slots = memory == Memory.COMMUNICATOR ? open.slots : rig.slots();
-    if (memory == Memory.FRESH) {
+    MemorySource memory = wanted.get(Axis.MEMORY);
+    Slots slots = memory == MemorySource.COMMUNICATOR ? open.slots : rig.slots();
+    if (memory == MemorySource.FRESH) {
       slots.release();
     }
     CaseOutcome outcome;
@@ -152,7 +147,7 @@ private static final double SHARE_OF_FREE_MEMORY = 0.6;
         communicators.add(secondLike(open).communicator);
       }
       List<GuardedBuffers> buffers = slots.fit(longestMessages(wanted), isInPlaceOnly(wanted));
-outcome = new Train(rig, session.ranks().rank(), wanted, buffers, communicators).run();
+      outcome = new CallTrain(rig, session.ranks().rank(), wanted, buffers, communicators).run();
     } catch (RanksumException e) {
       outcome = CaseOutcome.unsupported(AcrossRanks.reasonOf(e));
     }
@@ -190,27 +185,27 @@ outcome = new Train(rig, session.ranks().rank(), wanted, buffers, communicators)
     }
   }
 
-private void requireMemory(long needed) {
-  if (needed > FOOTPRINT_TAKEN_ON_TRUST) {
-    Optional<String> shortfall = FreeMemory.shortfall(session, needed / SHARE_OF_FREE_MEMORY);
-    if (shortfall.isPresent()) {
-      throw RanksumException.unsupported("with room for the library, " + shortfall.get());
+  private void requireMemory(long needed) {
+    if (needed > FOOTPRINT_TAKEN_ON_TRUST) {
+      Optional<String> shortfall = FreeMemory.shortfall(session, needed / SHARE_OF_FREE_MEMORY);
+      if (shortfall.isPresent()) {
+        throw RanksumException.unsupported("with room for the library, " + shortfall.get());
+      }
     }
   }
-}
 
-private static boolean isInPlaceOnly(Case wanted) {
-  return wanted.get(Axis.PLACE).stream().allMatch(Placement::inPlace);
-}
-
-/** By position in the batch. */
-private long[] longestMessages(Case wanted) {
-  int calls = wanted.callsPerPass();
-  long[] longest = new long[Math.min(calls, wanted.get(Axis.BATCH))];
-  for (int call = 0; call < calls; call++) {
-    long bytes = wanted.shape(call).workload().call().bytes(session.ranks().size());
-    longest[call % longest.length] = Math.max(longest[call % longest.length], bytes);
+  private static boolean isInPlaceOnly(Case wanted) {
+    return wanted.get(Axis.PLACE).stream().allMatch(Placement::inPlace);
   }
-  return longest;
-}
+
+  /** By position in the batch. */
+  private long[] longestMessages(Case wanted) {
+    int calls = wanted.callsPerPass();
+    long[] longest = new long[Math.min(calls, wanted.get(Axis.BATCH))];
+    for (int call = 0; call < calls; call++) {
+      long bytes = wanted.shape(call).workload().call().bytes(session.ranks().size());
+      longest[call % longest.length] = Math.max(longest[call % longest.length], bytes);
+    }
+    return longest;
+  }
 }

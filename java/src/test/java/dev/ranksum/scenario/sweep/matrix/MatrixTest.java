@@ -9,11 +9,11 @@ import dev.ranksum.data.ReduceOp;
 import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Workload;
 import dev.ranksum.scenario.sweep.cases.Axis;
+import dev.ranksum.scenario.sweep.cases.CallShape;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.cases.Kind;
-import dev.ranksum.scenario.sweep.cases.Memory;
+import dev.ranksum.scenario.sweep.cases.MemorySource;
 import dev.ranksum.scenario.sweep.cases.Places;
-import dev.ranksum.scenario.sweep.cases.Shape;
 import dev.ranksum.scenario.sweep.matrix.Profile.Base;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -77,10 +77,10 @@ class MatrixTest {
         FOUR,
         one ->
             !one.get(Axis.ALGORITHM).equals("zero-copy")
-                || one.get(Axis.MEMORY) == Memory.COMMUNICATOR);
+                || one.get(Axis.MEMORY) == MemorySource.COMMUNICATOR);
   }
 
-  private static Stream<Shape> shapes(List<Case> cases) {
+  private static Stream<CallShape> shapes(List<Case> cases) {
     return cases.stream()
         .flatMap(one -> IntStream.range(0, one.callsPerPass()).mapToObj(one::shape));
   }
@@ -112,10 +112,10 @@ class MatrixTest {
   @Test
   void quickTriesEveryReductionWithEveryPatternBothWaysAndBeyondAMebibyte() {
     for (Fake target : List.of(library(), withAlgorithms(8))) {
-      List<Shape> all = shapes(target.sweep(QUICK)).distinct().toList();
+      List<CallShape> all = shapes(target.sweep(QUICK)).distinct().toList();
       for (ElementType type : ElementType.values()) {
         for (ReduceOp op : ReduceOp.values()) {
-          List<Shape> own =
+          List<CallShape> own =
               all.stream()
                   .filter(s -> s.workload().type() == type && s.workload().op() == op)
                   .toList();
@@ -136,7 +136,7 @@ class MatrixTest {
   void quickLeavesNoWideWindowOfSizesUntried() {
     List<Long> counts =
         shapes(library().sweep(QUICK))
-            .map(Shape::workload)
+            .map(CallShape::workload)
             .filter(work -> work.type() == ElementType.FLOAT && work.op() == ReduceOp.SUM)
             .map(Workload::count)
             .distinct()
@@ -155,7 +155,7 @@ class MatrixTest {
   void quickGivesEveryTypeManyCallsAndLongMessagesOfEveryForm() {
     List<Case> cases = library().sweep(QUICK);
     for (ElementType type : ElementType.values()) {
-      List<Shape> own = shapes(cases).filter(s -> s.workload().type() == type).toList();
+      List<CallShape> own = shapes(cases).filter(s -> s.workload().type() == type).toList();
       assertThat(own.stream().map(s -> s.workload().count()))
           .hasSizeGreaterThan(500)
           .contains(4095L, 4096L, 4097L);
@@ -172,9 +172,9 @@ class MatrixTest {
 
   @Test
   void quickGivesEveryOperationTinyMessagesAndLongOnesOfEveryForm() {
-    List<Shape> all = shapes(library().sweep(QUICK)).distinct().toList();
+    List<CallShape> all = shapes(library().sweep(QUICK)).distinct().toList();
     for (ReduceOp op : ReduceOp.values()) {
-      List<Shape> own = all.stream().filter(s -> s.workload().op() == op).toList();
+      List<CallShape> own = all.stream().filter(s -> s.workload().op() == op).toList();
       assertThat(own.stream().map(s -> s.workload().count())).contains(0L, 1L, 2L);
       for (long least : List.of(64 * KIB, MIB)) {
         assertThat(own.stream().filter(s -> s.bytes() >= least && s.bytes() < 16 * least))
@@ -210,7 +210,7 @@ class MatrixTest {
     for (String algorithm : FOUR) {
       List<Case> forced =
           cases.stream().filter(c -> c.get(Axis.ALGORITHM).equals(algorithm)).toList();
-      Set<Long> bytes = shapes(forced).map(Shape::bytes).collect(Collectors.toSet());
+      Set<Long> bytes = shapes(forced).map(CallShape::bytes).collect(Collectors.toSet());
       BOUNDARIES.forEach(at -> assertThat(bytes).contains(at - 4, at, at + 4));
       assertThat(shapes(forced)).anyMatch(shape -> shape.workload().count() > 1L << 31);
     }
@@ -237,7 +237,7 @@ class MatrixTest {
     Matrix matrix = Matrix.open(QUICK.forcing("zero-copy"), withAlgorithms(2));
     assertThat(matrix.cases())
         .hasSizeGreaterThan(100)
-        .allMatch(one -> one.get(Axis.MEMORY) == Memory.COMMUNICATOR && !one.get(Axis.SKEW));
+        .allMatch(one -> one.get(Axis.MEMORY) == MemorySource.COMMUNICATOR && !one.get(Axis.SKEW));
   }
 
   @Test

@@ -11,7 +11,7 @@ import dev.ranksum.oracle.Workload;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class ResemblanceTest {
+class FaultMatcherTest {
   private static final Diagnosis CLAMPED = finding(Fault.NAN_DROPPED);
   private static final Diagnosis OVERRUN = finding(Fault.GUARD_OVERRUN);
   private static final Diagnosis UNEXPLAINED = finding(Fault.UNEXPLAINED);
@@ -23,14 +23,14 @@ class ResemblanceTest {
 
   @Test
   void anotherFaultOfTheLibraryIsNotTheOneBeingShrunk() {
-    Resemblance clamped = new Resemblance(CLAMPED);
+    FaultMatcher clamped = new FaultMatcher(CLAMPED);
     assertThat(clamped.in(List.of(OVERRUN, UNEXPLAINED))).isEmpty();
     assertThat(clamped.in(List.of(OVERRUN, CLAMPED))).contains(CLAMPED);
   }
 
   @Test
   void anUnexplainedFaultMayTurnOutToBeOfAnyKind() {
-    Resemblance unexplained = new Resemblance(UNEXPLAINED);
+    FaultMatcher unexplained = new FaultMatcher(UNEXPLAINED);
     assertThat(unexplained.in(List.of(OVERRUN))).contains(OVERRUN);
     assertThat(unexplained.in(List.of())).isEmpty();
   }

@@ -1,14 +1,11 @@
 package dev.ranksum.scenario.sweep;
 
 import dev.ranksum.execute.CaseOutcome;
-
-import dev.ranksum.data.Status;
 import dev.ranksum.oracle.Diagnosis;
 import dev.ranksum.oracle.Fault;
 import dev.ranksum.report.CaseResult;
-import dev.ranksum.report.Failure;
 import dev.ranksum.scenario.Session;
-import dev.ranksum.scenario.sweep.Investigation.Smallest;
+import dev.ranksum.scenario.sweep.SmallestCaseSearch.Smallest;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.run.CaseRunner;
 import java.util.ArrayList;
@@ -19,11 +16,10 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Explains one back end's wrong results: the diagnosis, the smallest case and a reproducer. */
-final class Failures {
+final class FailureReporter {
   private static final int ALWAYS_SHRUNK = 2;
   private static final int MOST_SHRUNK = 6;
   private static final int MOST_PRINTED = 12;
-  
 
   private final Session session;
   private final CaseRunner runner;
@@ -33,7 +29,7 @@ final class Failures {
   private int count;
   private int shrunk;
 
-  Failures(Session session, CaseRunner runner, String backend, Progress progress) {
+  FailureReporter(Session session, CaseRunner runner, String backend, Progress progress) {
     this.session = session;
     this.runner = runner;
     this.backend = backend;
@@ -79,11 +75,13 @@ final class Failures {
       progress.println("More cases are wrong; result.json and report.html have them all.");
     }
     // Should the search hang or crash, the wrong result is on record already.
-    session.results().begin(outcome.recordIn(result.toBuilder(), false, () -> reproducer(wholeSweep)).build());
+    session
+        .results()
+        .begin(outcome.recordIn(result.toBuilder(), false, () -> reproducer(wholeSweep)).build());
     Optional<Smallest> repeating = Optional.of(new Smallest(failed, finding));
     if (shrinks) {
       shrunk++;
-      repeating = new Investigation(session, runner, failed, finding).smallest();
+      repeating = new SmallestCaseSearch(session, runner, failed, finding).smallest();
     }
     String command =
         repeating
@@ -112,8 +110,4 @@ final class Failures {
     arguments.addAll(selection);
     return session.reproducer(arguments);
   }
-
-
-
-
 }

@@ -5,7 +5,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** All that was measured for one type, operation and size. */
-record Row(Workload workload, Map<Row.Key, Cell> cells) {
+record SizeRow(Workload workload, Map<SizeRow.Key, Cell> cells) {
   /** Names a cell. */
   sealed interface Key {
     boolean graph();

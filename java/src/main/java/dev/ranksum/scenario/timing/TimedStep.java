@@ -2,6 +2,6 @@ package dev.ranksum.scenario.timing;
 
 /** Queues one call between two device addresses: an all-reduce, or a floor in its place. */
 @FunctionalInterface
-public interface Step {
+public interface TimedStep {
   void queue(long input, long output);
 }

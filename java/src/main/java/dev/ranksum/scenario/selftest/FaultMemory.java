@@ -6,14 +6,14 @@ import dev.ranksum.device.Device;
 import dev.ranksum.device.PinnedBuffer;
 
 /** The memory in which faults do their work. Only stream-ordered work touches it. */
-final class Workshop implements AutoCloseable {
+final class FaultMemory implements AutoCloseable {
   /** The most bytes that a fault can remember or edit. */
   static final long ROOM = 64 * Sizes.KIB;
 
   final PinnedBuffer pinned;
   private final Buffer device;
 
-  Workshop(Device on) {
+  FaultMemory(Device on) {
     pinned = on.allocatePinned(2 * ROOM);
     device = on.allocate(4 * ROOM);
   }

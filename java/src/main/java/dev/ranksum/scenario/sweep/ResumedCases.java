@@ -8,23 +8,23 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What earlier sittings of a resumed sweep did with one back end.
+ * What a sweep had done, before it was resumed, with one back end.
  *
  * @param statuses by case name
  * @param losses how many cases crashed or hung the job
  * @param soakNext the index of the first soak case that has not been run
  */
-record Earlier(
+record ResumedCases(
     Map<String, Status> statuses, int losses, long soakNext, long soakCalls, long soakMillis) {
   static final String SOAK_NEXT = "soak_next";
   static final String SOAK_MILLIS = "soak_ms";
 
   /** Collective. Only rank 0 has the results. */
-  static Earlier of(Session session, String backend) {
+  static ResumedCases of(Session session, String backend) {
     return session.gather(from(session.results().snapshot().cases(), backend)).getFirst();
   }
 
-  static Earlier from(List<CaseResult> recorded, String backend) {
+  static ResumedCases from(List<CaseResult> recorded, String backend) {
     Map<String, Status> statuses = new HashMap<>();
     int losses = 0;
     long soakNext = 0;
@@ -47,6 +47,6 @@ record Earlier(
         soakMillis += millis.longValue();
       }
     }
-    return new Earlier(statuses, losses, soakNext, soakCalls, soakMillis);
+    return new ResumedCases(statuses, losses, soakNext, soakCalls, soakMillis);
   }
 }

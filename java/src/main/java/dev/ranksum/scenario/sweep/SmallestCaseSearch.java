@@ -1,16 +1,15 @@
 package dev.ranksum.scenario.sweep;
 
-import dev.ranksum.execute.CaseOutcome;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.ranksum.data.Sizes;
+import dev.ranksum.execute.CaseOutcome;
 import dev.ranksum.oracle.Diagnosis;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.Shrinker.Failing;
 import dev.ranksum.scenario.sweep.cases.Axis;
+import dev.ranksum.scenario.sweep.cases.CallShape;
 import dev.ranksum.scenario.sweep.cases.Case;
-import dev.ranksum.scenario.sweep.cases.Shape;
 import dev.ranksum.scenario.sweep.run.CaseRunner;
 import java.time.Duration;
 import java.util.HashMap;
@@ -24,7 +23,7 @@ import java.util.function.Function;
  * Looks for a small case that shows a failure by itself. What it finds has failed on a new
  * communicator, so the fault does not depend on the cases that came before. Collective.
  */
-final class Investigation {
+final class SmallestCaseSearch {
   private static final Duration TIME_ALLOWED = Duration.ofSeconds(10);
   private static final long MOST_BYTES_TO_AGE = 256 * Sizes.MIB;
   private static final long MOST_CALLS_TO_AGE = 100_000;
@@ -36,17 +35,17 @@ final class Investigation {
   private final Session session;
   private final CaseRunner runner;
   private final Failing found;
-  private final Resemblance resemblance;
+  private final FaultMatcher resemblance;
   private final Map<Case, Diagnosis> shown = new HashMap<>();
   private final long age;
   private final int communicatorsMade;
   private final long deadline = System.nanoTime() + TIME_ALLOWED.toNanos();
 
-  Investigation(Session session, CaseRunner runner, Case failed, Diagnosis finding) {
+  SmallestCaseSearch(Session session, CaseRunner runner, Case failed, Diagnosis finding) {
     this.session = session;
     this.runner = runner;
     found = new Failing(failed, callOf(finding));
-    resemblance = new Resemblance(finding);
+    resemblance = new FaultMatcher(finding);
     age = runner.age(found.of());
     communicatorsMade = runner.communicatorsMade();
   }
@@ -76,7 +75,7 @@ final class Investigation {
 
   private Optional<Failing> onNewCommunicators() {
     Function<Case, OptionalLong> fails = twice(runner::runAlone);
-    Shape shape = found.shape();
+    CallShape shape = found.shape();
     for (Case start : List.of(found.of(), aged(found.of().only(shape)), aged(found.of()))) {
       Optional<Failing> alone = attempt(start, fails);
       if (alone.isPresent()) {
@@ -116,7 +115,7 @@ final class Investigation {
       }
       Optional<Diagnosis> alike = resemblance.in(findings);
       alike.ifPresent(finding -> shown.put(tried, finding));
-      return alike.stream().mapToLong(Investigation::callOf).findFirst();
+      return alike.stream().mapToLong(SmallestCaseSearch::callOf).findFirst();
     };
   }
 

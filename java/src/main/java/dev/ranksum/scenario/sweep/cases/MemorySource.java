@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Locale;
 
 /** Where a case's buffers come from. */
-public enum Memory {
+public enum MemorySource {
   /** Device memory that earlier cases have used too. */
   REUSED,
   /** Device memory allocated for this case and freed after it. */
@@ -17,7 +17,7 @@ public enum Memory {
     return name().toLowerCase(Locale.ROOT);
   }
 
-  static Memory parse(String label) {
-    return Choices.pick("memory", label, List.of(values()), Memory::label);
+  static MemorySource parse(String label) {
+    return Choices.pick("memory", label, List.of(values()), MemorySource::label);
   }
 }

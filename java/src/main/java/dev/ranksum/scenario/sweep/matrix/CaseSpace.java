@@ -6,18 +6,18 @@ import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Placement;
 import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
-import dev.ranksum.scenario.sweep.cases.Memory;
+import dev.ranksum.scenario.sweep.cases.MemorySource;
 import dev.ranksum.scenario.sweep.cases.Places;
 import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * The ground from which cases are drawn: one way to make the communicator, and what it reduces.
+ * What cases may be built from: one way to make the communicator, and the calls that it takes.
  *
  * @param setup has the algorithm, and the memory that the algorithm needs
  * @param reductions what the back end is known to take, the most used first; never empty
  */
-record Scope(Case setup, List<Reduction> reductions, int ranks) {
+record CaseSpace(Case setup, List<Reduction> reductions, int ranks) {
   /** Aligned and not, in place and not. Their number is prime, so they suit lists of any length. */
   static final List<Placement> PLACES =
       List.of(Places.OUT, Places.IN, Places.out(1, 0), Places.in(1), Places.out(2, 3));
@@ -69,16 +69,16 @@ record Scope(Case setup, List<Reduction> reductions, int ranks) {
 
   /** Whether buffers need not be the communicator's. */
   boolean takesAnyMemory() {
-    return setup.get(Axis.MEMORY) != Memory.COMMUNICATOR;
+    return setup.get(Axis.MEMORY) != MemorySource.COMMUNICATOR;
   }
 
-  Scope with(Case other) {
-    return new Scope(other, reductions, ranks);
+  CaseSpace with(Case other) {
+    return new CaseSpace(other, reductions, ranks);
   }
 
-  Scope only(Case reducing) {
+  CaseSpace only(Case reducing) {
     Reduction one = new Reduction(type(reducing), reducing.get(Axis.OP).getFirst());
-    return new Scope(setup, List.of(one), ranks);
+    return new CaseSpace(setup, List.of(one), ranks);
   }
 
   static ElementType type(Case reducing) {

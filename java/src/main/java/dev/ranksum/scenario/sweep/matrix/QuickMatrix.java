@@ -14,7 +14,7 @@ import java.util.Comparator;
 import java.util.List;
 
 /** The {@code quick} matrix: every kind of case, and as many sizes as its bytes allow. */
-final class Quick {
+final class QuickMatrix {
   /** Leaves room under 500 MiB for the opening cases. */
   private static final long BUDGET = 485 * MIB;
 
@@ -22,11 +22,11 @@ final class Quick {
   private static final long FORCED_BOUNDARY_BUDGET = 5 * MIB;
   private static final int MIXED_CASES = 60;
 
-  private Quick() {}
+  private QuickMatrix() {}
 
   /** The first scope is covered in depth, and the others, forced algorithms, briefly. */
-  static List<Case> cases(List<Scope> scopes, Target target) {
-    Scope first = scopes.getFirst();
+  static List<Case> cases(List<CaseSpace> scopes, Target target) {
+    CaseSpace first = scopes.getFirst();
     List<Case> cases = new ArrayList<>(small(first));
     cases.addAll(within(BOUNDARY_BUDGET, boundaries(first, target)));
     List<Case> last = new ArrayList<>(withFlags(first, target));
@@ -36,7 +36,7 @@ final class Quick {
     return cases;
   }
 
-  private static List<Case> small(Scope scope) {
+  private static List<Case> small(CaseSpace scope) {
     Schedules schedules = new Schedules(scope);
     Case main = scope.main();
     List<Case> cases = new ArrayList<>(schedules.brief());
@@ -71,7 +71,7 @@ final class Quick {
   }
 
   /** In order of worth, since the last are dropped when the back end has many algorithms. */
-  private static List<Case> large(Scope scope) {
+  private static List<Case> large(CaseSpace scope) {
     Case main = scope.main();
     List<Case> cases = new ArrayList<>(Shapes.ladder(main, 288 * KIB, 2 * MIB, 1.15));
     cases.addAll(Shapes.large(scope.eachReduction()));
@@ -86,7 +86,7 @@ final class Quick {
     otherTypes.forEach(type -> cases.add(Shapes.round(type, MIB, IN)));
     otherTypes.forEach(type -> cases.add(Shapes.spread(type, 300 * KIB, 900 * KIB, 1.3)));
     scope.eachReduction().stream()
-        .filter(reducing -> Scope.type(reducing).isFloatingPoint())
+        .filter(reducing -> CaseSpace.type(reducing).isFloatingPoint())
         .forEach(
             reducing ->
                 cases.add(
@@ -103,11 +103,11 @@ final class Quick {
     return cases;
   }
 
-  private static List<Case> forced(Scope scope, Target target) {
+  private static List<Case> forced(CaseSpace scope, Target target) {
     Case main = scope.main();
     List<Case> cases = new ArrayList<>();
     cases.add(scope.mixed().as(Kind.TYPES).counts(1031).places(OUT, Places.in(1)).batch(10));
-    cases.add(Scope.everyPattern(scope.mixedTypes().as(Kind.TYPES)).counts(263).batch(10));
+    cases.add(CaseSpace.everyPattern(scope.mixedTypes().as(Kind.TYPES)).counts(263).batch(10));
     cases.add(Shapes.everyCount(main, scope.ranks(), 36).batch(8));
     cases.add(Shapes.alignments(main).batch(8));
     cases.add(Shapes.above(main, MIB, IN));
@@ -117,7 +117,7 @@ final class Quick {
     return cases;
   }
 
-  private static List<Case> withFlags(Scope scope, Target target) {
+  private static List<Case> withFlags(CaseSpace scope, Target target) {
     if (!target.hasFlags()) {
       return List.of();
     }
@@ -128,7 +128,7 @@ final class Quick {
   }
 
   /** All of the main type's, then the others' small ones. */
-  private static List<Case> boundaries(Scope scope, Target target) {
+  private static List<Case> boundaries(CaseSpace scope, Target target) {
     List<Case> cases = new ArrayList<>(Shapes.boundaries(scope.main(), target));
     scope.eachType().stream()
         .skip(1)

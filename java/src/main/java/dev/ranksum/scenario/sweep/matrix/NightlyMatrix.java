@@ -15,33 +15,34 @@ import java.util.Comparator;
 import java.util.List;
 
 /** The {@code nightly} matrix: {@code quick}, then every algorithm in the same depth and more. */
-final class Nightly {
+final class NightlyMatrix {
   private static final long LARGEST_BOUNDARY_OF_EVERY_TYPE = 8 * MIB;
 
-  private Nightly() {}
+  private NightlyMatrix() {}
 
-  static List<Case> cases(List<Scope> scopes, Target target) {
-    List<Case> cases = new ArrayList<>(Quick.cases(scopes, target));
-    for (Scope scope : scopes) {
-      cases.addAll(Quick.cases(List.of(scope), target));
+  static List<Case> cases(List<CaseSpace> scopes, Target target) {
+    List<Case> cases = new ArrayList<>(QuickMatrix.cases(scopes, target));
+    for (CaseSpace scope : scopes) {
+      cases.addAll(QuickMatrix.cases(List.of(scope), target));
       addShapes(cases, scope, target);
       addSchedules(cases, scope, target);
     }
     Case main = scopes.getFirst().main();
     cases.addAll(Shapes.powersOfTwo(main, 2 * MIB, 16 * MIB));
     cases.addAll(Shapes.ladder(main, 20 * MIB, 320 * MIB, 2));
-    for (Scope scope : scopes) {
+    for (CaseSpace scope : scopes) {
       cases.addAll(huge(scope));
     }
     return cases;
   }
 
-  private static void addShapes(List<Case> cases, Scope scope, Target target) {
+  private static void addShapes(List<Case> cases, CaseSpace scope, Target target) {
     for (Case reducing : scope.eachReduction()) {
       cases.add(Shapes.basic(reducing).batch(9));
       cases.add(Shapes.everyCount(reducing, scope.ranks(), 34).places(OUT, IN).batch(16));
       cases.add(
-          Scope.everyPattern(Shapes.above(reducing, 64 * KIB, OUT)).with(Axis.PLACE, Scope.PLACES));
+          CaseSpace.everyPattern(Shapes.above(reducing, 64 * KIB, OUT))
+              .with(Axis.PLACE, CaseSpace.PLACES));
     }
     for (Case type : scope.eachType()) {
       cases.addAll(Shapes.powersOfTwo(type, 256, 128 * KIB));
@@ -52,7 +53,7 @@ final class Nightly {
     }
   }
 
-  private static void addSchedules(List<Case> cases, Scope scope, Target target) {
+  private static void addSchedules(List<Case> cases, CaseSpace scope, Target target) {
     for (Case type : scope.eachType()) {
       // Making communicators is slow, and does not depend on the type.
       new Schedules(scope.only(type))
@@ -70,7 +71,7 @@ final class Nightly {
   }
 
   /** Beyond 2^31 bytes, then beyond 2^31 elements and 2^32 bytes in as little memory as can be. */
-  private static List<Case> huge(Scope scope) {
+  private static List<Case> huge(CaseSpace scope) {
     Case narrowest =
         scope.eachType().stream().min(Comparator.comparingInt(Case::widestElement)).orElseThrow();
     List<Case> cases = new ArrayList<>();

@@ -12,13 +12,13 @@ import java.util.function.Predicate;
  * @param when the calls that it strikes; the same on every rank
  * @param action what is done in place of such a call; it must reduce the same way on every rank
  */
-record Planted(
+record PlantedFault(
     String name,
     String story,
     Fault diagnosis,
     Blame blame,
-    Predicate<Call> when,
-    Consumer<Call> action) {
+    Predicate<InterceptedCall> when,
+    Consumer<InterceptedCall> action) {
 
   /** Whom the diagnosis must name. A fault of one rank is planted on the last. */
   enum Blame {

@@ -11,9 +11,9 @@ import java.util.function.BiConsumer;
  * An all-reduce as a library sees it, and the ways to spoil it. Each of those is queued on the
  * call's stream, so it works on either device and in a graph.
  */
-record Call(
+record InterceptedCall(
     Communicator correct,
-    Workshop workshop,
+    FaultMemory memory,
     long input,
     long output,
     long count,
@@ -48,7 +48,7 @@ record Call(
   }
 
   boolean isSmall() {
-    return count > 0 && bytes() <= Workshop.ROOM;
+    return count > 0 && bytes() <= FaultMemory.ROOM;
   }
 
   boolean is(ElementType otherType, ReduceOp otherOp) {
@@ -74,9 +74,9 @@ record Call(
   }
 
   /** As much of this call as there is room to edit. */
-  Call head() {
-    long elements = Math.min(count, Workshop.ROOM / type.bytes());
-    return new Call(correct, workshop, input, output, elements, type, op, stream, history);
+  InterceptedCall head() {
+    long elements = Math.min(count, FaultMemory.ROOM / type.bytes());
+    return new InterceptedCall(correct, memory, input, output, elements, type, op, stream, history);
   }
 
   void reduce() {
@@ -102,36 +102,36 @@ record Call(
     }
     reduce();
     if (onLastRank() && !inPlace()) {
-      stream.copy(input, workshop.input(), bytes());
+      stream.copy(input, memory.input(), bytes());
     }
   }
 
   /** Reduces, but the last rank's output stays as it was. */
   void reduceUnwritten() {
-    stream.copy(workshop.spare(), output, bytes());
-    reduceThen(() -> stream.copy(output, workshop.spare(), bytes()));
+    stream.copy(memory.spare(), output, bytes());
+    reduceThen(() -> stream.copy(output, memory.spare(), bytes()));
   }
 
   /** Puts back a part of the result of the call before. */
   void restoreEarlier(long first, long elements) {
     long offset = first * type.bytes();
-    stream.copy(output + offset, workshop.earlierOutput() + offset, elements * type.bytes());
+    stream.copy(output + offset, memory.earlierOutput() + offset, elements * type.bytes());
   }
 
   /** Moves a part of the output one element down. */
   void shift(long first, long elements) {
     long at = output + first * type.bytes();
-    stream.copy(workshop.spare(), at + type.bytes(), elements * type.bytes());
-    stream.copy(at, workshop.spare(), elements * type.bytes());
+    stream.copy(memory.spare(), at + type.bytes(), elements * type.bytes());
+    stream.copy(at, memory.spare(), elements * type.bytes());
   }
 
   /** Has the host change a small call's input or output. It is also shown the input as given. */
   void edit(long address, BiConsumer<MemorySegment, MemorySegment> change) {
-    MemorySegment edited = workshop.pinned.segment().asSlice(0, bytes());
-    MemorySegment given = workshop.pinned.segment().asSlice(Workshop.ROOM, bytes());
-    stream.copy(workshop.pinned.address(), address, bytes());
-    stream.copy(workshop.pinned.address() + Workshop.ROOM, workshop.input(), bytes());
+    MemorySegment edited = memory.pinned.segment().asSlice(0, bytes());
+    MemorySegment given = memory.pinned.segment().asSlice(FaultMemory.ROOM, bytes());
+    stream.copy(memory.pinned.address(), address, bytes());
+    stream.copy(memory.pinned.address() + FaultMemory.ROOM, memory.input(), bytes());
     stream.hostCall(() -> change.accept(edited, given));
-    stream.copy(address, workshop.pinned.address(), bytes());
+    stream.copy(address, memory.pinned.address(), bytes());
   }
 }

@@ -4,7 +4,7 @@ import dev.ranksum.oracle.Placement;
 import dev.ranksum.oracle.Workload;
 
 /** What one call reduces, and where. */
-public record Shape(Workload workload, Placement place) {
+public record CallShape(Workload workload, Placement place) {
   public long bytes() {
     return workload.bytes();
   }

@@ -1,35 +1,27 @@
 package dev.ranksum.scenario.sweep.run;
 
-import dev.ranksum.execute.Gemm;
-import dev.ranksum.execute.Rig;
-import dev.ranksum.execute.CaseOutcome;
-import dev.ranksum.execute.CallExecutor;
-
 import dev.ranksum.collective.Communicator;
-import dev.ranksum.data.RanksumException;
-import dev.ranksum.data.Status;
 import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
+import dev.ranksum.execute.CallExecutor;
+import dev.ranksum.execute.CaseOutcome;
+import dev.ranksum.execute.Gemm;
+import dev.ranksum.execute.Rig;
 import dev.ranksum.oracle.CheckedCall;
 import dev.ranksum.oracle.GuardedBuffers;
-import dev.ranksum.oracle.Judgement;
 import dev.ranksum.oracle.Placement;
-import dev.ranksum.oracle.Workload;
 import dev.ranksum.scenario.sweep.cases.Axis;
+import dev.ranksum.scenario.sweep.cases.CallShape;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.cases.Places;
-import dev.ranksum.scenario.sweep.cases.Shape;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Queues all the calls of a case, with the oracle's kernels around them, and waits only then. */
-final class Train {
-  
+final class CallTrain {
+
   private static final int MOST_GEMMS = 64;
 
   /** The late rank is late for a batch's input, then in mid-batch, then not at all. */
@@ -44,26 +36,28 @@ final class Train {
   private final int streams;
   private final CallExecutor executor;
 
-  Train(Rig rig, int rank, Case plan, List<GuardedBuffers> slots, List<Communicator> communicators) {
+  CallTrain(
+      Rig rig, int rank, Case plan, List<GuardedBuffers> slots, List<Communicator> communicators) {
     this.rig = rig;
     this.plan = plan;
     this.slots = slots;
     this.communicators = communicators.toArray(Communicator[]::new);
     gemm = plan.get(Axis.GEMM) ? rig.gemm() : null;
     this.rank = rank;
-executor = new CallExecutor(rig, this.communicators);
+    executor = new CallExecutor(rig, this.communicators);
     streams = plan.get(Axis.STREAMS);
   }
 
-/** Collective. */
-CaseOutcome run() {
-  Stream main = rig.stream();
-  CaseOutcome outcome = executor.execute(plan.isGraph() ? () -> replay(main) : () -> queuePass(main));
-  if (gemm != null) {
-    gemm.await();
+  /** Collective. */
+  CaseOutcome run() {
+    Stream main = rig.stream();
+    CaseOutcome outcome =
+        executor.execute(plan.isGraph() ? () -> replay(main) : () -> queuePass(main));
+    if (gemm != null) {
+      gemm.await();
+    }
+    return outcome;
   }
-  return outcome;
-}
 
   static void sleepIfLate(Case plan, int rank) {
     if (plan.get(Axis.LATE) == rank) {
@@ -73,8 +67,6 @@ CaseOutcome run() {
       }
     }
   }
-
-
 
   private void replay(Stream main) {
     int replays = plan.get(Axis.REPLAYS);
@@ -89,7 +81,7 @@ CaseOutcome run() {
         }
         queueGemm(replay, replays);
         graph.launch(stream);
-        
+
         if (plan.get(Axis.EAGER)) {
           queueBatch(stream, 0, 1);
         }
@@ -114,11 +106,16 @@ CaseOutcome run() {
   private void queueBatch(Stream stream, int first, int size) {
     int number = first / plan.get(Axis.BATCH);
     List<CheckedCall> calls = IntStream.range(0, size).mapToObj(i -> layOut(first + i, i)).toList();
-    
+
     if (number % LATE_PERIOD == 0) {
       beLate(stream);
     }
-    executor.check(calls, stream, plan.get(Axis.GROUP) ? () -> asGroup(stream, calls, number) : () -> oneByOne(stream, calls, first));
+    executor.check(
+        calls,
+        stream,
+        plan.get(Axis.GROUP)
+            ? () -> asGroup(stream, calls, number)
+            : () -> oneByOne(stream, calls, first));
   }
 
   private void asGroup(Stream stream, List<CheckedCall> calls, int number) {
@@ -133,7 +130,6 @@ CaseOutcome run() {
     } finally {
       rig.order(lane, stream);
     }
-    
   }
 
   /** Calls on different streams are left to the communicator to order, as it promises to. */
@@ -143,7 +139,7 @@ CaseOutcome run() {
     for (int i = 0; i < lanes; i++) {
       rig.order(stream, lane(stream, first + i));
     }
-    
+
     for (int i = 0; i < calls.size(); i++) {
       Stream lane = lane(stream, first + i);
       if (number % LATE_PERIOD == 1 && i == calls.size() / 2) {
@@ -156,7 +152,6 @@ CaseOutcome run() {
     for (int i = 0; i < lanes; i++) {
       rig.order(lane(stream, first + i), stream);
     }
-    
   }
 
   /** A graph changes stream between replays, not between its calls. */
@@ -165,12 +160,10 @@ CaseOutcome run() {
   }
 
   private CheckedCall layOut(int index, int slot) {
-    Shape shape = plan.shape(index);
+    CallShape shape = plan.shape(index);
     Placement place = plan.get(Axis.SKEW) ? Places.shifted(shape.place(), rank) : shape.place();
     return slots.get(slot).call(shape.workload(), place);
   }
-
-
 
   private void beLate(Stream stream) {
     if (!plan.get(Axis.SLEEP) && plan.get(Axis.LATE) == rank) {
@@ -185,8 +178,4 @@ CaseOutcome run() {
       gemm.queue();
     }
   }
-
-
-
-
 }

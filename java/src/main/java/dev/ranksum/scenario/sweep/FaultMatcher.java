@@ -11,10 +11,10 @@ import java.util.Set;
  * Tells the fault that is being shrunk from the library's other faults, to which the search would
  * otherwise slip.
  */
-final class Resemblance {
+final class FaultMatcher {
   private final Set<Fault> kinds = EnumSet.noneOf(Fault.class);
 
-  Resemblance(Diagnosis original) {
+  FaultMatcher(Diagnosis original) {
     admit(original);
   }
 
