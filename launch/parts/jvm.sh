@@ -19,7 +19,7 @@ jvm_command() {
   read -ra wrapper <<<"${RANKSUM_WRAPPER:-}"
   read -ra options <<<"${RANKSUM_JAVA_OPTS:-}"
   # These time nothing, and on every rank the optimizing compiler would cost more than it saves.
-  [[ ! ${args[0]:-} =~ ^(check|sweep|selftest|memory|plan|nightly)$ ]] || options=(-XX:TieredStopAtLevel=1 "${options[@]}")
+  [[ ! ${args[0]:-} =~ ^(check|sweep|selftest|memory|plan|nightly|locate)$ ]] || options=(-XX:TieredStopAtLevel=1 "${options[@]}")
   if [[ $lib/ranksum.aot -nt $lib/ranksum.jar && ${options[*]} != *AOT* ]]; then
     options+=("-XX:AOTCache=$lib/ranksum.aot" '-Xlog:aot*=off,cds*=off' -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching -XX:-AOTReplayTraining)
   fi
@@ -103,6 +103,7 @@ jvm_exit_code() {
 run_rank() {
   local gpus code neighbours=${OMPI_COMM_WORLD_LOCAL_SIZE:-${SLURM_STEP_TASKS_PER_NODE:-1}}
   rank=${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-}}
+  export_node_name
   find_site_mpi_jar
   export RANKSUM_LIBMPI=${RANKSUM_LIBMPI:-$libmpi}
   [[ $libmpi == /usr/lib/*-linux-gnu/libmpi.* ]] || export LD_LIBRARY_PATH=${libmpi%/*}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}

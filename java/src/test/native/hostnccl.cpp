@@ -12,6 +12,7 @@
 //   HOSTNCCL_RANK, HOSTNCCL_COUNT, HOSTNCCL_MIN_COUNT, HOSTNCCL_TYPE, HOSTNCCL_OP (NCCL's numbers)
 //   HOSTNCCL_CALL  only the Nth call that matches, from 1
 //   HOSTNCCL_FILE  only in a copy of this library whose path holds this text
+// HOSTNCCL_NODES gives nodes of `locate` faults of their own instead: node-1=wrong,node-4=hang
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -82,7 +83,15 @@ i64 setting(const char* name, i64 otherwise) {
 
 bool allows(const char* name, i64 value) { return setting(name, value) == value; }
 
+std::string faultOfNode(const char* faults, const char* node) {
+  std::string list = std::string(",") + faults + ",", key = std::string(",") + node + "=";
+  size_t at = list.find(key), from = at + key.size();
+  return at == list.npos ? "" : list.substr(from, list.find(',', from) - from);
+}
+
 std::string faultOfRank(int rank) {
+  const char *faults = getenv("HOSTNCCL_NODES"), *node = getenv("RANKSUM_NODE");
+  if (faults && node) return faultOfNode(faults, node);
   const char *fault = getenv("HOSTNCCL_FAULT"), *file = getenv("HOSTNCCL_FILE");
   if (!fault || !allows("HOSTNCCL_RANK", rank)) return "";
   Dl_info self;

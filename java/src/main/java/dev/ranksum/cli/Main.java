@@ -44,6 +44,7 @@ public final class Main {
     MemoryCommand.class,
     PlanCommand.class,
     DoctorCommand.class,
+    LocateCommand.class,
     NightlyCommand.class,
     ReportCommand.class,
     CompareCommand.class,

@@ -100,6 +100,7 @@ final class Journal {
         run.environment(),
         run.warnings(),
         run.details(),
+        run.nodeVerdicts(),
         run.links(),
         running,
         cases);

@@ -32,6 +32,7 @@ public final class ResultRecorder {
   private final List<String> warnings = new ArrayList<>();
   private final Map<String, Object> details = new LinkedHashMap<>();
   private @Nullable String started = now();
+  private List<NodeVerdict> nodeVerdicts = List.of();
   private Environment environment;
   private @Nullable CaseResult running;
   private @Nullable RunResult settled;
@@ -135,6 +136,7 @@ public final class ResultRecorder {
         .filter(each -> each.failures().stream().noneMatch(f -> f.kind().equals(PassRule.NO_CASE)))
         .forEach(cases::add);
     links.addAll(earlier.links());
+    nodeVerdicts = earlier.nodeVerdicts();
     warnings.addAll(earlier.warnings());
     details.putAll(earlier.details());
     running = earlier.running();
@@ -201,6 +203,12 @@ public final class ResultRecorder {
 
   public synchronized void links(List<Link> measured) {
     links.addAll(measured);
+    rewrite();
+  }
+
+  /** Replaces the verdicts by node. */
+  public synchronized void nodeVerdicts(List<NodeVerdict> verdicts) {
+    nodeVerdicts = verdicts;
     rewrite();
   }
 
@@ -308,6 +316,7 @@ public final class ResultRecorder {
         environment,
         warnings,
         new LinkedHashMap<>(details),
+        nodeVerdicts,
         links,
         running,
         cases);

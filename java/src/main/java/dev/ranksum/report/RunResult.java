@@ -1,5 +1,6 @@
 package dev.ranksum.report;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.ranksum.data.Status;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,6 +26,7 @@ public record RunResult(
     Environment environment,
     List<String> warnings,
     Map<String, Object> details,
+    @JsonInclude(JsonInclude.Include.NON_EMPTY) List<NodeVerdict> nodeVerdicts,
     List<Link> links,
     @Nullable CaseResult running,
     List<CaseResult> cases) {
@@ -44,9 +46,40 @@ public record RunResult(
     warnings = List.copyOf(warnings);
     links = List.copyOf(links);
     cases = List.copyOf(cases);
+    nodeVerdicts = List.copyOf(nodeVerdicts);
     if (status != Status.INCOMPLETE) {
-      status = PassRule.judge(status, environment, links, running, cases);
+      status =
+          PassRule.judge(status, environment, links, running, cases)
+              .worst(NodeVerdict.worstOf(nodeVerdicts));
     }
+  }
+
+  /** A run that judges no nodes. */
+  public RunResult(
+      int format,
+      String command,
+      Status status,
+      @Nullable String started,
+      @Nullable String finished,
+      Environment environment,
+      List<String> warnings,
+      Map<String, Object> details,
+      List<Link> links,
+      @Nullable CaseResult running,
+      List<CaseResult> cases) {
+    this(
+        format,
+        command,
+        status,
+        started,
+        finished,
+        environment,
+        warnings,
+        details,
+        List.of(),
+        links,
+        running,
+        cases);
   }
 
   /**
@@ -62,6 +95,7 @@ public record RunResult(
         environment,
         warnings,
         details,
+        nodeVerdicts,
         links,
         running,
         otherCases);
@@ -69,7 +103,9 @@ public record RunResult(
 
   /** The status, unless the run has not ended and has already found something worse. */
   public Status outcome() {
-    return status.worst(PassRule.worstOf(links, running, cases));
+    return status
+        .worst(PassRule.worstOf(links, running, cases))
+        .worst(NodeVerdict.worstOf(nodeVerdicts));
   }
 
   /** What the verdict does not vouch for, such as {@code speed was not judged}. */
@@ -88,7 +124,7 @@ public record RunResult(
     StatusCounts tally = StatusCounts.of(cases);
     return StatusCounts.headline(outcome())
         + ": "
-        + tally
+        + (nodeVerdicts.isEmpty() ? tally : NodeVerdict.summary(nodeVerdicts))
         + (status == Status.INCOMPLETE ? "; the run did not finish" : "")
         + caveats().stream().map(caveat -> "; " + caveat).collect(Collectors.joining());
   }

@@ -53,7 +53,7 @@ class HelpTest {
     return example
         .replaceFirst(".*?ranksum ", "")
         .replaceFirst("( [#>|]|\\)).*", "")
-        .replaceFirst("^-np (\\S+) nightly", "nightly --np=$1")
+        .replaceFirst("^-np (\\S+) (nightly|locate)", "$2 --np=$1")
         .replaceAll("(?<!-)(-np|--hostfile) \\S+ ", "")
         .strip();
   }

@@ -7,8 +7,9 @@ import dev.ranksum.harness.TestHosts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.IntStream;
 
-/** A real Slurm of two test hosts, run from a private directory. It ends with the hosts. */
+/** A real Slurm of test hosts, run from a private directory. It ends with the hosts. */
 final class SlurmCluster implements AutoCloseable {
   private static final String CONFIGURATION =
       """
@@ -31,7 +32,8 @@ final class SlurmCluster implements AutoCloseable {
       ReturnToService=2
       MailProg=/bin/true
       GresTypes=gpu
-      NodeName=node-a,node-b CPUs=8 Gres=gpu:8
+      TopologyPlugin=topology/tree
+      NodeName=NODES CPUs=8 Gres=gpu:8
       PartitionName=test Nodes=ALL Default=YES
       """;
 
@@ -39,9 +41,15 @@ final class SlurmCluster implements AutoCloseable {
   private final Path directory = Scratch.directory();
 
   SlurmCluster() throws IOException {
+    this(2);
+  }
+
+  SlurmCluster(int count) throws IOException {
     Installation.require("Slurm and munge", "hash slurmctld slurmd sbatch munged");
-    hosts = TestHosts.start(2);
-    write("slurm.conf", CONFIGURATION);
+    hosts = TestHosts.start(count);
+    String nodes = String.join(",", IntStream.range(0, count).mapToObj(TestHosts::name).toList());
+    write("slurm.conf", CONFIGURATION.replace("NODES", nodes));
+    write("topology.conf", "SwitchName=leaf Nodes=" + nodes + "\n");
     // Slurm hands out any device file as a GPU, so the scripts' own requests can be granted.
     write("gres.conf", "Name=gpu File=DIR/gpu[0-7]\n");
     hosts.shell(
@@ -55,7 +63,12 @@ final class SlurmCluster implements AutoCloseable {
             slurmctld
             slurmd
             """));
-    hosts.shell(1, inCluster("slurmd"));
+    IntStream.range(1, count).forEach(host -> hosts.shell(host, inCluster("slurmd")));
+  }
+
+  /** The output of one of Slurm's commands. */
+  String ask(String command) {
+    return hosts.shell(0, inCluster(command)).stdout();
   }
 
   /** Submits a script of launch/ and waits for the job. Its log is the outcome's stdout. */

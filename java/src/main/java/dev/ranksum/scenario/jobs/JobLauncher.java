@@ -3,7 +3,7 @@ package dev.ranksum.scenario.jobs;
 import dev.ranksum.report.OutputFiles;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -49,17 +49,16 @@ public record JobLauncher(Path script, List<String> starterArguments, boolean sr
     Path file = directory.resolve("hosts").toAbsolutePath();
     String lines =
         hosts.stream()
-            .flatMap(
-                host ->
-                    srun
-                        ? Collections.nCopies(host.ranks(), host.name()).stream()
-                        : Stream.of(host.line()))
+            .map(srun ? Host::name : Host::line)
             .collect(Collectors.joining("\n", "", "\n"));
     OutputFiles.replace(file, out -> out.write(lines));
-    List<String> words = words(hosts.stream().mapToInt(Host::ranks).sum(), srun ? null : file);
+    IntSummaryStatistics ranks = hosts.stream().mapToInt(Host::ranks).summaryStatistics();
+    List<String> words = words((int) ranks.getSum(), srun ? null : file);
     if (srun) {
-      // This distribution puts rank r on the host of line r.
-      Stream.of("--nodes=" + hosts.size(), "--nodelist=" + file, "--distribution=arbitrary")
+      Stream.of(
+              "--nodes=" + hosts.size(),
+              "--nodelist=" + file,
+              "--ntasks-per-node=" + ranks.getMax())
           .forEach(argument -> words.addAll(List.of("--mpirun-arg", argument)));
     }
     return words;

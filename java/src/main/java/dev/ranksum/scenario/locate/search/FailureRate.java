@@ -1,0 +1,59 @@
+package dev.ranksum.scenario.locate.search;
+
+import java.util.stream.Stream;
+
+/** How many of some jobs were bad. */
+record FailureRate(int bad, int all) {
+  static final FailureRate NONE = new FailureRate(0, 0);
+
+  /** The most that luck may account for, over all that could have been blamed in its place. */
+  private static final double LUCK = 1.0 / 400;
+
+  static FailureRate of(JobSample sample) {
+    return new FailureRate(sample.bad() ? 1 : 0, 1);
+  }
+
+  static FailureRate of(Stream<JobSample> samples) {
+    return samples.map(FailureRate::of).reduce(NONE, FailureRate::plus);
+  }
+
+  FailureRate plus(FailureRate other) {
+    return new FailureRate(bad + other.bad, all + other.all);
+  }
+
+  FailureRate minus(FailureRate other) {
+    return new FailureRate(bad - other.bad, all - other.all);
+  }
+
+  int good() {
+    return all - bad;
+  }
+
+  boolean always() {
+    return bad > 0 && bad == all;
+  }
+
+  /** Whether it is too high to be the worst of so many {@code rivals} that fail as others do. */
+  boolean standsOut(FailureRate others, int rivals) {
+    return logChance(others) < Math.log(LUCK / rivals);
+  }
+
+  /**
+   * The logarithm of the chance of as many bad jobs or more, at the rate that {@code others} show.
+   * It is the beta-binomial tail, which allows for how little a few jobs tell of that rate.
+   */
+  double logChance(FailureRate others) {
+    double alpha = others.bad + 1.0;
+    double beta = others.good() + 1.0;
+    double term = 0;
+    for (int i = 0; i < all; i++) {
+      term += Math.log((alpha + i) / (alpha + beta + i));
+    }
+    double sum = term;
+    for (int k = all; k > bad; k--) {
+      term += Math.log(k * (beta + all - k) / ((all - k + 1) * (alpha + k - 1)));
+      sum = Math.max(sum, term) + Math.log1p(Math.exp(-Math.abs(sum - term)));
+    }
+    return sum;
+  }
+}

@@ -1,0 +1,56 @@
+package dev.ranksum.scenario.locate.search;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The nodes that have equally many ranks, and their jobs. Only these are put in jobs together. */
+final class NodePool {
+  final List<FleetNode> fleet;
+
+  /** In the fleet's order. */
+  final List<Integer> nodes;
+
+  final List<JobOutcome> jobs;
+
+  /** The nodes under each switch that does not have them all. */
+  final Map<String, List<Integer>> switches = new TreeMap<>();
+
+  private final Map<Integer, String> models = new HashMap<>();
+
+  NodePool(List<FleetNode> fleet, List<Integer> nodes, List<JobOutcome> jobs) {
+    this.fleet = fleet;
+    this.nodes = nodes;
+    this.jobs = jobs;
+    for (int node : nodes) {
+      for (String name : fleet.get(node).switches()) {
+        switches.computeIfAbsent(name, _ -> new ArrayList<>()).add(node);
+      }
+    }
+    switches.values().removeIf(members -> members.size() == nodes.size());
+    for (JobOutcome job : jobs) {
+      for (int i = 0; i < job.models().size(); i++) {
+        models.put(job.nodes().get(i), job.models().get(i));
+      }
+    }
+  }
+
+  /** Empty until one of the node's jobs has said. */
+  String model(int node) {
+    return models.getOrDefault(node, "");
+  }
+
+  String leaf(int node) {
+    return fleet.get(node).leaf();
+  }
+
+  boolean isUnder(int node, String name) {
+    return fleet.get(node).switches().contains(name);
+  }
+
+  int lastRound() {
+    return jobs.isEmpty() ? 0 : jobs.getLast().round();
+  }
+}
