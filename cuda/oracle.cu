@@ -7,29 +7,34 @@ using namespace ranksum::oracle;
 
 // Writes a call's input, poison and guard bands.
 RS_KERNEL(prepare, CallArgs) {
-  bool replayed = args.call == 0, inPlace = args.inPlace();
+  bool replayed = args.call == 0;
   u64 seed = replayed ? args.scoreboard->seed : args.seed;
   u64 call = replayed ? args.scoreboard->nextCall : args.call;
-  Draws draws = Draws::of(seed, call, args.rank, args.constants.ranks);
-  Stretch mine = Stretch::of(args);
-  withPattern(args.constants, [&](auto pattern) {
-    using P = decltype(pattern);
-    RS_NO_UNROLL for (u64 vector = mine.first; vector < mine.end; vector += threadCount()) {
-      Vector<P> input, poison;
-      forEachCell<P>(args.constants, draws, vector, [&](int i, auto cell, u32) {
-        input.words[i] = cell.input;
-        poison.words[i] = cell.poison();
-      });
-      input.store(args.input, vector);
-      if (!inPlace) poison.store(args.output, vector);
-    }
-  });
-  if (blockIndex() == 0) {
-    for (u64 index = args.raggedEnd() + threadIndex(); index < args.count; index += threadCount()) {
+  forEachShare(args, seed, call, [&](const Share& share, const Draws& draws) {
+    Share::Stretch mine = share.stretch();
+    bool hasInput = share.hasInput(), hasOutput = share.hasOutput();
+    char *inputs = share.input(args), *outputs = share.output(args);
+    withPattern(args.constants, draws, [&](auto pattern) {
+      using P = decltype(pattern);
+      RS_NO_UNROLL for (u64 vector = mine.first; vector < mine.end; vector += threadCount()) {
+        Vector<P> input, poison;
+        forEachCell<P>(args.constants, draws, vector, [&](int i, auto cell, u32) {
+          input.words[i] = cell.input;
+          poison.words[i] = cell.poison();
+        });
+        if (hasInput) input.store(inputs, vector);
+        if (hasOutput) poison.store(outputs, vector);
+      }
+    });
+    share.forEachRagged([&](u64 index) {
       Probe element = probe(args.constants, draws, index, 0);
-      args.store(args.input, index, element.input);
-      if (!inPlace) args.store(args.output, index, element.poison);
-    }
+      if (hasInput) args.store(inputs, index, element.input);
+      if (hasOutput) args.store(outputs, index, element.poison);
+    });
+  });
+  if (!args.isLastLaunch) return;
+  if (blockIndex() == 0) {
+    Draws draws = Draws::of(seed, call, args.rank, args.constants.ranks);
     for (u32 region = kBeforeOutput; region < args.regions(); region++) {
       char* band = args.guard(region);
       for (u32 offset = threadIndex(); offset < kGuardBytes; offset += threadCount()) {
@@ -48,31 +53,39 @@ RS_KERNEL(prepare, CallArgs) {
 
 RS_KERNEL(judge, CallArgs) {
   Slot& slot = *args.slot;
-  u64 call = slot.call;
-  Draws draws = Draws::of(slot.seed, call, args.rank, args.constants.ranks);
-  Stretch mine = Stretch::of(args);
+  u64 seed = slot.seed, call = slot.call, digest = 0;
   Harm harm;
-  u64 digest = withPattern(args.constants, [&](auto pattern) {
-    return judgeVectors<decltype(pattern)>(args, draws, mine, harm);
+  forEachShare(args, seed, call, [&](const Share& share, const Draws& draws) {
+    digest += withPattern(args.constants, draws, [&](auto pattern) {
+      return judgeVectors<decltype(pattern)>(args, share, draws, harm);
+    });
+    share.forEachRagged(
+        [&](u64 index) { digest += judgeElement(args, share, draws, index, harm); });
   });
-  if (blockIndex() == 0) {
-    for (u64 index = args.raggedEnd() + threadIndex(); index < args.count; index += threadCount()) {
-      digest += judgeElement(args, draws, index, harm);
-    }
-    judgeGuards(args, draws);
+  if (blockIndex() == 0 && args.isLastLaunch) {
+    judgeGuards(args, Draws::of(seed, call, args.rank, args.constants.ranks));
   }
+  Scoreboard& board = *args.scoreboard;
   digest = warpSum(digest + harm.digest);
-  if (digest != 0) fetchAdd(&args.scoreboard->digests[call % kDigests], digest);
+  if (digest != 0)
+    fetchAdd(args.sameBits ? &board.digests[call % kDigests] : &board.score.ownDigest, digest);
   if (harm.nans != 0) fetchAdd(&slot.nans, harm.nans);
-  harm.output.addTo(slot.damage[kOutput]);
-  harm.input.addTo(slot.damage[kInput]);
-  if (isLastBlock(&slot.blocksDone)) closeCall(args, draws);
+  RS_UNROLL for (u32 region = 0; region < kBeforeOutput; region++) {
+    harm.damage[region].addTo(slot.damage[region]);
+  }
+  RS_UNROLL for (u32 why = 0; why < kNoExcuse; why++) {
+    if (harm.excused[why] != 0) fetchAdd(&board.score.excused[why], harm.excused[why]);
+  }
+  if (harm.largestError != 0 && harm.largestError > loadRelaxed(&board.score.largestError))
+    fetchMax(&board.score.largestError, harm.largestError);
+  if (isLastBlock(&slot.blocksDone)) closeLaunch(args);
 }
 
 struct NumberArgs {
   Scoreboard* scoreboard;
   u64 seed, call;
 };
+RS_SHARED(NumberArgs, scoreboard, seed, call)
 
 // Tells the graph replay that follows where its call numbers start.
 RS_KERNEL(number, NumberArgs) {
@@ -80,27 +93,35 @@ RS_KERNEL(number, NumberArgs) {
   args.scoreboard->nextCall = args.call;
 }
 
+enum Wanted : u32 { kInputs, kResults, kPoisons };
+RS_CONSTANTS(Wanted, kInputs, kResults, kPoisons)
+
 struct RecomputeArgs {
   PatternConstants constants;
   u64 seed, call;
-  const u64* places;
+  const u64* indices;
+  const u64* sources;
   u64* table;
-  u32 placeCount, rows, elementBytes, unused;
+  u32 columns, rows, elements, wanted;
 };
+RS_SHARED(RecomputeArgs, constants, seed, call, indices, sources, table, columns, rows, elements,
+          wanted)
 
-// For diagnosis: recomputes a call at some places, each 8 bytes long. The table's first row is the
-// result, and each further row one rank's input.
+// For diagnosis: recomputes `elements` adjacent elements of a call at each of some indices of a
+// source's pattern. Each further row of the table is for the next rank after that source.
 RS_KERNEL(recompute, RecomputeArgs) {
-  u32 elements = 8 / args.elementBytes;
-  for (u32 row = 0; row < args.rows; row++) {
-    Draws draws = Draws::of(args.seed, args.call, row == 0 ? 0 : row - 1, args.constants.ranks);
-    for (u64 place = gridThread(); place < args.placeCount; place += gridThreads()) {
-      u64 bits = 0;
-      for (u32 i = 0; i < elements; i++) {
-        Probe element = probe(args.constants, draws, args.places[place] * elements + i, 0);
-        bits |= (row == 0 ? element.expected : element.input) << 8 * args.elementBytes * i;
-      }
-      args.table[u64(row) * args.placeCount + place] = bits;
+  for (u64 cell = gridThread(); cell < u64(args.rows) * args.columns; cell += gridThreads()) {
+    u32 row = u32(cell / args.columns), column = u32(cell % args.columns);
+    Draws draws =
+        Draws::of(args.seed, args.call, u32(args.sources[column]) + row, args.constants.ranks);
+    u64 bits = 0;
+    for (u32 i = 0; i < args.elements; i++) {
+      Probe element = probe(args.constants, draws, args.indices[column] + i, 0);
+      u64 one = args.wanted == kInputs    ? element.input
+                : args.wanted == kResults ? element.expected
+                                          : element.poison;
+      bits |= one << 8 * args.constants.elementBytes * i;
     }
+    args.table[cell] = bits;
   }
 }

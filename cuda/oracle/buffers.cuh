@@ -1,28 +1,49 @@
-// A call's buffers: their elements, their vectors of 16 bytes, and their guard bands.
+// A call's buffers: the spans that they consist of, their vectors of 16 bytes, and their guard
+// bands.
 #pragma once
 
 #include "records.cuh"
 
 namespace ranksum::oracle {
 
+enum Role : u32 { kOfInput = 1, kOfOutput = 2, kOfBoth = 3, kMustStay = 5 };
+RS_CONSTANTS(Role, kOfInput, kOfOutput, kOfBoth, kMustStay)
+
+// From index `at` of a buffer, `length` elements of a rank's pattern, from its index `from`; and
+// then the same elements of the following ranks, until there are `sources` of them.
+struct Span {
+  u64 at, from, length;
+  u32 source, sources, role;
+};
+RS_SHARED(Span, at, from, length, source, sources, role)
+
+// A call with more spans than this takes several launches.
+constexpr u32 kMostSpans = 10;
+RS_CONSTANTS(Launch, kMostSpans)
+
+// The memory between two guard bands.
+struct Guarded {
+  char* start;
+  u64 bytes;
+};
+RS_SHARED(Guarded, start, bytes)
+
 struct CallArgs {
   PatternConstants constants;
   char* input;
   char* output;
-  u64 count;
+  Guarded guarded[2];  // the output and the input; in place, only the one that holds both
   Slot* slot;
   Scoreboard* scoreboard;
   u64 seed, call;  // Call 0 is part of a graph, and takes both from the scoreboard.
-  u32 rank, elementBytes;
+  u64 elements;    // of the output that are judged
+  u32 rank, inPlace, sameBits, isLastLaunch, spanCount;
+  Span spans[kMostSpans];
 
-  RS_MEMBER bool inPlace() const { return input == output; }
-  RS_MEMBER u64 bytes() const { return count * elementBytes; }
-  // The first element that is not in a whole vector.
-  RS_MEMBER u64 raggedEnd() const { return count - u32(bytes() % 16) / elementBytes; }
-  RS_MEMBER u32 regions() const { return inPlace() ? kBeforeInput : kRegions; }
+  RS_MEMBER u32 regions() const { return inPlace ? kBeforeInput : kRegions; }
 
   RS_MEMBER u64 load(const char* buffer, u64 index) const {
-    switch (elementBytes) {
+    switch (constants.elementBytes) {
       case 1: return reinterpret_cast<const uint8_t*>(buffer)[index];
       case 2: return reinterpret_cast<const u16*>(buffer)[index];
       case 4: return reinterpret_cast<const u32*>(buffer)[index];
@@ -31,15 +52,18 @@ struct CallArgs {
   }
 
   RS_MEMBER void store(char* buffer, u64 index, u64 bits) const {
-    for (u32 i = 0; i < elementBytes; i++) buffer[index * elementBytes + i] = char(bits >> 8 * i);
+    u32 bytes = constants.elementBytes;
+    for (u32 i = 0; i < bytes; i++) buffer[index * bytes + i] = char(bits >> 8 * i);
   }
 
   RS_MEMBER char* guard(u32 region) const {
-    char* buffer = region < kBeforeInput ? output : input;
-    return region == kBeforeOutput || region == kBeforeInput ? buffer - kGuardBytes
-                                                             : buffer + bytes();
+    const Guarded& memory = guarded[region >= kBeforeInput];
+    return region == kBeforeOutput || region == kBeforeInput ? memory.start - kGuardBytes
+                                                             : memory.start + memory.bytes;
   }
 };
+RS_SHARED(CallArgs, constants, input, output, guarded, slot, scoreboard, seed, call, elements, rank,
+          inPlace, sameBits, isLastLaunch, spanCount, spans)
 
 // Differs by call, rank and band. Never zero, the commonest stray value.
 RS_INLINE char guardByte(const Draws& draws, u32 region, u32 offset) {
@@ -87,15 +111,67 @@ struct alignas(16) Vector {
   }
 };
 
-// The vectors that this thread takes: every threadCount()-th of its block's stretch.
-struct Stretch {
-  u64 first, end;
+// What one block does with one source's part of a span. Its indices are those of the pattern.
+struct Share {
+  const Span& span;
+  u32 place;        // of the source within the span
+  u32 part, parts;  // among the blocks that have this source
+  u32 perVector;    // the logarithm of the elements in 16 bytes
 
-  RS_STATIC Stretch of(const CallArgs& args) {
-    u64 vectors = args.bytes() / 16;
-    u64 length = u64(u32(vectors / 256) / blockCount() + 1) * 256, start = length * blockIndex();
-    return {start + threadIndex(), lesser(start + length, vectors)};
+  // Memory that must stay untouched is treated as an input, though it lies in the output.
+  RS_MEMBER bool hasInput() const { return span.role & kOfInput; }
+  RS_MEMBER bool hasOutput() const { return span.role & kOfOutput; }
+
+  // What to add to an index of the pattern for one of the buffer. It may wrap round.
+  RS_MEMBER u64 shift() const { return span.at + place * span.length - span.from; }
+  RS_MEMBER char* output(const CallArgs& args) const {
+    return args.output + i64(shift() * args.constants.elementBytes);
+  }
+  RS_MEMBER char* input(const CallArgs& args) const {
+    return span.role == kMustStay ? args.output : args.input;
+  }
+
+  RS_MEMBER u64 firstVector() const { return (span.from + (1u << perVector) - 1) >> perVector; }
+  RS_MEMBER u64 endVector() const {
+    u64 end = (span.from + span.length) >> perVector;
+    return end < firstVector() ? firstVector() : end;
+  }
+
+  // This thread takes every threadCount()-th vector from `first` to `end`.
+  struct Stretch {
+    u64 first, end;
+  };
+  RS_MEMBER Stretch stretch() const {
+    u64 length = u64(u32((endVector() - firstVector()) / 256) / parts + 1) * 256;
+    u64 start = firstVector() + length * part;
+    return {start + threadIndex(), lesser(start + length, endVector())};
+  }
+
+  // Visits this thread's elements before the first whole vector and after the last.
+  template <class Visitor>
+  RS_MEMBER void forEachRagged(Visitor visit) const {
+    u64 whole = (endVector() - firstVector()) << perVector;
+    u32 ragged = part == 0 ? u32(span.length - whole) : 0;
+    for (u32 i = threadIndex(); i < ragged; i += threadCount()) {
+      u64 index = span.from + i;
+      visit(index < firstVector() << perVector ? index : index + whole);
+    }
   }
 };
+
+// Deals the spans out among the blocks: a long one in stretches, and many short ones by source.
+template <class Visitor>
+RS_INLINE void forEachShare(const CallArgs& args, u64 seed, u64 call, Visitor visit) {
+  u32 bytes = args.constants.elementBytes, perVector = bytes == 8 ? 1 : 4 - bytes / 2;
+  RS_NO_UNROLL for (u32 i = 0; i < args.spanCount; i++) {
+    const Span& span = args.spans[i];
+    u32 parts = span.sources < blockCount() ? blockCount() / span.sources : 1;
+    RS_NO_UNROLL for (u32 item = blockIndex(); item < parts * span.sources; item += blockCount()) {
+      u32 place = item / parts;
+      visit(Share{span, place, item - place * parts, parts, perVector},
+            Draws::of(seed, call, span.source + place, args.constants.ranks));
+    }
+  }
+}
 
 }  // namespace ranksum::oracle

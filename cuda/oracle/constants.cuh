@@ -14,18 +14,27 @@ enum Shape : u32 {
   kProducts,
   kRoundingProducts,
   kExtremes,
-  kSpecial
+  kSpecial,
+  kApproximate,
+  kMoved,
+  kMovedMarkers
 };
+RS_CONSTANTS(Shape, kRamp, kSums, kAverages, kRounding, kProducts, kRoundingProducts, kExtremes,
+             kSpecial, kApproximate, kMoved, kMovedMarkers)
 
 // A pattern's constants for one type, operation and rank count. PatternConstants.java chooses and
 // explains them.
 struct PatternConstants {
-  u32 type, op, shape, ranks;
+  u32 type, elementBytes, op, shape, ranks;
   u32 contributors, stepMask, exponentLow, exponentSpan;
+  u32 stretchShift, edgeWords, isLenient, roundsAnyWay;
   u64 least, spreadMask, stepSum;
   u64 totalLeast, totalMask, multiplier, remainder;
-  double factor, relative, absolute;
+  double factor, relative, absolute, edgeAbsolute;
 };
+RS_SHARED(PatternConstants, type, elementBytes, op, shape, ranks, contributors, stepMask,
+          exponentLow, exponentSpan, least, spreadMask, stepSum, totalLeast, totalMask, multiplier,
+          remainder, factor, relative, absolute, stretchShift, edgeWords, isLenient, edgeAbsolute)
 
 RS_INLINE u32 below(u32 random, u32 bound) { return u32(u64(random) * bound >> 32); }
 
@@ -51,9 +60,14 @@ struct Draws {
   }
 
   // The same on every rank.
-  RS_MEMBER u32 hash(u64 word) const {
+  RS_MEMBER u32 hash(u64 word) const { return salted(word, salt); }
+
+  // Unrelated from rank to rank.
+  RS_MEMBER u32 ownHash(u64 word) const { return salted(word, salt + rank * 0x7feb352du); }
+
+  RS_MEMBER u32 salted(u64 word, u32 with) const {
     u32 bits = u32(word) * kGolden + u32(word >> 32) * 0x7feb352du + key;
-    bits = (bits ^ bits >> 16) * 0x85ebca6bu + salt;
+    bits = (bits ^ bits >> 16) * 0x85ebca6bu + with;
     bits = (bits ^ bits >> 13) * 0xc2b2ae35u;
     return bits ^ bits >> 16;
   }
@@ -75,7 +89,7 @@ struct Lanes {
   static constexpr Word kLane = Bits(~Bits(0));
   static constexpr Word kOnes = Word(~Word(0)) / kLane;
   static constexpr Word kSigns = kOnes << (kBits - 1);
-  // What an output holds before the call. Where that would be right, its top bit is flipped.
+  // What an output holds before the call. See poisonFor.
   static constexpr Word kPoison = Word(0xe5e5e5e5e5e5e5e5ull);
 
   RS_STATIC Bits get(Word word, int lane) { return Bits(word >> (lane * kBits)); }
@@ -85,6 +99,15 @@ struct Lanes {
   }
   // All ones in the lanes whose top bit is set.
   RS_STATIC Word whereSet(Word signs) { return ((signs & kSigns) >> (kBits - 1)) * kLane; }
+
+  // kPoison, but changed in the lanes where it is within one bit of the result. So an element that
+  // was never written is wrong, and is never taken for a flipped bit, nor a flipped bit for it.
+  RS_STATIC Word poisonFor(Word result) {
+    Word difference = result ^ kPoison, low = difference & ~kSigns;
+    Word lowButOne = low & ((low | kSigns) - kOnes);
+    Word isFar = (lowButOne + ~kSigns) | ((low + ~kSigns) & difference);
+    return kPoison ^ (whereSet(~isFar) & (kSigns | 7 * kOnes));
+  }
 };
 
 template <int kBytes>

@@ -14,10 +14,7 @@ struct Exactly {
   RS_MEMBER Word expected() const { return result; }
   RS_MEMBER Word wrongLanes(Word got) const { return got ^ result; }
   RS_MEMBER Word agreedBits() const { return 0; }
-  RS_MEMBER Word poison() const {
-    Word difference = result ^ L::kPoison, low = ~L::kSigns;
-    return L::kPoison ^ (~(((difference & low) + low) | difference) & L::kSigns);
-  }
+  RS_MEMBER Word poison() const { return L::poisonFor(result); }
 };
 
 // An answer within a distance. With kSpecials the centre may be infinite or NaN, and a negative
@@ -42,7 +39,8 @@ struct Within {
       Wide value = L::value(got, lane), want = centre[lane];
       bool right = magnitude(value - want) <= slack[lane];
       if constexpr (kSpecials) {
-        bool anyWillDo = slack[lane] < 0, written = L::get(got, lane) != L::get(L::kPoison, lane);
+        bool anyWillDo = slack[lane] < 0,
+             written = L::get(got, lane) != L::get(usualPoison(), lane);
         right |= (value == want) | ((value != value) & (want != want));
         right = (anyWillDo & written) | (!anyWillDo & right);
       }
@@ -63,8 +61,20 @@ struct Within {
     return bits;
   }
 
+  // Only in one byte is the poison likely to be near the result.
+  RS_MEMBER Word usualPoison() const {
+    return L::kBits == 8 ? L::poisonFor(expected()) : L::kPoison;
+  }
+
   RS_MEMBER Word poison() const {
-    return L::kPoison ^ (wrongLanes(L::kPoison) ^ L::kOnes) << (L::kBits - 1);
+    Word usual = usualPoison();
+    return usual ^ (wrongLanes(usual) ^ L::kOnes) << (L::kBits - 1);
+  }
+
+  // The error as a share of the slack, and below it the slack: two floats, which order as one word.
+  RS_MEMBER u64 errorOf(Word got, int lane) const {
+    float share = float(magnitude(L::value(got, lane) - centre[lane]) / slack[lane]);
+    return share == share ? u64(bitCast<u32>(share)) << 32 | bitCast<u32>(float(slack[lane])) : 0;
   }
 
   RS_MEMBER void allow(int lane, Wide result, const PatternConstants& constants) {
@@ -72,6 +82,24 @@ struct Within {
     slack[lane] = magnitude(centre[lane]) * Wide(constants.relative) + Wide(constants.absolute);
   }
 };
+
+// Data that is only moved: every bit is random, and each rank's is its own.
+template <class L>
+RS_INLINE Exactly<L> movedBits(const Draws& draws, u64 word) {
+  typename L::Word bits = L::fill(draws.ownHash(word));
+  return {bits, bits};
+}
+
+// Values that a protocol might use as markers: all zeros or all ones, with either top bit. One
+// stretch in 16 is all zeros.
+template <class L>
+RS_INLINE Exactly<L> movedMarkers(const Draws& draws, u64 word) {
+  using Word = typename L::Word;
+  Word random = L::fill(draws.ownHash(word));
+  Word bits =
+      draws.ownHash(word >> 8) % 16 == 0 ? 0 : L::whereSet(random << 1) ^ (random & L::kSigns);
+  return {bits, bits};
+}
 
 // Seat 0 wins. Each other seat holds a value that is strictly worse, some by only the low bits.
 // Gives unsigned keys within `keys`, which the caller maps to its type in order.

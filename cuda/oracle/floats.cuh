@@ -88,8 +88,9 @@ struct Floats {
       cell.allow(lane, terms * L::value(first, lane) + steps * L::value(first & kScales, lane),
                  constants);
       // A small value that is added to a huge one is at worst lost.
-      Wide lost = kNarrow ? magnitude(cell.centre[lane]) + cell.slack[lane]
-                          : L::value(huge, lane) * Wide(2 * constants.factor * constants.relative);
+      Wide lost = kNarrow && !constants.roundsAnyWay
+                      ? magnitude(cell.centre[lane]) + cell.slack[lane]
+                      : L::value(huge, lane) * Wide(2 * constants.factor * constants.relative);
       cell.slack[lane] += cancels ? lost : 0;
     }
     return cell;
@@ -153,12 +154,16 @@ struct Floats {
     return (a & top) | (~a & b & fraction) | (random & L::kSigns);
   }
 
+  struct SpecialPair {
+    Word lead, second, ofOthers;
+  };
+
   // Seats 0 and 1 hold special values and the others change nothing, so order cannot matter. Two
   // normal values are 3 binades apart and odd, so their sum rounds and is never a tie. Huge values
   // overflow, which a product or an average may or may not do. One stretch in 16 is all zeros.
-  RS_STATIC Within<L, true> special(const PatternConstants& constants, const Draws& draws,
+  RS_STATIC SpecialPair specialPair(const PatternConstants& constants, const Draws& draws,
                                     u64 word) {
-    u32 hash = draws.hash(word), seat = draws.seat(word);
+    u32 hash = draws.hash(word);
     bool compares = constants.op == kMin || constants.op == kMax,
          plain = compares || constants.op == kSum;
     Word huge = L::kExponents - (plain ? kDoubling : 0), fractions = plain ? L::kFractions : 0;
@@ -168,15 +173,27 @@ struct Floats {
     Word second = kept & drawSpecial(remix(hash), huge, lower, fractions);
     Word identity = constants.op == kProd ? L::kUnity : lead & L::kSigns;
     if (constants.ranks == 1) second = compares ? lead : identity;
+    return {lead, second, compares ? second : identity};
+  }
+
+  RS_STATIC void allowSpecial(Within<L, true>& cell, int lane, Wide a, Wide b,
+                              const PatternConstants& constants) {
+    bool compares = constants.op == kMin || constants.op == kMax;
+    Wide result = compares ? ((a < b) == (constants.op == kMin) ? a : b)
+                           : L::value(L::store(constants.op == kProd ? a * b : a + b, 0), 0);
+    cell.allow(lane, result, constants);
+    if (result - result != 0) cell.slack[lane] = 0;
+    if (compares & ((a != a) | (b != b))) cell.slack[lane] = -1;
+  }
+
+  RS_STATIC Within<L, true> special(const PatternConstants& constants, const Draws& draws,
+                                    u64 word) {
+    SpecialPair pair = specialPair(constants, draws, word);
+    u32 seat = draws.seat(word);
     Within<L, true> cell{};
-    cell.input = seat == 0 ? lead : seat == 1 || compares ? second : identity;
+    cell.input = seat == 0 ? pair.lead : seat == 1 ? pair.second : pair.ofOthers;
     RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
-      Wide a = L::value(lead, lane), b = L::value(second, lane);
-      Wide result = compares ? ((a < b) == (constants.op == kMin) ? a : b)
-                             : L::value(L::store(constants.op == kProd ? a * b : a + b, 0), 0);
-      cell.allow(lane, result, constants);
-      if (result - result != 0) cell.slack[lane] = 0;
-      if (compares & ((a != a) | (b != b))) cell.slack[lane] = -1;
+      allowSpecial(cell, lane, L::value(pair.lead, lane), L::value(pair.second, lane), constants);
     }
     return cell;
   }

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "buffers.cuh"
-#include "patterns.cuh"
+#include "leniency.cuh"
 
 namespace ranksum::oracle {
 
+RS_INLINE u64 greater(u64 a, u64 b) { return a < b ? b : a; }
+
 // What one thread has found.
 struct Harm {
-  Damage output, input;
-  u64 nans = 0, digest = 0;
+  Damage damage[kBeforeOutput];
+  u64 nans = 0, digest = 0, largestError = 0, excused[kNoExcuse] = {};
 };
 
 // A term of the digest that ranks compare. A change in any one term changes the sum.
@@ -24,45 +26,62 @@ RS_INLINE bool isNan(u32 type, u64 bits) {
   });
 }
 
-// Counts up to 8 bytes of elements from `index` on. Those that are not zero in `wrong` or `changed`
-// are bad.
-RS_OUTLINE void noteHarm(const CallArgs& args, u64 index, u64 output, u64 wrong, u64 changed,
-                         Harm& harm) {
-  u32 bits = 8 * args.elementBytes;
+// Counts up to 8 bytes of elements from `index` of a buffer on, which is `shift` beyond that of the
+// pattern. Those that are not zero in `wrong` or `changed` are bad.
+RS_OUTLINE void noteHarm(const CallArgs& args, u32 role, u64 index, u64 shift, u64 output,
+                         u64 wrong, u64 changed, Harm& harm) {
+  u32 bits = 8 * args.constants.elementBytes;
   u64 element = ~0ull >> (64 - bits);
-  RS_NO_UNROLL for (u32 shift = 0; shift < 64; shift += bits, index++) {
-    if (changed >> shift & element) harm.input.add(index);
-    if (wrong >> shift & element) {
-      harm.output.add(index);
-      harm.nans += isNan(args.constants.type, output >> shift & element);
-      harm.digest += mix64((output >> shift & element) + mix64(index + 1));
+  RS_NO_UNROLL for (u32 bit = 0; bit < 64; bit += bits, index++) {
+    if (changed >> bit & element) harm.damage[role == kMustStay ? kUntouched : kInput].add(index);
+    if ((wrong >> bit & element) == 0) continue;
+    u64 got = output >> bit & element;
+    if (args.constants.isLenient) {
+      Draws draws = Draws::of(args.slot->seed, args.slot->call, args.rank, args.constants.ranks);
+      Excuse why = excuse(args.constants, draws, index - shift, got);
+      if (why != kNoExcuse) {
+        harm.excused[why]++;
+        continue;
+      }
     }
+    harm.damage[kOutput].add(index);
+    harm.nans += isNan(args.constants.type, got);
+    harm.digest += mix64(got + mix64(index + 1));
   }
 }
 
-RS_INLINE u64 judgeElement(const CallArgs& args, const Draws& draws, u64 index, Harm& harm) {
-  u64 output = args.load(args.output, index);
+RS_INLINE u64 judgeElement(const CallArgs& args, const Share& share, const Draws& draws, u64 index,
+                           Harm& harm) {
+  u64 output = share.hasOutput() ? args.load(share.output(args), index) : 0;
   Probe element = probe(args.constants, draws, index, output);
-  bool changed = !args.inPlace() && args.load(args.input, index) != element.input;
-  if (element.wrong || changed) noteHarm(args, index, output, element.wrong, changed, harm);
+  bool wrong = share.hasOutput() && element.wrong;
+  bool changed = share.hasInput() && args.load(share.input(args), index) != element.input;
+  if (share.hasOutput()) harm.largestError = greater(harm.largestError, element.error);
+  if (wrong || changed)
+    noteHarm(args, share.span.role, index + share.shift(), share.shift(), output, wrong, changed,
+             harm);
   return digestOf(output & element.agreedBits, draws.hash(index));
 }
 
 template <class P>
-RS_INLINE u64 judgeVectors(const CallArgs& args, const Draws& draws, Stretch mine, Harm& harm) {
+RS_INLINE u64 judgeVectors(const CallArgs& args, const Share& share, const Draws& draws,
+                           Harm& harm) {
   using V = Vector<P>;
-  bool inPlace = args.inPlace();
-  bool aligned = (uintptr_t(args.input) | uintptr_t(args.output)) % sizeof(V) == 0;
-  u64 digest = 0;
+  Share::Stretch mine = share.stretch();
+  bool hasInput = share.hasInput(), hasOutput = share.hasOutput();
+  const char *inputs = share.input(args), *outputs = share.output(args);
+  bool aligned =
+      ((hasInput ? uintptr_t(inputs) : 0) | (hasOutput ? uintptr_t(outputs) : 0)) % sizeof(V) == 0;
+  u64 digest = 0, largestError = 0;
   V input{}, output{}, nextInput{}, nextOutput{};
   auto fetch = [&](u64 vector) {
     if (vector >= mine.end) return;
     if (aligned) {
-      nextOutput = V::loadAligned(args.output, vector);
-      if (!inPlace) nextInput = V::loadAligned(args.input, vector);
+      if (hasOutput) nextOutput = V::loadAligned(outputs, vector);
+      if (hasInput) nextInput = V::loadAligned(inputs, vector);
     } else {
-      nextOutput = V::load(args.output, vector);
-      if (!inPlace) nextInput = V::load(args.input, vector);
+      if (hasOutput) nextOutput = V::load(outputs, vector);
+      if (hasInput) nextInput = V::load(inputs, vector);
     }
   };
   fetch(mine.first);
@@ -77,15 +96,22 @@ RS_INLINE u64 judgeVectors(const CallArgs& args, const Draws& draws, Stretch min
       anyWrong |= wrong.words[i] = cell.wrongLanes(output.words[i]);
       anyChanged |= changed.words[i] = cell.input ^ input.words[i];
       digest += digestOf(output.words[i] & cell.agreedBits(), hash);
+      if constexpr (P::kMeasures) {
+        RS_UNROLL for (int lane = 0; lane < P::kCount; lane++) {
+          largestError = greater(largestError, cell.errorOf(output.words[i], lane));
+        }
+      }
     });
-    if (anyWrong != 0 || (anyChanged != 0 && !inPlace)) {
-      Vec16 got = bitCast<Vec16>(output), bad = bitCast<Vec16>(wrong);
-      Vec16 moved = bitCast<Vec16>(changed);
-      u64 index = vector * V::kElements;
-      noteHarm(args, index, got.low, bad.low, inPlace ? 0 : moved.low, harm);
-      noteHarm(args, index + V::kElements / 2, got.high, bad.high, inPlace ? 0 : moved.high, harm);
+    if ((anyWrong != 0 && hasOutput) || (anyChanged != 0 && hasInput)) {
+      Vec16 got = bitCast<Vec16>(output), bad = hasOutput ? bitCast<Vec16>(wrong) : Vec16{};
+      Vec16 moved = hasInput ? bitCast<Vec16>(changed) : Vec16{};
+      u64 index = vector * V::kElements + share.shift();
+      noteHarm(args, share.span.role, index, share.shift(), got.low, bad.low, moved.low, harm);
+      noteHarm(args, share.span.role, index + V::kElements / 2, share.shift(), got.high, bad.high,
+               moved.high, harm);
     }
   }
+  if (P::kMeasures && hasOutput) harm.largestError = greater(harm.largestError, largestError);
   return digest;
 }
 
@@ -100,8 +126,25 @@ RS_INLINE void judgeGuards(const CallArgs& args, const Draws& draws) {
   }
 }
 
-// Keeps the first wrong elements, and then some from all over the damaged range.
-RS_OUTLINE void keepEvidence(const CallArgs& args, Draws draws, Evidence& evidence) {
+// Whether this launch's spans say that the output must not hold these bits at this index.
+RS_OUTLINE bool isWrong(const CallArgs& args, u64 index, u64 bits) {
+  for (u32 i = 0; i < args.spanCount; i++) {
+    const Span& span = args.spans[i];
+    u64 offset = index - span.at;
+    if ((span.role & kOfOutput) && offset < span.length * span.sources) {
+      u32 source = span.source + u32(offset / span.length);
+      Draws draws = Draws::of(args.slot->seed, args.slot->call, source, args.constants.ranks);
+      u64 drawn = span.from + offset % span.length;
+      return probe(args.constants, draws, drawn, bits).wrong &&
+             excuse(args.constants, draws, drawn, bits) == kNoExcuse;
+    }
+  }
+  return false;
+}
+
+// Keeps the first wrong elements, and then some from all over the damaged range. Of a call's
+// launches, the first that finds any gives them all.
+RS_OUTLINE void keepEvidence(const CallArgs& args, Evidence& evidence) {
   constexpr u32 kLeading = 64, kLeadingReach = 1024, kLaterReach = 16;
   for (u32 region = 0; region < kRegions; region++) {
     Damage& seen = args.slot->damage[region];
@@ -110,12 +153,12 @@ RS_OUTLINE void keepEvidence(const CallArgs& args, Draws draws, Evidence& eviden
   }
   Damage input = evidence.damage[kInput], output = evidence.damage[kOutput];
   if (input.count > 0) evidence.inputBits = args.load(args.input, input.first);
-  if (output.count == 0) return;
+  if (output.count == 0 || evidence.sampleCount > 0) return;
   u64 kept = 0, index = output.first;
   auto scan = [&](u64 reach, u64 enough) {
     for (u64 end = lesser(index + reach, output.last + 1); index < end && kept < enough; index++) {
       u64 bits = args.load(args.output, index);
-      if (probe(args.constants, draws, index, bits).wrong) evidence.samples[kept++] = {index, bits};
+      if (isWrong(args, index, bits)) evidence.samples[kept++] = {index, bits};
     }
   };
   scan(kLeadingReach, kLeading);
@@ -128,21 +171,25 @@ RS_OUTLINE void keepEvidence(const CallArgs& args, Draws draws, Evidence& eviden
 }
 
 // Runs in one thread, after all the others have reported.
-RS_INLINE void closeCall(const CallArgs& args, const Draws& draws) {
+RS_INLINE void closeLaunch(const CallArgs& args) {
   Slot& slot = *args.slot;
-  Scoreboard& scoreboard = *args.scoreboard;
+  Score& score = args.scoreboard->score;
   u64 damaged = 0;
-  RS_UNROLL for (u32 region = 0; region < kRegions; region++) damaged |=
-      loadRelaxed(&slot.damage[region].count);
-  fetchAdd(&scoreboard.callsJudged, slot.awaitsJudge);
-  fetchAdd(&scoreboard.elements, args.count);
+  RS_UNROLL for (u32 region = 0; region < kRegions; region++) {
+    damaged |= loadRelaxed(&slot.damage[region].count);
+  }
+  if (damaged != 0) {
+    u64 firstBad = compareAndSwap(&score.evidence.call, 0, slot.call);
+    if (firstBad == 0 || firstBad == slot.call) keepEvidence(args, score.evidence);
+  }
+  if (!args.isLastLaunch) return;
+  fetchAdd(&score.callsJudged, slot.awaitsJudge);
+  fetchAdd(&score.elements, args.elements);
   slot.awaitsJudge = 0;
   if (damaged == 0) return;
-  fetchAdd(&scoreboard.badCalls, 1);
-  fetchAdd(&scoreboard.wrongElements, loadRelaxed(&slot.damage[kOutput].count));
-  fetchAdd(&scoreboard.nans, loadRelaxed(&slot.nans));
-  if (compareAndSwap(&scoreboard.evidence.call, 0, slot.call) == 0)
-    keepEvidence(args, draws, scoreboard.evidence);
+  fetchAdd(&score.badCalls, 1);
+  fetchAdd(&score.wrongElements, loadRelaxed(&slot.damage[kOutput].count));
+  fetchAdd(&score.nans, loadRelaxed(&slot.nans));
 }
 
 }  // namespace ranksum::oracle

@@ -1,6 +1,7 @@
 // Chooses the code for a pattern.
 #pragma once
 
+#include "approximate.cuh"
 #include "floats.cuh"
 #include "integers.cuh"
 
@@ -8,7 +9,7 @@ namespace ranksum::oracle {
 
 template <class L, u32 kShape>
 struct IntegerPattern : L {
-  static constexpr bool kRepeats = false;
+  static constexpr bool kRepeats = false, kMeasures = false, kUnrolls = true;
 
   RS_STATIC auto at(const PatternConstants& constants, const Draws& draws, u64 word) {
     if constexpr (kShape == kRamp)
@@ -26,7 +27,10 @@ struct IntegerPattern : L {
 
 template <class L, u32 kShape>
 struct FloatPattern : L {
-  static constexpr bool kRepeats = kShape == kSpecial;
+  static constexpr bool kRepeats = kShape == kSpecial, kMeasures = kShape == kApproximate;
+
+  // Long code, which would take minutes to compile if it were repeated for each word of a vector.
+  static constexpr bool kUnrolls = !L::kSaturates && !kMeasures;
 
   RS_STATIC auto at(const PatternConstants& constants, const Draws& draws, u64 word) {
     if constexpr (kShape == kRamp)
@@ -35,7 +39,7 @@ struct FloatPattern : L {
       return Floats<L>::sums(constants, draws, word);
     else if constexpr (kShape == kAverages)
       return Floats<L>::averages(constants, draws, word);
-    else if constexpr (kShape == kRounding && !L::kSaturates)
+    else if constexpr (kShape == kRounding)
       return Floats<L>::rounding(constants, draws, word);
     else if constexpr (kShape == kProducts)
       return Floats<L>::products(constants, draws, word);
@@ -43,8 +47,21 @@ struct FloatPattern : L {
       return Floats<L>::roundingProducts(constants, draws, word);
     else if constexpr (kShape == kExtremes)
       return Floats<L>::extremes(constants, draws, word);
+    else if constexpr (kShape == kApproximate)
+      return approximate<L>(constants, draws, word);
     else
       return Floats<L>::special(constants, draws, word);
+  }
+};
+
+template <class L>
+struct MovedPattern : L {
+  static constexpr bool kRepeats = false, kMeasures = false, kUnrolls = true;
+
+  RS_STATIC auto at(const PatternConstants& constants, const Draws& draws, u64 word) {
+    return constants.shape == kMovedMarkers && draws.rank < draws.ranks
+               ? movedMarkers<L>(draws, word)
+               : movedBits<L>(draws, word);
   }
 };
 
@@ -65,7 +82,9 @@ RS_INLINE auto withFloats(u32 shape, Visitor visit) {
     case kRamp: return visit(FloatPattern<L, kRamp>{});
     case kSums: return visit(FloatPattern<L, kSums>{});
     case kAverages: return visit(FloatPattern<L, kAverages>{});
-    case kRounding: return visit(FloatPattern<L, kRounding>{});
+    // FP8 has no room for these sums, and takes approximate ones.
+    case kRounding: return visit(FloatPattern < L, L::kSaturates ? kApproximate : kRounding > {});
+    case kApproximate: return visit(FloatPattern<L, kApproximate>{});
     case kProducts: return visit(FloatPattern<L, kProducts>{});
     case kRoundingProducts: return visit(FloatPattern<L, kRoundingProducts>{});
     case kExtremes: return visit(FloatPattern<L, kExtremes>{});
@@ -73,9 +92,18 @@ RS_INLINE auto withFloats(u32 shape, Visitor visit) {
   }
 }
 
-// Calls visit with a value of the constants' pattern type.
+// Calls visit with a value of the pattern's type. Draws beyond the last rank are the filling of
+// memory that must stay untouched, which is random bits in any call.
 template <class Visitor>
-RS_INLINE auto withPattern(const PatternConstants& constants, Visitor visit) {
+RS_INLINE auto withPattern(const PatternConstants& constants, const Draws& draws, Visitor visit) {
+  if (constants.shape == kMoved || constants.shape == kMovedMarkers || draws.rank >= draws.ranks) {
+    switch (constants.elementBytes) {
+      case 1: return visit(MovedPattern<LanesOf<1>>{});
+      case 2: return visit(MovedPattern<LanesOf<2>>{});
+      case 4: return visit(MovedPattern<LanesOf<4>>{});
+      default: return visit(MovedPattern<LanesOf<8>>{});
+    }
+  }
   switch (TypeCode(constants.type)) {
     // Signed and unsigned integers share their code.
     case kInt8:
@@ -101,13 +129,26 @@ RS_INLINE bool repeatsOneWord(u64 vector) {
   return P::kRepeats && vector >= (1 << 20) / 16;
 }
 
+// The word from which an element is drawn.
+template <class P>
+RS_INLINE u64 wordOf(u64 index) {
+  constexpr u64 kWords = 16 / sizeof(typename P::Word);
+  u64 word = index / P::kCount;
+  return repeatsOneWord<P>(word / kWords) ? word - word % kWords : word;
+}
+
 // Calls visit(i, cell, hash) for word i of a vector.
 template <class P, class Visitor>
 RS_INLINE void forEachCell(const PatternConstants& constants, const Draws& draws, u64 vector,
                            Visitor visit) {
   constexpr int kWords = 16 / sizeof(typename P::Word);
   u64 first = vector * kWords;
-  if (repeatsOneWord<P>(vector)) {
+  if constexpr (!P::kUnrolls) {
+    RS_NO_UNROLL for (int i = 0; i < kWords; i++) {
+      u64 word = repeatsOneWord<P>(vector) ? first : first + i;
+      visit(i, P::at(constants, draws, word), draws.hash(first + i));
+    }
+  } else if (repeatsOneWord<P>(vector)) {
     auto cell = P::at(constants, draws, first);
     RS_UNROLL for (int i = 0; i < kWords; i++) visit(i, cell, draws.hash(first) + 2 * i);
   } else {
@@ -120,22 +161,24 @@ RS_INLINE void forEachCell(const PatternConstants& constants, const Draws& draws
 
 // Everything about one element, as bits.
 struct Probe {
-  u64 input, expected, poison, agreedBits;
+  u64 input, expected, poison, agreedBits, error;
   bool wrong;
 };
 
 // The slow way in, for ragged ends, evidence and diagnosis. It keeps the fast loops small.
 RS_OUTLINE Probe probe(const PatternConstants& constants, Draws draws, u64 index, u64 got) {
-  return withPattern(constants, [&](auto pattern) {
+  return withPattern(constants, draws, [&](auto pattern) {
     using P = decltype(pattern);
     int lane = int(index % P::kCount);
-    constexpr u64 kWords = 16 / sizeof(typename P::Word);
-    u64 place = index / P::kCount;
-    if (repeatsOneWord<P>(place / kWords)) place -= place % kWords;
-    auto cell = P::at(constants, draws, place);
+    auto cell = P::at(constants, draws, wordOf<P>(index));
     auto word = P::put(typename P::Bits(got), lane);
-    return Probe{P::get(cell.input, lane), P::get(cell.expected(), lane),
-                 P::get(cell.poison(), lane), P::get(cell.agreedBits(), lane),
+    u64 error = 0;
+    if constexpr (P::kMeasures) error = cell.errorOf(word, lane);
+    return Probe{P::get(cell.input, lane),
+                 P::get(cell.expected(), lane),
+                 P::get(cell.poison(), lane),
+                 P::get(cell.agreedBits(), lane),
+                 error,
                  P::get(cell.wrongLanes(word), lane) != 0};
   });
 }

@@ -33,6 +33,13 @@ record Arithmetic(ElementType type) {
     return Elements.extend(type, element);
   }
 
+  double valueOfWide(long wide) {
+    if (type.isFloatingPoint()) {
+      return Double.longBitsToDouble(wide);
+    }
+    return Elements.decode(type.isSigned() ? ElementType.INT64 : ElementType.UINT64, wide);
+  }
+
   long identity(ReduceOp op) {
     boolean floating = type.isFloatingPoint();
     long lowest = type.isSigned() ? Long.MIN_VALUE : 0;

@@ -25,6 +25,10 @@ final class CallDispatcher implements AutoCloseable {
     replayDone = device.createEvent();
   }
 
+  void requireJudgeable(CallLog.Shape shape) {
+    kernels.constants(shape.workload(), shape.accuracy());
+  }
+
   void prepare(Stream stream, CheckedCall call) {
     if (stream.isCapturing()) {
       stream.beforeEachReplay(replayStream -> numberReplayed(replayStream, call));

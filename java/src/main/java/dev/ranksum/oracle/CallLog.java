@@ -1,5 +1,6 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.call.Accuracy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -10,10 +11,11 @@ final class CallLog {
   static final int REMEMBERED = 64;
 
   /** What a call was, without its number, so that a million alike share one object. */
-  record Shape(Workload workload, boolean inPlace) {}
+  record Shape(Workload workload, boolean inPlace, Accuracy accuracy) {}
 
   /** A numbered call. {@code round} counts the times that numbering has started again. */
-  record Entry(long seed, long round, long number, Workload workload, boolean inPlace) {}
+  record Entry(
+      long seed, long round, long number, Workload workload, boolean inPlace, Accuracy accuracy) {}
 
   private final List<Entry> earlier = new ArrayList<>();
   private List<Shape> open = new ArrayList<>();
@@ -35,6 +37,10 @@ final class CallLog {
 
   int openCalls() {
     return open.size();
+  }
+
+  boolean hasApproximateCalls() {
+    return open.stream().anyMatch(shape -> shape.accuracy().isApproximate());
   }
 
   /** Gives the call's number. */
@@ -78,6 +84,7 @@ final class CallLog {
 
   private Entry entry(int position) {
     Shape shape = open.get(position);
-    return new Entry(seed, round, firstOpen + position, shape.workload(), shape.inPlace());
+    return new Entry(
+        seed, round, firstOpen + position, shape.workload(), shape.inPlace(), shape.accuracy());
   }
 }

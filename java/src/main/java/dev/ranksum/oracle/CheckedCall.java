@@ -2,25 +2,28 @@ package dev.ranksum.oracle;
 
 import dev.ranksum.device.Stream;
 
-/** An all-reduce laid out in guarded buffers. */
+/** A call laid out in guarded buffers. */
 public final class CheckedCall {
   private final GuardedBuffers buffers;
   private final CallDispatcher dispatcher;
   private final CallLog.Shape shape;
+  private final CallLayout layout;
   private final long input;
   private final long output;
 
   CheckedCall(
       GuardedBuffers buffers,
       CallDispatcher dispatcher,
-      Workload workload,
+      CallLog.Shape shape,
+      CallLayout layout,
       long input,
       long output) {
     this.buffers = buffers;
     this.dispatcher = dispatcher;
+    this.layout = layout;
     this.input = input;
     this.output = output;
-    shape = new CallLog.Shape(workload, input == output);
+    this.shape = shape;
   }
 
   public Workload workload() {
@@ -32,18 +35,18 @@ public final class CheckedCall {
     return input;
   }
 
-  /** The output's device address; the input's, if in place. */
+  /** The output's device address. In place, one of the two buffers lies within the other. */
   public long output() {
     return output;
   }
 
-  /** Queues one kernel that writes fresh input, poison and guards, on every replay if captured. */
+  /** Queues the writing of fresh input, poison and guards, on every replay if captured. */
   public void prepare(Stream stream) {
     dispatcher.prepare(stream, this);
   }
 
   /**
-   * Queues one kernel that judges the call, on every replay if captured.
+   * Queues the judgement of the call, on every replay if captured.
    *
    * @throws IllegalStateException unless this is what its buffers were last prepared for, and it
    *     has not been judged since
@@ -54,6 +57,10 @@ public final class CheckedCall {
 
   CallLog.Shape shape() {
     return shape;
+  }
+
+  CallLayout layout() {
+    return layout;
   }
 
   long slot() {

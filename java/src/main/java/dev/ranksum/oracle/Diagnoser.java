@@ -1,28 +1,29 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.call.Part;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.oracle.Evidence.Damage;
+import dev.ranksum.oracle.Evidence.Sample;
 import dev.ranksum.oracle.Symptom.Cause;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 
 /** Explains one rank's first bad call from the evidence that the device kept. */
 final class Diagnoser {
-  private static final List<String> GUARDS =
-      List.of("before the output", "after the output", "before the input", "after the input");
-
   private final Ranks ranks;
   private final Recomputer recomputer;
   private final CallLog log;
+  private final Evidence evidence;
+  private final CallLog.Entry call;
+  private final CallLayout layout;
+  private final Arithmetic numbers;
 
-  Diagnoser(Ranks ranks, Recomputer recomputer, CallLog log) {
+  Diagnoser(Ranks ranks, Recomputer recomputer, CallLog log, Evidence evidence) {
     this.ranks = ranks;
     this.recomputer = recomputer;
     this.log = log;
-  }
-
-  List<Symptom> of(Evidence evidence) {
-    CallLog.Entry call =
+    this.evidence = evidence;
+    call =
         log.near(evidence.call(), 0)
             .orElseThrow(
                 () ->
@@ -30,79 +31,153 @@ final class Diagnoser {
                         "the oracle's records name call "
                             + evidence.call()
                             + ", which is not open: something wrote over them"));
-    List<Symptom> symptoms = new ArrayList<>();
-    if (evidence.output().count() > 0) {
-      symptoms.add(wrongElements(call, evidence));
-    }
-    if (evidence.input().count() > 0) {
-      symptoms.add(damagedInput(call, evidence));
-    }
-    for (int band = 0; band < GUARDS.size(); band++) {
-      if (evidence.guards().get(band).count() > 0) {
-        symptoms.add(damagedGuard(call, band, evidence.guards().get(band)));
-      }
-    }
-    return symptoms;
+    layout = recomputer.layout(call);
+    numbers = new Arithmetic(call.workload().type());
   }
 
-  private Symptom wrongElements(CallLog.Entry call, Evidence evidence) {
-    long first = evidence.output().first();
+  List<Symptom> symptoms() {
+    return evidence.damage().entrySet().stream()
+        .map(
+            entry ->
+                switch (entry.getKey()) {
+                  case OUTPUT -> wrongElements(entry.getValue());
+                  case INPUT -> damagedInput(entry.getValue());
+                  case UNTOUCHED -> strayWrite(entry.getValue());
+                  case BEFORE_OUTPUT -> damagedGuard(entry.getValue(), true, "output");
+                  case AFTER_OUTPUT -> damagedGuard(entry.getValue(), false, "output");
+                  case BEFORE_INPUT -> damagedGuard(entry.getValue(), true, "input");
+                  case AFTER_INPUT -> damagedGuard(entry.getValue(), false, "input");
+                })
+        .toList();
+  }
+
+  private Symptom wrongElements(Damage damage) {
+    long first = damage.first();
+    Part part = layout.partNear(first);
+    boolean inOnePart = damage.last() < part.at() + part.length();
+    boolean hasSeveralParts = layout.parts().size() > 1;
     String extent =
-        Wording.count(evidence.output().count(), "element") + " wrong from index " + first;
+        Wording.count(damage.count(), "element")
+            + " wrong from index "
+            + first
+            + (hasSeveralParts ? (inOnePart ? ", in " : ", first in ") + layout.nameOf(part) : "");
+    int source = hasSeveralParts && inOnePart ? part.source() : Symptom.NO_SOURCE;
+    List<Sample> samples = evidence.samples();
     // The samples were read a moment after the judgement, and begin at `first` unless it changed.
-    if (evidence.samples().isEmpty() || evidence.samples().getFirst().index() != first) {
+    if (samples.isEmpty() || samples.getFirst().index() != first) {
       Cause late =
           Cause.of(Fault.WRITTEN_LATE, "they were written after the call's turn in the stream");
-      return new Symptom(call.number(), first, extent, List.of(late), "");
+      return new Symptom(call.number(), first, source, extent, List.of(late), "");
     }
-    WrongElements wrong = new WrongElements(call, evidence.samples(), recomputer);
+    WrongElements wrong =
+        call.workload().reduces() ? explainReduced(samples) : explainMoved(samples, part);
+    String detail = values(first, wrong.expected[0], wrong.found[0]);
+    if (wrong.approximate != null) {
+      double bound = wrong.approximate.bound(Math.abs(numbers.value(wrong.expected[0])));
+      detail += String.format(Locale.ROOT, ", where the bound is at most %.3g", bound);
+    }
+    if (wrong.causes().isEmpty()) {
+      Cause none = Cause.of(Fault.UNEXPLAINED, "no known explanation fits");
+      return new Symptom(call.number(), first, source, extent, List.of(none), detail);
+    }
+    if (wrong.explained() < samples.size()) {
+      detail += "; this explains " + wrong.explained() + " of the " + samples.size() + " examined";
+    }
+    return new Symptom(call.number(), first, source, extent, wrong.causes(), detail);
+  }
+
+  private WrongElements explainReduced(List<Sample> samples) {
+    WrongElements wrong = new WrongElements(call, samples, recomputer);
+    DamagedBits.tryUnwritten(wrong, recomputer);
     WithinCall withinCall = new WithinCall(wrong, ranks.rank(), ranks.places());
     withinCall.tryAll();
     new OtherCalls(wrong, recomputer, log).tryAll();
-    new OtherPlaces(wrong, recomputer).tryAll();
+    if (!layout.isOneWholeReduction()) {
+      new OtherParts(wrong, recomputer).tryAll();
+    }
+    OtherPlaces.withinSource(wrong, recomputer).tryAll();
     withinCall.tryLostPrecision();
-    String detail = values(wrong.numbers, first, wrong.expected[0], wrong.found[0]);
-    if (wrong.causes().isEmpty()) {
-      Cause none = Cause.of(Fault.UNEXPLAINED, "no known explanation fits");
-      return new Symptom(call.number(), first, extent, List.of(none), detail);
-    }
-    if (wrong.explained() < wrong.size()) {
-      detail += "; this explains " + wrong.explained() + " of the " + wrong.size() + " examined";
-    }
-    return new Symptom(call.number(), first, extent, wrong.causes(), detail);
+    return wrong;
   }
 
-  private Symptom damagedInput(CallLog.Entry call, Evidence evidence) {
-    Damage damage = evidence.input();
-    Arithmetic numbers = new Arithmetic(call.workload().type());
+  /** The first wrong part is explained alone, unless one cause fits the whole output. */
+  private WrongElements explainMoved(List<Sample> samples, Part part) {
+    List<Sample> ofPart =
+        samples.stream().filter(each -> each.index() < part.at() + part.length()).toList();
+    WrongElements all = withPlainCauses(samples);
+    WrongElements first = ofPart.size() == samples.size() ? all : withPlainCauses(ofPart);
+    if (all.isSolved()) {
+      return all;
+    }
+    new OtherParts(first, recomputer).tryAll();
+    if (first.isSolved()) {
+      return first;
+    }
+    if (ofPart.size() < samples.size()) {
+      new OtherCalls(all, recomputer, log).tryAll();
+      OtherPlaces.withinOutput(all, recomputer).tryAll();
+      if (all.isSolved()) {
+        return all;
+      }
+    }
+    new OtherCalls(first, recomputer, log).tryAll();
+    OtherPlaces.withinSource(first, recomputer).tryAll();
+    OtherPlaces.withinOutput(first, recomputer).tryAll();
+    return first.explained() >= all.explained() ? first : all;
+  }
+
+  private WrongElements withPlainCauses(List<Sample> samples) {
+    WrongElements wrong = new WrongElements(call, samples, recomputer);
+    DamagedBits.tryUnwritten(wrong, recomputer);
+    if (numbers.type().isFloatingPoint()) {
+      DamagedBits.tryMovedAsNumbers(wrong);
+    }
+    DamagedBits.tryZerosAndFlips(wrong);
+    return wrong;
+  }
+
+  private Symptom damagedInput(Damage damage) {
     long[] index = {damage.first()};
-    long expected = recomputer.inputs(call, numbers.type(), index)[ranks.rank()][0];
-    return new Symptom(
-        call.number(),
-        damage.first(),
-        Wording.count(damage.count(), "input element") + " changed from index " + damage.first(),
-        List.of(Cause.of(Fault.INPUT_DAMAGED, "the input of an out-of-place call was modified")),
-        values(numbers, damage.first(), expected, evidence.inputBits()));
+    long expected = recomputer.inputs(call, numbers.type(), ranks.rank(), index)[0];
+    return changed(
+        damage,
+        "input element",
+        Cause.of(
+            Fault.INPUT_DAMAGED,
+            call.inPlace()
+                ? "input that is no part of this rank's result was modified"
+                : "the input of an out-of-place call was modified"),
+        values(damage.first(), expected, evidence.inputBits()));
   }
 
-  private static Symptom damagedGuard(CallLog.Entry call, int band, Damage damage) {
-    long reach = band % 2 == 0 ? GuardedBuffers.GUARD_BYTES - damage.first() : damage.last() + 1;
+  private Symptom strayWrite(Damage damage) {
+    String text = "an output buffer was written that this rank must not touch";
+    return changed(damage, "element", Cause.of(Fault.STRAY_WRITE, text), "");
+  }
+
+  private Symptom changed(Damage damage, String noun, Cause cause, String detail) {
+    String extent = Wording.count(damage.count(), noun) + " changed from index " + damage.first();
+    return new Symptom(
+        call.number(), damage.first(), Symptom.NO_SOURCE, extent, List.of(cause), detail);
+  }
+
+  private Symptom damagedGuard(Damage damage, boolean isBefore, String buffer) {
+    long reach = isBefore ? GuardedBuffers.GUARD_BYTES - damage.first() : damage.last() + 1;
+    String text =
+        "memory " + (isBefore ? "before" : "after") + " the " + buffer + " was overwritten";
     return new Symptom(
         call.number(),
         -1,
+        Symptom.NO_SOURCE,
         Wording.count(damage.count(), "guard byte") + " changed",
-        List.of(Cause.of(Fault.GUARD_OVERRUN, "memory " + GUARDS.get(band) + " was overwritten")),
+        List.of(Cause.of(Fault.GUARD_OVERRUN, text)),
         (reach == GuardedBuffers.GUARD_BYTES ? "it reaches at least " : "it reaches ")
             + Wording.count(reach, "byte")
             + " outside the buffer");
   }
 
-  private static String values(Arithmetic numbers, long index, long expected, long found) {
-    return "element "
-        + index
-        + ": expected "
-        + numbers.format(expected)
-        + ", found "
-        + numbers.format(found);
+  private String values(long index, long expected, long found) {
+    return "element %d: expected %s, found %s"
+        .formatted(index, numbers.format(expected), numbers.format(found));
   }
 }

@@ -38,6 +38,18 @@ public enum Fault {
   WRONG_OPERATION,
   /** The output was wrong when its turn came in the stream, and right soon after. */
   WRITTEN_LATE,
+  /** A part of the output holds another rank's data, or what was meant for another rank. */
+  WRONG_PART,
+  /** An output buffer that this rank has no result in, as off the root, was written. */
+  STRAY_WRITE,
+  /** Data that is only moved lost a NaN's payload, a zero's sign or a subnormal. */
+  MOVED_AS_NUMBERS,
+  /** The output is this rank's input times the number of ranks. */
+  OWN_INPUT_TIMES_N,
+  /** An average was divided by another number than that of the ranks. */
+  WRONG_DIVISOR,
+  /** Only ever a warning: a sum was rounded to its other neighbour, not to the nearest. */
+  ROUNDED_OTHERWISE,
   /** No explanation fits. */
   UNEXPLAINED;
 

@@ -1,7 +1,9 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.call.Accuracy;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Buffer;
+import dev.ranksum.job.Ranks;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +15,7 @@ public final class GuardedBuffers implements AutoCloseable {
   /** What the allocator is asked for beyond the data: two guard bands, and room for an offset. */
   public static final int OVERHEAD_BYTES = 2 * GUARD_BYTES + Placement.LARGEST_OFFSET * Long.BYTES;
 
+  private final Ranks ranks;
   private final CallDispatcher dispatcher;
   private final Scoreboard scoreboard;
   private final long capacity;
@@ -23,6 +26,7 @@ public final class GuardedBuffers implements AutoCloseable {
   private boolean closed;
 
   GuardedBuffers(
+      Ranks ranks,
       CallDispatcher dispatcher,
       Scoreboard scoreboard,
       long capacity,
@@ -31,6 +35,7 @@ public final class GuardedBuffers implements AutoCloseable {
     if (capacity < 0) {
       throw RanksumException.badInput("a buffer cannot have " + capacity + " bytes");
     }
+    this.ranks = ranks;
     this.dispatcher = dispatcher;
     this.scoreboard = scoreboard;
     this.capacity = capacity;
@@ -47,7 +52,22 @@ public final class GuardedBuffers implements AutoCloseable {
 
   /** Lays a call out in these buffers. Queues nothing; the result can be used many times. */
   public CheckedCall call(Workload workload, Placement placement) {
-    if (workload.bytes() > capacity) {
+    return call(workload, placement, Accuracy.STRICT);
+  }
+
+  /**
+   * As {@link #call(Workload, Placement)}, for a library that promises this accuracy.
+   *
+   * @throws RanksumException unsupported, on every rank alike, if no inputs of this type and
+   *     operation would show the loss of a rank
+   */
+  public CheckedCall call(Workload workload, Placement placement, Accuracy accuracy) {
+    CallLog.Shape shape = new CallLog.Shape(workload, placement.inPlace(), accuracy);
+    dispatcher.requireJudgeable(shape);
+    CallLayout layout =
+        new CallLayout(workload.call(), placement.inPlace(), ranks.rank(), ranks.size());
+    long elementBytes = workload.type().bytes();
+    if (workload.call().bytes(ranks.size()) > capacity) {
       throw RanksumException.badInput(
           workload + " does not fit in buffers of " + capacity + " bytes");
     }
@@ -55,13 +75,17 @@ public final class GuardedBuffers implements AutoCloseable {
     if (target == null) {
       throw RanksumException.badInput("these buffers were allocated for in-place calls only");
     }
-    long elementBytes = workload.type().bytes();
     return new CheckedCall(
         this,
         dispatcher,
-        workload,
-        inputs.address() + GUARD_BYTES + placement.inputOffset() * elementBytes,
-        target.address() + GUARD_BYTES + placement.outputOffset() * elementBytes);
+        shape,
+        layout,
+        inputs.address()
+            + GUARD_BYTES
+            + (placement.inputOffset() + layout.inputAt()) * elementBytes,
+        target.address()
+            + GUARD_BYTES
+            + (placement.outputOffset() + layout.outputAt()) * elementBytes);
   }
 
   /** Queued work on these buffers must have ended. Closing twice is safe. */

@@ -4,15 +4,25 @@ import static java.util.stream.Collectors.joining;
 
 import dev.ranksum.data.Status;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * The judgement on a run of calls, the same on every rank.
  *
  * @param tallies by rank
- * @param sameBits whether all ranks held the same result after every call
+ * @param sameBits whether all ranks held the same result after every call that gives all the same
+ * @param digest of all ranks' results; equal for the same seed and calls if the bits were
  * @param findings earliest call first
+ * @param warnings what only a strict contract would have failed
+ * @param largestError of the calls under a tolerance or quantising, if there were any
  */
-public record Judgement(List<RankCounts> tallies, boolean sameBits, List<Diagnosis> findings) {
+public record Judgement(
+    List<RankCounts> tallies,
+    boolean sameBits,
+    long digest,
+    List<Diagnosis> findings,
+    List<Warning> warnings,
+    Optional<ErrorSeen> largestError) {
 
   /** WRONG if anything was; else ERROR unless there were calls and every rank judged them all. */
   public Status status() {

@@ -1,6 +1,9 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.call.Accuracy;
+import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;
@@ -42,9 +45,19 @@ public final class Oracle implements AutoCloseable {
     this.ranks = ranks;
     this.device = device;
     kernels = new OracleKernels(device, ranks.rank(), ranks.size());
-    scoreboard = new Scoreboard(device);
+    scoreboard = new Scoreboard(kernels.module());
     log = new CallLog(seed);
     dispatcher = new CallDispatcher(device, kernels, scoreboard.address(), log);
+  }
+
+  /** Refuses, as bad input, a bound so wide that a sum of floats could lose a rank within it. */
+  public static void requireJudgeable(Accuracy accuracy, int ranks) {
+    if (accuracy.isApproximate()
+        && ApproximateSums.choose(accuracy, ElementType.FLOAT, ReduceOp.SUM, ranks).isEmpty()) {
+      throw RanksumException.badInput(
+          "the contract's error bound is too wide to see a lost rank: a sum that lacks a whole contribution could lie within it. "
+              + "Declare a tighter tolerance or, for a library that quantises, its bits, block and stages");
+    }
   }
 
   /** Buffers for calls of up to {@code bytes}, in any placement. */
@@ -58,7 +71,7 @@ public final class Oracle implements AutoCloseable {
    * time for {@link GuardedBuffers#OVERHEAD_BYTES} more than {@code bytes}.
    */
   public GuardedBuffers allocate(long bytes, boolean inPlaceOnly, LongFunction<Buffer> allocator) {
-    return new GuardedBuffers(dispatcher, scoreboard, bytes, inPlaceOnly, allocator);
+    return new GuardedBuffers(ranks, dispatcher, scoreboard, bytes, inPlaceOnly, allocator);
   }
 
   /**
@@ -67,10 +80,11 @@ public final class Oracle implements AutoCloseable {
    */
   public Judgement collect(Stream stream) {
     Scoreboard.Score score = scoreboard.settle(stream, log.firstOpen(), log.openCalls());
+    Recomputer recomputer = new Recomputer(kernels, stream, ranks.rank(), ranks.size());
     List<Symptom> symptoms =
         score
             .evidence()
-            .map(kept -> new Diagnoser(ranks, new Recomputer(kernels, stream), log).of(kept))
+            .map(kept -> new Diagnoser(ranks, recomputer, log, kept).symptoms())
             .orElse(List.of());
     Judgement verdict = new ScoreExchange(ranks, log).decide(describeRank(), score, symptoms);
     log.closeOpenCalls();

@@ -1,116 +1,165 @@
 package dev.ranksum.oracle;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.util.Objects.requireNonNull;
 
+import dev.ranksum.call.Accuracy;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Kernel;
+import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.Stream;
-import java.lang.foreign.Arena;
+import dev.ranksum.device.Struct;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Launches the kernels of oracle.cu for one rank. */
 final class OracleKernels {
   private static final int THREADS = 256;
-  private static final int CALL_BYTES = PatternConstants.BYTES + 64;
-  private static final int NUMBER_BYTES = 24;
-  private static final int RECOMPUTE_BYTES = PatternConstants.BYTES + 48;
 
-  private record Kind(Pattern pattern, ElementType type, ReduceOp op) {}
+  /** What to recompute: a rank's input, the right output, or what the output held before. */
+  enum Wanted {
+    INPUTS,
+    RESULTS,
+    POISONS
+  }
 
-  private final Device device;
-  private final int rank;
+  /** Data that is only moved has no operation. */
+  private record Kind(
+      Pattern pattern, ElementType type, @Nullable ReduceOp op, Accuracy accuracy) {}
+
+  private record Prepared(PatternConstants constants, MemorySegment struct) {}
+
+  private final KernelModule module;
   private final int ranks;
+  private final CallArguments callArguments;
+  private final Struct numberArguments;
+  private final Struct recomputeArguments;
   private final Kernel prepare;
   private final Kernel judge;
   private final Kernel number;
   private final Kernel recompute;
+  private final Map<PatternConstants.Shape, Integer> shapeCodes;
+  private final Map<Wanted, Integer> wantedCodes;
   private final int mostBlocks;
   private final long bytesPerBlock;
-  private final MemorySegment arguments = Arena.ofAuto().allocate(CALL_BYTES, Long.BYTES);
-  private final MemorySegment fields = arguments.asSlice(PatternConstants.BYTES);
-  private final Map<Kind, PatternConstants> constants = new HashMap<>();
+  private final Map<Kind, Prepared> kinds = new HashMap<>();
 
   OracleKernels(Device device, int rank, int ranks) {
-    this.device = device;
-    this.rank = rank;
     this.ranks = ranks;
-    prepare = device.kernel("oracle", "prepare", CALL_BYTES);
-    judge = device.kernel("oracle", "judge", CALL_BYTES);
-    number = device.kernel("oracle", "number", NUMBER_BYTES);
-    recompute = device.kernel("oracle", "recompute", RECOMPUTE_BYTES);
+    module = KernelModule.withElements(device, "oracle");
+    module.require("Limits", "kGuardBytes", GuardedBuffers.GUARD_BYTES);
+    callArguments = new CallArguments(module, rank);
+    numberArguments = module.struct("NumberArgs");
+    recomputeArguments = module.struct("RecomputeArgs");
+    prepare = module.kernel("prepare", callArguments.struct());
+    judge = module.kernel("judge", callArguments.struct());
+    number = module.kernel("number", numberArguments);
+    recompute = module.kernel("recompute", recomputeArguments);
+    shapeCodes = module.codes("Shape", PatternConstants.Shape.class);
+    wantedCodes = module.codes("Wanted", Wanted.class);
+    // Read now: later, the read could wait for a kernel that waits for this rank.
+    module.bytesOf("PatternConstants");
     // On the host a block is a thread, and ranks already outnumber cores.
     boolean host = device.info().kind() == DeviceKind.HOST;
     mostBlocks = host ? 2 : judge.residentBlocks(THREADS);
     bytesPerBlock = host ? 1 << 20 : 2 * 16 * THREADS;
   }
 
-  PatternConstants constants(Workload workload) {
-    return constants.computeIfAbsent(
-        new Kind(workload.pattern(), workload.type(), workload.op()),
-        kind -> new PatternConstants(kind.pattern(), kind.type(), kind.op(), ranks));
+  KernelModule module() {
+    return module;
+  }
+
+  PatternConstants constants(Workload workload, Accuracy accuracy) {
+    return prepared(workload, accuracy).constants();
   }
 
   /** With call number 0, the kernel takes its seed and number from the scoreboard. */
   void prepare(Stream stream, CheckedCall call, long scoreboard, long seed, long callNumber) {
-    launch(prepare, stream, call, scoreboard, seed, callNumber);
+    callArguments.setCall(
+        call,
+        prepared(call.workload(), call.shape().accuracy()).struct(),
+        scoreboard,
+        seed,
+        callNumber);
+    launch(prepare, stream, call, call.layout().spansToPrepare());
   }
 
   void judge(Stream stream, CheckedCall call, long scoreboard) {
-    launch(judge, stream, call, scoreboard, 0, 0);
+    callArguments.setCall(
+        call, prepared(call.workload(), call.shape().accuracy()).struct(), scoreboard, 0, 0);
+    launch(judge, stream, call, call.layout().spansToJudge());
   }
 
   void number(Stream stream, long scoreboard, long seed, long callNumber) {
-    arguments.set(JAVA_LONG, 0, scoreboard);
-    arguments.set(JAVA_LONG, 8, seed);
-    arguments.set(JAVA_LONG, 16, callNumber);
-    number.launch(stream, 1, 1, arguments.asSlice(0, NUMBER_BYTES));
+    numberArguments.set("scoreboard", scoreboard).set("seed", seed).set("call", callNumber);
+    number.launch(stream, 1, 1, numberArguments.memory());
   }
 
   /**
-   * Recomputes a call at places of 8 bytes each, and waits. Gives a row of results, and then a row
-   * for each rank's input if asked.
+   * Recomputes so many adjacent elements of a call at each index of its source's pattern, and
+   * waits. Each further row of the table is for the next rank after that source.
    */
-  long[] recompute(Stream stream, CallLog.Entry call, long[] places, boolean withInputs) {
-    int rows = withInputs ? ranks + 1 : 1;
-    long[] table = new long[rows * places.length];
-    long placeBytes = (long) Long.BYTES * places.length;
-    try (Buffer scratch = device.allocate(placeBytes * (rows + 1))) {
-      stream.upload(scratch.address(), MemorySegment.ofArray(places));
-      constants(call.workload()).writeTo(arguments);
-      fields.set(JAVA_LONG, 0, call.seed());
-      fields.set(JAVA_LONG, 8, call.number());
-      fields.set(JAVA_LONG, 16, scratch.address());
-      fields.set(JAVA_LONG, 24, scratch.address() + placeBytes);
-      fields.set(JAVA_INT, 32, places.length);
-      fields.set(JAVA_INT, 36, rows);
-      fields.set(JAVA_INT, 40, call.workload().type().bytes());
-      recompute.launch(stream, blocks(placeBytes), THREADS, arguments.asSlice(0, RECOMPUTE_BYTES));
-      stream.download(MemorySegment.ofArray(table), scratch.address() + placeBytes);
+  long[] recompute(
+      Stream stream,
+      CallLog.Entry call,
+      Wanted wanted,
+      long[] sources,
+      long[] indices,
+      int elements,
+      int rows) {
+    long[] table = new long[rows * indices.length];
+    long rowBytes = (long) Long.BYTES * indices.length;
+    try (Buffer scratch = module.device().allocate(rowBytes * (rows + 2))) {
+      long at = scratch.address();
+      stream.upload(at, MemorySegment.ofArray(indices));
+      stream.upload(at + rowBytes, MemorySegment.ofArray(sources));
+      recomputeArguments
+          .part("constants")
+          .memory()
+          .copyFrom(prepared(call.workload(), call.accuracy()).struct());
+      recomputeArguments
+          .set("seed", call.seed())
+          .set("call", call.number())
+          .set("indices", at)
+          .set("sources", at + rowBytes)
+          .set("table", at + 2 * rowBytes)
+          .set("columns", indices.length)
+          .set("rows", rows)
+          .set("elements", elements)
+          .set("wanted", requireNonNull(wantedCodes.get(wanted)));
+      recompute.launch(stream, blocks(rowBytes * rows), THREADS, recomputeArguments.memory());
+      stream.download(MemorySegment.ofArray(table), at + 2 * rowBytes);
     }
     return table;
   }
 
-  private void launch(
-      Kernel kernel, Stream stream, CheckedCall call, long scoreboard, long seed, long callNumber) {
-    Workload workload = call.workload();
-    constants(workload).writeTo(arguments);
-    fields.set(JAVA_LONG, 0, call.input());
-    fields.set(JAVA_LONG, 8, call.output());
-    fields.set(JAVA_LONG, 16, workload.count());
-    fields.set(JAVA_LONG, 24, call.slot());
-    fields.set(JAVA_LONG, 32, scoreboard);
-    fields.set(JAVA_LONG, 40, seed);
-    fields.set(JAVA_LONG, 48, callNumber);
-    fields.set(JAVA_INT, 56, rank);
-    fields.set(JAVA_INT, 60, workload.type().bytes());
-    kernel.launch(stream, blocks(workload.bytes()), THREADS, arguments);
+  private Prepared prepared(Workload workload, Accuracy accuracy) {
+    ReduceOp op = workload.reduces() ? workload.op() : null;
+    return kinds.computeIfAbsent(
+        new Kind(workload.pattern(), workload.type(), op, accuracy),
+        _ -> {
+          PatternConstants constants = new PatternConstants(workload, accuracy, ranks);
+          Struct struct = module.struct("PatternConstants");
+          constants.writeTo(struct.set("shape", requireNonNull(shapeCodes.get(constants.shape()))));
+          return new Prepared(constants, struct.memory());
+        });
+  }
+
+  private void launch(Kernel kernel, Stream stream, CheckedCall call, List<Span> spans) {
+    int done = 0;
+    do {
+      int end = Math.min(spans.size(), done + callArguments.mostSpans());
+      long longest = callArguments.setSpans(spans.subList(done, end), end == spans.size());
+      int blocks = blocks(longest * call.workload().type().bytes());
+      kernel.launch(stream, blocks, THREADS, callArguments.struct().memory());
+      done = end;
+    } while (done < spans.size());
   }
 
   private int blocks(long bytes) {

@@ -1,5 +1,6 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.call.Part;
 import dev.ranksum.oracle.Symptom.Cause;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -13,13 +14,11 @@ final class OtherCalls {
   private final WrongElements wrong;
   private final Recomputer recomputer;
   private final CallLog log;
-  private final PartialReductions fresh;
 
   OtherCalls(WrongElements wrong, Recomputer recomputer, CallLog log) {
     this.wrong = wrong;
     this.recomputer = recomputer;
     this.log = log;
-    fresh = new PartialReductions(wrong.numbers, wrong.op, wrong.inputs);
   }
 
   /** Nearest first, and then the distances at which a narrow flag would come round again. */
@@ -45,13 +44,46 @@ final class OtherCalls {
         "call "
             + other.number()
             + (other.round() == wrong.call.round() ? "" : " of an earlier case");
-    long[] results = recomputer.results(other, wrong.numbers.type(), wrong.indices);
+    if (wrong.call.workload().reduces()) {
+      tryResult(other, name, bitsNeeded);
+      tryContributions(other, name, bitsNeeded);
+    } else {
+      tryPart(other, name, bitsNeeded);
+      if (!wrong.isSolved()) {
+        tryResult(other, name, bitsNeeded);
+      }
+    }
+  }
+
+  private void tryResult(CallLog.Entry other, String name, int bitsNeeded) {
+    long[] results = recomputer.outputs(other, wrong.numbers.type(), wrong.indices);
     wrong.tryValues(
         () -> Cause.of(Fault.STALE_RESULT, "they hold the result of " + name),
         bitsNeeded,
-        !recomputer.kernels().constants(other.workload()).isExact(),
+        !recomputer.kernels().constants(other.workload(), other.accuracy()).isExact(),
         i -> results[i]);
-    long[][] inputs = recomputer.inputs(other, wrong.numbers.type(), wrong.indices);
+  }
+
+  private void tryPart(CallLog.Entry other, String name, int bitsNeeded) {
+    Part part = wrong.layout.partNear(wrong.indices[0]);
+    if (wrong.indices[wrong.size() - 1] < part.at() + part.length()) {
+      long[] sent =
+          recomputer.inputs(other, wrong.numbers.type(), part.source(), wrong.inputIndices);
+      // With one part there is no other to compare with, so nothing points at its sender.
+      List<Integer> culprits = wrong.layout.parts().size() > 1 ? List.of(part.source()) : List.of();
+      wrong.tryValues(
+          () ->
+              new Cause(
+                  Fault.STALE_INPUT, culprits, wrong.layout.nameOf(part) + " is from " + name),
+          bitsNeeded,
+          false,
+          i -> sent[i]);
+    }
+  }
+
+  private void tryContributions(CallLog.Entry other, String name, int bitsNeeded) {
+    long[][] inputs = recomputer.inputs(other, wrong.numbers.type(), wrong.inputIndices);
+    PartialReductions fresh = wrong.partials();
     PartialReductions stale = new PartialReductions(wrong.numbers, wrong.op, inputs);
     for (int each = 0; each < wrong.ranks; each++) {
       int rank = each;

@@ -1,9 +1,12 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.call.Call;
+import dev.ranksum.call.Part;
 import dev.ranksum.oracle.Symptom.Cause;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -14,13 +17,48 @@ final class OtherPlaces {
   private static final int BITS_AGAINST_CHANCE = 24;
 
   private final WrongElements wrong;
-  private final Recomputer recomputer;
+  private final long[] indices;
   private final long count;
+  private final UnaryOperator<long[]> valuesAt;
+  private final String subject;
 
-  OtherPlaces(WrongElements wrong, Recomputer recomputer) {
+  private OtherPlaces(
+      WrongElements wrong,
+      long[] indices,
+      long count,
+      UnaryOperator<long[]> valuesAt,
+      String subject) {
     this.wrong = wrong;
-    this.recomputer = recomputer;
-    count = wrong.call.workload().count();
+    this.indices = indices;
+    this.count = count;
+    this.valuesAt = valuesAt;
+    this.subject = subject;
+  }
+
+  /** The elements, which lie in one part, were taken from the wrong place of its source. */
+  static OtherPlaces withinSource(WrongElements wrong, Recomputer recomputer) {
+    Part part = wrong.layout.partNear(wrong.indices[0]);
+    Call call = wrong.call.workload().call();
+    return new OtherPlaces(
+        wrong,
+        wrong.inputIndices,
+        call.collective().inputCount(call, part.source(), wrong.ranks),
+        at -> {
+          long[] sources = new long[at.length];
+          Arrays.fill(sources, part.source());
+          return recomputer.results(wrong.call, call.type(), sources, at);
+        },
+        wrong.layout.isOneWholeReduction() ? "" : wrong.layout.nameOf(part));
+  }
+
+  /** The elements belong at another place of this rank's output. */
+  static OtherPlaces withinOutput(WrongElements wrong, Recomputer recomputer) {
+    return new OtherPlaces(
+        wrong,
+        wrong.indices,
+        wrong.layout.outputCount(),
+        at -> recomputer.outputs(wrong.call, wrong.numbers.type(), at),
+        "the output");
   }
 
   /**
@@ -41,7 +79,7 @@ final class OtherPlaces {
     if (wrong.isSolved()) {
       return List.of();
     }
-    long index = wrong.indices[sample];
+    long index = indices[sample];
     LongStream powers = LongStream.range(16, 56).map(bits -> 1L << bits);
     LongStream slices =
         LongStream.range(1, wrong.ranks)
@@ -53,7 +91,7 @@ final class OtherPlaces {
     LongStream near =
         LongStream.range(Math.max(0, index - NEARBY), Math.min(count, index + NEARBY + 1));
     long[] sources = LongStream.concat(near, far).filter(at -> at >= 0 && at < count).toArray();
-    long[] values = recomputer.results(wrong.call, wrong.numbers.type(), sources);
+    long[] values = valuesAt.apply(sources);
     return IntStream.range(0, sources.length)
         .filter(i -> wrong.misfit(sample, values[i], false) <= 1)
         .mapToObj(i -> sources[i] - index)
@@ -65,16 +103,14 @@ final class OtherPlaces {
   private void tryShift(long shift) {
     long[] shifted = resultsShiftedBy(shift);
     String distance = Wording.count(Math.abs(shift), "element");
+    String off = Wording.count(Math.abs(shift) * wrong.numbers.type().bytes(), "byte") + " off";
+    String text =
+        (subject.isEmpty() ? "they are displaced: each" : subject + " is " + off + ": each element")
+            + " belongs "
+            + distance
+            + (shift > 0 ? " later" : " earlier");
     wrong.tryValues(
-        () ->
-            Cause.of(
-                Fault.DISPLACED,
-                "they are displaced: each belongs "
-                    + distance
-                    + (shift > 0 ? " later" : " earlier")),
-        BITS_AGAINST_CHANCE,
-        false,
-        i -> shifted[i]);
+        () -> Cause.of(Fault.DISPLACED, text), BITS_AGAINST_CHANCE, false, i -> shifted[i]);
     if (wrong.explained() < wrong.size()) {
       long[] opposite = resultsShiftedBy(-shift);
       wrong.tryValues(
@@ -88,8 +124,7 @@ final class OtherPlaces {
   }
 
   private long[] resultsShiftedBy(long shift) {
-    long[] sources =
-        Arrays.stream(wrong.indices).map(i -> Math.floorMod(i + shift, count)).toArray();
-    return recomputer.results(wrong.call, wrong.numbers.type(), sources);
+    long[] sources = Arrays.stream(indices).map(i -> Math.floorMod(i + shift, count)).toArray();
+    return valuesAt.apply(sources);
   }
 }

@@ -1,5 +1,6 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.call.Call;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
@@ -18,6 +19,13 @@ public enum Pattern {
   SPECIAL;
 
   /** False where this pattern has nothing of its own to try, and gives {@link #EXACT}'s data. */
+  public boolean appliesTo(Call call) {
+    return call.collective().reduces()
+        ? appliesTo(call.type(), call.op())
+        : this == EXACT || this == SPECIAL;
+  }
+
+  /** As {@link #appliesTo(Call)}, for a collective that reduces. */
   public boolean appliesTo(ElementType type, ReduceOp op) {
     return switch (this) {
       case RAMP -> op != ReduceOp.PROD;
@@ -25,8 +33,7 @@ public enum Pattern {
       case INEXACT ->
           switch (op) {
             case MIN, MAX -> false;
-            case PROD -> type.isFloatingPoint();
-            case SUM -> type.isFloatingPoint() && !type.saturates();
+            case SUM, PROD -> type.isFloatingPoint();
             case AVG -> !type.saturates();
           };
       case SPECIAL -> type.isFloatingPoint() || op != ReduceOp.AVG;

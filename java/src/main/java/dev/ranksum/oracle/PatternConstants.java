@@ -1,13 +1,13 @@
 package dev.ranksum.oracle;
 
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
+import dev.ranksum.call.Accuracy;
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.Elements;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
-import java.lang.foreign.MemorySegment;
+import dev.ranksum.device.Struct;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A pattern's constants for one type, operation and rank count: {@code PatternConstants} of
@@ -18,23 +18,28 @@ import java.lang.foreign.MemorySegment;
  * as large as they can be without a partial result overflowing or rounding.
  */
 final class PatternConstants {
-  static final int BYTES = 112;
+  /** The kernels' generators. */
+  enum Shape {
+    RAMP,
+    SUMS,
+    AVERAGES,
+    ROUNDING,
+    PRODUCTS,
+    ROUNDING_PRODUCTS,
+    EXTREMES,
+    SPECIAL,
+    APPROXIMATE,
+    MOVED,
+    MOVED_MARKERS
+  }
 
-  private static final int RAMP = 0;
-  private static final int SUMS = 1;
-  private static final int AVERAGES = 2;
-  private static final int ROUNDING = 3;
-  private static final int PRODUCTS = 4;
-  private static final int ROUNDING_PRODUCTS = 5;
-  private static final int EXTREMES = 6;
-  private static final int SPECIAL = 7;
   private static final double RAMP_TOLERANCE = 1e-3;
 
   private final ElementType type;
   private final ReduceOp op;
   private final int ranks;
   private final Arithmetic numbers;
-  private int shape;
+  private Shape shape = Shape.MOVED;
   private int contributors;
   private int stepMask;
   private int exponentLow;
@@ -47,31 +52,56 @@ final class PatternConstants {
   private long remainder;
   private double relative;
   private double absolute;
+  private double edgeAbsolute;
+  private int stretchShift;
+  private int edgeWords;
+  private final boolean isLenient;
+  private @Nullable ApproximateSums approximate;
 
-  PatternConstants(Pattern asked, ElementType type, ReduceOp op, int ranks) {
-    this.type = type;
-    this.op = op;
+  PatternConstants(Workload workload, Accuracy accuracy, int ranks) {
+    type = workload.type();
+    op = workload.op();
     this.ranks = ranks;
     numbers = new Arithmetic(type);
     contributors = ranks;
-    if (op == ReduceOp.AVG
+    isLenient =
+        workload.reduces()
+            && type.isFloatingPoint()
+            && !accuracy.strict()
+            && !accuracy.isApproximate();
+    if (workload.reduces()
+        && op == ReduceOp.AVG
         && type.isFloatingPoint()
         && ranks > Math.scalb(0.5, type.exponentBias())) {
       throw RanksumException.unsupported(
           "an average of %s over %d ranks cannot be judged: a library may round 1/n to that type"
               .formatted(type.label(), ranks));
     }
-    Pattern pattern = asked.appliesTo(type, op) ? asked : Pattern.EXACT;
-    if (pattern == Pattern.RAMP) {
+    Pattern pattern =
+        workload.pattern().appliesTo(workload.call()) ? workload.pattern() : Pattern.EXACT;
+    if (!workload.reduces()) {
+      shape = pattern == Pattern.SPECIAL ? Shape.MOVED_MARKERS : Shape.MOVED;
+    } else if (accuracy.isApproximate() && type.isFloatingPoint()) {
+      approximate(
+          ApproximateSums.choose(accuracy, type, op, ranks)
+              .orElseThrow(
+                  () ->
+                      RanksumException.unsupported(
+                          "the contract's error bound on a %s %s over %d ranks is too wide to see a lost rank"
+                              .formatted(type.label(), op.label(), ranks))),
+          accuracy);
+    } else if (pattern == Pattern.RAMP) {
       ramp();
     } else if (pattern == Pattern.SPECIAL) {
       special();
     } else if (compares()) {
-      shape = EXTREMES;
+      shape = Shape.EXTREMES;
     } else if (op == ReduceOp.PROD) {
       products(pattern == Pattern.INEXACT);
     } else if (!type.isFloatingPoint()) {
       integerSums(pattern == Pattern.INEXACT);
+    } else if (pattern == Pattern.INEXACT && type.saturates()) {
+      approximate(ApproximateSums.ofRounding(accuracy, type, ranks), accuracy);
     } else if (pattern == Pattern.INEXACT) {
       roundingSums();
     } else {
@@ -81,18 +111,43 @@ final class PatternConstants {
 
   /** Whether there is only one right answer. */
   boolean isExact() {
-    return relative == 0;
+    return relative == 0 && absolute == 0;
   }
 
-  void writeTo(MemorySegment arguments) {
-    int[] ints = {
-      type.code(), op.code(), shape, ranks, contributors, stepMask, exponentLow, exponentSpan
-    };
-    long[] longs = {least, spreadMask, stepSum(), totalLeast, totalMask, multiplier, remainder};
-    double[] doubles = {op == ReduceOp.AVG ? 1.0 / ranks : 1, relative, absolute};
-    MemorySegment.copy(ints, 0, arguments, JAVA_INT, 0, ints.length);
-    MemorySegment.copy(longs, 0, arguments, JAVA_LONG, 32, longs.length);
-    MemorySegment.copy(doubles, 0, arguments, JAVA_DOUBLE, 88, doubles.length);
+  /** The sizes and the bound, if the inputs are those for a library that is only close. */
+  Optional<ApproximateSums> approximate() {
+    return Optional.ofNullable(approximate);
+  }
+
+  Shape shape() {
+    return shape;
+  }
+
+  /** Sets all but the shape. */
+  void writeTo(Struct constants) {
+    constants
+        .set("type", type.code())
+        .set("elementBytes", type.bytes())
+        .set("op", op.code())
+        .set("ranks", ranks)
+        .set("contributors", contributors)
+        .set("stepMask", stepMask)
+        .set("exponentLow", exponentLow)
+        .set("exponentSpan", exponentSpan)
+        .set("least", least)
+        .set("spreadMask", spreadMask)
+        .set("stepSum", stepSum())
+        .set("totalLeast", totalLeast)
+        .set("totalMask", totalMask)
+        .set("multiplier", multiplier)
+        .set("remainder", remainder)
+        .setFloating("factor", op == ReduceOp.AVG ? 1.0 / ranks : 1)
+        .setFloating("relative", relative)
+        .setFloating("absolute", absolute)
+        .setFloating("edgeAbsolute", edgeAbsolute)
+        .set("stretchShift", stretchShift)
+        .set("edgeWords", edgeWords)
+        .set("isLenient", isLenient ? 1 : 0);
   }
 
   private boolean compares() {
@@ -100,7 +155,7 @@ final class PatternConstants {
   }
 
   private void ramp() {
-    shape = RAMP;
+    shape = Shape.RAMP;
     boolean mayRound = type.isFloatingPoint() && type.precision() >= ElementType.FLOAT.precision();
     long room = mayRound ? Long.MAX_VALUE : largestWhole();
     if (compares()) {
@@ -132,7 +187,7 @@ final class PatternConstants {
 
   /** An inexact average leaves the largest remainder, which must be dropped; an exact one none. */
   private void integerSums(boolean leavesRemainder) {
-    shape = SUMS;
+    shape = Shape.SUMS;
     long largest = largestWhole();
     if (op == ReduceOp.SUM) {
       totalLeast = 1L << (type.bits() - 2);
@@ -153,7 +208,7 @@ final class PatternConstants {
   }
 
   private void exactSums() {
-    shape = op == ReduceOp.AVG ? AVERAGES : SUMS;
+    shape = op == ReduceOp.AVG ? Shape.AVERAGES : Shape.SUMS;
     chooseExponents();
     long smallestTotal = 1L << (type.precision() - 1);
     if (op == ReduceOp.SUM || Integer.bitCount(ranks) == 1) {
@@ -170,7 +225,7 @@ final class PatternConstants {
   }
 
   private void roundingSums() {
-    shape = ROUNDING;
+    shape = Shape.ROUNDING;
     chooseExponents();
     contributors = Math.min(ranks, mostWhoseLossShows());
     stepMask = (int) maskCovering(contributors - 1);
@@ -180,7 +235,7 @@ final class PatternConstants {
   }
 
   private void products(boolean inexact) {
-    shape = inexact ? ROUNDING_PRODUCTS : PRODUCTS;
+    shape = inexact ? Shape.ROUNDING_PRODUCTS : Shape.PRODUCTS;
     int valueBits = type.bits() - (type.isSigned() ? 1 : 0);
     int doublings = type.isFloatingPoint() ? Math.min(60, type.exponentBias() - 5) : valueBits - 2;
     contributors = Math.min(ranks, doublings + 1);
@@ -188,8 +243,27 @@ final class PatternConstants {
     relative = inexact ? bound(2) : 0;
   }
 
+  private void approximate(ApproximateSums sums, Accuracy accuracy) {
+    shape = Shape.APPROXIMATE;
+    approximate = sums;
+    contributors = sums.contributors();
+    least = Elements.encode(type, sums.least());
+    spreadMask = Elements.encode(type, sums.scale()) - least - 1;
+    relative = sums.relative();
+    absolute = sums.absolute();
+    if (accuracy.isQuantised()) {
+      // Its bound does not shrink when terms cancel, so each can have a sign of its own.
+      spreadMask |= op == ReduceOp.PROD ? 0 : numbers.signBit();
+      edgeAbsolute = sums.edgeAbsolute();
+      // A block's elements need not be adjacent: some kernels interleave those of two or four.
+      long reach = 4L * Math.min(accuracy.block(), 1 << 20);
+      edgeWords = (int) Math.ceilDiv(reach, Math.max(1, Integer.BYTES / type.bytes()));
+      stretchShift = Long.SIZE - Long.numberOfLeadingZeros(4L * edgeWords - 1);
+    }
+  }
+
   private void special() {
-    shape = SPECIAL;
+    shape = Shape.SPECIAL;
     if (op == ReduceOp.AVG) {
       relative = bound(3);
       absolute = 2 * numbers.smallestSubnormal();
@@ -225,7 +299,7 @@ final class PatternConstants {
     if (type.exponentBits() < ElementType.FLOAT.exponentBits()) {
       int growth = Integer.SIZE - Integer.numberOfLeadingZeros(ranks - 1);
       // A word's exponents reach 7 above its lowest.
-      int highest = Math.max(7, 2 * type.exponentBias() - (shape == ROUNDING ? 13 : 8));
+      int highest = Math.max(7, 2 * type.exponentBias() - (shape == Shape.ROUNDING ? 13 : 8));
       exponentLow = Math.min(highest, type.precision() + (op == ReduceOp.AVG ? growth : 0));
       exponentSpan = highest - exponentLow + 1;
     } else {

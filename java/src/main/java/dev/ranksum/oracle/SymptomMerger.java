@@ -1,5 +1,7 @@
 package dev.ranksum.oracle;
 
+import static java.util.stream.Collectors.groupingBy;
+
 import dev.ranksum.data.RankList;
 import dev.ranksum.job.Place;
 import dev.ranksum.oracle.Symptom.Cause;
@@ -12,7 +14,17 @@ import java.util.TreeMap;
 
 /** Turns the ranks' symptoms into findings, one for each cause that they have in common. */
 final class SymptomMerger {
-  private record Sighting(int rank, String where, Symptom symptom) {}
+  /** More ranks than this, each with its own form of one fault, share a line. */
+  private static final int MOST_LINES_OF_A_FAULT = 4;
+
+  /** Keeps the search short when thousands of ranks have hundreds of causes. */
+  private static final int MOST_SHARED_CAUSES = 32;
+
+  private record Sighting(int rank, String where, Symptom symptom) {
+    Cause likeliest() {
+      return symptom.causes().getFirst();
+    }
+  }
 
   private final List<Place> places;
   private final CallLog log;
@@ -36,7 +48,7 @@ final class SymptomMerger {
     List<Diagnosis> findings = new ArrayList<>();
     for (List<Sighting> ofOneCall : byCall.values()) {
       List<Sighting> left = new ArrayList<>(ofOneCall);
-      while (!left.isEmpty()) {
+      for (int shared = 0; shared < MOST_SHARED_CAUSES && !left.isEmpty(); shared++) {
         Map<Cause, List<Sighting>> support = new LinkedHashMap<>();
         for (Sighting sighting : left) {
           for (Cause cause : sighting.symptom().causes()) {
@@ -47,17 +59,53 @@ final class SymptomMerger {
             support.entrySet().stream()
                 .min(Comparator.comparingInt(entry -> -entry.getValue().size()))
                 .orElseThrow();
+        if (widest.getValue().size() == 1) {
+          break;
+        }
         findings.add(finding(widest.getKey(), widest.getValue()));
         left.removeIf(sighting -> sighting.symptom().causes().contains(widest.getKey()));
+      }
+      findings.addAll(ofLoneCauses(left));
+    }
+    return findings;
+  }
+
+  /** As in an all-to-all, where each rank words one fault in terms of its own parts. */
+  private List<Diagnosis> ofLoneCauses(List<Sighting> sightings) {
+    Map<Fault, List<Sighting>> byFault =
+        sightings.stream().collect(groupingBy(each -> each.likeliest().fault()));
+    List<Diagnosis> findings = new ArrayList<>();
+    for (Sighting sighting : sightings) {
+      Cause cause = sighting.likeliest();
+      List<Sighting> alike = byFault.getOrDefault(cause.fault(), List.of());
+      if (alike.size() <= MOST_LINES_OF_A_FAULT) {
+        findings.add(finding(cause, List.of(sighting)));
+      } else if (alike.getFirst().equals(sighting)) {
+        boolean sameCulprits =
+            alike.stream().allMatch(each -> each.likeliest().culprits().equals(cause.culprits()));
+        String text = withSubject(cause.text()) + ", and the like on the other ranks";
+        findings.add(
+            finding(
+                new Cause(cause.fault(), sameCulprits ? cause.culprits() : List.of(), text),
+                alike));
       }
     }
     return findings;
   }
 
+  /** If several ranks find damage in one rank's part alone, it came from that rank. */
+  private static List<Integer> culprits(Cause cause, List<Sighting> sightings) {
+    List<Integer> sources =
+        sightings.stream().map(each -> each.symptom().source()).distinct().toList();
+    boolean pointsAtSource =
+        sightings.size() > 1 && sources.size() == 1 && sources.getFirst() != Symptom.NO_SOURCE;
+    return cause.culprits().isEmpty() && pointsAtSource ? sources : cause.culprits();
+  }
+
   private Diagnosis finding(Cause cause, List<Sighting> sightings) {
     Sighting first = sightings.getFirst();
     Symptom symptom = first.symptom();
-    List<Integer> ranks = sightings.stream().map(Sighting::rank).toList();
+    List<Integer> ranks = sightings.stream().map(Sighting::rank).distinct().toList();
     List<Cause> rivals =
         symptom.causes().stream()
             .filter(other -> !other.equals(cause))
@@ -85,7 +133,7 @@ final class SymptomMerger {
         cause.fault(),
         rivals.stream().map(Cause::fault).filter(f -> f != cause.fault()).distinct().toList(),
         ranks,
-        cause.culprits(),
+        culprits(cause, sightings),
         symptom.call(),
         workload,
         symptom.firstIndex(),

@@ -1,7 +1,6 @@
 package dev.ranksum.oracle;
 
 import dev.ranksum.data.ElementType;
-import dev.ranksum.data.Elements;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.job.Place;
 import dev.ranksum.oracle.Symptom.Cause;
@@ -9,10 +8,10 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
-/** The explanations that need only the bad call's own inputs at the wrong elements. */
+/** The explanations that need only a bad reduction's own inputs at the wrong elements. */
 final class WithinCall {
-  private static final long POISON = 0xe5e5e5e5e5e5e5e5L;
   private static final int MOST_RANKS_TO_PAIR = 64;
   private static final int BITS_AGAINST_CHANCE = 20;
 
@@ -27,26 +26,42 @@ final class WithinCall {
     this.rank = rank;
     this.places = places;
     numbers = wrong.numbers;
-    partials = new PartialReductions(numbers, wrong.op, wrong.inputs);
+    partials = wrong.partials();
   }
 
   /** Of those that fit equally well, the one tried first is reported. */
   void tryAll() {
-    tryUnwritten();
-    if (wrong.call.workload().pattern() == Pattern.SPECIAL && numbers.type().isFloatingPoint()) {
+    if (wrong.call.workload().pattern() == Pattern.SPECIAL
+        && numbers.type().isFloatingPoint()
+        && wrong.approximate == null) {
       trySpecialValues();
     }
     wrong.tryRule(
         () -> Cause.of(Fault.OWN_INPUT, "they hold the rank's own input, and nobody else's"),
         i -> wrong.found[i] == wrong.inputs[rank][i]);
-    wrong.tryRule(() -> Cause.of(Fault.ZEROED, "they are zero"), i -> wrong.found[i] == 0);
-    tryFlippedBits();
+    if (wrong.approximate != null) {
+      // First, as a rank that contributes alone leaves zeros when it is lost.
+      tryOneRank();
+    }
+    DamagedBits.tryZerosAndFlips(wrong);
     tryOneRank();
     tryOtherOperations();
+    tryOtherDivisors();
     trySeveralRanks();
   }
 
   void tryLostPrecision() {
+    ApproximateSums sums = wrong.approximate;
+    if (sums != null) {
+      double contribution = sums.least() * ApproximateSums.factor(wrong.op, wrong.ranks);
+      wrong.tryVagueRule(
+          () ->
+              Cause.of(
+                  Fault.LOST_PRECISION,
+                  "they are close, but not as close as the contract promises"),
+          i -> numbers.distance(wrong.found[i], wrong.expected[i]) < contribution);
+      return;
+    }
     double closeness = numbers.type().precision() > 16 ? 0x1p-6 : 0x1p-3;
     if (numbers.type().bits() > Byte.SIZE) {
       wrong.tryVagueRule(
@@ -56,18 +71,6 @@ final class WithinCall {
             return Double.isFinite(size)
                 && numbers.distance(wrong.found[i], wrong.expected[i]) <= closeness * size;
           });
-    }
-  }
-
-  private void tryUnwritten() {
-    if (wrong.call.inPlace()) {
-      wrong.tryRule(
-          () -> Cause.of(Fault.NEVER_WRITTEN, "they were never written, and still hold the input"),
-          i -> wrong.found[i] == wrong.inputs[rank][i]);
-    } else {
-      wrong.tryRule(
-          () -> Cause.of(Fault.NEVER_WRITTEN, "they were never written"),
-          i -> (wrong.found[i] | numbers.signBit()) == (POISON & Elements.mask(numbers.type())));
     }
   }
 
@@ -91,22 +94,6 @@ final class WithinCall {
     return numbers.isSubnormal(element) ? element & numbers.signBit() : element;
   }
 
-  private void tryFlippedBits() {
-    for (int position = 0; position < numbers.type().bits(); position++) {
-      int bit = position;
-      wrong.tryValues(
-          () -> Cause.of(Fault.FLIPPED_BIT, "bit " + bit + " is flipped"),
-          0,
-          false,
-          i -> wrong.expected[i] ^ (1L << bit));
-    }
-    if (wrong.explained() < wrong.size()) {
-      wrong.tryRule(
-          () -> Cause.of(Fault.FLIPPED_BIT, "one bit of each is flipped"),
-          i -> Long.bitCount(wrong.found[i] ^ wrong.expected[i]) == 1);
-    }
-  }
-
   private void tryOneRank() {
     for (int each = 0; each < wrong.ranks; each++) {
       int culprit = each;
@@ -128,6 +115,7 @@ final class WithinCall {
     if (wrong.isSolved()) {
       return;
     }
+    tryOwnInputTimesRanks();
     List<Integer> nodes = places.stream().map(Place::node).distinct().toList();
     int ownNode = places.get(rank).node();
     tryMissing(other -> places.get(other).node() != ownNode);
@@ -141,11 +129,51 @@ final class WithinCall {
           false,
           i -> partials.finish(partials.below(first, i)));
     }
-    for (int pair = 0; pair < wrong.ranks * wrong.ranks; pair++) {
-      if (wrong.ranks <= MOST_RANKS_TO_PAIR && pair / wrong.ranks != pair % wrong.ranks) {
+    int pairs = wrong.ranks <= MOST_RANKS_TO_PAIR ? wrong.ranks * wrong.ranks : 0;
+    for (int pair = 0; pair < pairs; pair++) {
+      if (pair / wrong.ranks != pair % wrong.ranks) {
         tryPair(pair / wrong.ranks, pair % wrong.ranks);
       }
     }
+  }
+
+  private void tryOwnInputTimesRanks() {
+    if (wrong.op == ReduceOp.SUM && wrong.ranks > 1) {
+      long[][] own = new long[wrong.ranks][];
+      Arrays.fill(own, wrong.inputs[rank]);
+      PartialReductions copies = new PartialReductions(numbers, wrong.op, own);
+      wrong.tryValues(
+          () ->
+              Cause.of(
+                  Fault.OWN_INPUT_TIMES_N,
+                  "they hold " + wrong.ranks + " times the rank's own input"),
+          0,
+          true,
+          i -> copies.finish(copies.all(i)));
+    }
+  }
+
+  /** Tries the divisors that some samples suggest, and their neighbours, as an average rounds. */
+  private void tryOtherDivisors() {
+    if (wrong.op != ReduceOp.AVG) {
+      return;
+    }
+    IntStream.of(0, wrong.size() / 2, wrong.size() - 1)
+        .mapToLong(
+            i -> Math.round(numbers.valueOfWide(partials.all(i)) / numbers.value(wrong.found[i])))
+        .flatMap(near -> LongStream.of(near, near - 1, near + 1))
+        .filter(divisor -> divisor > 1 && divisor <= Oracle.MOST_RANKS && divisor != wrong.ranks)
+        .distinct()
+        .forEach(
+            divisor ->
+                wrong.tryValues(
+                    () ->
+                        Cause.of(
+                            Fault.WRONG_DIVISOR,
+                            "the sum was divided by " + divisor + ", not by " + wrong.ranks),
+                    BITS_AGAINST_CHANCE,
+                    true,
+                    i -> numbers.finish(ReduceOp.AVG, partials.all(i), (int) divisor)));
   }
 
   private void tryPair(int lost, int other) {

@@ -3,12 +3,14 @@ package dev.ranksum.oracle;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.oracle.Symptom.Cause;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.function.IntToDoubleFunction;
 import java.util.function.IntToLongFunction;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The wrong elements kept from a call, and the explanations that have fitted them best so far. */
 final class WrongElements {
@@ -21,6 +23,7 @@ final class WrongElements {
       Comparator.comparingInt((Fit fit) -> -fit.matches()).thenComparingDouble(Fit::error);
 
   final CallLog.Entry call;
+  final CallLayout layout;
   final Arithmetic numbers;
   final ReduceOp op;
   final int ranks;
@@ -28,9 +31,16 @@ final class WrongElements {
   final long[] found;
   final long[] expected;
 
-  /** By rank, then by sample. */
+  /** Where each sample's data lies in the input that it comes from. */
+  final long[] inputIndices;
+
+  /** Of a reduction only: by rank, then by sample. */
   final long[][] inputs;
 
+  /** The bound, if the contract lets the library be only close. */
+  final @Nullable ApproximateSums approximate;
+
+  private final PartialReductions partials;
   private final boolean exact;
   private final List<Fit> best = new ArrayList<>();
 
@@ -40,14 +50,34 @@ final class WrongElements {
     op = call.workload().op();
     indices = samples.stream().mapToLong(Evidence.Sample::index).toArray();
     found = samples.stream().mapToLong(Evidence.Sample::bits).toArray();
-    expected = recomputer.results(call, numbers.type(), indices);
-    inputs = recomputer.inputs(call, numbers.type(), indices);
-    ranks = inputs.length;
-    exact = recomputer.kernels().constants(call.workload()).isExact();
+    layout = recomputer.layout(call);
+    inputIndices = Arrays.stream(indices).map(layout::sourceIndexOf).toArray();
+    expected = recomputer.outputs(call, numbers.type(), indices);
+    inputs =
+        call.workload().reduces()
+            ? recomputer.inputs(call, numbers.type(), inputIndices)
+            : new long[1][0];
+    partials = new PartialReductions(numbers, op, inputs);
+    ranks = recomputer.ranks();
+    PatternConstants constants = recomputer.kernels().constants(call.workload(), call.accuracy());
+    exact = constants.isExact();
+    approximate = call.accuracy().isApproximate() ? constants.approximate().orElse(null) : null;
+  }
+
+  PartialReductions partials() {
+    return partials;
   }
 
   int size() {
     return found.length;
+  }
+
+  /** How much a sample that matches says against chance. */
+  int bitsPerSample() {
+    if (call.workload().reduces()) {
+      return approximate == null ? numbers.type().precision() : 2;
+    }
+    return call.workload().pattern() == Pattern.SPECIAL ? 1 : numbers.type().bits();
   }
 
   /** Tries an explanation that says yes or no to each sample. */
@@ -67,11 +97,18 @@ final class WrongElements {
    * @param rounds whether the reduction that it supposes may round even though the pattern does not
    */
   void tryValues(Supplier<Cause> cause, int bitsNeeded, boolean rounds, IntToLongFunction predict) {
-    consider(cause, bitsNeeded, sample -> misfit(sample, predict.applyAsLong(sample), rounds));
+    // Within a wide bound, one or two samples would fit almost anything.
+    consider(
+        cause,
+        approximate == null ? bitsNeeded : Math.max(8, bitsNeeded),
+        sample -> misfit(sample, predict.applyAsLong(sample), rounds));
   }
 
   /** How far a prediction is from a sample, in tolerances: at most 1 if it matches. */
   double misfit(int sample, long predicted, boolean rounds) {
+    if (!call.workload().reduces()) {
+      return found[sample] == predicted ? 0 : 2;
+    }
     double distance = numbers.distance(found[sample], predicted);
     if (distance == 0) {
       return 0;
@@ -83,6 +120,10 @@ final class WrongElements {
     // Values of the right size may have cancelled on the way to a smaller one.
     double scale = rounds ? Math.max(size, Math.abs(numbers.value(expected[sample]))) : size;
     double tolerance = Math.min(ranks + 2, 32) * numbers.type().roundoff() * scale;
+    if (approximate != null) {
+      // A contribution that is counted twice brings its error twice.
+      tolerance = 2 * approximate.bound(scale);
+    }
     return tolerance > 0 && distance <= tolerance ? distance / tolerance : 2;
   }
 
@@ -90,7 +131,8 @@ final class WrongElements {
   boolean isSolved() {
     return !best.isEmpty()
         && best.getFirst().matches() == size()
-        && (best.getFirst().error() == 0 || (size() >= 16 && best.getFirst().error() < size()));
+        && (best.getFirst().error() == 0
+            || (approximate == null && size() >= 16 && best.getFirst().error() < size()));
   }
 
   /** The explanations that fit best, in the order that they were tried. */
@@ -115,7 +157,7 @@ final class WrongElements {
         matches--;
       }
     }
-    if (matches < needed || matches * numbers.type().precision() < bitsNeeded) {
+    if (matches < needed || matches * bitsPerSample() < bitsNeeded) {
       return;
     }
     Fit fit = new Fit(cause.get(), matches, error);

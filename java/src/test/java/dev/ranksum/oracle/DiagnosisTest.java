@@ -106,6 +106,27 @@ class DiagnosisTest {
     assertFinding(onAllRanks(inputs -> reduce(MAX, inputs)), Fault.WRONG_OPERATION);
   }
 
+  @ParameterizedTest
+  @EnumSource(ElementType.class)
+  void ranksTimesTheOwnInputAndAWrongDivisorAreNamed(ElementType type) {
+    use(Pattern.EXACT, type, 99);
+    Diagnosis own = onRankThree(inputs -> reduce(rows(inputs, 3, 3, 3, 3, 3, 3, 3, 3)));
+    assertThat(own.text()).contains("they hold 8 times the rank's own input");
+    workload = new Workload(Pattern.EXACT, type, ReduceOp.AVG, 99);
+    Reference ofOneNode = new Reference(type, ReduceOp.AVG, 4, Manner.TREE);
+    assertThat(onAllRanks(inputs -> ofOneNode.reduce(inputs, new Random(1))).text())
+        .contains("the sum was divided by 4, not by 8");
+  }
+
+  @Test
+  void aByteWithAFlippedBitIsNeverTakenForPoison() {
+    use(Pattern.EXACT, ElementType.UINT8, COUNT);
+    for (int bit : new int[] {0x80, 0x04}) {
+      Diagnosis found = onRankThree(changed(bits -> (bits ^ bit) == 0xe5 ? 0xe5 : bits));
+      assertFinding(found, Fault.FLIPPED_BIT);
+    }
+  }
+
   @Test
   void noiseIsNotExplainedAway() {
     Random random = new Random(5);

@@ -2,6 +2,7 @@ package dev.ranksum.oracle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ranksum.call.Accuracy;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Status;
@@ -29,7 +30,8 @@ class PatternsTest {
     Random random = new Random(ranks);
     int count = Math.clamp(4000 / ranks, 9, 131);
     try (Rig rig = new Rig(ranks, 1, SEED, 8L * count)) {
-      Recomputer recall = new Recomputer(new OracleKernels(rig.device, 0, ranks), rig.stream);
+      Recomputer recall =
+          new Recomputer(new OracleKernels(rig.device, 0, ranks), rig.stream, 0, ranks);
       long number = 0;
       for (Workload workload : workloads(ranks, count, Pattern.values())) {
         for (Manner manner :
@@ -124,7 +126,8 @@ class PatternsTest {
   void noRanksLossHidesInASingleElement(int ranks) {
     Random random = new Random(ranks);
     try (Rig rig = new Rig(ranks, 1, SEED, 8)) {
-      Recomputer recall = new Recomputer(new OracleKernels(rig.device, 0, ranks), rig.stream);
+      Recomputer recall =
+          new Recomputer(new OracleKernels(rig.device, 0, ranks), rig.stream, 0, ranks);
       long number = 0;
       for (Workload workload : workloads(ranks, 1, Pattern.EXACT)) {
         boolean compares = workload.op() == ReduceOp.MIN || workload.op() == ReduceOp.MAX;
@@ -175,11 +178,11 @@ class PatternsTest {
   @Test
   void exactResultsUseEveryBitBothWays() {
     try (Rig rig = new Rig(8, 1, SEED, 0)) {
-      Recomputer recall = new Recomputer(new OracleKernels(rig.device, 0, 8), rig.stream);
+      Recomputer recall = new Recomputer(new OracleKernels(rig.device, 0, 8), rig.stream, 0, 8);
       for (ElementType type : ElementType.values()) {
         Workload workload = new Workload(Pattern.EXACT, type, ReduceOp.SUM, 500);
         long[] results =
-            recall.results(entry(workload, 1), type, LongStream.range(0, 500).toArray());
+            recall.outputs(entry(workload, 1), type, LongStream.range(0, 500).toArray());
         assertThat(Long.bitCount(Arrays.stream(results).reduce(0, (a, b) -> a | b)))
             .isEqualTo(8 * type.bytes());
         // An unsigned total is never below a quarter of the range, which takes one bit.
@@ -192,12 +195,12 @@ class PatternsTest {
   @Test
   void dataDoesNotRepeatAtThe32BitBoundaries() {
     try (Rig rig = new Rig(2, 1, SEED, 0)) {
-      Recomputer recall = new Recomputer(new OracleKernels(rig.device, 0, 2), rig.stream);
+      Recomputer recall = new Recomputer(new OracleKernels(rig.device, 0, 2), rig.stream, 0, 2);
       Workload huge = new Workload(Pattern.EXACT, ElementType.FLOAT, ReduceOp.SUM, 1L << 40);
       long[] indices = {
         5, 5 + (1L << 29), 5 + (1L << 30), 5 + (1L << 31), 5 + (1L << 32), 5 + (1L << 34)
       };
-      assertThat(recall.results(entry(huge, 1), huge.type(), indices)).doesNotHaveDuplicates();
+      assertThat(recall.outputs(entry(huge, 1), huge.type(), indices)).doesNotHaveDuplicates();
     }
   }
 
@@ -207,7 +210,7 @@ class PatternsTest {
   }
 
   private static CallLog.Entry entry(Workload workload, long number) {
-    return new CallLog.Entry(SEED, 0, number, workload, false);
+    return new CallLog.Entry(SEED, 0, number, workload, false, Accuracy.STRICT);
   }
 
   private static List<Workload> workloads(int ranks, int count, Pattern... patterns) {

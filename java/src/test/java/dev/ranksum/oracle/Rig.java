@@ -1,5 +1,6 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.call.Accuracy;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.Elements;
 import dev.ranksum.device.Device;
@@ -16,6 +17,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** The oracles of a job in one process, whose buffers a test fills as a library would. */
@@ -24,6 +27,7 @@ final class Rig implements AutoCloseable {
   final Stream stream = device.createStream();
   final List<Oracle> oracles = new ArrayList<>();
   final List<GuardedBuffers> buffers = new ArrayList<>();
+  Accuracy accuracy = Accuracy.STRICT;
   private final Phaser phaser;
   private final AtomicReferenceArray<byte[]> board;
   private final int ranks;
@@ -40,19 +44,46 @@ final class Rig implements AutoCloseable {
   }
 
   List<CheckedCall> prepare(Workload workload, Placement placement) {
-    List<CheckedCall> calls = buffers.stream().map(each -> each.call(workload, placement)).toList();
+    List<CheckedCall> calls =
+        buffers.stream().map(each -> each.call(workload, placement, accuracy)).toList();
     calls.forEach(call -> call.prepare(stream));
     return calls;
   }
 
   long[][] inputs(List<CheckedCall> calls) {
-    return calls.stream().map(call -> read(call.input(), call.workload())).toArray(long[][]::new);
+    return calls.stream()
+        .map(call -> read(call.input(), call.workload().type(), call.layout().inputCount()))
+        .toArray(long[][]::new);
   }
 
-  long[] read(long address, Workload workload) {
-    byte[] bytes = new byte[Math.toIntExact(workload.bytes())];
-    stream.download(MemorySegment.ofArray(bytes), address);
-    return Elements.readBits(MemorySegment.ofArray(bytes), workload.type());
+  long[] read(long address, ElementType type, long count) {
+    MemorySegment bytes = MemorySegment.ofArray(new byte[Math.toIntExact(count * type.bytes())]);
+    stream.download(bytes, address);
+    return Elements.readBits(bytes, type);
+  }
+
+  /**
+   * Plays one call of any collective. The fault gets the inputs, and the right outputs to spoil.
+   */
+  Judgement play(Workload workload, Placement placement, BiConsumer<long[][], long[][]> fault) {
+    return play(workload, placement, fault, _ -> {});
+  }
+
+  Judgement play(
+      Workload workload,
+      Placement placement,
+      BiConsumer<long[][], long[][]> fault,
+      Consumer<List<CheckedCall>> afterwards) {
+    List<CheckedCall> calls = prepare(workload, placement);
+    long[][] inputs = inputs(calls);
+    long[][] outputs = Library.outputs(workload.call(), inputs);
+    fault.accept(inputs, outputs);
+    for (int rank = 0; rank < ranks; rank++) {
+      write(calls.get(rank).output(), workload.type(), outputs[rank]);
+    }
+    afterwards.accept(calls);
+    calls.forEach(call -> call.judge(stream));
+    return collect();
   }
 
   void write(long address, ElementType type, long... elements) {

@@ -69,7 +69,7 @@ class CheckIT {
   void aRefusalIsCountedAfterAllAndIsAnErrorIfAskedForByName() {
     Outcome afterAll = withFault(1, "refuse", "TYPE", "8", "--count 5 -d all").expect(0);
     // The patterns of double, and of the FP8 types, which this library lacks.
-    assertThat(afterAll.stdout()).contains("10 unsupported");
+    assertThat(afterAll.stdout()).contains("12 unsupported");
     Outcome byName = withFault(1, "refuse", "TYPE", "8", "--count 5 -d float,double").expect(3);
     assertThat(byName.stdout()).contains("double sum, exact: unsupported");
   }
