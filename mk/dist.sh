@@ -52,10 +52,12 @@ add_tests() {
 
 rm -rf build/stage "$archive"
 mkdir -p dist build/stored "$stage/lib/test"
-for item in launch benchmarks hostfiles docs examples README.md LICENSE; do
+for item in launch python benchmarks hostfiles docs examples README.md LICENSE; do
   [[ ! -e $item ]] || cp -r "$item" "$stage"
 done
 rm -r "$stage/launch/setup" "$stage/launch/parts/setup"
+find "$stage" -name __pycache__ -prune -exec rm -r {} +
+rm "$stage/python/pyproject.toml"
 cp -r build/lib/native "$stage/lib"
 store_jars "$stage/lib" build/lib/*.jar
 make_runtime

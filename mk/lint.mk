@@ -2,11 +2,14 @@
 JAVA_FILES = $(shell find java/src -name '*.java')
 NATIVE_FILES = $(shell find cuda java/src -regex '.*\.\(cu\|cuh\|cpp\|hpp\|c\|h\)')
 SCRIPTS = $(shell grep -rlE '^(.!/.*bash|. shellcheck shell=)' benchmarks launch mk .ci)
+PYTHON_SOURCE = $(shell find python examples -name '*.py')
+PYTHON_FILES = $(PYTHON_SOURCE) $(shell find java/src -name '*.py')
+RUFF = $(PYTHON_TOOLS)/ruff --config python/pyproject.toml
 FORMATTER := build/tools/google-java-format.jar
 JAVA_FORMAT = $(JAVA_HOME)/bin/java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -jar $(FORMATTER) --skip-reflowing-long-strings
 
-.PHONY: linted lint-java lint-format lint-scripts formatted
-linted: lint-scripts lint-format lint-java
+.PHONY: linted lint-java lint-format lint-scripts lint-python formatted
+linted: lint-scripts lint-python lint-format lint-java
 
 # From scratch, because Maven would skip classes that were compiled without the checks.
 lint-java: $(FORMATTER)
@@ -21,7 +24,15 @@ lint-format: $(FORMATTER)
 lint-scripts:
 	shellcheck --external-sources $(SCRIPTS)
 
+lint-python:
+ifneq ($(PYTHON_TOOLS),)
+	$(RUFF) format --check $(PYTHON_FILES)
+	$(RUFF) check $(PYTHON_FILES)
+	$(PYTHON_TOOLS)/mypy --config-file python/pyproject.toml $(PYTHON_SOURCE)
+endif
+
 formatted: $(FORMATTER)
+	$(if $(PYTHON_TOOLS),$(RUFF) format $(PYTHON_FILES))
 	clang-format -i $(NATIVE_FILES)
 	@$(JAVA_FORMAT) --replace $(JAVA_FILES)
 

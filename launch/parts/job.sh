@@ -61,6 +61,7 @@ mpirun_command() {
     case $name in
       CUDA_VISIBLE_DEVICES | CUDA_MPS_*_DIRECTORY) ;;
       RANKSUM_* | NCCL_* | MSCCLPP_* | CUDA_* | CUBLAS_* | UCX_* | FI_* | HWLOC_* | \
+        PYTHON* | TORCH* | PYTORCH_* | GLOO_* | TRITON_* | CONDA_PREFIX | MASTER_ADDR | \
         OFI_NCCL_* | SHARP_* | OMPI_MCA_* | LD_LIBRARY_PATH | LD_PRELOAD | MPI_HOME | JAVA_HOME)
         starter+=(-x "$name")
         ;;
@@ -121,6 +122,7 @@ run_job() {
   local filter pid first_limit=0
   job_dir=$(mktemp -d -t ranksum.XXXXXX) || fail 3 "cannot make a temporary directory on $HOSTNAME. Set TMPDIR to one with room."
   trap end_job EXIT
+  export_python
   export RANKSUM_LAUNCHED_RANKS=$ranks RANKSUM_JOB_DIR=$job_dir
   # For reproducers: the words, between unit separators.
   RANKSUM_MPIRUN_ARGS=$(IFS=$'\037' && echo "${mpirun_args[*]}")

@@ -23,7 +23,8 @@ jvm_command() {
   if [[ $lib/ranksum.aot -nt $lib/ranksum.jar && ${options[*]} != *AOT* ]]; then
     options+=("-XX:AOTCache=$lib/ranksum.aot" '-Xlog:aot*=off,cds*=off' -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching -XX:-AOTReplayTraining)
   fi
-  jvm=("${wrapper[@]}" "$java_home/bin/java" -Xms64m "-Xmx$heap" -XX:MaxDirectMemorySize=1t
+  java_command
+  jvm=("${wrapper[@]}" "${java[@]}" -Xms64m "-Xmx$heap" -XX:MaxDirectMemorySize=1t
     -XX:+UseSerialGC -XX:-UsePerfData -XX:+DisplayVMOutputToStderr
     --enable-native-access=ALL-UNNAMED
     "-Djava.library.path=$library_path${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"

@@ -48,6 +48,7 @@ public final class Main {
     NightlyCommand.class,
     ReportCommand.class,
     CompareCommand.class,
+    StarterCommand.class,
     CompletionCommand.class,
   };
 

@@ -30,6 +30,11 @@ public interface Backend {
     return Map.of();
   }
 
+  /** The figures of the library's own allocator, such as "PyTorch reserved", for {@code memory}. */
+  default Map<String, Long> allocatorBytes() {
+    return Map.of();
+  }
+
   /** Collective. */
   Communicator open(Ranks ranks, Device device, CommunicatorOptions options);
 }

@@ -54,6 +54,11 @@ final class RankGroup implements Ranks {
   }
 
   @Override
+  public int jobSize() {
+    return self.world().size() * self.processMonitor().watches().size();
+  }
+
+  @Override
   public List<Place> places() {
     return places;
   }

@@ -11,6 +11,11 @@ public interface Ranks {
 
   int size();
 
+  /** How many ranks the whole job has. */
+  default int jobSize() {
+    return size();
+  }
+
   /** Where each member runs, by rank. The ranks of a node need not be consecutive. */
   List<Place> places();
 

@@ -13,18 +13,18 @@ import java.util.Optional;
  * Makes sure that a call is called unsupported only if every rank's library refused it. Ranks meet
  * only after a refusal, on a channel of their own, so accepted calls pay nothing.
  */
-final class Refusals {
+public final class Refusals {
   private final String backend;
   private final Ranks channel;
 
   /** Collective. */
-  Refusals(String backend, Ranks ranks) {
+  public Refusals(String backend, Ranks ranks) {
     this.backend = backend;
     channel = ranks.split(0);
   }
 
   /** Collective. What to throw for a call that the library refused on this rank. */
-  RanksumException agree(String call, String reason) {
+  public RanksumException agree(String call, String reason) {
     String refusal = backend + " refuses " + call + ": " + reason;
     byte[] mine = call.getBytes(UTF_8);
     List<byte[]> all;

@@ -46,6 +46,7 @@ final class Cycles {
   private final List<Communicator> open = new ArrayList<>();
   private final List<List<Amount>> notReturned = new ArrayList<>();
   private List<MemoryUse> whileOpen = List.of();
+  private List<AllocatorUse> allocators = List.of();
 
   Cycles(
       Session session,
@@ -107,6 +108,8 @@ final class Cycles {
     if (print) {
       whileOpen = gauge.uses();
       report.printUses(whileOpen);
+      allocators = session.gather(new AllocatorUse(backend.allocatorBytes()));
+      report.printAllocators(allocators);
     }
     return Optional.empty();
   }
@@ -148,6 +151,9 @@ final class Cycles {
             .detail("while_open_bytes", whileOpen)
             .detail("not_returned_bytes", notReturned)
             .detail("observed_scope", gauge.observedScope());
+    if (!allocators.isEmpty() && !allocators.getFirst().bytes().isEmpty()) {
+      result.detail("allocator_bytes", allocators.stream().map(AllocatorUse::bytes).toList());
+    }
     List<Amount> growth = Amount.change(notReturned.getFirst(), notReturned.getLast());
     List<Integer> grown =
         IntStream.range(0, growth.size())

@@ -6,6 +6,7 @@ import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.TextTable;
 import dev.ranksum.scenario.timing.Comments;
 import java.io.PrintStream;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
@@ -46,6 +47,21 @@ record MemoryReport(PrintStream out, Gauge gauge, String backend) {
                   gibibytes(use.deviceUsed()),
                   gibibytes(use.deviceTotal()),
                   scope(rank)));
+    }
+  }
+
+  void printAllocators(List<AllocatorUse> byRank) {
+    for (int rank = 0; rank < byRank.size(); rank++) {
+      List<String> figures = new ArrayList<>();
+      byRank.get(rank).bytes().forEach((name, bytes) -> figures.add(name + " " + gibibytes(bytes)));
+      if (!figures.isEmpty()) {
+        out.printf(
+            "MEMORY REPORT: rank %s, %s: %s%s%n",
+            rank,
+            backend,
+            String.join(", ", figures),
+            gauge.isHost() ? " (it counts only GPU memory)" : "");
+      }
     }
   }
 

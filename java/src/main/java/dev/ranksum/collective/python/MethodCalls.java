@@ -1,0 +1,65 @@
+package dev.ranksum.collective.python;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.ranksum.call.AllToAllV;
+import dev.ranksum.call.Call;
+import dev.ranksum.call.Collective;
+import dev.ranksum.call.Part;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Turns a call into the name and arguments of an adapter's method, as JSON for adapter.py. */
+final class MethodCalls {
+  private static final int MOST_KEPT = 4096;
+
+  private record Method(String method, List<Object> arguments, Map<String, Object> keywords) {}
+
+  /** A tensor that starts {@code offset} bytes into the call's input or output. */
+  private record Tensor(
+      @JsonProperty("in_output") boolean inOutput, long offset, String type, List<Long> shape) {}
+
+  private final int rank;
+  private final int ranks;
+  private final Map<Call, MemorySegment> kept = new HashMap<>();
+
+  MethodCalls(int rank, int ranks) {
+    this.rank = rank;
+    this.ranks = ranks;
+  }
+
+  MemorySegment describe(Call call) {
+    MemorySegment text = kept.get(call);
+    if (text == null) {
+      if (kept.size() >= MOST_KEPT) {
+        kept.clear();
+      }
+      text = Arena.ofAuto().allocateFrom(PythonBridge.write(methodOf(call)));
+      kept.put(call, text);
+    }
+    return text;
+  }
+
+  private Method methodOf(Call call) {
+    Collective collective = call.collective();
+    String type = call.type().label();
+    List<Object> arguments = new ArrayList<>();
+    arguments.add(new Tensor(false, 0, type, List.of(collective.inputCount(call, rank, ranks))));
+    arguments.add(new Tensor(true, 0, type, List.of(collective.outputCount(call, rank, ranks))));
+    if (collective.reduces()) {
+      arguments.add(call.op().label());
+    }
+    if (collective.hasRoot()) {
+      call.requireRootWithin(ranks);
+      arguments.add(call.root());
+    }
+    if (collective instanceof AllToAllV uneven) {
+      arguments.add(uneven.sends(call, rank, ranks).stream().map(Part::length).toList());
+      arguments.add(uneven.parts(call, rank, ranks).stream().map(Part::length).toList());
+    }
+    return new Method(collective.label(), arguments, Map.of());
+  }
+}

@@ -1,0 +1,94 @@
+package dev.ranksum.collective.python;
+
+import com.fasterxml.jackson.core.type.TypeReference;
+import dev.ranksum.collective.Backend;
+import dev.ranksum.collective.BackendProvider;
+import dev.ranksum.collective.CallOrder;
+import dev.ranksum.collective.Communicator;
+import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.collective.nccl.Refusals;
+import dev.ranksum.data.RanksumException;
+import dev.ranksum.device.Device;
+import dev.ranksum.job.Ranks;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A Python adapter: a user's file, or ranksum's own for {@code torch.distributed}. */
+public final class PythonBackend implements Backend {
+  /** {@code py:FILE}. */
+  public static final class FileProvider extends BackendProvider {
+    public FileProvider() {
+      super(file -> new PythonBackend("py:" + file, new Source(file, Map.of())), "py:FILE");
+    }
+  }
+
+  /** {@code torch} and {@code torch:NAME}. */
+  public static final class TorchProvider extends BackendProvider {
+    public TorchProvider() {
+      super(PythonBackend::torch, "torch", "torch:NAME");
+    }
+  }
+
+  /** An adapter's file, and the keyword arguments for its {@code create}. */
+  record Source(String file, Map<String, String> options) {}
+
+  private final String name;
+  private final Source source;
+  private final Map<Ranks, Refusals> refusals = new HashMap<>();
+  private @Nullable Device device;
+  private @Nullable CallOrder order;
+
+  private PythonBackend(String name, Source source) {
+    this.name = name;
+    this.source = source;
+  }
+
+  private static PythonBackend torch(String backend) {
+    String home = System.getProperty("ranksum.home", ".");
+    String file = Path.of(home, "python", "torch_distributed.py").toString();
+    String name = backend.strip().toLowerCase(Locale.ROOT);
+    return name.isEmpty()
+        ? new PythonBackend("torch", new Source(file, Map.of()))
+        : new PythonBackend("torch:" + name, new Source(file, Map.of("backend", name)));
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public Map<String, String> facts() {
+    return PythonBridge.JSON.convertValue(
+        PythonBridge.get().request("facts", source.file()), new TypeReference<>() {});
+  }
+
+  @Override
+  public Map<String, Long> allocatorBytes() {
+    return PythonBridge.JSON.convertValue(
+        PythonBridge.get().request("memory"), new TypeReference<>() {});
+  }
+
+  @Override
+  public Communicator open(Ranks ranks, Device device, CommunicatorOptions options) {
+    CallOrder shared = orderOn(device);
+    Refusals agreement = refusals.computeIfAbsent(ranks, _ -> new Refusals(name, ranks));
+    return new PythonCommunicator(source, ranks, device, shared, agreement);
+  }
+
+  /** PyTorch orders nothing across streams, so ranksum does, for all the communicators at once. */
+  private synchronized CallOrder orderOn(Device wanted) {
+    if (order == null) {
+      device = wanted;
+      order = new CallOrder(wanted);
+    }
+    if (!wanted.equals(device)) {
+      throw RanksumException.badInput(
+          name + " needs one rank in each process. Leave -g and -t out");
+    }
+    return order;
+  }
+}

@@ -1,0 +1,109 @@
+package dev.ranksum.collective.python;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.ranksum.device.Device;
+import dev.ranksum.device.DeviceInfo;
+import dev.ranksum.device.DeviceKind;
+import dev.ranksum.device.support.Buffers;
+import dev.ranksum.job.Exit;
+import dev.ranksum.job.Place;
+import dev.ranksum.job.Ranks;
+import dev.ranksum.transport.PeerMemory;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongUnaryOperator;
+import java.util.stream.IntStream;
+
+/** Java's side of an adapter's {@code world}, which is python/ranksum/world.py. */
+final class WorldService implements AutoCloseable {
+  private static final FunctionDescriptor SIGNATURE = FunctionDescriptor.of(JAVA_LONG, JAVA_LONG);
+
+  private final Ranks ranks;
+  private final Device device;
+  private final Arena arena = Arena.ofShared();
+  private final List<PeerMemory> memories = new ArrayList<>();
+  private MemorySegment reply = MemorySegment.NULL;
+
+  /** Set on a thread that replays a graph, which must not use the rank's channel to the others. */
+  static final ScopedValue<Boolean> REPLAYING = ScopedValue.newInstance();
+
+  WorldService(Ranks ranks, Device device) {
+    this.ranks = ranks;
+    this.device = device;
+  }
+
+  /** Collective. What {@code World} is made from. */
+  Map<String, Object> facts() {
+    DeviceInfo info = device.info();
+    List<Place> places = ranks.places();
+    List<String> devices = allGather(places.get(ranks.rank()).host() + " " + info.uuid());
+    return Map.of(
+        "rank", ranks.rank(),
+        "job_ranks", places.stream().map(Place::jobRank).toList(),
+        "job_size", ranks.jobSize(),
+        "nodes", places.stream().map(Place::node).toList(),
+        "hosts", places.stream().map(Place::host).toList(),
+        "device", info.kind() == DeviceKind.HOST ? "cpu" : "cuda:" + info.ordinal(),
+        "ranks_on_device", Collections.frequency(devices, devices.get(ranks.rank())),
+        "service", entry(this::serve));
+  }
+
+  private long entry(LongUnaryOperator function) {
+    try {
+      MethodHandle apply =
+          MethodHandles.publicLookup()
+              .findVirtual(LongUnaryOperator.class, "applyAsLong", SIGNATURE.toMethodType());
+      return Linker.nativeLinker().upcallStub(apply.bindTo(function), SIGNATURE, arena).address();
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(e.getMessage(), e);
+    }
+  }
+
+  /** An exception that left this method would end the JVM, so Python raises it instead. */
+  private long serve(long request) {
+    Map<String, Object> answer;
+    try {
+      answer =
+          REPLAYING.isBound()
+              ? Map.of("error", "a graph cannot hold the methods of world; use a process group")
+              : Map.of("value", answer(PythonBridge.read(request)));
+    } catch (Throwable thrown) {
+      answer = Map.of("error", Exit.describe(thrown));
+    }
+    reply = Arena.ofAuto().allocateFrom(PythonBridge.write(answer));
+    return reply.address();
+  }
+
+  private Object answer(JsonNode request) {
+    if (request.has("all_gather")) {
+      return allGather(request.get("all_gather").asText());
+    }
+    long bytes = request.path("peer_memory").asLong();
+    Buffers.requireSize(bytes);
+    PeerMemory memory = new PeerMemory(ranks, device, bytes);
+    memories.add(memory);
+    return IntStream.range(0, ranks.size()).mapToObj(memory::addressOf).toList();
+  }
+
+  private List<String> allGather(String mine) {
+    return ranks.allGather(mine.getBytes(UTF_8)).stream().map(b -> new String(b, UTF_8)).toList();
+  }
+
+  /** Collective. */
+  @Override
+  public void close() {
+    memories.forEach(PeerMemory::close);
+    arena.close();
+  }
+}
