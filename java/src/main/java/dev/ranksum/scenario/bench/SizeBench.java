@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.bench;
 
+import dev.ranksum.scenario.doctor.LinkCapacities;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Status;
@@ -81,6 +82,7 @@ public record SizeBench(
     }
     files.forEach(file -> file.finish(rows));
     new EventTables(session.out(), series, loop.placements(), rows).print();
+LinkCapacities.advise(session);
   }
 
   /** A type or operation that the user named, or a size that they listed, has to run. */

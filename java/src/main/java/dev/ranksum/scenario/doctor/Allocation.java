@@ -3,6 +3,7 @@ package dev.ranksum.scenario.doctor;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.device.DeviceInfo;
 import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Devices;
@@ -115,7 +116,7 @@ final class Allocation {
   /** Whether the pair's time is that of some hardware between them, and not of a shared device. */
   boolean isRealLink(RankPair pair) {
     return !pair.low().host().equals(pair.high().host())
-        || (onGpus() && !sharesGpus && pair.route() != Route.BETWEEN_NODES);
+        || (onGpus() && !sharesGpus && pair.route() != LinkRoute.BETWEEN_NODES);
   }
 
   /**

@@ -3,6 +3,7 @@ package dev.ranksum.scenario.doctor;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.Place;
 import dev.ranksum.report.Words;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Explains the bad links of one route by as few nodes, ranks and links as it can. */
 final class CulpritFinder {
-  private final Route route;
+  private final LinkRoute route;
   private final Map<RankPair, LinkReading> verdicts;
   private final List<Place> places;
   private final Set<RankPair> unexplained = new LinkedHashSet<>();
@@ -32,7 +33,7 @@ final class CulpritFinder {
   private final Map<String, Set<Integer>> nodesByHost = new HashMap<>();
   private final List<Concern> concerns = new ArrayList<>();
 
-  private CulpritFinder(Route route, Map<RankPair, LinkReading> verdicts, List<Place> places) {
+  private CulpritFinder(LinkRoute route, Map<RankPair, LinkReading> verdicts, List<Place> places) {
     this.route = route;
     this.verdicts = verdicts;
     this.places = places;
@@ -52,16 +53,16 @@ final class CulpritFinder {
         });
   }
 
-  static List<Concern> of(Route route, Map<RankPair, LinkReading> verdicts, List<Place> places) {
+  static List<Concern> of(LinkRoute route, Map<RankPair, LinkReading> verdicts, List<Place> places) {
     CulpritFinder finder = new CulpritFinder(route, verdicts, places);
-    if (route == Route.BETWEEN_NODES) {
+    if (route == LinkRoute.BETWEEN_NODES) {
       finder.blameNetwork();
     }
-    if (route != Route.TO_HOST) {
+    if (route != LinkRoute.TO_HOST) {
       finder.blameNodes();
     }
     finder.blameRanks();
-    if (route == Route.BETWEEN_NODES) {
+    if (route == LinkRoute.BETWEEN_NODES) {
       finder.blameNodePairs();
     }
     for (RankPair pair : List.copyOf(finder.unexplained)) {
@@ -81,7 +82,7 @@ final class CulpritFinder {
     for (int node : badByNode.keySet()) {
       List<RankPair> bad = unexplainedAt(node);
       boolean several =
-          route == Route.IN_NODE
+          route == LinkRoute.IN_NODE
               ? bad.size() > 1
               : bad.stream().map(CulpritFinder::nodePairOf).distinct().count() > 1;
       if (several && !passedNodes.contains(node)) {
@@ -99,7 +100,7 @@ final class CulpritFinder {
               ? List.of()
               : unexplainedAt(rank.node()).stream().filter(pair -> pair.has(rank)).toList();
       long witnesses = bad.stream().filter(p -> passedRanks.contains(p.opposite(rank))).count();
-      if (route == Route.TO_HOST ? !bad.isEmpty() : witnesses > 1) {
+      if (route == LinkRoute.TO_HOST ? !bad.isEmpty() : witnesses > 1) {
         charge("rank", rank.jobRank(), rank.toString(), bad);
       }
     }

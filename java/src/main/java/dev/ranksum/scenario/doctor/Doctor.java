@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.doctor;
 
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.device.GpuCounter;
 import dev.ranksum.job.Place;
 import dev.ranksum.job.mpi.Mpi;
@@ -44,6 +45,7 @@ public final class Doctor implements Scenario {
     probes.close();
     log.health(
         "error counters", session.gather(readHealth(session, allocation).risenSince(before)));
+LinkCapacities.advise(session);
   }
 
   private static HostHealth readHealth(Session session, Allocation allocation) {
@@ -60,10 +62,10 @@ public final class Doctor implements Scenario {
       PairSchedule schedule,
       Function<List<RankPair>, List<PairMeasurement>> round,
       DoctorLog log) {
-    for (Route route : Route.values()) {
+    for (LinkRoute route : LinkRoute.values()) {
       List<RankPair> pairs = schedule.pairs(route);
       if (!pairs.isEmpty()) {
-        log.results().begin(CaseResult.named(route.title).build());
+        log.results().begin(CaseResult.named(route.title()).build());
         LinkSurvey survey = new LinkSurvey(options, allocation, round);
         survey.run(pairs);
         log.links(route, survey, allocation);

@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.doctor;
 
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
@@ -31,7 +32,7 @@ record DoctorLog(ResultRecorder results, PrintStream out, String reproducer) {
     new SetupAudit(allocation).all().forEach((topic, concerns) -> topic(topic, "", concerns));
   }
 
-  void links(Route route, LinkSurvey survey, Allocation allocation) {
+  void links(LinkRoute route, LinkSurvey survey, Allocation allocation) {
     results.links(StoredLinks.of(survey));
     survey.retests().entrySet().stream()
         .limit(MOST_RETEST_LINES)
@@ -45,7 +46,7 @@ record DoctorLog(ResultRecorder results, PrintStream out, String reproducer) {
             });
     int retests = survey.retests().size();
     topic(
-        route.title,
+        route.title(),
         " (%s tested%s)"
             .formatted(
                 survey.measurements().size(),
@@ -56,7 +57,7 @@ record DoctorLog(ResultRecorder results, PrintStream out, String reproducer) {
       caveat(
           ("%s of the %s are unconfirmed: they were slow beside other traffic, and --retest-rounds"
                   + " were too few to test them without it")
-              .formatted(unconfirmed, route.title));
+              .formatted(unconfirmed, route.title()));
     }
   }
 

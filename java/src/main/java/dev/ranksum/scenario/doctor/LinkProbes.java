@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.doctor;
 
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.Place;
 import dev.ranksum.job.Ranks;
@@ -28,8 +29,8 @@ final class LinkProbes {
   /** Measures pairs of one route, and gives every rank all the measurements. */
   List<PairMeasurement> round(List<RankPair> pairs) {
     rounds++;
-    Route route = pairs.getFirst().route();
-    ranks.watchdog().enter("the test of " + route.title);
+    LinkRoute route = pairs.getFirst().route();
+    ranks.watchdog().enter("the test of " + route.title());
     // Rank 0 may have been writing results, which must not count against its partner's patience.
     ranks.barrier();
     Place self = ranks.places().get(ranks.rank());
@@ -40,7 +41,7 @@ final class LinkProbes {
             .map(pair -> measure(route, pair.opposite(self)))
             .orElse(LinkReading.IDLE);
     List<LinkReading> all = session.gather(own);
-    if (route == Route.BETWEEN_NODES && all.stream().anyMatch(one -> one.status() != Status.PASS)) {
+    if (route == LinkRoute.BETWEEN_NODES && all.stream().anyMatch(one -> one.status() != Status.PASS)) {
       Objects.requireNonNull(network).reopen();
     }
     return pairs.stream()
@@ -55,8 +56,8 @@ final class LinkProbes {
     kernels.close();
   }
 
-  private LinkReading measure(Route route, Place peer) {
-    return route == Route.BETWEEN_NODES
+  private LinkReading measure(LinkRoute route, Place peer) {
+    return route == LinkRoute.BETWEEN_NODES
         ? Objects.requireNonNull(network).measure(peer.jobRank())
         : kernels.measure(peer, rounds);
   }

@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.doctor;
 
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.Place;
 import java.util.ArrayList;
@@ -56,7 +57,7 @@ final class LinkSurvey {
     retest(suspects, "again");
     // With one pair on a node, none shares an adapter or a PCIe switch.
     List<RankPair> aloneOnTheirNodes = retestApart(suspects, Place::node);
-    if (pairs.getFirst().route() == Route.BETWEEN_NODES) {
+    if (pairs.getFirst().route() == LinkRoute.BETWEEN_NODES) {
       retest(crossChecks(), "with a partner that passed");
       // They may still have shared a switch's uplinks.
       testedUndisturbed.addAll(
@@ -164,7 +165,7 @@ final class LinkSurvey {
       for (int tried = 0; wanted && tried < partners.size(); tried++) {
         RankPair pair = RankPair.of(suspect, partners.get(next));
         next = (next + 1) % partners.size();
-        if (pair.route() == Route.BETWEEN_NODES && !measurements.containsKey(pair)) {
+        if (pair.route() == LinkRoute.BETWEEN_NODES && !measurements.containsKey(pair)) {
           checks.add(pair);
           break;
         }

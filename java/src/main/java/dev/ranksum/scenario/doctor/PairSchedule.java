@@ -3,6 +3,7 @@ package dev.ranksum.scenario.doctor;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.job.Place;
 import dev.ranksum.report.Words;
@@ -45,7 +46,7 @@ final class PairSchedule {
   }
 
   /** Every pair in a node; between nodes, the ranks of the same index, as an all-reduce does. */
-  List<RankPair> pairs(Route route) {
+  List<RankPair> pairs(LinkRoute route) {
     List<RankPair> pairs = new ArrayList<>();
     switch (route) {
       case TO_HOST -> nodes.forEach(node -> node.forEach(at -> pairs.add(RankPair.of(at, at))));

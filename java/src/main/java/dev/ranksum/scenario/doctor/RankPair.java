@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.doctor;
 
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.job.Place;
 import java.util.List;
 
@@ -9,11 +10,11 @@ record RankPair(Place low, Place high) {
     return one.jobRank() <= other.jobRank() ? new RankPair(one, other) : new RankPair(other, one);
   }
 
-  Route route() {
+  LinkRoute route() {
     if (low.equals(high)) {
-      return Route.TO_HOST;
+      return LinkRoute.TO_HOST;
     }
-    return low.node() == high.node() ? Route.IN_NODE : Route.BETWEEN_NODES;
+    return low.node() == high.node() ? LinkRoute.IN_NODE : LinkRoute.BETWEEN_NODES;
   }
 
   List<Place> ends() {

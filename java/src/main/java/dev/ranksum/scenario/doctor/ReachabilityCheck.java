@@ -3,6 +3,7 @@ package dev.ranksum.scenario.doctor;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.LaunchVariables;
@@ -106,7 +107,7 @@ final class ReachabilityCheck {
           }
         });
     List<String> lines = new ArrayList<>(List.of("not all ranks can reach each other."));
-    for (Route route : List.of(Route.IN_NODE, Route.BETWEEN_NODES)) {
+    for (LinkRoute route : List.of(LinkRoute.IN_NODE, LinkRoute.BETWEEN_NODES)) {
       Map<RankPair, LinkReading> some = new LinkedHashMap<>(verdicts);
       some.keySet().removeIf(pair -> pair.route() != route);
       CulpritFinder.of(route, some, places)

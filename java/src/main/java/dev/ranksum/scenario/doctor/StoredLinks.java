@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.doctor;
 
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.Place;
 import dev.ranksum.report.Link;
@@ -30,7 +31,7 @@ final class StoredLinks {
     for (PairMeasurement measured : survey.measurements()) {
       RankPair pair = measured.pair();
       all.add(new Direction(pair.low(), pair.high(), pair, measured.low().bandwidthGbs()));
-      if (pair.route() != Route.TO_HOST) {
+      if (pair.route() != LinkRoute.TO_HOST) {
         all.add(new Direction(pair.high(), pair.low(), pair, measured.high().bandwidthGbs()));
       }
     }

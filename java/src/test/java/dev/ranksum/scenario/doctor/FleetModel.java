@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.doctor;
 
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.job.Place;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -51,10 +52,10 @@ final class FleetModel {
     List<Shared> parts = new ArrayList<>();
     boolean leavesLeaf =
         leafOf.applyAsInt(pair.low().node()) != leafOf.applyAsInt(pair.high().node());
-    for (Place end : pair.route() == Route.TO_HOST ? List.of(pair.low()) : pair.ends()) {
+    for (Place end : pair.route() == LinkRoute.TO_HOST ? List.of(pair.low()) : pair.ends()) {
       if (crowded.test(end.node())) {
         int group = end.jobRank() - end.localRank() % 4;
-        parts.add(new Shared('p', group, pair.route() == Route.IN_NODE ? 2 : 1));
+        parts.add(new Shared('p', group, pair.route() == LinkRoute.IN_NODE ? 2 : 1));
       }
       if (leavesLeaf) {
         parts.add(new Shared('u', leafOf.applyAsInt(end.node()), uplinks));

@@ -3,6 +3,7 @@ package dev.ranksum.scenario.doctor;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.Place;
 import dev.ranksum.report.Environment;
@@ -65,7 +66,7 @@ class LargeJobTest {
     fleet.uplinks = 32;
     fleet.fault =
         (pair, healthy) ->
-            pair.route() == Route.BETWEEN_NODES
+            pair.route() == LinkRoute.BETWEEN_NODES
                     && (touches(pair, Set.of(20, 99))
                         || pair.ends().stream().anyMatch(end -> end.jobRank() == 8 * 40 + 5)
                         || joins(pair, 3, 67))
@@ -96,7 +97,7 @@ class LargeJobTest {
     Set<Integer> bad = Set.of(1, 2, 4, 8, 16);
     fleet.fault =
         (pair, healthy) ->
-            pair.route() == Route.BETWEEN_NODES && touches(pair, bad) ? CRAWL : healthy;
+            pair.route() == LinkRoute.BETWEEN_NODES && touches(pair, bad) ? CRAWL : healthy;
     assertThat(culprits(run(32, 1)))
         .containsExactlyInAnyOrderElementsOf(bad.stream().map(n -> "node node-" + n).toList());
   }
@@ -106,7 +107,7 @@ class LargeJobTest {
       throws IOException {
     fleet.fault =
         (pair, healthy) ->
-            pair.route() == Route.BETWEEN_NODES
+            pair.route() == LinkRoute.BETWEEN_NODES
                     && (pair.low().node() % 21 == 0 || pair.high().node() % 21 == 0)
                 ? CRAWL
                 : healthy;

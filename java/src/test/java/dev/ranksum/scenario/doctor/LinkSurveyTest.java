@@ -2,6 +2,7 @@ package dev.ranksum.scenario.doctor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.Place;
 import java.time.Duration;
@@ -79,26 +80,26 @@ class LinkSurveyTest {
   void inANodeARankALinkAndTheWholeNodeAreToldApart() {
     Links lagging =
         (a, b) -> a.jobRank() == 5 || b.jobRank() == 5 ? LinkReading.timed(9, 40) : FAST;
-    assertThat(only(examine(Route.IN_NODE, lagging, 4, 4), Status.SLOW))
+    assertThat(only(examine(LinkRoute.IN_NODE, lagging, 4, 4), Status.SLOW))
         .startsWith("rank 5 (node-b) is slow: a latency of 9 us where others have 2");
     Links oneCut = (a, b) -> a.jobRank() * b.jobRank() == 6 ? CUT : FAST;
-    assertThat(only(examine(Route.IN_NODE, oneCut, 4), Status.HANG))
+    assertThat(only(examine(LinkRoute.IN_NODE, oneCut, 4), Status.HANG))
         .startsWith("the link between rank 2 (node-a) and rank 3 (node-a) is broken: no answer.");
     assertThat(
-            only(examine(Route.IN_NODE, (a, _) -> a.node() == 1 ? SLOW : FAST, 4, 4), Status.SLOW))
+            only(examine(LinkRoute.IN_NODE, (a, _) -> a.node() == 1 ? SLOW : FAST, 4, 4), Status.SLOW))
         .startsWith("node node-b is slow");
   }
 
   @Test
   void pcieIsNotMeasuredAgainstNvlink() {
     Links bridged = (a, b) -> a.jobRank() + b.jobRank() == 1 ? FAST : SLOW;
-    assertThat(examine(Route.IN_NODE, bridged, 3)).isEmpty();
+    assertThat(examine(LinkRoute.IN_NODE, bridged, 3)).isEmpty();
   }
 
   @Test
   void aSlowLinkToHostMemoryIsItsRanks() {
     assertThat(
-            only(examine(Route.TO_HOST, (a, _) -> a.jobRank() == 2 ? SLOW : FAST, 4), Status.SLOW))
+            only(examine(LinkRoute.TO_HOST, (a, _) -> a.jobRank() == 2 ? SLOW : FAST, 4), Status.SLOW))
         .startsWith("rank 2 (node-a) is slow")
         .contains("PCIe");
   }
@@ -108,9 +109,9 @@ class LinkSurveyTest {
     Allocation shared =
         Allocations.allocation(Allocations.places(2), (_, draft) -> draft.uuid = "GPU-0");
     Links timeSliced = (_, _) -> LinkReading.timed(8000, 1);
-    assertThat(examine(DEFAULTS, shared, Route.IN_NODE, timeSliced)).isEmpty();
+    assertThat(examine(DEFAULTS, shared, LinkRoute.IN_NODE, timeSliced)).isEmpty();
     DoctorOptions strict = new DoctorOptions(Duration.ZERO, 1, false, 32, null, 100.0, null);
-    assertThat(examine(strict, shared, Route.IN_NODE, timeSliced)).hasSize(1);
+    assertThat(examine(strict, shared, LinkRoute.IN_NODE, timeSliced)).hasSize(1);
   }
 
   private static String only(List<Concern> concerns, Status status) {
@@ -119,10 +120,10 @@ class LinkSurveyTest {
   }
 
   private static List<Concern> between(Links links, int... ranksByNode) {
-    return examine(Route.BETWEEN_NODES, links, ranksByNode);
+    return examine(LinkRoute.BETWEEN_NODES, links, ranksByNode);
   }
 
-  private static List<Concern> examine(Route route, Links links, int... ranksByNode) {
+  private static List<Concern> examine(LinkRoute route, Links links, int... ranksByNode) {
     return examine(
         DEFAULTS,
         Allocations.allocation(Allocations.places(ranksByNode), (_, _) -> {}),
@@ -131,7 +132,7 @@ class LinkSurveyTest {
   }
 
   private static List<Concern> examine(
-      DoctorOptions options, Allocation allocation, Route route, Links links) {
+      DoctorOptions options, Allocation allocation, LinkRoute route, Links links) {
     LinkSurvey survey =
         new LinkSurvey(
             options, allocation, round -> round.stream().map(p -> measure(p, links)).toList());

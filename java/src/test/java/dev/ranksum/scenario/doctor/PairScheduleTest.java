@@ -3,6 +3,7 @@ package dev.ranksum.scenario.doctor;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.job.Place;
 import java.util.List;
 import java.util.Set;
@@ -16,9 +17,9 @@ class PairScheduleTest {
   @ValueSource(ints = {2, 3, 4, 7, 8, 16})
   void everyPairOfANodeMeetsOnceInTheFewestRounds(int ranks) {
     List<RankPair> pairs =
-        new PairSchedule(Allocations.places(ranks, ranks), false).pairs(Route.IN_NODE);
+        new PairSchedule(Allocations.places(ranks, ranks), false).pairs(LinkRoute.IN_NODE);
     assertThat(pairs).doesNotHaveDuplicates().hasSize(ranks * (ranks - 1));
-    assertThat(pairs).allMatch(pair -> pair.route() == Route.IN_NODE);
+    assertThat(pairs).allMatch(pair -> pair.route() == LinkRoute.IN_NODE);
     assertThat(PairSchedule.rounds(pairs))
         .hasSize(ranks - 1 + ranks % 2)
         .allSatisfy(PairScheduleTest::assertDisjoint);
@@ -28,7 +29,7 @@ class PairScheduleTest {
   @ValueSource(ints = {2, 3, 5, 64})
   void everyPairOfNodesMeetsOnEveryRail(int nodes) {
     List<Place> places = Allocations.places(IntStream.generate(() -> 8).limit(nodes).toArray());
-    List<RankPair> pairs = new PairSchedule(places, nodes > 8).pairs(Route.BETWEEN_NODES);
+    List<RankPair> pairs = new PairSchedule(places, nodes > 8).pairs(LinkRoute.BETWEEN_NODES);
     assertThat(pairs).doesNotHaveDuplicates().hasSize(4 * nodes * (nodes - 1));
     assertThat(pairs).allMatch(pair -> pair.low().localRank() == pair.high().localRank());
     assertThat(PairSchedule.rounds(pairs))
@@ -39,7 +40,7 @@ class PairScheduleTest {
   @Test
   void noRankOfUnequalNodesIsLeftOut() {
     List<Place> places = Allocations.places(3, 1);
-    List<RankPair> pairs = new PairSchedule(places, false).pairs(Route.BETWEEN_NODES);
+    List<RankPair> pairs = new PairSchedule(places, false).pairs(LinkRoute.BETWEEN_NODES);
     assertThat(pairs.stream().flatMap(pair -> pair.ends().stream())).containsAll(places);
     assertThat(PairSchedule.rounds(pairs)).allSatisfy(PairScheduleTest::assertDisjoint);
   }
@@ -49,7 +50,7 @@ class PairScheduleTest {
     for (int nodes : IntStream.concat(IntStream.range(9, 70), IntStream.of(1025, 1026)).toArray()) {
       List<Place> places = Allocations.even(nodes, 2);
       PairSchedule schedule = new PairSchedule(places, false);
-      List<RankPair> pairs = schedule.pairs(Route.BETWEEN_NODES);
+      List<RankPair> pairs = schedule.pairs(LinkRoute.BETWEEN_NODES);
       int[] partners = new int[places.size()];
       Set.copyOf(pairs).forEach(pair -> pair.ends().forEach(end -> partners[end.jobRank()]++));
       assertThat(IntStream.of(partners).min().orElseThrow()).isGreaterThanOrEqualTo(3);

@@ -1,14 +1,18 @@
-package dev.ranksum.scenario.doctor;
+package dev.ranksum.report;
 
 /** What a pair of ranks talks over. Only pairs on the same route are compared. */
-enum Route {
+public enum LinkRoute {
   TO_HOST("links to host memory"),
   IN_NODE("links in a node"),
   BETWEEN_NODES("links between nodes");
 
-  final String title;
+  private final String title;
 
-  Route(String title) {
+  LinkRoute(String title) {
     this.title = title;
+  }
+
+  public String title() {
+    return title;
   }
 }
