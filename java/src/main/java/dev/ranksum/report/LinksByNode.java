@@ -21,11 +21,11 @@ public final class LinksByNode {
    * nor other traffic spoils, and the node with its worst rank.
    */
   public record NodeLinks(List<Link> links) {
-    public Optional<Link> leastBandwidth() {
+    public Optional<Double> leastGbs() {
       return worstOfTheRanksBest(Link::bandwidthGbs, Comparator.naturalOrder());
     }
 
-    public Optional<Link> mostLatency() {
+    public Optional<Double> mostMicros() {
       return worstOfTheRanksBest(Link::latencyUs, Comparator.reverseOrder());
     }
 
@@ -38,18 +38,16 @@ public final class LinksByNode {
       return links.stream().filter(link -> link.status() != Status.PASS).count();
     }
 
-    private Optional<Link> worstOfTheRanksBest(
+    private Optional<Double> worstOfTheRanksBest(
         Function<Link, @Nullable Double> figure, Comparator<Double> worstFirst) {
-      Comparator<Link> order =
-          Comparator.comparing(link -> Objects.requireNonNull(figure.apply(link)), worstFirst);
-      Map<Integer, Link> best = new TreeMap<>();
+      Map<Integer, Double> best = new TreeMap<>();
       for (Link link : links) {
         Double value = figure.apply(link);
         if (value != null && value > 0 && Double.isFinite(value)) {
-          best.merge(link.from(), link, BinaryOperator.maxBy(order));
+          best.merge(link.from(), value, BinaryOperator.maxBy(worstFirst));
         }
       }
-      return best.values().stream().min(order);
+      return best.values().stream().min(worstFirst);
     }
   }
 
@@ -81,12 +79,12 @@ public final class LinksByNode {
 
   /** The median node's bandwidth. */
   public Optional<Double> typicalBandwidth(LinkRoute route) {
-    return median(route, node -> node.leastBandwidth().map(Link::bandwidthGbs));
+    return median(route, NodeLinks::leastGbs);
   }
 
   /** The median node's latency. */
   public Optional<Double> typicalLatency(LinkRoute route) {
-    return median(route, node -> node.mostLatency().map(Link::latencyUs));
+    return median(route, NodeLinks::mostMicros);
   }
 
   /** Its host's name, and its number too where --nodes has split that host. */

@@ -1,5 +1,6 @@
 package dev.ranksum.report.compare;
 
+import java.util.Optional;
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.RunResult;
@@ -37,6 +38,7 @@ public final class Comparison {
   private final Set<String> warnings = new LinkedHashSet<>();
   private final List<String> caveats = new ArrayList<>();
   private final Status newOutcome;
+private final Optional<LinkComparison> links;
 
   /** With no base, only the fixed limits are checked. */
   public Comparison(List<RunResult> base, List<RunResult> next, Thresholds thresholds) {
@@ -97,6 +99,8 @@ public final class Comparison {
     }
     noteUnchecked("the base", before);
     noteUnchecked("the new side", after);
+links = LinkComparison.of(base, next, thresholds);
+links.ifPresent(compared -> findings.addAll(compared.findings()));
     warnings.addAll(Differences.between(base, next, pairs));
   }
 
@@ -120,7 +124,9 @@ public final class Comparison {
     return entries.stream().map(Entry::result).filter(each -> ran(each) && each.timeUs() != null);
   }
 
-  public List<String> warnings() {
+  List<String> linkSummary() { return links.map(LinkComparison::summary).orElse(List.of()); }
+
+public List<String> warnings() {
     return List.copyOf(warnings);
   }
 

@@ -40,7 +40,8 @@ public final class ComparisonTable {
               + Words.count(untimed - MOST_UNTIMED, "more case")
               + " lost or wrong; --csv lists all");
     }
-    return lines;
+    lines.addAll(comparison.linkSummary());
+return lines;
   }
 
   /** One line: {@code SLOW: 28 same, 2 slower}. */

@@ -93,7 +93,9 @@ final class Limit {
         && selectors.stream().allMatch(selector -> selector.test(run, result));
   }
 
-  @Nullable Double slowdownPercent() {
+  boolean isFixed() { return !bounds.isEmpty(); }
+
+@Nullable Double slowdownPercent() {
     return slowdownPercent;
   }
 

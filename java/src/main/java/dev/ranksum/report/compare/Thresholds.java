@@ -56,7 +56,9 @@ public final class Thresholds {
     }
   }
 
-  /** What to append to a {@code compare} command for it to use these. */
+  public boolean hasFixedLimit() { return limits.stream().anyMatch(Limit::isFixed); }
+
+/** What to append to a {@code compare} command for it to use these. */
   public String asOption() {
     return option;
   }

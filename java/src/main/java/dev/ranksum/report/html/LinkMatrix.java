@@ -1,5 +1,6 @@
 package dev.ranksum.report.html;
 
+import dev.ranksum.report.LinksByNode;
 import static dev.ranksum.report.html.PageParts.NOTHING;
 import static dev.ranksum.report.html.PageParts.quiet;
 import static dev.ranksum.report.html.PageParts.scrolling;
@@ -60,16 +61,15 @@ final class LinkMatrix {
 
   private DomContent draw(LoadedRun run) {
     String where = run.result().environment().shape() + ", " + PageParts.time(run.stored());
+    if (ranks.size() > MOST_RANKS) {
+      return each(quiet(where + "."), new NodeLinkTable(new LinksByNode(run.result())).render());
+    }
     return each(
         quiet(where + ". From row to column; the diagonal is to host memory. Darker is slower."),
-        ranks.size() > MOST_RANKS
-            ? p(
-                "Too many ranks to draw. Bad links are among the failures, and all are in "
-                    + run.stored().file())
-            : div(
-                    matrix("Latency, µs", Link::latencyUs, true),
-                    matrix("Bandwidth, GB/s", Link::bandwidthGbs, false))
-                .withClass("matrices"));
+        div(
+                matrix("Latency, µs", Link::latencyUs, true),
+                matrix("Bandwidth, GB/s", Link::bandwidthGbs, false))
+            .withClass("matrices"));
   }
 
   private DomContent matrix(
@@ -107,11 +107,13 @@ final class LinkMatrix {
     if (link.status() != Status.PASS || value == null || !(value > 0)) {
       return cell.withClass("cell " + link.status().label()).withTitle(title);
     }
-    // A hundred times worse than the best link is the darkest.
-    double shade = 0.08 + 0.25 * Math.min(2, Math.abs(Math.log10(value / best)));
-    return cell.withClass("heat")
-        .withTitle(title)
-        .withStyle(String.format(Locale.ROOT, "--heat:%.2f", shade));
+    return heat(cell, value, best).withTitle(title);
+  }
+
+  /** A hundred times worse than {@code good} is the darkest. */
+  static TdTag heat(TdTag cell, double value, double good) {
+    double shade = 0.08 + 0.25 * Math.min(2, Math.abs(Math.log10(value / good)));
+    return cell.withClass("heat").withStyle(String.format(Locale.ROOT, "--heat:%.2f", shade));
   }
 
   private String name(int rank) {

@@ -100,7 +100,8 @@ public final class ReportPage {
             notices("warnings", "warning", List.copyOf(warnings), outcome == Status.PASS),
             CaseGrid.render(drawn, names),
             SpeedCurves.render(drawn, names),
-            LinkMatrix.render(drawn),
+            AdviceSection.render(drawn),
+LinkMatrix.render(drawn),
             trend.render(),
             RunFacts.render(drawn, names),
             undrawn > 0

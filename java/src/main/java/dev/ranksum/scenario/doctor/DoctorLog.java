@@ -78,7 +78,7 @@ record DoctorLog(ResultRecorder results, PrintStream out, String reproducer) {
 
   /** Says in the verdict what a pass does not show. */
   void caveat(String text) {
-    results.warn(text);
+    results.caveat(text);
     print(List.of("  warning: " + text + "."));
   }
 

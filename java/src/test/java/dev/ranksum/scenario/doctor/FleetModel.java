@@ -42,7 +42,7 @@ final class FleetModel {
         load = Math.max(load, users.get(part) / part.pairs());
       }
       LinkReading seen =
-          fault.apply(pair, LinkReading.timed(2.37, GBS / load * noise.nextDouble(0.8, 1)));
+          fault.apply(pair, LinkReading.timed(2.37, GBS / load * noise.nextDouble(0.85, 1)));
       measured.add(new PairMeasurement(pair, seen, seen));
     }
     return measured;

@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.doctor;
 
+import dev.ranksum.report.compare.Comparison;
+import dev.ranksum.report.compare.Thresholds;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -48,7 +50,7 @@ class LargeJobTest {
     RunResult result = run(128, 1);
     assertThat(result.status()).isEqualTo(Status.PASS);
     assertThat(result.links()).anyMatch(Link::unconfirmed);
-    assertThat(result.warnings().toString()).contains("links between nodes are unconfirmed");
+    assertThat(result.verdict()).contains("links between nodes are unconfirmed");
     retestRounds = 1000;
     assertThat(run(128, 1).links()).noneMatch(Link::unconfirmed);
   }
@@ -85,11 +87,11 @@ class LargeJobTest {
     fleet.fault = (pair, healthy) -> joins(pair, 1, 2) ? CRAWL : healthy;
     RunResult sampled = run(32, 2);
     assertThat(sampled.status()).isEqualTo(Status.PASS);
-    assertThat(sampled.warnings().toString()).contains("only 80 pairs of 496", "--all-pairs");
+    assertThat(sampled.verdict()).contains("only 80 pairs of 496", "--all-pairs");
     allPairs = true;
     RunResult whole = run(32, 2);
     assertThat(culprits(whole)).containsExactly("the link between node-1 and node-2");
-    assertThat(whole.warnings()).isEmpty();
+    assertThat(whole.verdict()).doesNotContain("--all-pairs");
   }
 
   @Test
@@ -120,9 +122,26 @@ class LargeJobTest {
     assertThat(fleet.rounds).isLessThanOrEqualTo(1 + 7 + 2 * 11 + 2 * retestRounds + 4);
     assertThat(Files.size(out.resolve("result.json")) + Files.size(ReportFormat.HTML.in(out)))
         .isLessThan(20_000_000);
+assertThat(Files.readString(Form.HTML.in(out)).replaceFirst("(?s).*Nodes, worst first.*?<th>node-(\\d+)</th>.*", "$1")).satisfies(first -> assertThat(Integer.parseInt(first) % 21).isZero());
   }
 
-  private static boolean touches(RankPair pair, Set<Integer> nodes) {
+  @Test
+void compareNamesTheNodeThatLostBandwidthThoughDoctorPassesIt() {
+  RunResult base = run(16, 4);
+  assertThat(slower(base, run(20, 4))).isEmpty();
+  fleet.fault = (pair, healthy) -> pair.route() == LinkRoute.BETWEEN_NODES && touches(pair, Set.of(5, 18)) ? LinkReading.timed(2.37, 30) : healthy;
+  RunResult next = run(20, 4);
+  assertThat(next.status()).isEqualTo(Status.PASS);
+  assertThat(slower(base, next)).containsExactly("node-f links between nodes", "node-s links between nodes");
+  fleet.fault = (pair, healthy) -> pair.route() == LinkRoute.IN_NODE ? LinkReading.timed(9, healthy.bandwidthGbs()) : healthy;
+  assertThat(slower(base, run(16, 4))).hasSize(16);
+}
+
+private static List<String> slower(RunResult base, RunResult next) {
+  return new Comparison(List.of(base), List.of(next), Thresholds.DEFAULT).findings().stream().filter(one -> one.status() != Status.PASS).map(one -> one.backend() + " " + one.title()).toList();
+}
+
+private static boolean touches(RankPair pair, Set<Integer> nodes) {
     return nodes.contains(pair.low().node()) || nodes.contains(pair.high().node());
   }
 
