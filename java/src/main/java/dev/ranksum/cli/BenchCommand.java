@@ -1,16 +1,16 @@
 package dev.ranksum.cli;
 
-import java.nio.file.Path;
-import dev.ranksum.report.compare.Thresholds;
-import dev.ranksum.scenario.bench.LimitedBench;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
+import dev.ranksum.report.compare.Thresholds;
 import dev.ranksum.scenario.Scenario;
+import dev.ranksum.scenario.bench.LimitedBench;
 import dev.ranksum.scenario.bench.Messages;
 import dev.ranksum.scenario.bench.Mode;
 import dev.ranksum.scenario.bench.ModeBench;
 import dev.ranksum.scenario.bench.Registration;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -92,10 +92,13 @@ final class BenchCommand extends JobCommand {
       description = "With --mode: the size of each all-reduce (default 4M).")
   String bytes = "4M";
 
-  @Option(names = "--thresholds", paramLabel = "FILE", description = "Fixed limits by size; a case that breaks one is slow (exit code 5).")
-@Nullable Path thresholds;
+  @Option(
+      names = "--thresholds",
+      paramLabel = "FILE",
+      description = "Fixed limits by size; a case that breaks one is slow (exit code 5).")
+  @Nullable Path thresholds;
 
-@Mixin TuneOption tune = new TuneOption();
+  @Mixin TuneOption tune = new TuneOption();
 
   @Override
   int ranksPerProcess() {
@@ -105,13 +108,19 @@ final class BenchCommand extends JobCommand {
 
   @Override
   Scenario scenario() {
- if (thresholds == null) { return measurement(); }
- Thresholds limits = Thresholds.read(thresholds);
- if (!limits.hasFixedLimit()) { throw RanksumException.badInput(thresholds + " has no fixed limit, and bench has no baseline for a slowdown. Add a [[limit]] with min_busbw_gbs or max_time_us, or use compare"); }
- return new LimitedBench(measurement(), limits);
-}
+    if (thresholds == null) {
+      return measurement();
+    }
+    Thresholds limits = Thresholds.read(thresholds);
+    if (!limits.hasFixedLimit()) {
+      throw RanksumException.badInput(
+          thresholds
+              + " has no fixed limit, and bench has no baseline for a slowdown. Add a [[limit]] with min_busbw_gbs or max_time_us, or use compare");
+    }
+    return new LimitedBench(measurement(), limits);
+  }
 
-private Scenario measurement() {
+  private Scenario measurement() {
     List<OptionSpec> given =
         spec == null ? List.of() : spec.commandLine().getParseResult().matchedOptions();
     NcclTestsGaps.refuse(cases, System.getenv());

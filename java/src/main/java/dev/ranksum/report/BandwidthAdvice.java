@@ -77,7 +77,11 @@ public final class BandwidthAdvice {
         Comparator.comparing(each -> Objects.requireNonNull(each.busbwGbs()));
     for (CaseResult each : run.cases()) {
       boolean right = each.status() == Status.PASS || each.status() == Status.SLOW;
-      if (right && each.collective() == null && each.backend() != null && each.busbwGbs() != null && each.busbwGbs() > 0) {
+      if (right
+          && each.collective() == null
+          && each.backend() != null
+          && each.busbwGbs() != null
+          && each.busbwGbs() > 0) {
         fastest.merge(each.backend(), each, BinaryOperator.maxBy(byBandwidth));
       }
     }
@@ -113,7 +117,8 @@ public final class BandwidthAdvice {
   }
 
   private static String share(double gbs, double most, String link) {
-    return ", %s%% of the %s GB/s of %s".formatted(Math.round(100 * gbs / most), Words.number(most), link);
+    return ", %s%% of the %s GB/s of %s"
+        .formatted(Math.round(100 * gbs / most), Words.number(most), link);
   }
 
   private void add(String measured, Optional<String> share, @Nullable LinkRoute route) {
@@ -127,7 +132,9 @@ public final class BandwidthAdvice {
 
   private Optional<Capacity> capacity(LinkRoute route) {
     JsonNode stored =
-        Json.MAPPER.<JsonNode>valueToTree(run.details().getOrDefault(DETAIL, "")).path(key(route));
+        ResultJson.MAPPER
+            .<JsonNode>valueToTree(run.details().getOrDefault(DETAIL, ""))
+            .path(key(route));
     return Optional.of(
             new Capacity(
                 stored.path("gbs").asDouble(),

@@ -7,7 +7,6 @@ import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.BinaryOperator;
@@ -97,7 +96,8 @@ public final class LinksByNode {
   }
 
   private Optional<Double> median(LinkRoute route, Function<NodeLinks, Optional<Double>> figure) {
-    List<Double> all = on(route).values().stream().map(figure).flatMap(Optional::stream).sorted().toList();
+    List<Double> all =
+        on(route).values().stream().map(figure).flatMap(Optional::stream).sorted().toList();
     return all.stream().skip(all.size() / 2).findFirst();
   }
 }

@@ -43,11 +43,13 @@ record PublishedBandwidth(
     List<String> words = List.of(models.getFirst().split("[ -]", -1));
     return ALL.stream()
         .filter(one -> one.route == route && words.contains(one.gpu))
-        .filter(one -> route != null || (one.ranks == machine.ranks() && one.nodes == machine.nodes()))
+        .filter(
+            one -> route != null || (one.ranks == machine.ranks() && one.nodes == machine.nodes()))
         .toList();
   }
 
   String text() {
-    return "Published for %s%s: %s GB/s (%s)".formatted(ranks > 0 ? ranks + " " : "", gpu, gbs, source);
+    return "Published for %s%s: %s GB/s (%s)"
+        .formatted(ranks > 0 ? ranks + " " : "", gpu, gbs, source);
   }
 }

@@ -1,6 +1,5 @@
 package dev.ranksum.report.compare;
 
-import java.util.Optional;
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.RunResult;
@@ -18,6 +17,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +38,7 @@ public final class Comparison {
   private final Set<String> warnings = new LinkedHashSet<>();
   private final List<String> caveats = new ArrayList<>();
   private final Status newOutcome;
-private final Optional<LinkComparison> links;
+  private final Optional<LinkComparison> links;
 
   /** With no base, only the fixed limits are checked. */
   public Comparison(List<RunResult> base, List<RunResult> next, Thresholds thresholds) {
@@ -99,8 +99,8 @@ private final Optional<LinkComparison> links;
     }
     noteUnchecked("the base", before);
     noteUnchecked("the new side", after);
-links = LinkComparison.of(base, next, thresholds);
-links.ifPresent(compared -> findings.addAll(compared.findings()));
+    links = LinkComparison.of(base, next, thresholds);
+    links.ifPresent(compared -> findings.addAll(compared.findings()));
     warnings.addAll(Differences.between(base, next, pairs));
   }
 
@@ -124,9 +124,11 @@ links.ifPresent(compared -> findings.addAll(compared.findings()));
     return entries.stream().map(Entry::result).filter(each -> ran(each) && each.timeUs() != null);
   }
 
-  List<String> linkSummary() { return links.map(LinkComparison::summary).orElse(List.of()); }
+  List<String> linkSummary() {
+    return links.map(LinkComparison::summary).orElse(List.of());
+  }
 
-public List<String> warnings() {
+  public List<String> warnings() {
     return List.copyOf(warnings);
   }
 

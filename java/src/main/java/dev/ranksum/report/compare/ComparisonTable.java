@@ -41,7 +41,7 @@ public final class ComparisonTable {
               + " lost or wrong; --csv lists all");
     }
     lines.addAll(comparison.linkSummary());
-return lines;
+    return lines;
   }
 
   /** One line: {@code SLOW: 28 same, 2 slower}. */

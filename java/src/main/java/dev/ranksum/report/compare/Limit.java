@@ -93,9 +93,11 @@ final class Limit {
         && selectors.stream().allMatch(selector -> selector.test(run, result));
   }
 
-  boolean isFixed() { return !bounds.isEmpty(); }
+  boolean isFixed() {
+    return !bounds.isEmpty();
+  }
 
-@Nullable Double slowdownPercent() {
+  @Nullable Double slowdownPercent() {
     return slowdownPercent;
   }
 

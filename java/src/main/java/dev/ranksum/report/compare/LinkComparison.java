@@ -14,7 +14,6 @@ import dev.ranksum.report.compare.ComparedCase.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 
 /** Compares the links of two doctor runs, node by node. */
 final class LinkComparison {
@@ -114,7 +113,15 @@ final class LinkComparison {
             case SLOW -> Kind.SLOWER;
             default -> Kind.LOST;
           };
-      add(kind, route, node, "rank %s to rank %s: %s".formatted(worst.from(), worst.to(), Optional.ofNullable(worst.note()).orElse(worst.status().label())));
+      add(
+          kind,
+          route,
+          node,
+          "rank %s to rank %s: %s"
+              .formatted(
+                  worst.from(),
+                  worst.to(),
+                  Optional.ofNullable(worst.note()).orElse(worst.status().label())));
     } else if (wasGbs.isPresent() && gbs.isPresent()) {
       String text = "%s GB/s, was %s".formatted(number(gbs.get()), number(wasGbs.get()));
       double slowdown = wasGbs.get() / gbs.get();
@@ -141,5 +148,4 @@ final class LinkComparison {
     CaseResult subject = CaseResult.named(route.title()).build();
     findings.add(new ComparedCase(kind, DOCTOR, node, subject, null, null, text));
   }
-
 }

@@ -56,9 +56,11 @@ public final class Thresholds {
     }
   }
 
-  public boolean hasFixedLimit() { return limits.stream().anyMatch(Limit::isFixed); }
+  public boolean hasFixedLimit() {
+    return limits.stream().anyMatch(Limit::isFixed);
+  }
 
-/** What to append to a {@code compare} command for it to use these. */
+  /** What to append to a {@code compare} command for it to use these. */
   public String asOption() {
     return option;
   }

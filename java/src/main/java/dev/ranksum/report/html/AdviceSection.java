@@ -21,6 +21,7 @@ final class AdviceSection {
             "normal",
             "Is this normal?",
             ul(each(lines, line -> li(line))),
-            PageParts.quiet("This is advice, and changes no verdict. bench --thresholds makes a limit."));
+            PageParts.quiet(
+                "This is advice, and changes no verdict. bench --thresholds makes a limit."));
   }
 }

@@ -1,6 +1,5 @@
 package dev.ranksum.report.html;
 
-import dev.ranksum.report.LinksByNode;
 import static dev.ranksum.report.html.PageParts.NOTHING;
 import static dev.ranksum.report.html.PageParts.quiet;
 import static dev.ranksum.report.html.PageParts.scrolling;
@@ -9,13 +8,13 @@ import static j2html.TagCreator.div;
 import static j2html.TagCreator.each;
 import static j2html.TagCreator.figcaption;
 import static j2html.TagCreator.figure;
-import static j2html.TagCreator.p;
 import static j2html.TagCreator.td;
 import static j2html.TagCreator.th;
 import static j2html.TagCreator.tr;
 
 import dev.ranksum.data.Status;
 import dev.ranksum.report.Link;
+import dev.ranksum.report.LinksByNode;
 import dev.ranksum.report.Words;
 import j2html.tags.DomContent;
 import j2html.tags.specialized.TdTag;

@@ -21,7 +21,6 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A row for each node with its links on each route, worst first. */
@@ -71,7 +70,9 @@ final class NodeLinkTable {
       if (own != null) {
         status = status.worst(own.worst().status());
         bad += own.bad();
-        share = Math.min(share, own.leastGbs().orElse(0.0) / Objects.requireNonNull(typical.get(route)));
+        share =
+            Math.min(
+                share, own.leastGbs().orElse(0.0) / Objects.requireNonNull(typical.get(route)));
       }
     }
     return new Row(node, status, bad, share);
@@ -91,10 +92,14 @@ final class NodeLinkTable {
             + own.mostMicros().map(us -> ", " + Words.number(us) + " µs").orElse("");
     Link worst = own.worst();
     return worst.status() == Status.PASS
-        ? LinkMatrix.heat(td(figures), own.leastGbs().orElse(0.0), Objects.requireNonNull(typical.get(route)))
+        ? LinkMatrix.heat(
+            td(figures), own.leastGbs().orElse(0.0), Objects.requireNonNull(typical.get(route)))
         : td(figures + "; " + Words.count(own.bad(), "bad link"))
             .withClass("cell " + worst.status().label())
-            .withTitle("to %s: %s".formatted(links.nodeOf(worst.to()), Objects.requireNonNullElse(worst.note(), worst.status().label())));
+            .withTitle(
+                "to %s: %s"
+                    .formatted(
+                        links.nodeOf(worst.to()),
+                        Objects.requireNonNullElse(worst.note(), worst.status().label())));
   }
-
 }

@@ -101,7 +101,7 @@ public final class ReportPage {
             CaseGrid.render(drawn, names),
             SpeedCurves.render(drawn, names),
             AdviceSection.render(drawn),
-LinkMatrix.render(drawn),
+            LinkMatrix.render(drawn),
             trend.render(),
             RunFacts.render(drawn, names),
             undrawn > 0

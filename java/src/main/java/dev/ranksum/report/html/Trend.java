@@ -128,7 +128,7 @@ final class Trend {
     return earlier;
   }
 
-  /** Also true of a job that names none, as doctor does. */
+  /** Also true of a job that names none, as older runs of doctor do. */
   private static boolean shareABackend(Summary one, Summary other) {
     return one.backends().isEmpty()
         || other.backends().isEmpty()

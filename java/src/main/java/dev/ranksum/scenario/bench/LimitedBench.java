@@ -2,8 +2,8 @@ package dev.ranksum.scenario.bench;
 
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.RunResult;
-import dev.ranksum.report.compare.Comparison;
 import dev.ranksum.report.compare.ComparedCase;
+import dev.ranksum.report.compare.Comparison;
 import dev.ranksum.report.compare.Thresholds;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;

@@ -1,6 +1,5 @@
 package dev.ranksum.scenario.bench;
 
-import dev.ranksum.scenario.doctor.LinkCapacities;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Status;
@@ -9,6 +8,7 @@ import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
+import dev.ranksum.scenario.doctor.LinkCapacities;
 import dev.ranksum.scenario.timing.Contender;
 import dev.ranksum.scenario.timing.Contenders;
 import dev.ranksum.scenario.timing.RunConditions;
@@ -82,7 +82,7 @@ public record SizeBench(
     }
     files.forEach(file -> file.finish(rows));
     new EventTables(session.out(), series, loop.placements(), rows).print();
-LinkCapacities.advise(session);
+    LinkCapacities.advise(session);
   }
 
   /** A type or operation that the user named, or a size that they listed, has to run. */

@@ -3,12 +3,12 @@ package dev.ranksum.scenario.doctor;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
-import dev.ranksum.report.LinkRoute;
 import dev.ranksum.device.DeviceInfo;
 import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Devices;
 import dev.ranksum.device.Topology;
 import dev.ranksum.job.Place;
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.frame.Frame;
 import java.util.LinkedHashMap;

@@ -3,9 +3,9 @@ package dev.ranksum.scenario.doctor;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
-import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.Place;
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.report.Words;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -53,7 +53,8 @@ final class CulpritFinder {
         });
   }
 
-  static List<Concern> of(LinkRoute route, Map<RankPair, LinkReading> verdicts, List<Place> places) {
+  static List<Concern> of(
+      LinkRoute route, Map<RankPair, LinkReading> verdicts, List<Place> places) {
     CulpritFinder finder = new CulpritFinder(route, verdicts, places);
     if (route == LinkRoute.BETWEEN_NODES) {
       finder.blameNetwork();

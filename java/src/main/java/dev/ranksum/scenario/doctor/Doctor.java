@@ -1,17 +1,21 @@
 package dev.ranksum.scenario.doctor;
 
-import dev.ranksum.report.LinkRoute;
+import dev.ranksum.data.Status;
 import dev.ranksum.device.GpuCounter;
 import dev.ranksum.job.Place;
 import dev.ranksum.job.mpi.Mpi;
 import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 
-/** Audits every host, then tests the links. One instance serves all the ranks of a process. */
+/**
+ * Audits every host, then tests the links and the back ends. One instance serves all the ranks of a
+ * process.
+ */
 public final class Doctor implements Scenario {
 
   private final DoctorOptions options;
@@ -29,7 +33,7 @@ public final class Doctor implements Scenario {
 
   @Override
   public void run(Session session) {
-    session.results().expectBackends(List.of());
+
     PairSchedule schedule = new PairSchedule(session.ranks().places(), options.allPairs());
     DoctorLog log =
         new DoctorLog(session.results(), session.out(), session.reproducer(List.of("doctor")));
@@ -43,9 +47,15 @@ public final class Doctor implements Scenario {
     testLinks(allocation, schedule, probes::round, log);
     session.ranks().watchdog().enter("unmapping the peers' memory");
     probes.close();
+    if (session.results().snapshot().links().stream()
+        .anyMatch(link -> link.status() == Status.HANG)) {
+      log.caveat("the back ends were not checked, since they would hang on a broken link");
+    } else {
+      new BackendCheck(session, log).run();
+    }
     log.health(
         "error counters", session.gather(readHealth(session, allocation).risenSince(before)));
-LinkCapacities.advise(session);
+    LinkCapacities.advise(session);
   }
 
   private static HostHealth readHealth(Session session, Allocation allocation) {

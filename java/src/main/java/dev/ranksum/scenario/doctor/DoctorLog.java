@@ -1,9 +1,9 @@
 package dev.ranksum.scenario.doctor;
 
-import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.report.ResultRecorder;
 import dev.ranksum.report.Words;
 import java.io.PrintStream;
@@ -84,7 +84,10 @@ record DoctorLog(ResultRecorder results, PrintStream out, String reproducer) {
 
   /** Records a case, which passes if its concerns are only warnings. */
   void topic(String title, String extent, List<Concern> concerns) {
-    CaseResult.Builder result = CaseResult.named(title).status(Status.PASS);
+    topic(CaseResult.named(title).status(Status.PASS), title + extent, concerns);
+  }
+
+  void topic(CaseResult.Builder result, String heading, List<Concern> concerns) {
     List<String> lines = new ArrayList<>();
     List<Concern> failures = some(concerns, false, MOST_FAILURES);
     for (Concern failure : failures) {
@@ -99,7 +102,7 @@ record DoctorLog(ResultRecorder results, PrintStream out, String reproducer) {
       lines.add("  warning: " + warning.text() + ".");
     }
     CaseResult built = result.build();
-    lines.addFirst(title + extent + ": " + built.status().label());
+    lines.addFirst(heading + ": " + built.status().label());
     print(lines);
     results.add(built);
   }

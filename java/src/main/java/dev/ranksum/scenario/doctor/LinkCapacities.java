@@ -35,8 +35,7 @@ public final class LinkCapacities {
             .filter(gpu -> job.hosts().get(gpu.rank()).equals(job.hosts().getFirst()))
             .map(Environment.Gpu::uuid)
             .toList();
-    List<RankFacts.Port> ports =
-        uuids.size() < job.ranks() ? LinuxHost.here().ports() : List.of();
+    List<RankFacts.Port> ports = uuids.size() < job.ranks() ? LinuxHost.here().ports() : List.of();
     int capability = session.device().info().computeCapability();
     session.results().detail(BandwidthAdvice.DETAIL, of(Topology.read(uuids), capability, ports));
     List<String> advice = BandwidthAdvice.of(session.results().snapshot());

@@ -1,9 +1,9 @@
 package dev.ranksum.scenario.doctor;
 
-import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.Place;
 import dev.ranksum.job.Ranks;
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.scenario.Session;
 import java.time.Duration;
 import java.util.List;
@@ -41,7 +41,8 @@ final class LinkProbes {
             .map(pair -> measure(route, pair.opposite(self)))
             .orElse(LinkReading.IDLE);
     List<LinkReading> all = session.gather(own);
-    if (route == LinkRoute.BETWEEN_NODES && all.stream().anyMatch(one -> one.status() != Status.PASS)) {
+    if (route == LinkRoute.BETWEEN_NODES
+        && all.stream().anyMatch(one -> one.status() != Status.PASS)) {
       Objects.requireNonNull(network).reopen();
     }
     return pairs.stream()

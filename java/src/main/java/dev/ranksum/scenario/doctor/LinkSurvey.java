@@ -1,8 +1,8 @@
 package dev.ranksum.scenario.doctor;
 
-import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.Place;
+import dev.ranksum.report.LinkRoute;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;

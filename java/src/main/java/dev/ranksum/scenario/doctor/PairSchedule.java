@@ -3,9 +3,9 @@ package dev.ranksum.scenario.doctor;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
-import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.job.Place;
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.report.Words;
 import java.util.ArrayList;
 import java.util.BitSet;

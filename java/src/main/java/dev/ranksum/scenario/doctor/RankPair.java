@@ -1,7 +1,7 @@
 package dev.ranksum.scenario.doctor;
 
-import dev.ranksum.report.LinkRoute;
 import dev.ranksum.job.Place;
+import dev.ranksum.report.LinkRoute;
 import java.util.List;
 
 /** Two ranks, the lower first; or one rank twice, for its link to host memory. */

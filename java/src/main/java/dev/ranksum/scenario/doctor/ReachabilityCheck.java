@@ -3,12 +3,12 @@ package dev.ranksum.scenario.doctor;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.LaunchVariables;
 import dev.ranksum.job.Place;
 import dev.ranksum.job.mpi.MpiComm;
+import dev.ranksum.report.LinkRoute;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;

@@ -1,9 +1,9 @@
 package dev.ranksum.scenario.doctor;
 
-import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.Place;
 import dev.ranksum.report.Link;
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.report.Words;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -3,6 +3,7 @@ package dev.ranksum.scenario.doctor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.ranksum.harness.Installation;
 import dev.ranksum.harness.Launch;
 import dev.ranksum.harness.Outcome;
 import dev.ranksum.harness.Running;
@@ -11,6 +12,8 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class DoctorIT {
+  private static final String LIBRARY = "nccl:" + Installation.testLibrary("hostnccl");
+
   @Test
   void aFitAllocationPassesWithEveryLinkMeasured() {
     Outcome outcome =
@@ -23,6 +26,61 @@ class DoctorIT {
             "0>0 1>1 2>2 3>3 0>1 1>0 2>3 3>2 0>2 2>0 1>3 3>1".split(" ", -1));
     assertThat(links).allMatch(link -> link.path("bandwidth_gbs").asDouble() > 0);
     assertThat(links).filteredOn(link -> link.path("latency_us").asDouble() > 0).hasSize(8);
+    assertThat(outcome.cases())
+        .filteredOn(each -> each.path("backend").asText().equals("ll"))
+        .extracting(each -> each.path("name").asText() + ": " + each.path("checked_calls"))
+        .containsExactly("all-reduce in each node: 24", "all-reduce across all ranks: 12");
+  }
+
+  @Test
+  void aLibraryThatSumsWronglyIsCaughtInEachNodeAndAcrossAll() {
+    Outcome outcome =
+        faulty(Launch.ranks(4), "wrong")
+            .env("HOSTNCCL_RANK", "1")
+            .run(
+                "doctor",
+                "--device",
+                "host",
+                "--nodes",
+                "2",
+                "--backend",
+                LIBRARY,
+                "--min-bandwidth",
+                "1e-9")
+            .expect(1);
+    List<JsonNode> wrong = outcome.cases().stream().filter(each -> each.has("failures")).toList();
+    assertThat(wrong)
+        .extracting(each -> each.findValuesAsText("culprit_rank").stream().distinct().toList())
+        .containsExactly(List.of("1", "3"), List.of("1"));
+    assertThat(outcome.result().findValuesAsText("reproducer"))
+        .isNotEmpty()
+        .allMatch(command -> command.contains("--min-bandwidth 1e-9"));
+  }
+
+  @Test
+  void theHealthCheckSaysInOneLineWhetherALibraryCanMakeACommunicator() {
+    String[] options = {"-np", "2", "--deadline", "150", "--device", "host", "--backend", LIBRARY};
+    assertThat(faulty(healthCheck(), "init").run(options).expect(3).output().lines())
+        .singleElement()
+        .asString()
+        .startsWith("ranksum: error: ")
+        .contains("ncclCommInitRank");
+    assertThat(healthCheck().run(options).expect(0).output().lines())
+        .singleElement()
+        .asString()
+        .startsWith("ranksum: healthy: ")
+        .contains("12 calls checked");
+  }
+
+  /** With an epilog's variables, which must not send mpirun to Slurm. */
+  private static Launch healthCheck() {
+    return Launch.under("bash", "-c", "exec \"${0%/*}/health-check\" \"$@\"")
+        .env("SLURM_JOB_ID", "7")
+        .env("SLURM_NTASKS", "64");
+  }
+
+  private static Launch faulty(Launch launch, String fault) {
+    return launch.env("HOSTNCCL_FAULT", fault);
   }
 
   @Test

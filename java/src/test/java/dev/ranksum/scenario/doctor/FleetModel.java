@@ -1,7 +1,7 @@
 package dev.ranksum.scenario.doctor;
 
-import dev.ranksum.report.LinkRoute;
 import dev.ranksum.job.Place;
+import dev.ranksum.report.LinkRoute;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,19 +1,19 @@
 package dev.ranksum.scenario.doctor;
 
-import dev.ranksum.report.compare.Comparison;
-import dev.ranksum.report.compare.Thresholds;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.Place;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Failure;
 import dev.ranksum.report.Link;
+import dev.ranksum.report.LinkRoute;
 import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.ResultRecorder;
 import dev.ranksum.report.RunResult;
+import dev.ranksum.report.compare.Comparison;
+import dev.ranksum.report.compare.Thresholds;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
@@ -122,26 +122,42 @@ class LargeJobTest {
     assertThat(fleet.rounds).isLessThanOrEqualTo(1 + 7 + 2 * 11 + 2 * retestRounds + 4);
     assertThat(Files.size(out.resolve("result.json")) + Files.size(ReportFormat.HTML.in(out)))
         .isLessThan(20_000_000);
-assertThat(Files.readString(Form.HTML.in(out)).replaceFirst("(?s).*Nodes, worst first.*?<th>node-(\\d+)</th>.*", "$1")).satisfies(first -> assertThat(Integer.parseInt(first) % 21).isZero());
+    assertThat(
+            Files.readString(ReportFormat.HTML.in(out))
+                .replaceFirst("(?s).*Nodes, worst first.*?<th>node-(\\d+)</th>.*", "$1"))
+        .satisfies(first -> assertThat(Integer.parseInt(first) % 21).isZero());
   }
 
   @Test
-void compareNamesTheNodeThatLostBandwidthThoughDoctorPassesIt() {
-  RunResult base = run(16, 4);
-  assertThat(slower(base, run(20, 4))).isEmpty();
-  fleet.fault = (pair, healthy) -> pair.route() == LinkRoute.BETWEEN_NODES && touches(pair, Set.of(5, 18)) ? LinkReading.timed(2.37, 30) : healthy;
-  RunResult next = run(20, 4);
-  assertThat(next.status()).isEqualTo(Status.PASS);
-  assertThat(slower(base, next)).containsExactly("node-f links between nodes", "node-s links between nodes");
-  fleet.fault = (pair, healthy) -> pair.route() == LinkRoute.IN_NODE ? LinkReading.timed(9, healthy.bandwidthGbs()) : healthy;
-  assertThat(slower(base, run(16, 4))).hasSize(16);
-}
+  void compareNamesTheNodeThatLostBandwidthThoughDoctorPassesIt() {
+    RunResult base = run(16, 4);
+    assertThat(slower(base, run(20, 4))).isEmpty();
+    fleet.fault =
+        (pair, healthy) ->
+            pair.route() == LinkRoute.BETWEEN_NODES && touches(pair, Set.of(5, 18))
+                ? LinkReading.timed(2.37, 30)
+                : healthy;
+    RunResult next = run(20, 4);
+    assertThat(next.status()).isEqualTo(Status.PASS);
+    assertThat(slower(base, next))
+        .containsExactly("node-f links between nodes", "node-s links between nodes");
+    fleet.fault =
+        (pair, healthy) ->
+            pair.route() == LinkRoute.IN_NODE
+                ? LinkReading.timed(9, healthy.bandwidthGbs())
+                : healthy;
+    assertThat(slower(base, run(16, 4))).hasSize(16);
+  }
 
-private static List<String> slower(RunResult base, RunResult next) {
-  return new Comparison(List.of(base), List.of(next), Thresholds.DEFAULT).findings().stream().filter(one -> one.status() != Status.PASS).map(one -> one.backend() + " " + one.title()).toList();
-}
+  private static List<String> slower(RunResult base, RunResult next) {
+    return new Comparison(List.of(base), List.of(next), Thresholds.DEFAULT)
+        .findings().stream()
+            .filter(one -> one.status() != Status.PASS)
+            .map(one -> one.backend() + " " + one.title())
+            .toList();
+  }
 
-private static boolean touches(RankPair pair, Set<Integer> nodes) {
+  private static boolean touches(RankPair pair, Set<Integer> nodes) {
     return nodes.contains(pair.low().node()) || nodes.contains(pair.high().node());
   }
 

@@ -29,8 +29,13 @@ class LinkCapacitiesTest {
   void aNodeOfH100sIsSetBesideItsNvlinksAndAzuresLimits() {
     assertThat(advice(1, 360))
         .satisfiesExactly(
-            line -> assertThat(line).startsWith("links to host memory: 50 GB/s, 79% of the 63 GB/s of PCIe 5 x16. Published for H100: 48 GB/s"),
-            line -> assertThat(line).contains("links in a node: 45 GB/s, 10% of the 450 GB/s", ": 335 GB/s"),
+            line ->
+                assertThat(line)
+                    .startsWith(
+                        "links to host memory: 50 GB/s, 79% of the 63 GB/s of PCIe 5 x16. Published for H100: 48 GB/s"),
+            line ->
+                assertThat(line)
+                    .contains("links in a node: 45 GB/s, 10% of the 450 GB/s", ": 335 GB/s"),
             line ->
                 assertThat(line)
                     .isEqualTo(
@@ -66,7 +71,8 @@ class LinkCapacitiesTest {
         Environment.builder()
             .shape(places.size(), nodes)
             .hosts(places.stream().map(Place::host).toList())
-            .gpus(places.stream().map(at -> new Environment.Gpu(at.jobRank(), 0, model, "")).toList())
+            .gpus(
+                places.stream().map(at -> new Environment.Gpu(at.jobRank(), 0, model, "")).toList())
             .sharedGpus(shared, shared)
             .build();
     List<Topology.Gpu> gpus =
@@ -75,17 +81,28 @@ class LinkCapacitiesTest {
             .toList();
     List<Topology.Link> links =
         IntStream.range(1, 8)
-            .mapToObj(i -> new Topology.Link("" + (i - 1), "" + i, bridgedPairs && i % 2 == 0 ? "SYS" : "NV18", ""))
+            .mapToObj(
+                i ->
+                    new Topology.Link(
+                        "" + (i - 1), "" + i, bridgedPairs && i % 2 == 0 ? "SYS" : "NV18", ""))
             .toList();
     ResultRecorder run = ResultRecorder.inMemory("doctor", job);
-    run.detail(BandwidthAdvice.DETAIL, LinkCapacities.of(new Topology("", gpus, links, ""), 90, ports));
-    run.links(List.of(new Link(0, 0, Status.PASS, null, 50.0, null), new Link(0, 1, Status.PASS, 2.0, 45.0, null)));
+    run.detail(
+        BandwidthAdvice.DETAIL, LinkCapacities.of(new Topology("", gpus, links, ""), 90, ports));
+    run.links(
+        List.of(
+            new Link(0, 0, Status.PASS, null, 50.0, null),
+            new Link(0, 1, Status.PASS, 2.0, 45.0, null)));
     run.add(timed(Status.PASS, busGbs));
     run.add(timed(Status.WRONG, 2 * busGbs));
     return BandwidthAdvice.of(run.snapshot());
   }
 
   private static CaseResult timed(Status status, double busGbs) {
-    return CaseResult.of("nccl").call(ElementType.FLOAT, ReduceOp.SUM, 1 << 28).bandwidth(1, busGbs).status(status).build();
+    return CaseResult.of("nccl")
+        .call(ElementType.FLOAT, ReduceOp.SUM, 1 << 28)
+        .bandwidth(1, busGbs)
+        .status(status)
+        .build();
   }
 }

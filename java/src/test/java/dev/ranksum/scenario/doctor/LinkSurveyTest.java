@@ -2,9 +2,9 @@ package dev.ranksum.scenario.doctor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ranksum.report.LinkRoute;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.Place;
+import dev.ranksum.report.LinkRoute;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -86,7 +86,9 @@ class LinkSurveyTest {
     assertThat(only(examine(LinkRoute.IN_NODE, oneCut, 4), Status.HANG))
         .startsWith("the link between rank 2 (node-a) and rank 3 (node-a) is broken: no answer.");
     assertThat(
-            only(examine(LinkRoute.IN_NODE, (a, _) -> a.node() == 1 ? SLOW : FAST, 4, 4), Status.SLOW))
+            only(
+                examine(LinkRoute.IN_NODE, (a, _) -> a.node() == 1 ? SLOW : FAST, 4, 4),
+                Status.SLOW))
         .startsWith("node node-b is slow");
   }
 
@@ -99,7 +101,9 @@ class LinkSurveyTest {
   @Test
   void aSlowLinkToHostMemoryIsItsRanks() {
     assertThat(
-            only(examine(LinkRoute.TO_HOST, (a, _) -> a.jobRank() == 2 ? SLOW : FAST, 4), Status.SLOW))
+            only(
+                examine(LinkRoute.TO_HOST, (a, _) -> a.jobRank() == 2 ? SLOW : FAST, 4),
+                Status.SLOW))
         .startsWith("rank 2 (node-a) is slow")
         .contains("PCIe");
   }

@@ -3,8 +3,8 @@ package dev.ranksum.scenario.doctor;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ranksum.report.LinkRoute;
 import dev.ranksum.job.Place;
+import dev.ranksum.report.LinkRoute;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
