@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.doctor;
 
+import dev.ranksum.call.Accuracy;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.Contract;
@@ -18,6 +19,7 @@ import dev.ranksum.job.Place;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.oracle.CheckedCall;
 import dev.ranksum.oracle.GuardedBuffers;
+import dev.ranksum.oracle.Oracle;
 import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Placement;
 import dev.ranksum.oracle.Workload;
@@ -87,6 +89,8 @@ record BackendCheck(Session session, DoctorLog log) {
 
   private CaseOutcome check(
       Backend backend, Ranks group, Rig rig, List<Workload> workloads, GuardedBuffers buffers) {
+    Accuracy accuracy = backend.contract().accuracy();
+    Oracle.requireJudgeable(accuracy, session.ranks().size());
     Communicator communicator;
     try {
       communicator = backend.open(group, session.device(), session.communicatorOptions());
@@ -106,7 +110,7 @@ record BackendCheck(Session session, DoctorLog log) {
             () -> {
               for (Workload workload : workloads) {
                 for (Placement placement : placements(backend.contract())) {
-                  CheckedCall call = buffers.call(workload, placement);
+                  CheckedCall call = buffers.call(workload, placement, accuracy);
                   executor.check(
                       List.of(call),
                       rig.stream(),
