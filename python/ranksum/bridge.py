@@ -105,7 +105,6 @@ def _send(reply: object) -> int:
     return ctypes.addressof(_thread.reply)
 
 
-@ctypes.CFUNCTYPE(Word, ctypes.c_char_p)
 def _request(text: bytes) -> int:
     _keep_thread()
     try:
@@ -115,7 +114,6 @@ def _request(text: bytes) -> int:
         return _send(errors.reply_to(error))
 
 
-@ctypes.CFUNCTYPE(Word, Word, ctypes.c_char_p, Word, Word, Word)
 def _call(number: int, description: bytes, input: int, output: int, stream: int) -> int:
     """The launch path, where success has no reply."""
     _keep_thread()
@@ -126,6 +124,12 @@ def _call(number: int, description: bytes, input: int, output: int, stream: int)
     return 0
 
 
+_C_FUNCTIONS = (
+    ctypes.CFUNCTYPE(Word, ctypes.c_char_p)(_request),
+    ctypes.CFUNCTYPE(Word, Word, ctypes.c_char_p, Word, Word, Word)(_call),
+)
+
+
 def entries() -> str:
     """The two functions, and the signal that writes every thread's stack to a file descriptor."""
     # faulthandler needs no interpreter lock, which a hung call may hold.
@@ -133,5 +137,5 @@ def entries() -> str:
     faulthandler.register(STACKS_SIGNAL, stacks, all_threads=True)
     # Spares each closing communicator a walk through all of PyTorch's objects.
     gc.freeze()
-    functions = [ctypes.cast(function, ctypes.c_void_p).value for function in (_request, _call)]
+    functions = [ctypes.cast(function, ctypes.c_void_p).value for function in _C_FUNCTIONS]
     return ",".join(map(str, [*functions, STACKS_SIGNAL, stacks]))

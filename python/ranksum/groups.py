@@ -11,6 +11,7 @@ from datetime import timedelta
 from typing import Any
 
 import torch.distributed as dist
+from torch._C._distributed_c10d import PrefixStore, Store, TCPStore
 from torch.distributed import distributed_c10d as c10d
 
 from ranksum.errors import BadInputError
@@ -44,13 +45,13 @@ def create(members: Members, backend: str, shares_gpu: bool) -> dist.ProcessGrou
     offer = (host, _server(members.on_one_machine).port) if members.rank == 0 else None
     answers = members.all_gather((offer, uuid.uuid4().hex, dist.is_initialized()))
     address, name, _ = answers[0]
-    store = dist.PrefixStore(name, _client(*address))
+    store = PrefixStore(name, _client(*address))
     if not dist.is_initialized():
         whole_job = len(answers) == members.job_size and not any(answer[2] for answer in answers)
         _init_default_group(members, backend if whole_job else "fake", store)
     # new_group needs every rank of the job, or else reuses the names of destroyed groups.
     group: dist.ProcessGroup
-    group, _ = c10d._new_process_group_helper(  # type: ignore[no-untyped-call]
+    group, _ = c10d._new_process_group_helper(
         len(answers),
         members.rank,
         members.job_ranks,
@@ -83,7 +84,7 @@ def _choose_network(members: Members, shares_gpu: bool) -> None:
             os.environ.setdefault("NCCL_SOCKET_IFNAME", "lo")
 
 
-def _init_default_group(members: Members, backend: str, store: dist.Store) -> None:
+def _init_default_group(members: Members, backend: str, store: Store) -> None:
     """Much of torch.distributed needs a default group, if only to know this rank's number."""
     if backend == "fake":
         importlib.import_module("torch.testing._internal.distributed.fake_pg")
@@ -93,15 +94,15 @@ def _init_default_group(members: Members, backend: str, store: dist.Store) -> No
 
 
 @functools.cache
-def _server(loopback_only: bool) -> dist.TCPStore:
+def _server(loopback_only: bool) -> TCPStore:
     """On a port of its own, as torchrun holds MASTER_PORT. It lasts as long as the process."""
     listener = socket.create_server((LOOPBACK if loopback_only else "", 0))
     port = listener.getsockname()[1]
-    return dist.TCPStore(
+    return TCPStore(
         LOOPBACK, port, is_master=True, wait_for_workers=False, master_listen_fd=listener.detach()
     )
 
 
 @functools.cache
-def _client(host: str, port: int) -> dist.TCPStore:
-    return dist.TCPStore(host, port, timeout=NO_TIMEOUT)
+def _client(host: str, port: int) -> TCPStore:
+    return TCPStore(host, port, timeout=NO_TIMEOUT)
