@@ -20,7 +20,7 @@ OPS = {
 # PyTorch refuses a type or an operation with an ordinary exception, in these words.
 REFUSAL = re.compile(
     r"Invalid scalar type|Cannot use ReduceOp|Unsupported (Float8|reduc)|data type is not supported"
-    r"|does not support|not implemented for|Unconvertible NCCL type",
+    r"|does not support|not implemented for|Unconvertible NCCL type|can't be cast to the desired",
     re.IGNORECASE,
 )
 # PyTorch 2.13 renamed these two, and warns of the old names.
