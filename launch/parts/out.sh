@@ -36,3 +36,11 @@ retire_earlier_pass() {
   printf '{"format": 1, "command": "%s", "status": "incomplete", "started": "%s", "environment": {"device": "unknown"}, "cases": []}\n' \
     "$command" "$(date -u +%Y-%m-%dT%H:%M:%SZ)" >"$out/result.json"
 }
+
+# Likewise for the file of --prometheus, given as $1: absent metrics can raise an alert, a stale pass cannot.
+retire_earlier_metrics() {
+  [[ ${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-0}} == 0 && -f $1 ]] || return 0
+  [[ ! -s $1 || $(head -c 15 -- "$1" | tr -d '\0') == '# HELP ranksum_' ]] ||
+    fail 2 "--prometheus $1 would replace a file that holds no metrics of ranksum's."
+  rm -f -- "$1" || fail 3 "cannot replace $1. Choose a place that is writable."
+}

@@ -87,6 +87,12 @@ final class CommonOptions {
   @Option(names = "--csv", description = "Also write CSV beside result.json.")
   boolean csv;
 
+  @Option(
+      names = "--prometheus",
+      paramLabel = "FILE",
+      description = "Keep the run's metrics in this file, for a text-file collector.")
+  @Nullable Path metrics;
+
   /** Checks the options. {@code given} is those that were typed, in a form that ranks compare. */
   Settings settings(
       String command,
@@ -119,7 +125,8 @@ final class CommonOptions {
         seed,
         out,
         junit,
-        csv);
+        csv,
+        metrics);
   }
 
   List<String> backends() {

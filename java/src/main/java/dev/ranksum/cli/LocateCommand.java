@@ -4,6 +4,7 @@ import dev.ranksum.collective.Backends;
 import dev.ranksum.data.Durations;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.report.ReportFormat;
+import dev.ranksum.report.history.StoredRun;
 import dev.ranksum.scenario.jobs.JobLauncher;
 import dev.ranksum.scenario.locate.Fleet;
 import dev.ranksum.scenario.locate.Locate;
@@ -31,7 +32,7 @@ import picocli.CommandLine.Spec;
 
 /** The {@code locate} command. */
 @Command(
-    name = Locate.COMMAND,
+    name = StoredRun.LOCATE,
     description = "Find the nodes that corrupt, hang, crash or are slow, in a few rounds of jobs.",
     footerHeading = "%nExamples:%n",
     footer = {
@@ -98,10 +99,10 @@ final class LocateCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    JobLauncher launcher = launch.launcher(Locate.COMMAND);
+    JobLauncher launcher = launch.launcher(StoredRun.LOCATE);
     ParseResult parsed = Objects.requireNonNull(spec).commandLine().getParseResult();
     List<String> commandLine = List.copyOf(parsed.originalArgs());
-    common.settings(Locate.COMMAND, commandLine, List.of(), List.of(), common.gpusPerProcess);
+    common.settings(StoredRun.LOCATE, commandLine, List.of(), List.of(), common.gpusPerProcess);
     Backends.parseList(common.backend);
     if (resume && common.out == null) {
       throw RanksumException.badInput("--resume needs --out, the directory of the stopped search");
@@ -137,7 +138,8 @@ final class LocateCommand implements Callable<Integer> {
             common.out,
             resume,
             commandLine,
-            ReportFormat.chosen(common.junit, common.csv)));
+            ReportFormat.chosen(common.junit, common.csv),
+            common.metrics));
   }
 
   private List<String> jobWords() {

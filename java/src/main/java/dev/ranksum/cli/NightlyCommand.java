@@ -2,7 +2,6 @@ package dev.ranksum.cli;
 
 import dev.ranksum.data.Durations;
 import dev.ranksum.data.RanksumException;
-import dev.ranksum.job.LaunchVariables;
 import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.compare.Thresholds;
 import dev.ranksum.scenario.jobs.JobLauncher;
@@ -23,7 +22,6 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
@@ -48,18 +46,7 @@ final class NightlyCommand implements Callable<Integer> {
 
   @Spec @Nullable CommandSpec spec;
 
-  @Option(
-      names = {"-np", "--np"},
-      required = true,
-      paramLabel = "N",
-      description = "Ranks in each job.")
-  int ranks;
-
-  @Option(names = "--hostfile", paramLabel = "FILE", description = "The hosts of each job.")
-  @Nullable Path hostfile;
-
-  @Option(names = "--mpirun-arg", paramLabel = "ARG", description = "For mpirun; may be repeated.")
-  List<String> mpirunArguments = new ArrayList<>();
+  @Mixin ChildJobOptions launch = new ChildJobOptions();
 
   @Option(
       names = "--results",
@@ -115,6 +102,9 @@ final class NightlyCommand implements Callable<Integer> {
       description = "Go on with the last night like this one, if it did not finish.")
   boolean resume;
 
+  @Option(names = "--no-locate", description = "Do not look for bad nodes after a failure.")
+  boolean noLocate;
+
   @Mixin(name = "common")
   CommonOptions common = new CommonOptions();
 
@@ -124,10 +114,7 @@ final class NightlyCommand implements Callable<Integer> {
   }
 
   private NightOptions options() {
-    if (LaunchVariables.ofThisProcess().hasCompany()) {
-      throw RanksumException.badInput(
-          "nightly starts its own jobs, so run it once, not under mpirun or srun");
-    }
+    JobLauncher launcher = launch.launcher("nightly");
     if (common.out != null) {
       throw RanksumException.badInput(
           "nightly makes a dated directory for each night. Say where with --results, not --out");
@@ -157,36 +144,37 @@ final class NightlyCommand implements Callable<Integer> {
             .formatted(
                 String.join(",", backends),
                 common.device,
-                ranks,
+                launch.ranks,
                 common.gpusPerProcess,
                 Objects.toString(common.nodes, "-"),
                 System.getenv().getOrDefault("SLURM_JOB_NUM_NODES", "-"),
-                Objects.toString(hostfile, "-"),
+                Objects.toString(launch.hostfile, "-"),
                 profile + algorithm);
-    Duration silence = common.timeout().multipliedBy(SILENT_TIMEOUTS);
-    if (!silence.isZero() && silence.compareTo(SHORTEST_SILENCE) < 0) {
-      silence = SHORTEST_SILENCE;
-    }
     return new NightOptions(
         results,
         commandLine,
         System.getenv(),
         series,
         new Jobs(
-            JobLauncher.installed(mpirunArguments).words(ranks, hostfile),
-            forwarded(parsed),
+            launcher.words(launch.ranks, launch.hostfile),
+            ChildJobOptions.forwarded(parsed, Set.of("--backend", "--out", "--prometheus")),
             backends,
             sweep,
             bench,
             profile + algorithm,
             String.join(" ", bench) + algorithm,
             restarts,
-            silence),
+            ChildJobOptions.silence(common.timeout(), SILENT_TIMEOUTS, SHORTEST_SILENCE)),
         thresholds == null ? Thresholds.DEFAULT : Thresholds.read(thresholds),
         baseline,
         keep,
         resumeWithin(),
-        ReportFormat.chosen(common.junit, common.csv));
+        ReportFormat.chosen(common.junit, common.csv),
+        !noLocate
+            && (launch.hostfile != null
+                || !System.getenv().getOrDefault("SLURM_JOB_NUM_NODES", "1").equals("1")
+                || Objects.requireNonNullElse(common.nodes, 1) > 1),
+        common.metrics);
   }
 
   private List<String> benchWords() {
@@ -208,21 +196,5 @@ final class NightlyCommand implements Callable<Integer> {
     boolean requeued =
         System.getenv().getOrDefault("SLURM_RESTART_COUNT", "0").matches("[1-9]\\d*");
     return requeued ? UNDER_A_DAY : Duration.ZERO;
-  }
-
-  /** The common options that were typed, less those that each job is given for itself. */
-  private List<String> forwarded(ParseResult parsed) {
-    List<String> words = new ArrayList<>();
-    CommandSpec mixin = Objects.requireNonNull(parsed.commandSpec().mixins().get("common"));
-    for (OptionSpec option : mixin.options()) {
-      if (parsed.hasMatchedOption(option.longestName())
-          && !Set.of("--backend", "--out").contains(option.longestName())) {
-        words.add(option.longestName());
-        if (option.arity().max() > 0) {
-          words.add(parsed.matchedOption(option.longestName()).originalStringValues().getLast());
-        }
-      }
-    }
-    return words;
   }
 }

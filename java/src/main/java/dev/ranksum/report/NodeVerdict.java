@@ -81,19 +81,21 @@ public record NodeVerdict(
     return text.toString();
   }
 
-  /** The tally, and the first few bad nodes by name. */
   static String summary(List<NodeVerdict> nodes) {
+    String bad = badOnes(nodes);
+    return tally(nodes) + (bad.isEmpty() ? "" : "; bad: " + bad);
+  }
+
+  /** The first few confirmed nodes by name, worst first; empty if there is none. */
+  public static String badOnes(List<NodeVerdict> nodes) {
     List<String> bad =
         nodes.stream()
             .filter(node -> node.status().isBad())
             .sorted(WORST_FIRST)
             .map(NodeVerdict::name)
             .toList();
-    String names = String.join(", ", bad.subList(0, Math.min(bad.size(), NAMES_SHOWN)));
-    return tally(nodes)
-        + (bad.isEmpty()
-            ? ""
-            : "; bad: " + names + (bad.size() > NAMES_SHOWN ? " and others" : ""));
+    return String.join(", ", bad.subList(0, Math.min(bad.size(), NAMES_SHOWN)))
+        + (bad.size() > NAMES_SHOWN ? " and " + (bad.size() - NAMES_SHOWN) + " more" : "");
   }
 
   static Status worstOf(List<NodeVerdict> nodes) {

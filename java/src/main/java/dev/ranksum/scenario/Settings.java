@@ -25,4 +25,5 @@ public record Settings(
     @Nullable Long seed,
     @Nullable Path out,
     boolean junit,
-    boolean csv) {}
+    boolean csv,
+    @Nullable Path metrics) {}

@@ -16,6 +16,12 @@ public record StoredRun(Path file, Summary summary, List<StoredRun> steps) {
   /** The command of a night's own result. */
   public static final String NIGHTLY = "nightly";
 
+  /** The command of a search for bad nodes. */
+  public static final String LOCATE = "locate";
+
+  /** Beside the result of a night's slow job: the timed cases that it was compared with. */
+  public static final String BASELINE = "baseline.json";
+
   /** Where a night keeps all that one of its jobs printed, beside the job's result. */
   public static final String LOG = "log.txt";
 

@@ -27,6 +27,7 @@ import static j2html.TagCreator.ul;
 
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.NodeVerdict;
 import dev.ranksum.report.OutputFiles;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.report.StatusCounts;
@@ -60,6 +61,7 @@ public final class ReportPage {
 
   private final Archive archive;
   private final List<StoredRun> current;
+  private final List<StoredRun> history;
   private final Trend trend;
   private final BackendNames names;
   private final FailureCards failures;
@@ -68,12 +70,14 @@ public final class ReportPage {
   private final Set<String> warnings = new LinkedHashSet<>();
   private final Set<String> caveats = new LinkedHashSet<>();
   private Status outcome = Status.PASS;
+  private String badNodes = "";
   private long drawnCases;
   private int undrawn;
 
   private ReportPage(Archive archive, List<StoredRun> current, List<StoredRun> history) {
     this.archive = archive;
     this.current = current;
+    this.history = history;
     names = BackendNames.in(history);
     trend = new Trend(history, names);
     failures = new FailureCards(names, trend);
@@ -92,10 +96,13 @@ public final class ReportPage {
 
   private String write(Path file) {
     read();
+    NodeTable nodes = new NodeTable(drawn, history, archive);
+    badNodes = NodeVerdict.badOnes(nodes.verdicts());
     String earlier = Words.count(undrawn, "earlier run");
     DomContent detail =
         main(
             notices("unreadable", "unreadable result", archive.problems(), true),
+            nodes.render(),
             failures.render(),
             notices("warnings", "warning", List.copyOf(warnings), outcome == Status.PASS),
             CaseGrid.render(drawn, names),
@@ -182,9 +189,10 @@ public final class ReportPage {
           .filter(part -> part.outcome() == outcome)
           .forEach(part -> blamed.add(names.of(part.backend())));
     }
+    String culprits = badNodes.isEmpty() ? String.join(", ", blamed) : badNodes;
     boolean fault = outcome != Status.PASS && outcome != Status.INCOMPLETE;
     return words
-        + (fault && !blamed.isEmpty() ? ": " + String.join(", ", blamed) : "")
+        + (fault && !culprits.isEmpty() ? ": " + culprits : "")
         + (fault && !finished ? " (did not finish)" : "");
   }
 

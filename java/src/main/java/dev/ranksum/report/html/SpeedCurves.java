@@ -12,14 +12,18 @@ import static j2html.TagCreator.td;
 import static j2html.TagCreator.th;
 import static j2html.TagCreator.tr;
 
+import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Environment;
+import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.Timing;
 import dev.ranksum.report.Words;
+import dev.ranksum.report.history.StoredRun;
 import j2html.tags.DomContent;
 import j2html.tags.specialized.TrTag;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -59,6 +63,7 @@ final class SpeedCurves {
         run.result().cases().stream()
             .filter(each -> each.timeUs() != null && each.bytes() != null)
             .toList();
+    Map<String, CaseResult> baseline = baseline(run);
     Map<SpeedCurves, String> methods = new LinkedHashMap<>();
     for (CaseResult each : timed) {
       if (each.backend() != null) {
@@ -70,6 +75,10 @@ final class SpeedCurves {
                 + where(run.result().environment());
         SpeedCurves curve = curves.computeIfAbsent(heading, _ -> new SpeedCurves());
         curve.add(names.of(each.backend()), each, run);
+        CaseResult before = baseline.get(each.keyWithinBackend());
+        if (before != null) {
+          curve.add(names.of(each.backend()) + " baseline", before, run);
+        }
         methods.put(curve, String.valueOf(each.method()));
       }
     }
@@ -82,6 +91,20 @@ final class SpeedCurves {
                         method.equals(String.valueOf(floor.method()))
                             && curve.sizes.contains(floor.bytes()))
                 .forEach(floor -> curve.add(String.valueOf(floor.name()), floor, run)));
+  }
+
+  /** What a night found this job to be slower than. The page is whole without it. */
+  private static Map<String, CaseResult> baseline(LoadedRun run) {
+    Path file = run.stored().directory().resolve(StoredRun.BASELINE);
+    Map<String, CaseResult> cases = new LinkedHashMap<>();
+    try {
+      ResultFile.read(file).cases().stream()
+          .filter(each -> each.timeUs() != null)
+          .forEach(each -> cases.put(each.keyWithinBackend(), each));
+    } catch (RanksumException _) {
+      // Only a slow job has one.
+    }
+    return cases;
   }
 
   private static String where(Environment environment) {

@@ -40,7 +40,7 @@ public final class Frame {
           greet(session, settings);
           ranks.watchdog().enter(settings.command());
           scenarios.get(ranks.rank() % scenarios.size()).run(session);
-          exitCode.set(conclude(session));
+          exitCode.set(conclude(session, writer));
         });
     job.leave();
     return exitCode.get();
@@ -62,7 +62,7 @@ public final class Frame {
   }
 
   /** The result is settled only once every rank has closed its device, which can still fail. */
-  private static int conclude(RankSession session) {
+  private static int conclude(RankSession session, JobResultWriter writer) {
     Ranks ranks = session.ranks();
     ranks.watchdog().enter("teardown");
     int witness = session.gather(session.results().sawWrong()).indexOf(true);
@@ -77,7 +77,7 @@ public final class Frame {
         session.results().fail(Status.WRONG, new Failure("unshared", witness, text, null));
       }
       RunResult result = session.results().finish();
-      JobResultWriter.announce(result, session.run());
+      writer.announce(result, session.run());
       exitCode = (byte) result.status().exitCode();
     }
     return ranks.broadcast(0, new byte[] {exitCode})[0];

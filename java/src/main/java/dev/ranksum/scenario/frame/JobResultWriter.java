@@ -9,6 +9,7 @@ import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Failure;
 import dev.ranksum.report.OutputFiles;
+import dev.ranksum.report.PrometheusText;
 import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.ResultRecorder;
@@ -23,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the results however the job ends: in rank 0's process, or in the one that outlives it. */
@@ -32,7 +34,7 @@ final class JobResultWriter implements EndingRecorder {
   /** Options that a resumed run may change, or that the recorder holds against the job itself. */
   private static final Pattern NOT_A_SELECTION =
       Pattern.compile(
-          "--(resume|out|junit|csv|timeout|fail-fast|duration|calls|seed|device|backend|nodes|ngpus"
+          "--(resume|out|junit|csv|prometheus|timeout|fail-fast|duration|calls|seed|device|backend|nodes|ngpus"
               + "|share-gpus|expect-ranks|bootstrap-interface)( .*)?",
           Pattern.DOTALL);
 
@@ -83,8 +85,16 @@ final class JobResultWriter implements EndingRecorder {
         Objects.requireNonNullElse(
             soFar.environment().seed(), ThreadLocalRandom.current().nextLong(SEEDS));
     recorder.environment(environment -> environment.seed(seed));
+    export(soFar);
     return new Opened(
         recorder, new Run(directory.toAbsolutePath().toString(), seed, soFar.started()));
+  }
+
+  private void export(RunResult result) {
+    Path file = settings.metrics();
+    if (file != null) {
+      PrometheusText.write(file, Stream.of(result));
+    }
   }
 
   private Set<ReportFormat> forms() {
@@ -166,7 +176,8 @@ final class JobResultWriter implements EndingRecorder {
   }
 
   /** The last lines of every job. They start with # so that bench's table stays nccl-tests'. */
-  static void announce(RunResult result, Run run) {
+  void announce(RunResult result, Run run) {
+    export(result);
     System.out.print(
         "# results: %s\n# %s\n"
             .formatted(Path.of(run.directory(), ResultFile.NAME), result.verdict()));

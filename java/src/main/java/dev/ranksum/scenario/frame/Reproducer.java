@@ -33,7 +33,7 @@ record Reproducer(
 
   /** Options that say only where results go, and one that not every back end takes. */
   private static final Set<String> NOT_REPEATED =
-      Set.of("--out", "--resume", "--output_file", "--algorithm");
+      Set.of("--out", "--resume", "--output_file", "--prometheus", "--algorithm");
 
   /** Narrowing to the key chooses anew what these options chose, and cannot go with them. */
   private static final Map<String, Set<String>> REPLACES =
@@ -60,10 +60,12 @@ record Reproducer(
   /** This very job, into a new directory. */
   String ofWholeJob() {
     List<String> words = new ArrayList<>(settings.commandLine());
-    for (int at = words.indexOf("--out"); at >= 0; at = words.indexOf("--out")) {
-      words.subList(at, Math.min(at + 2, words.size())).clear();
+    for (String option : List.of("--out", "--prometheus")) {
+      for (int at = words.indexOf(option); at >= 0; at = words.indexOf(option)) {
+        words.subList(at, Math.min(at + 2, words.size())).clear();
+      }
+      words.removeIf(word -> word.startsWith(option + "=") || word.equals("--resume"));
     }
-    words.removeIf(word -> word.startsWith("--out=") || word.equals("--resume"));
     return of(words);
   }
 

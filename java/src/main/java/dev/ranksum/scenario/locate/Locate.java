@@ -6,12 +6,15 @@ import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Failure;
+import dev.ranksum.report.LibrarySettings;
 import dev.ranksum.report.NodeVerdict;
 import dev.ranksum.report.OutputFiles;
+import dev.ranksum.report.PrometheusText;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.ResultRecorder;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.report.Words;
+import dev.ranksum.report.history.StoredRun;
 import dev.ranksum.scenario.jobs.StopRequest;
 import dev.ranksum.scenario.locate.search.FleetNode;
 import dev.ranksum.scenario.locate.search.FleetSearch;
@@ -24,11 +27,10 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
 
 /** One search for bad nodes: runs round after round, and keeps the verdicts up to date on disk. */
 public final class Locate {
-  public static final String COMMAND = "locate";
-
   private static final long SEEDS = 1_000_000_000;
   private static final Duration BETWEEN_SAVES = Duration.ofSeconds(10);
 
@@ -49,7 +51,7 @@ public final class Locate {
     this.stop = stop;
     Path given = options.out();
     directory =
-        (given == null ? OutputFiles.newDirectory(Path.of("results"), COMMAND) : given)
+        (given == null ? OutputFiles.newDirectory(Path.of("results"), StoredRun.LOCATE) : given)
             .toAbsolutePath()
             .normalize();
     List<FleetNode> nodes = options.fleet().nodes();
@@ -72,7 +74,8 @@ public final class Locate {
             .or(() -> Optional.ofNullable(options.seed()))
             .orElseGet(() -> ThreadLocalRandom.current().nextLong(SEEDS));
     recorder =
-        ResultRecorder.start(directory, COMMAND, environment.seed(seed).build(), options.forms());
+        ResultRecorder.start(
+            directory, StoredRun.LOCATE, environment.seed(seed).build(), options.forms());
     file =
         earlier.orElseGet(
             () -> {
@@ -95,8 +98,7 @@ public final class Locate {
     List<String> request = new ArrayList<>(options.job());
     request.add("slow past " + options.slowLimit() + " times");
     Optional.ofNullable(options.seed()).ifPresent(seed -> request.add("--seed=" + seed));
-    environment.variables().forEach((name, value) -> request.add(name + "=" + value));
-    request.removeIf(word -> word.startsWith("SLURM_"));
+    LibrarySettings.of(environment).forEach((name, value) -> request.add(name + "=" + value));
     return request;
   }
 
@@ -184,7 +186,15 @@ public final class Locate {
     recorder.detail("rounds", lastRound());
     recorder.nodeVerdicts(nodes);
     new NodeDrain(nodes, directory).writeFiles();
+    export();
     return verdicts;
+  }
+
+  private void export() {
+    Path metrics = options.metrics();
+    if (metrics != null) {
+      PrometheusText.write(metrics, Stream.of(recorder.snapshot()));
+    }
   }
 
   private int conclude(boolean over) {
@@ -204,6 +214,7 @@ public final class Locate {
       recorder.detail("drained", drained);
     }
     RunResult result = over ? recorder.finish() : recorder.suspend();
+    export();
     progress.end(
         result,
         failures,

@@ -32,4 +32,5 @@ public record LocateOptions(
     @Nullable Path out,
     boolean resume,
     List<String> commandLine,
-    Set<ReportFormat> forms) {}
+    Set<ReportFormat> forms,
+    @Nullable Path metrics) {}

@@ -2,6 +2,8 @@ package dev.ranksum.scenario.locate;
 
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
+import dev.ranksum.report.Environment;
+import dev.ranksum.report.LibrarySettings;
 import dev.ranksum.report.OutputFiles;
 import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.ResultFile;
@@ -65,10 +67,10 @@ record SearchJobs(LocateOptions options, long seed, Path root) {
   }
 
   String reproducer(JobOutcome job) {
-    return command(job.nodes(), directory(job)).stream()
-        .map(Secrets::masked)
-        .map(Words::quoted)
-        .collect(Collectors.joining(" "));
+    List<String> words = command(job.nodes(), directory(job));
+    LibrarySettings.of(Environment.builder().variables(System.getenv()).build())
+        .forEach((name, value) -> words.add(1, name + "=" + value));
+    return words.stream().map(Secrets::masked).map(Words::quoted).collect(Collectors.joining(" "));
   }
 
   private List<String> command(List<Integer> nodes, Path directory) {

@@ -8,6 +8,7 @@ import dev.ranksum.report.Environment;
 import dev.ranksum.report.Failure;
 import dev.ranksum.report.LibrarySettings;
 import dev.ranksum.report.OutputFiles;
+import dev.ranksum.report.PrometheusText;
 import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.ResultRecorder;
@@ -136,30 +137,46 @@ public final class Night {
   }
 
   private int steps() {
-    Set<String> done =
-        recorder.snapshot().cases().stream().map(CaseResult::key).collect(Collectors.toSet());
     for (NightStep step : NightStep.of(options.jobs())) {
-      if (done.contains(step.toCase().build().key())) {
-        remember(step, ResultFile.read(directory.resolve(step.directoryName())));
-        continue;
-      }
-      // Before each job, so that a night that is killed outright leaves no earlier night's pass.
-      publish();
-      if (stop.isRequested()) {
-        return suspend(Status.PASS);
-      }
-      Ending ending = runner.run(step, directory.resolve(step.directoryName()));
-      announce(step, ending.result());
-      learnShape(ending.result().environment());
-      // A job that starts afresh would lose the wrong result that it has found.
-      if (!ending.stopped() || (!step.resumes() && ending.result().outcome() == Status.WRONG)) {
-        record(step, ending);
-      }
-      if (ending.stopped()) {
-        return suspend(ending.result().outcome());
+      Optional<Status> stopped = take(step);
+      if (stopped.isPresent()) {
+        return suspend(stopped.get());
       }
     }
-    return finish();
+    Optional<NightStep> search =
+        options.locate() && !refused
+            ? NodeSearchStep.after(recorder.snapshot(), directory, options.jobs())
+            : Optional.empty();
+    return search.flatMap(this::take).map(this::suspend).orElseGet(this::finish);
+  }
+
+  /** Runs a step that is not yet on record. If it is stopped, gives what it had found. */
+  private Optional<Status> take(NightStep step) {
+    Path own = directory.resolve(step.directoryName());
+    String key = step.toCase().build().key();
+    if (recorder.snapshot().cases().stream().anyMatch(each -> each.key().equals(key))) {
+      remember(step, ResultFile.read(own));
+      return Optional.empty();
+    }
+    // Before each job, so that a night that is killed outright leaves no earlier night's pass.
+    publish();
+    if (stop.isRequested()) {
+      return Optional.of(Status.PASS);
+    }
+    Ending ending = runner.run(step, own);
+    if (ending.refused() && step.command().equals(StoredRun.LOCATE)) {
+      // Nobody asked for this job, so it must not change the night's outcome.
+      OutputFiles.delete(own.resolve(ResultFile.NAME));
+      recorder.warn("locate could not search these nodes: see " + own.resolve(StoredRun.LOG));
+      return Optional.empty();
+    }
+    announce(step, ending.result());
+    learnShape(ending.result().environment());
+    // A job that starts afresh would lose the wrong result that it has found.
+    if (!ending.stopped() || (!step.resumes() && ending.result().outcome() == Status.WRONG)) {
+      record(step, ending);
+    }
+    return ending.stopped() ? Optional.of(ending.result().outcome()) : Optional.empty();
   }
 
   /** cron mails this output, so it gives the cause as well as the verdict. */
@@ -261,7 +278,7 @@ public final class Night {
     Archive nights = Archive.nights(options.root());
     nights.runs().stream()
         .filter(night -> night.directory().equals(directory))
-        .forEach(night -> ReportPage.write(nights, night, ReportFormat.HTML.in(directory)));
+        .forEach(night -> publish(nights, night));
     // Another night may change between the reading and the writing, and must not be hidden.
     Archive shown = nights;
     for (int attempt = 0; attempt < MOST_REWRITES; attempt++) {
@@ -271,6 +288,15 @@ public final class Night {
       if (outcomes(shown).equals(written)) {
         return;
       }
+    }
+  }
+
+  private void publish(Archive nights, StoredRun night) {
+    ReportPage.write(nights, night, ReportFormat.HTML.in(directory));
+    Path metrics = options.metrics();
+    if (metrics != null) {
+      PrometheusText.write(
+          metrics, night.withSteps().stream().flatMap(run -> nights.load(run).stream()));
     }
   }
 

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param series equal for nights that resume, replace and prune each other
  * @param keep how many nights of the series to keep; 0 for all
  * @param resumeWithin how long ago an unfinished night may have begun, to be resumed; zero for none
+ * @param locate whether a night that fails ends with a search for bad nodes
  */
 public record NightOptions(
     Path root,
@@ -27,7 +28,9 @@ public record NightOptions(
     @Nullable Path baseline,
     int keep,
     Duration resumeWithin,
-    Set<ReportFormat> forms) {
+    Set<ReportFormat> forms,
+    boolean locate,
+    @Nullable Path metrics) {
 
   /**
    * How to run the night's jobs.

@@ -3,12 +3,14 @@ package dev.ranksum.scenario.nightly;
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
+import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.ResultRecorder;
 import dev.ranksum.report.RunResult;
 import dev.ranksum.report.Words;
 import dev.ranksum.report.compare.Comparison;
 import dev.ranksum.report.compare.ComparisonTable;
 import dev.ranksum.report.history.NightSetup;
+import dev.ranksum.report.history.StoredRun;
 import dev.ranksum.scenario.nightly.Baselines.Baseline;
 import java.nio.file.Path;
 import java.util.List;
@@ -53,6 +55,10 @@ final class Regressions {
         .filter(finding -> finding.status() != Status.PASS)
         .limit(MOST_RECORDED)
         .forEach(finding -> recorder.add(finding.toCase(reproducer)));
+    if (step.command().equals("bench")
+        && comparison.findings().stream().anyMatch(each -> each.status() == Status.SLOW)) {
+      base.forEach(run -> keepForCharts(run, step, directory));
+    }
     if (baseline.filter(Baseline::named).isPresent()) {
       recorder.detail(NAMED_BASELINE, baseline.get().path().toString());
       if (comparison.findings().isEmpty()) {
@@ -64,6 +70,19 @@ final class Regressions {
     }
     return baseline.map(each -> "against " + each.path()).orElse("no baseline")
         + (comparison.findings().isEmpty() ? "" : ": " + ComparisonTable.verdict(comparison));
+  }
+
+  /** A copy, since the baseline may be pruned or moved before the page is read. */
+  private static void keepForCharts(RunResult base, NightStep step, Path directory) {
+    boolean ownBackend = base.environment().backends().contains(step.backend());
+    List<CaseResult> cases =
+        base.cases().stream()
+            .filter(
+                each ->
+                    each.backend() != null
+                        && (!ownBackend || each.backend().equals(step.backend())))
+            .toList();
+    ResultFile.write(base.with(base.command(), cases), directory.resolve(StoredRun.BASELINE));
   }
 
   private void qualify(NightStep step, boolean hasBaseline, Comparison comparison) {

@@ -45,7 +45,8 @@ class ReproducerTest {
             null,
             null,
             false,
-            false);
+            false,
+            null);
     List<Place> places =
         IntStream.range(0, hosts.size()).mapToObj(r -> new Place(r, 0, r, hosts.get(r))).toList();
     return new Reproducer(settings, places, "cuda", 7, List.of());

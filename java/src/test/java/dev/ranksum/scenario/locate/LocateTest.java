@@ -83,7 +83,8 @@ class LocateTest {
             out,
             true,
             List.of(),
-            Set.of()),
+            Set.of(),
+            null),
         stop,
         stream);
   }

@@ -47,6 +47,8 @@ class NightTest {
   private Duration silence = Duration.ZERO;
   private Path baseline;
   private int keep;
+  private boolean locate;
+  private Path metrics;
   private Map<String, String> variables = Map.of();
 
   private Duration resume = Duration.ZERO;
@@ -66,7 +68,9 @@ class NightTest {
             baseline,
             keep,
             resume,
-            Set.of()),
+            Set.of(),
+            locate,
+            metrics),
         stop,
         new PrintStream(output, false, UTF_8));
   }
@@ -353,7 +357,9 @@ class NightTest {
             null,
             1,
             resume,
-            Set.of());
+            Set.of(),
+            locate,
+            metrics);
 
     assertThat(Night.run(options, stop, new PrintStream(output, false, UTF_8))).isZero();
 

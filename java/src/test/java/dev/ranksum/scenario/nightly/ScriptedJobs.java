@@ -17,7 +17,7 @@ final class ScriptedJobs {
   static final String FINISH = "touch \"$out/sweep-finished\"; exit ";
   private static final String LAUNCHER =
       """
-      command=$1
+      command=$1 words=$*
       while [[ $1 != --out ]]; do shift; done
       out=$2
       cd "${0%/*}"
