@@ -37,6 +37,10 @@ public record Call(Collective collective, ElementType type, ReduceOp op, long co
 
   /** Refuses a root that is not one of so many ranks. */
   public void requireRootWithin(int ranks) {
+    requireRoot(root, ranks);
+  }
+
+  public static void requireRoot(int root, int ranks) {
     if (root < 0 || root >= ranks) {
       throw RanksumException.badInput(
           "the root must be a rank from 0 to " + (ranks - 1) + ", not " + root);

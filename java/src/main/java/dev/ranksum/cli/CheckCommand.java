@@ -14,7 +14,7 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "check",
-    description = "Run one all-reduce of each pattern, and judge it on every rank.",
+    description = "Run one call of each pattern, and judge it on every rank.",
     footerHeading = "%nExamples:%n",
     footer = {
       "  ranksum -np 8 check                      # 2,097,152 floats, summed",
@@ -25,6 +25,7 @@ final class CheckCommand extends JobCommand {
   private static final long LARGEST_COUNT = 1L << 40;
 
   @Mixin CaseOptions selection = new CaseOptions();
+  @Mixin CollectiveOptions calling = new CollectiveOptions();
 
   @Option(names = "--in-place", description = "Reduce into the input buffer.")
   boolean inPlace;
@@ -40,19 +41,22 @@ final class CheckCommand extends JobCommand {
     if (count > LARGEST_COUNT) {
       throw RanksumException.badInput("--count takes at most 2^40 elements");
     }
-    if (timeJudging && (inPlace || count == 0)) {
+    if (timeJudging && (inPlace || count == 0 || calling.collective != null)) {
       throw RanksumException.badInput(
-          "--time-judging copies the input to the output, so it cannot go with --in-place or"
-              + " --count 0");
+          "--time-judging copies the input to the output, so it cannot go with --in-place,"
+              + " --collective or --count 0");
     }
     boolean askedByName =
-        Stream.of(selection.type, selection.op)
+        Stream.of(selection.type, selection.op, calling.collective)
             .noneMatch(typed -> typed != null && typed.strip().equalsIgnoreCase("all"));
     return new Check(
         new CheckOptions(
+            calling.collectives(),
+            calling.roots(List.of(0)),
             selection.types(List.of(ElementType.FLOAT)),
             selection.ops(List.of(ReduceOp.SUM)),
             count,
+            selection.count == null,
             inPlace,
             askedByName,
             timeJudging));

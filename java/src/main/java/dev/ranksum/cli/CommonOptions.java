@@ -1,6 +1,8 @@
 package dev.ranksum.cli;
 
 import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.collective.Contract;
+import dev.ranksum.collective.ContractFile;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.job.JobSettings;
@@ -38,6 +40,12 @@ final class CommonOptions {
       paramLabel = "NAME",
       description = "Force this algorithm.")
   @Nullable String algorithm;
+
+  @Option(
+      names = "--contract",
+      paramLabel = "FILE",
+      description = "What the back ends take and promise.")
+  @Nullable Path contract;
 
   @Option(names = "--tuning", paramLabel = "FILE", description = "A table from bench --tune.")
   @Nullable Path tuning;
@@ -121,6 +129,7 @@ final class CommonOptions {
         Choices.pick("device", device, Candidates.DEVICES, name -> name),
         shareGpus,
         backends(),
+        contract(),
         CommunicatorOptions.withTimeout(timeout()).withAlgorithm(algorithm).withTuning(tuning),
         seed,
         out,
@@ -152,5 +161,13 @@ final class CommonOptions {
       throw RanksumException.badInput(option + " takes a number from 1 up, not " + value);
     }
     return value == null ? 0 : value;
+  }
+
+  /** Reads the file once now, so that a fault in it is told before the job starts. */
+  @Nullable Path contract() {
+    if (contract != null) {
+      ContractFile.read(contract, Contract.UNDECLARED);
+    }
+    return contract;
   }
 }

@@ -1,5 +1,6 @@
 package dev.ranksum.cli;
 
+import dev.ranksum.call.Collective;
 import dev.ranksum.data.Durations;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.scenario.Scenario;
@@ -32,6 +33,7 @@ import picocli.CommandLine.Option;
     })
 final class SweepCommand extends JobCommand {
   @Mixin CaseOptions selection = new CaseOptions();
+  @Mixin CollectiveOptions calling = new CollectiveOptions();
 
   @Option(
       names = "--profile",
@@ -69,10 +71,17 @@ final class SweepCommand extends JobCommand {
       throw RanksumException.badInput("--resume needs --out DIR, where the earlier run is");
     }
     if (!hasProfile()
-        && Stream.of(duration, calls, selection.count, selection.type, selection.op)
+        && Stream.of(
+                duration,
+                calls,
+                selection.count,
+                selection.type,
+                selection.op,
+                calling.collective,
+                calling.root)
             .anyMatch(Objects::nonNull)) {
       throw RanksumException.badInput(
-          "--case says all about a case. --duration, --calls, --count, -d and -o are for a profile,"
+          "--case says all about a case. --duration, --calls, --count, -d, -o, --collective and --root are for a profile,"
               + " so leave them out or add --profile");
     }
     List<Case> named = cases.stream().map(Case::parse).distinct().toList();
@@ -98,6 +107,11 @@ final class SweepCommand extends JobCommand {
             isAll(selection.type) ? List.of() : selection.types(chosen.types()),
             isAll(selection.op) ? List.of() : selection.ops(chosen.ops()),
             selection.count().stream().boxed().toList());
+    List<Collective> named =
+        calling.collective == null ? chosen.collectives() : calling.collectives();
+    chosen =
+        chosen.calling(
+            isAll(calling.collective) ? List.of() : named, calling.roots(chosen.roots()));
     if (common.algorithm != null) {
       chosen = chosen.forcing(common.algorithm);
     }
@@ -126,6 +140,8 @@ final class SweepCommand extends JobCommand {
     add(arguments, "--count", selection.count);
     add(arguments, "-d", selection.type);
     add(arguments, "-o", selection.op);
+    add(arguments, "--collective", calling.collective);
+    add(arguments, "--root", calling.root);
     return List.copyOf(arguments);
   }
 

@@ -20,6 +20,17 @@ public interface RankContext {
    */
   void await(Stream stream, Communicator... communicators);
 
+  /** This rank as one of {@code members}, some of the job's ranks. */
+  default RankContext among(Ranks members, long ownSeed) {
+    record Subset(RankContext whole, Ranks ranks, Device device, long seed) implements RankContext {
+      @Override
+      public void await(Stream stream, Communicator... communicators) {
+        whole.await(stream, communicators);
+      }
+    }
+    return new Subset(this, members, device(), ownSeed);
+  }
+
   /** What {@link #await} waits for. Health is read last, so that work that gave up is not done. */
   static boolean isDone(Stream stream, Communicator... communicators) {
     boolean idle = stream.isIdle();

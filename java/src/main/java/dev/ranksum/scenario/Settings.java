@@ -21,6 +21,7 @@ public record Settings(
     String device,
     boolean shareGpus,
     List<String> backends,
+    @Nullable Path contract,
     CommunicatorOptions communicator,
     @Nullable Long seed,
     @Nullable Path out,

@@ -7,6 +7,7 @@ import dev.ranksum.collective.BackendProvider;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.collective.Contract;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;
@@ -53,6 +54,17 @@ public final class NcclBackend implements Backend {
   @Override
   public String name() {
     return name;
+  }
+
+  @Override
+  public Contract contract() {
+    return contractOfSettings();
+  }
+
+  /** What NCCL's variables forbid, however the library is reached. */
+  public static Contract contractOfSettings() {
+    boolean mixes = !"0".equals(System.getenv("NCCL_GRAPH_MIXING_SUPPORT"));
+    return mixes ? Contract.UNDECLARED : Contract.UNDECLARED.without(Contract.Usage.GRAPH_MIXING);
   }
 
   @Override

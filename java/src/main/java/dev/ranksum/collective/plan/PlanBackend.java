@@ -34,6 +34,7 @@ public final class PlanBackend implements Backend {
 
   private final String name;
   private final String path;
+  private boolean hasFitted;
   private @Nullable PlanFile file;
   private @Nullable PlanVerdict verdict;
 
@@ -81,10 +82,13 @@ public final class PlanBackend implements Backend {
     Plan plan = file().plan();
     requireSameEverywhere(ranks, file().sha256() + options.withTuning(null));
     if (plan.ranks().size() != ranks.size()) {
-      throw RanksumException.badInput(
+      String cause =
           "%s: $.gpus: the plan is for %d ranks, but the job has %d"
-              .formatted(path, plan.ranks().size(), ranks.size()));
+              .formatted(path, plan.ranks().size(), ranks.size());
+      // Once it has fitted the job, other sizes are the sweep's own subsets.
+      throw hasFitted ? RanksumException.unsupported(cause) : RanksumException.badInput(cause);
     }
+    hasFitted = true;
     if (options.flagBits() < 3 || options.flagBits() > 32 || options.firstEpoch() < 0) {
       throw RanksumException.badInput("a flag has 3 to 32 bits, and an epoch is not negative");
     }

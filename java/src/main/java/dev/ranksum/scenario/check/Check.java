@@ -1,9 +1,10 @@
 package dev.ranksum.scenario.check;
 
+import dev.ranksum.call.Call;
+import dev.ranksum.call.Collective;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
-import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Device;
 import dev.ranksum.execute.CallExecutor;
 import dev.ranksum.execute.FreeMemory;
@@ -14,9 +15,12 @@ import dev.ranksum.oracle.Workload;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
 
-/** Runs one all-reduce for each back end, type, operation and pattern. */
+/** Runs one call for each back end, collective, root, type, operation and pattern. */
 public final class Check implements Scenario {
   private final CheckOptions options;
 
@@ -27,8 +31,10 @@ public final class Check implements Scenario {
   @Override
   public void run(Session session) {
     Device device = session.device();
-    List<Workload> workloads = workloads();
-    long bytes = workloads.stream().mapToLong(Workload::bytes).max().orElseThrow();
+    int ranks = session.ranks().size();
+    List<Workload> workloads = workloads(ranks);
+    long bytes =
+        workloads.stream().mapToLong(workload -> workload.call().bytes(ranks)).max().orElseThrow();
 
     FreeMemory.require(session, (options.inPlace() ? 1.0 : 2.0) * bytes, "Use a smaller --count");
     // Nothing is closed after a failure: closing would wait for ranks that may never come.
@@ -53,18 +59,40 @@ public final class Check implements Scenario {
     rig.release();
   }
 
-  private List<Workload> workloads() {
+  private List<Workload> workloads(int ranks) {
     List<Workload> workloads = new ArrayList<>();
-    for (ElementType type : options.types()) {
-      for (ReduceOp op : options.ops()) {
-        for (Pattern pattern : Pattern.values()) {
-          // Scripts read the ramp's lines, so a product has them too.
-          if (pattern == Pattern.RAMP || pattern.appliesTo(type, op)) {
-            workloads.add(new Workload(pattern, type, op, options.count()));
-          }
+    for (Call call : calls(ranks)) {
+      for (Pattern pattern : Pattern.values()) {
+        // Scripts read the ramp's lines, so every call has them.
+        if (pattern == Pattern.RAMP
+            || (call.collective().reduces()
+                ? pattern.appliesTo(call.type(), call.op())
+                : pattern != Pattern.INEXACT)) {
+          workloads.add(new Workload(pattern, call));
         }
       }
     }
     return workloads;
+  }
+
+  private Set<Call> calls(int ranks) {
+    List<Integer> roots =
+        options.roots().isEmpty() ? IntStream.range(0, ranks).boxed().toList() : options.roots();
+    roots.forEach(root -> Call.requireRoot(root, ranks));
+    Set<Call> calls = new LinkedHashSet<>();
+    for (Collective collective : options.collectives()) {
+      for (ElementType type : options.types()) {
+        long count =
+            options.splitsCount()
+                ? collective.countFor(options.count() * type.bytes(), type, ranks)
+                : options.count();
+        options
+            .ops()
+            .forEach(
+                op ->
+                    roots.forEach(root -> calls.add(new Call(collective, type, op, count, root))));
+      }
+    }
+    return calls;
   }
 }

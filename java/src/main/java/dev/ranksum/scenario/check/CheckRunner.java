@@ -73,6 +73,12 @@ record CheckRunner(
     List<String> words = new ArrayList<>(List.of("check", "--backend", backend));
     words.addAll(List.of("-d", workload.type().label(), "-o", workload.op().label()));
     words.addAll(List.of("--count", Long.toString(workload.count())));
+    words.addAll(
+        List.of(
+            "--collective",
+            workload.call().collective().label(),
+            "--root",
+            "" + workload.call().root()));
     if (options.inPlace()) {
       words.add("--in-place");
     }

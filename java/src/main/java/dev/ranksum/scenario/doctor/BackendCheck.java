@@ -8,12 +8,9 @@ import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Sizes;
-import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;
-import dev.ranksum.device.Stream;
 import dev.ranksum.execute.CallExecutor;
 import dev.ranksum.execute.CaseOutcome;
-import dev.ranksum.execute.RankContext;
 import dev.ranksum.execute.Rig;
 import dev.ranksum.job.Place;
 import dev.ranksum.job.Ranks;
@@ -42,23 +39,6 @@ record BackendCheck(Session session, DoctorLog log) {
   /** What a group's first rank tells the job. The other ranks tell nothing. */
   record GroupOutcome(List<CaseResult> result) {}
 
-  private record GroupContext(Session session, Ranks ranks) implements RankContext {
-    @Override
-    public Device device() {
-      return session.device();
-    }
-
-    @Override
-    public long seed() {
-      return session.seed();
-    }
-
-    @Override
-    public void await(Stream stream, Communicator... communicators) {
-      session.await(stream, communicators);
-    }
-  }
-
   void run() {
     Ranks all = session.ranks();
     Ranks node = all.split(all.places().get(all.rank()).node());
@@ -70,7 +50,7 @@ record BackendCheck(Session session, DoctorLog log) {
 
   private void checkEach(String title, Ranks group) {
     boolean whole = group.size() == session.ranks().size();
-    Rig rig = new Rig(new GroupContext(session, group));
+    Rig rig = new Rig(session.among(group, session.seed()));
     List<Long> sizes = session.device().info().kind() == DeviceKind.CUDA ? ON_GPUS : ON_CPUS;
     GuardedBuffers buffers = rig.slots().add(sizes.getLast(), false);
     for (Backend backend : session.backends()) {

@@ -6,6 +6,7 @@ import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Backends;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.collective.ContractedBackend;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
@@ -64,7 +65,15 @@ final class RankSession implements Session {
             : ResultRecorder.inMemory(settings.command(), Environment.builder().build());
     choice = DeviceChoice.open(job, ranks, settings.device(), settings.shareGpus());
     ranks.watchdog().enter("loading the back ends");
-    backends = Backends.parseList(String.join(",", settings.backends()));
+    backends =
+        Backends.parseList(String.join(",", settings.backends())).stream()
+            .map(backend -> ContractedBackend.of(backend, settings.contract()))
+            .toList();
+    for (Backend backend : backends) {
+      if (!backend.contract().limits().isEmpty()) {
+        results.caveat("contract of " + backend.name() + ": " + backend.contract().limits());
+      }
+    }
     List<RankInventory.Rank> all = gather(RankInventory.Rank.of(choice.device().info(), backends));
     inventory = new RankInventory(ranks.places(), all);
     inventory.requireSameLibraries(ranks.rank());

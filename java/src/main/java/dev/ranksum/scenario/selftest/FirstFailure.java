@@ -66,4 +66,9 @@ final class FirstFailure extends BackendTarget {
     }
     return taken;
   }
+
+  @Override
+  public void learnt(String limits) {
+    wasRefused = true;
+  }
 }

@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.sweep;
 
+import dev.ranksum.call.Call;
+import dev.ranksum.call.Collective;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Durations;
 import dev.ranksum.data.Sizes;
@@ -18,6 +20,7 @@ import dev.ranksum.scenario.sweep.matrix.Matrix;
 import dev.ranksum.scenario.sweep.matrix.Profile;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -99,10 +102,20 @@ final class BackendSweep extends BackendTarget {
 
   CaseResult.Builder draft(Case next) {
     CaseResult.Builder draft = CaseResult.of(backend.name()).name(next.id());
-    if (next.get(Axis.TYPE).size() == 1 && next.get(Axis.OP).size() == 1) {
-      long largest = next.largestBytes() / next.widestElement();
-      draft.call(next.get(Axis.TYPE).getFirst(), next.get(Axis.OP).getFirst(), largest);
+    List<Collective> collectives = next.get(Axis.COLLECTIVE);
+    Call first = next.shape(0).workload().call();
+    if (next.get(Axis.TYPE).size() == 1
+        && next.get(Axis.OP).size() == 1
+        && collectives.size() == 1) {
+      long largest = Collections.max(next.get(Axis.COUNT));
+      draft.call(
+          new Call(first.collective(), first.type(), first.op(), largest, first.root()), ranks());
     }
+    boolean hasOneRoot =
+        collectives.size() == 1 && first.collective().hasRoot() && next.get(Axis.ROOT).size() == 1;
+    draft.collective(
+        collectives.size() == 1 ? first.collective().label() : "mixed",
+        hasOneRoot ? first.root() : null);
     List<Boolean> inPlace =
         next.get(Axis.PLACE).stream().map(Placement::inPlace).distinct().toList();
     return inPlace.size() == 1 ? draft.inPlace(inPlace.getFirst()) : draft;
@@ -121,7 +134,7 @@ final class BackendSweep extends BackendTarget {
     if (firstTaken == null && outcome.status() == Status.PASS && outcome.note().isEmpty()) {
       firstTaken = next;
     }
-    if (!outcome.note().isEmpty() && outcome.status() != Status.ERROR) {
+    if (!outcome.note().isEmpty() && !outcome.failed()) {
       refusals.add(outcome.note().replaceFirst("^\\d+ of \\d+ calls refused: ", ""));
     }
     return outcome;
@@ -203,5 +216,10 @@ final class BackendSweep extends BackendTarget {
       progress.println(
           "  and " + Words.count(refusals.size() - MOST_REFUSALS_SHOWN, "other reason"));
     }
+  }
+
+  @Override
+  public void learnt(String limits) {
+    session.results().caveat(backend.name() + " was found to take " + limits);
   }
 }

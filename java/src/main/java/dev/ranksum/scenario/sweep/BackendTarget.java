@@ -1,6 +1,7 @@
 package dev.ranksum.scenario.sweep;
 
 import dev.ranksum.collective.Backend;
+import dev.ranksum.collective.Contract;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.execute.Rig;
 import dev.ranksum.scenario.Session;
@@ -19,6 +20,11 @@ public abstract class BackendTarget implements Target {
     this.session = session;
     this.backend = backend;
     runner = new CaseRunner(session, rig, backend);
+  }
+
+  @Override
+  public final Contract contract() {
+    return backend.contract();
   }
 
   @Override

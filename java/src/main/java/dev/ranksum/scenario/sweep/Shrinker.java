@@ -19,6 +19,7 @@ final class Shrinker {
 
   private static final List<Axis<?>> CIRCUMSTANCES =
       List.of(
+          Axis.SUBSETS,
           Axis.GEMM,
           Axis.JITTER,
           Axis.SLEEP,
@@ -80,6 +81,8 @@ final class Shrinker {
       attempt(best.of().without(Axis.REPLAYS).without(Axis.EAGER).calls(calls));
     }
     CIRCUMSTANCES.forEach(axis -> attempt(best.of().without(axis)));
+    keepOnly(Axis.COLLECTIVE, best.shape().workload().call().collective());
+    keepOnly(Axis.ROOT, best.shape().workload().call().root());
     keepOnly(Axis.TYPE, best.shape().workload().type());
     keepOnly(Axis.OP, best.shape().workload().op());
     keepOnly(Axis.PATTERN, best.shape().workload().pattern());

@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.sweep;
 
+import dev.ranksum.call.Call;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
@@ -53,14 +54,17 @@ public final class Sweep implements Scenario {
     session.backends().forEach(backend -> known.addAll(backend.algorithms(session.ranks())));
     List<String> named =
         new ArrayList<>(options.profile().map(Profile::algorithms).orElse(List.of()));
+    List<Integer> roots = new ArrayList<>(options.profile().map(Profile::roots).orElse(List.of()));
     for (Case one : options.cases()) {
       named.add(one.get(Axis.ALGORITHM));
+      roots.addAll(one.get(Axis.ROOT));
       if (one.get(Axis.LATE) >= session.ranks().size()) {
         throw RanksumException.badInput(
             "late=%s names no rank of this job, which has %s"
                 .formatted(one.get(Axis.LATE), session.ranks().size()));
       }
     }
+    roots.forEach(root -> Call.requireRoot(root, session.ranks().size()));
     for (String name : named) {
       if (!known.contains(name)) {
         throw Choices.unknown("algorithm", name, known);

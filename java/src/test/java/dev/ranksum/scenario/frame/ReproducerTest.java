@@ -41,6 +41,7 @@ class ReproducerTest {
             "auto",
             false,
             List.of("nccl:a b.so"),
+            null,
             CommunicatorOptions.withTimeout(timeout),
             null,
             null,

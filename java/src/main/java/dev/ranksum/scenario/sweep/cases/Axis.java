@@ -2,6 +2,8 @@ package dev.ranksum.scenario.sweep.cases;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.ranksum.call.Collective;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
@@ -20,6 +22,10 @@ public record Axis<T>(String name, T plain, Function<String, T> parse, Function<
   public static final int LARGEST_BATCH = 64;
   public static final int MOST_CALLS = 10_000_000;
 
+  public static final Axis<List<Collective>> COLLECTIVE =
+      list("collective", Collectives.ALL_REDUCE, Collectives::parse, Collective::label);
+  public static final Axis<List<Integer>> ROOT =
+      list("root", 0, text -> (int) within("root", text, 0, 1 << 20), String::valueOf);
   public static final Axis<List<ElementType>> TYPE =
       list("type", ElementType.FLOAT, ElementType::parse, ElementType::label);
   public static final Axis<List<ReduceOp>> OP =
@@ -65,6 +71,9 @@ public record Axis<T>(String name, T plain, Function<String, T> parse, Function<
   /** The communicator is made, used and destroyed this often; 0 to use a long-lived one. */
   public static final Axis<Integer> LIVES = number("lives", 0, 0, 1000);
 
+  /** The ranks split into this many communicators, which run the case at the same time. */
+  public static final Axis<Integer> SUBSETS = number("subsets", 1, 1, 64);
+
   public static final Axis<MemorySource> MEMORY =
       new Axis<>("memory", MemorySource.REUSED, MemorySource::parse, MemorySource::label);
 
@@ -80,6 +89,8 @@ public record Axis<T>(String name, T plain, Function<String, T> parse, Function<
   /** In the order of an id. */
   public static final List<Axis<?>> ALL =
       List.of(
+          COLLECTIVE,
+          ROOT,
           TYPE,
           OP,
           COUNT,
@@ -98,6 +109,7 @@ public record Axis<T>(String name, T plain, Function<String, T> parse, Function<
           STREAMS,
           COMMUNICATORS,
           LIVES,
+          SUBSETS,
           MEMORY,
           ALGORITHM,
           FLAG_BITS,

@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.sweep.cases;
 
+import dev.ranksum.call.Call;
+import dev.ranksum.call.Collective;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.ElementType;
@@ -85,6 +87,10 @@ public record Case(Kind kind, Map<String, Object> values) {
     return with(Axis.TYPE, List.of(type)).with(Axis.OP, List.of(op));
   }
 
+  public Case calling(Collective collective) {
+    return with(Axis.COLLECTIVE, List.of(collective));
+  }
+
   public Case counts(long... counts) {
     return with(Axis.COUNT, LongStream.of(counts).boxed().toList());
   }
@@ -117,6 +123,8 @@ public record Case(Kind kind, Map<String, Object> values) {
   public Case only(CallShape shape) {
     Workload work = shape.workload();
     return reducing(work.type(), work.op())
+        .calling(work.call().collective())
+        .with(Axis.ROOT, List.of(work.call().root()))
         .counts(work.count())
         .patterns(work.pattern())
         .places(shape.place());
@@ -151,12 +159,37 @@ public record Case(Kind kind, Map<String, Object> values) {
     return get(Axis.COUNT).stream().mapToLong(count -> count).max().orElseThrow() * widestElement();
   }
 
+  public boolean isInPlaceOnly() {
+    return get(Axis.PLACE).stream().allMatch(Placement::inPlace)
+        && get(Axis.COLLECTIVE).stream().allMatch(Collective::worksInPlace);
+  }
+
+  /** The bytes that each position in a batch needs. */
+  public long[] longestMessages(int ranks) {
+    int calls = callsPerPass();
+    long[] longest = new long[Math.min(calls, get(Axis.BATCH))];
+    for (int call = 0; call < calls; call++) {
+      long bytes = shape(call).workload().call().bytes(ranks);
+      longest[call % longest.length] = Math.max(longest[call % longest.length], bytes);
+    }
+    return longest;
+  }
+
+  public int narrowestElement() {
+    return get(Axis.TYPE).stream().mapToInt(ElementType::bytes).min().orElseThrow();
+  }
+
+  /** How many times its count the longest buffer of a call holds. */
+  public int mostParts(int ranks) {
+    return get(Axis.COLLECTIVE).stream().anyMatch(Collective::isSplitByRank) ? ranks : 1;
+  }
+
   public int widestElement() {
     return get(Axis.TYPE).stream().mapToInt(ElementType::bytes).max().orElseThrow();
   }
 
   /**
-   * What call {@code index} of a pass reduces. Counts are taken in order; the other lists step with
+   * What call {@code index} of a pass is. Counts are taken in order; the other lists step with
    * every call too, in such a way that all combinations come up before any comes again.
    */
   public CallShape shape(int index) {
@@ -165,7 +198,11 @@ public record Case(Kind kind, Map<String, Object> values) {
     Placement place = odometer.next(get(Axis.PLACE));
     Pattern pattern = odometer.next(get(Axis.PATTERN));
     ElementType type = odometer.next(get(Axis.TYPE));
-    return new CallShape(new Workload(pattern, type, odometer.next(get(Axis.OP)), count), place);
+    ReduceOp op = odometer.next(get(Axis.OP));
+    Collective collective = odometer.next(get(Axis.COLLECTIVE));
+    Call call = new Call(collective, type, op, count, odometer.next(get(Axis.ROOT)));
+    boolean cannotShare = !collective.worksInPlace() && get(Axis.COLLECTIVE).size() > 1;
+    return new CallShape(new Workload(pattern, call), cannotShare ? Places.apart(place) : place);
   }
 
   /** How this case's communicator is made, given the run's own options. */
@@ -195,7 +232,9 @@ public record Case(Kind kind, Map<String, Object> values) {
         * get(Axis.PLACE).size()
         * get(Axis.PATTERN).size()
         * get(Axis.TYPE).size()
-        * get(Axis.OP).size();
+        * get(Axis.OP).size()
+        * get(Axis.COLLECTIVE).size()
+        * get(Axis.ROOT).size();
   }
 
   private <T> Case withText(Axis<T> axis, String text) {

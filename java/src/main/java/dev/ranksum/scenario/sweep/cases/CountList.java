@@ -9,13 +9,17 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 
-/** Lists of element counts as text: {@code 0..9} is a range and {@code 7x3} is 7, three times. */
+/**
+ * Lists of element counts as text: {@code 0..9} is a range, {@code 0..64/8} one in steps, and
+ * {@code 7x3} is 7, three times.
+ */
 public final class CountList {
   public static final long LARGEST_COUNT = 1L << 40;
   public static final int LONGEST = 100_000;
 
+  private static final int SHORTEST_STEPPED = 16;
   private static final Pattern ITEM =
-      Pattern.compile("(\\d{1,13})(?:\\.\\.(\\d{1,13})|x(\\d{1,6}))?");
+      Pattern.compile("(\\d{1,13})(?:\\.\\.(\\d{1,13})(?:/([1-9]\\d{0,12}))?|x(\\d{1,6}))?");
 
   private CountList() {}
 
@@ -34,16 +38,20 @@ public final class CountList {
       }
       long first = Long.parseLong(parts.group(1));
       long last = parts.group(2) == null ? first : Long.parseLong(parts.group(2));
-      int times = parts.group(3) == null ? 1 : Integer.parseInt(parts.group(3));
+      int times = parts.group(4) == null ? 1 : Integer.parseInt(parts.group(4));
+      long step = parts.group(3) == null ? 1 : Long.parseLong(parts.group(3));
       if (last < first || times == 0) {
         throw RanksumException.badInput("'" + item + "' holds no count");
       }
-      if (last > LARGEST_COUNT || counts.size() + (last - first) + times > LONGEST) {
+      if (last > LARGEST_COUNT || counts.size() + (last - first) / step + times > LONGEST) {
         throw RanksumException.badInput(
             "'%s' is too much: a list holds at most %s counts, each at most 2^40"
                 .formatted(item, LONGEST));
       }
-      counts.addAll(times > 1 ? Collections.nCopies(times, first) : range(first, last));
+      counts.addAll(
+          times > 1
+              ? Collections.nCopies(times, first)
+              : LongStream.iterate(first, at -> at <= last, at -> at + step).boxed().toList());
     }
     return List.copyOf(counts);
   }
@@ -54,11 +62,17 @@ public final class CountList {
     while (at < counts.size()) {
       long first = counts.get(at);
       int same = run(counts, at, 0);
-      int rising = run(counts, at, 1);
+      long step = at + 1 < counts.size() ? counts.get(at + 1) - first : 1;
+      int rising =
+          run(counts, at, step > 1 && run(counts, at, step) >= SHORTEST_STEPPED ? step : 1);
       if (same > 1) {
         text.add(first + "x" + same);
       } else {
-        text.add(rising > 1 ? first + ".." + (first + rising - 1) : Long.toString(first));
+        text.add(
+            first
+                + (rising == 1
+                    ? ""
+                    : ".." + counts.get(at + rising - 1) + (step > 1 ? "/" + step : "")));
       }
       at += Math.max(same, rising);
     }

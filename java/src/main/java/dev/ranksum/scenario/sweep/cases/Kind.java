@@ -6,6 +6,7 @@ import java.util.Locale;
 
 /** The gap that a case is there to close. It labels the case; the axes alone say what runs. */
 public enum Kind {
+  PROBE,
   TYPES,
   COUNTS,
   ALIGNMENT,
@@ -24,6 +25,8 @@ public enum Kind {
   ALTERNATE,
   BUFFERS,
   JITTER,
+  ROOTS,
+  SUBSETS,
   MIXED,
   SOAK;
 

@@ -26,6 +26,11 @@ public final class Places {
     return new Placement(false, inputOffset, outputOffset);
   }
 
+  /** Out of place, at the same offsets. */
+  public static Placement apart(Placement place) {
+    return out(place.inputOffset(), place.outputOffset());
+  }
+
   public static Placement aligned(Placement place) {
     return place.inPlace() ? IN : OUT;
   }

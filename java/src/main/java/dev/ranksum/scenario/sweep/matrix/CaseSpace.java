@@ -1,5 +1,8 @@
 package dev.ranksum.scenario.sweep.matrix;
 
+import dev.ranksum.call.Call;
+import dev.ranksum.call.Collective;
+import dev.ranksum.collective.Contract;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.oracle.Pattern;
@@ -16,8 +19,9 @@ import java.util.stream.Stream;
  *
  * @param setup has the algorithm, and the memory that the algorithm needs
  * @param reductions what the back end is known to take, the most used first; never empty
+ * @param contract what it declares, narrowed by what probing found
  */
-record CaseSpace(Case setup, List<Reduction> reductions, int ranks) {
+record CaseSpace(Case setup, List<Reduction> reductions, int ranks, Contract contract) {
   /** Aligned and not, in place and not. Their number is prime, so they suit lists of any length. */
   static final List<Placement> PLACES =
       List.of(Places.OUT, Places.IN, Places.out(1, 0), Places.in(1), Places.out(2, 3));
@@ -67,18 +71,22 @@ record CaseSpace(Case setup, List<Reduction> reductions, int ranks) {
     return setup.with(Axis.TYPE, types).with(Axis.OP, ops);
   }
 
+  Collective collective() {
+    return setup.get(Axis.COLLECTIVE).getFirst();
+  }
+
   /** Whether buffers need not be the communicator's. */
   boolean takesAnyMemory() {
     return setup.get(Axis.MEMORY) != MemorySource.COMMUNICATOR;
   }
 
   CaseSpace with(Case other) {
-    return new CaseSpace(other, reductions, ranks);
+    return new CaseSpace(other, reductions, ranks, contract);
   }
 
   CaseSpace only(Case reducing) {
     Reduction one = new Reduction(type(reducing), reducing.get(Axis.OP).getFirst());
-    return new CaseSpace(setup, List.of(one), ranks);
+    return new CaseSpace(setup, List.of(one), ranks, contract);
   }
 
   static ElementType type(Case reducing) {
@@ -87,11 +95,15 @@ record CaseSpace(Case setup, List<Reduction> reductions, int ranks) {
 
   /** The case with every pattern that has something of its own to try. */
   static Case everyPattern(Case reducing) {
-    ReduceOp op = reducing.get(Axis.OP).getFirst();
+    Call call = reducing.shape(0).workload().call();
     return reducing.with(
         Axis.PATTERN,
         Stream.of(Pattern.EXACT, Pattern.INEXACT, Pattern.SPECIAL, Pattern.RAMP)
-            .filter(pattern -> pattern.appliesTo(type(reducing), op))
+            .filter(
+                pattern ->
+                    call.collective().reduces()
+                        ? pattern.appliesTo(call.type(), call.op())
+                        : pattern == Pattern.EXACT || pattern == Pattern.SPECIAL)
             .toList());
   }
 

@@ -30,6 +30,7 @@ final class NightlyMatrix {
     Case main = scopes.getFirst().main();
     cases.addAll(Shapes.powersOfTwo(main, 2 * MIB, 16 * MIB));
     cases.addAll(Shapes.ladder(main, 20 * MIB, 320 * MIB, 2));
+    cases.addAll(Shapes.ladder(main, 256 * KIB, 2 * GIB, 1.14));
     for (CaseSpace scope : scopes) {
       cases.addAll(huge(scope));
     }
@@ -71,7 +72,7 @@ final class NightlyMatrix {
   }
 
   /** Beyond 2^31 bytes, then beyond 2^31 elements and 2^32 bytes in as little memory as can be. */
-  private static List<Case> huge(CaseSpace scope) {
+  static List<Case> huge(CaseSpace scope) {
     Case narrowest =
         scope.eachType().stream().min(Comparator.comparingInt(Case::widestElement)).orElseThrow();
     List<Case> cases = new ArrayList<>();

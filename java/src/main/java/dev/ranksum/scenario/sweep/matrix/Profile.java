@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.sweep.matrix;
 
+import dev.ranksum.call.Collective;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
@@ -26,6 +28,8 @@ import java.util.Optional;
 public record Profile(
     Base base,
     List<Kind> kinds,
+    List<Collective> collectives,
+    List<Integer> roots,
     List<ElementType> types,
     List<ReduceOp> ops,
     List<Pattern> patterns,
@@ -65,6 +69,8 @@ public record Profile(
     return new Profile(
         base,
         List.of(),
+        List.of(Collectives.ALL_REDUCE),
+        List.of(),
         List.of(),
         List.of(),
         List.of(),
@@ -82,6 +88,8 @@ public record Profile(
     return new Profile(
         base,
         kinds,
+        collectives,
+        roots,
         onlyTypes,
         onlyOps,
         patterns,
@@ -94,10 +102,35 @@ public record Profile(
         soakCalls);
   }
 
+  public Profile calling(List<Collective> onlyCollectives, List<Integer> onlyRoots) {
+    return new Profile(
+        base,
+        kinds,
+        onlyCollectives,
+        onlyRoots,
+        types,
+        ops,
+        patterns,
+        places,
+        algorithms,
+        counts,
+        sizes,
+        maxBytes,
+        soakTime,
+        soakCalls);
+  }
+
+  /** Whether the user chose the lengths or the places, which must then stay as they are. */
+  boolean namesShapes() {
+    return !counts.isEmpty() || !sizes.isEmpty() || !places.isEmpty();
+  }
+
   public Profile forcing(String algorithm) {
     return new Profile(
         base,
         kinds,
+        collectives,
+        roots,
         types,
         ops,
         patterns,
@@ -114,6 +147,8 @@ public record Profile(
     return new Profile(
         base,
         kinds,
+        collectives,
+        roots,
         types,
         ops,
         patterns,
@@ -135,10 +170,13 @@ public record Profile(
   }
 
   /** The case with the selected values, or nothing if all its messages are too long. */
-  Optional<Case> apply(Case listed) {
+  Optional<Case> apply(Case listed, int ranks) {
     Case chosen = patterns.isEmpty() ? listed : listed.with(Axis.PATTERN, patterns);
     chosen = places.isEmpty() ? chosen : chosen.with(Axis.PLACE, places);
-    int element = chosen.widestElement();
+    if (!roots.isEmpty() && chosen.get(Axis.COLLECTIVE).stream().anyMatch(Collective::hasRoot)) {
+      chosen = chosen.with(Axis.ROOT, roots);
+    }
+    long element = (long) chosen.widestElement() * chosen.mostParts(ranks);
     List<Long> wanted = new ArrayList<>(counts);
     // A size below one element must not become a call that checks nothing.
     sizes.forEach(bytes -> wanted.add(Math.max(Math.min(bytes, 1), bytes / element)));

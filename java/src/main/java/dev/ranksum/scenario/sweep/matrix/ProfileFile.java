@@ -1,6 +1,7 @@
 package dev.ranksum.scenario.sweep.matrix;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.Durations;
 import dev.ranksum.data.ElementType;
@@ -8,7 +9,9 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.TomlFile;
+import dev.ranksum.data.TomlTable;
 import dev.ranksum.oracle.Pattern;
+import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.CountList;
 import dev.ranksum.scenario.sweep.cases.Kind;
 import dev.ranksum.scenario.sweep.cases.Places;
@@ -18,9 +21,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Reads what follows {@code --profile}: a built-in name or a TOML file. */
@@ -31,6 +32,8 @@ public final class ProfileFile {
           "format",
           "base",
           "kinds",
+          "collectives",
+          "roots",
           "types",
           "ops",
           "patterns",
@@ -42,10 +45,10 @@ public final class ProfileFile {
           "duration",
           "calls");
 
-  private final Map<String, JsonNode> entries;
+  private final TomlTable table;
 
   private ProfileFile(JsonNode table) {
-    entries = TomlFile.entries(table, KEYS);
+    this.table = new TomlTable(table, KEYS);
   }
 
   public static Profile read(String nameOrFile) {
@@ -83,27 +86,32 @@ public final class ProfileFile {
   }
 
   private Profile profile() {
-    Base base = one("base", Base::parse).orElse(Base.QUICK);
-    List<Long> counts = list("counts", ProfileFile::counts).stream().flatMap(List::stream).toList();
-    List<Long> sizes = list("sizes", Sizes::parse);
+    Base base = table.one("base", Base::parse).orElse(Base.QUICK);
+    List<Long> counts =
+        table.list("counts", ProfileFile::counts).stream().flatMap(List::stream).toList();
+    List<Long> sizes = table.list("sizes", Sizes::parse);
     if (counts.size() + sizes.size() > CountList.LONGEST) {
       throw RanksumException.badInput(
           "it has more than " + CountList.LONGEST + " counts and sizes");
     }
-    Optional<Long> calls = one("calls", ProfileFile::parseCalls);
+    Optional<Long> calls = table.one("calls", ProfileFile::parseCalls);
     Duration usual = calls.isPresent() ? Duration.ZERO : Profile.of(base).soakTime();
     return new Profile(
         base,
-        list("kinds", Kind::parse),
-        list("types", ElementType::parse),
-        list("ops", ReduceOp::parse),
-        list("patterns", Pattern::parse),
-        list("places", Places::parse),
-        list("algorithms", name -> name.toLowerCase(Locale.ROOT)),
+        table.list("kinds", Kind::parse),
+        table.has("collectives")
+            ? table.list("collectives", Collectives::parse)
+            : List.of(Collectives.ALL_REDUCE),
+        table.list("roots", text -> Axis.ROOT.parse().apply(text).getFirst()),
+        table.list("types", ElementType::parse),
+        table.list("ops", ReduceOp::parse),
+        table.list("patterns", Pattern::parse),
+        table.list("places", Places::parse),
+        table.list("algorithms", name -> name.toLowerCase(Locale.ROOT)),
         counts,
         sizes,
-        one("max_size", Sizes::parse).orElse(Long.MAX_VALUE),
-        one("duration", Durations::parse).orElse(usual),
+        table.one("max_size", Sizes::parse).orElse(Long.MAX_VALUE),
+        table.one("duration", Durations::parse).orElse(usual),
         calls.orElse(0L));
   }
 
@@ -111,52 +119,5 @@ public final class ProfileFile {
     return text.matches("\\d+ ?[KMGkmg]")
         ? List.of(Sizes.parse(text))
         : CountList.parse(text.replace(" ", ""));
-  }
-
-  private <T> Optional<T> one(String key, Function<String, T> parse) {
-    return Optional.ofNullable(entries.get(key)).map(node -> parsed(key, text(key, node), parse));
-  }
-
-  /**
-   * Takes an array, one value, or words with commas between; "all" is as if the key were absent.
-   */
-  private <T> List<T> list(String key, Function<String, T> parse) {
-    JsonNode node = entries.get(key);
-    if (node == null) {
-      return List.of();
-    }
-    List<String> items =
-        (node.isArray() ? node.valueStream() : Stream.of(node))
-            // A comma between digits may be a thousands or a decimal mark, so it is left to fail.
-            .flatMap(item -> Stream.of(text(key, item).split("(?<!\\d),|,(?!\\d)")))
-            .map(String::strip)
-            .toList();
-    if (items.isEmpty()) {
-      throw RanksumException.badInput(
-          key + " is empty. Name a value, or leave the key out for all");
-    }
-    List<T> values =
-        items.stream()
-            .filter(item -> !item.equalsIgnoreCase("all"))
-            .map(item -> parsed(key, item, parse))
-            .distinct()
-            .toList();
-    return items.stream().anyMatch("all"::equalsIgnoreCase) ? List.of() : values;
-  }
-
-  private static String text(String key, JsonNode node) {
-    if (!node.isValueNode()) {
-      throw RanksumException.badInput(key + " has a list or a table where one value belongs");
-    }
-    boolean isWhole = node.isFloatingPointNumber() && node.canConvertToExactIntegral();
-    return isWhole && node.canConvertToLong() ? Long.toString(node.longValue()) : node.asText();
-  }
-
-  private static <T> T parsed(String key, String text, Function<String, T> parse) {
-    try {
-      return parse.apply(text);
-    } catch (RanksumException e) {
-      throw RanksumException.badInput(key + ": " + e.getMessage());
-    }
   }
 }

@@ -62,6 +62,8 @@ final class QuickMatrix {
     }
     scope.eachReduction().forEach(reducing -> cases.addAll(Shapes.middling(reducing)));
     cases.addAll(schedules.trains());
+    cases.addAll(schedules.ownBuffers());
+    cases.addAll(schedules.subsets());
     // A fixed seed, so that the ids are the same every night. The data still follows --seed.
     RandomCases random = new RandomCases(1);
     for (int i = 0; i < MIXED_CASES; i++) {

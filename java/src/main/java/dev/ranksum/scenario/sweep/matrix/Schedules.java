@@ -23,6 +23,7 @@ final class Schedules {
   static final int NARROW_FLAG_BITS = 3;
   static final List<Long> EPOCHS_NEAR_WRAP = List.of((1L << 31) - 9, (1L << 32) - 9);
 
+  private static final int FEWEST_RANKS_TO_SPLIT = 4;
   private static final int JITTER_NANOS = 20_000;
   private static final int MOST_LATE_RANKS = 16;
 
@@ -90,6 +91,43 @@ final class Schedules {
     addGraphs(cases);
     addLifetimes(cases);
     cases.add(revisits(small, 254, 255, 256));
+    return cases;
+  }
+
+  /** A few of {@link #thorough}'s, for a collective that has less of the time. */
+  List<Case> combined() {
+    List<Case> cases = new ArrayList<>();
+    Case group = jumping.as(Kind.GROUP).with(Axis.GROUP, true);
+    cases.add(group.calls(34).batch(17).with(Axis.PLACE, CaseSpace.PLACES).late(lastRank, 500));
+    cases.add(group.calls(4).batch(4).replays(4));
+    cases.add(small.as(Kind.GRAPH).calls(1).replays(40).with(Axis.EAGER, true).places(IN));
+    cases.add(sized(small, 300 * KIB).as(Kind.GRAPH).calls(1).replays(3));
+    cases.add(
+        small.as(Kind.LATE).calls(12).batch(4).late(lastRank / 2, 12_000).with(Axis.SLEEP, true));
+    cases.add(sized(small, 512 * KIB).as(Kind.LATE).calls(4).batch(4).late(lastRank, 5000));
+    cases.addAll(subsets());
+    return cases;
+  }
+
+  /** Communicators over some of the ranks, side by side. Short, so that all fit a shared GPU. */
+  List<Case> subsets() {
+    Case halves = jumping.as(Kind.SUBSETS).with(Axis.SUBSETS, 2).places(OUT, IN).calls(42).batch(7);
+    return scope.ranks() < FEWEST_RANKS_TO_SPLIT || !scope.takesAnyMemory()
+        ? List.of()
+        : List.of(halves.late(0, 300));
+  }
+
+  /**
+   * The communicator's own memory with every type and operation, and in graphs of several sizes.
+   */
+  List<Case> ownBuffers() {
+    Case own = small.as(Kind.BUFFERS).with(Axis.MEMORY, MemorySource.COMMUNICATOR).places(OUT, IN);
+    List<Case> cases = new ArrayList<>();
+    scope
+        .reductions()
+        .forEach(one -> cases.add(own.reducing(one.type(), one.op()).counts(1024, 1031).calls(2)));
+    cases.add(sized(own, 64, 16 * KIB, 320 * KIB).calls(6).batch(3).replays(3));
+    cases.add(sized(own, 2 * MIB).calls(1).replays(2));
     return cases;
   }
 

@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.sweep.matrix;
 
+import dev.ranksum.collective.Contract;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.scenario.sweep.cases.Case;
 import java.util.List;
@@ -7,6 +8,12 @@ import java.util.List;
 /** What the matrix may know of a back end and its job. Every rank gets the same answers. */
 public interface Target {
   int ranks();
+
+  /** What the back end declares. */
+  Contract contract();
+
+  /** Says in the verdict what probing found that the back end does not take. */
+  void learnt(String limits);
 
   /** The algorithms that can be forced. */
   List<String> algorithms();

@@ -18,9 +18,11 @@ import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.cases.MemorySource;
+import dev.ranksum.scenario.sweep.cases.Places;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * Every method is collective.
  */
 public final class CaseRunner {
+  private static final int MOST_TRIAL_CALLS = 200;
   private static final long FOOTPRINT_TAKEN_ON_TRUST = 512 * Sizes.MIB;
 
   /** The rest is left for the library. */
@@ -71,9 +74,20 @@ public final class CaseRunner {
 
   /** The data follows from the seed and the id, so a case gets the same when it runs alone. */
   public CaseOutcome run(Case wanted) {
+    if (wanted.get(Axis.SUBSETS) > 1) {
+      return new SubsetRun(session, backend, wanted).run();
+    }
+    if (wanted.get(Axis.SKEW) && !backend.hasFlags()) {
+      // A call that only some ranks refuse would hang the others, so all try each offset first.
+      CaseOutcome trial = run(withoutSkew(wanted));
+      if (trial.status() != Status.PASS || !trial.note().isEmpty()) {
+        return trial.failed() ? trial : CaseOutcome.unsupported(trial.note());
+      }
+    }
     rig.oracle().reseed(31 * session.seed() + wanted.id().hashCode());
     try {
-      requireMemory(Slots.footprint(longestMessages(wanted), isInPlaceOnly(wanted)));
+      requireMemory(
+          Slots.footprint(wanted.longestMessages(session.ranks().size()), wanted.isInPlaceOnly()));
       if (wanted.get(Axis.LIVES) == 0) {
         return runOn(keptFor(wanted), wanted);
       }
@@ -125,6 +139,18 @@ public final class CaseRunner {
     }
   }
 
+  private static Case withoutSkew(Case skewed) {
+    List<Placement> places =
+        skewed.get(Axis.PLACE).stream()
+            .flatMap(place -> Stream.of(place, Places.shifted(place, 1)))
+            .toList();
+    Case uniform =
+        skewed.without(Axis.SKEW).without(Axis.REPLAYS).without(Axis.LATE).without(Axis.LIVES);
+    return uniform
+        .with(Axis.PLACE, places)
+        .calls(Math.min(MOST_TRIAL_CALLS, 2 * skewed.callsPerPass()));
+  }
+
   private CaseOutcome runOneLife(Case wanted) {
     CallTrain.sleepIfLate(wanted, session.ranks().rank());
     Open open = new Open(wanted.options(session.communicatorOptions()));
@@ -146,7 +172,8 @@ public final class CaseRunner {
       if (wanted.get(Axis.COMMUNICATORS) > 1) {
         communicators.add(secondLike(open).communicator);
       }
-      List<GuardedBuffers> buffers = slots.fit(longestMessages(wanted), isInPlaceOnly(wanted));
+      List<GuardedBuffers> buffers =
+          slots.fit(wanted.longestMessages(session.ranks().size()), wanted.isInPlaceOnly());
       outcome = new CallTrain(rig, session.ranks().rank(), wanted, buffers, communicators).run();
     } catch (RanksumException e) {
       outcome = CaseOutcome.unsupported(AcrossRanks.reasonOf(e));
@@ -192,20 +219,5 @@ public final class CaseRunner {
         throw RanksumException.unsupported("with room for the library, " + shortfall.get());
       }
     }
-  }
-
-  private static boolean isInPlaceOnly(Case wanted) {
-    return wanted.get(Axis.PLACE).stream().allMatch(Placement::inPlace);
-  }
-
-  /** By position in the batch. */
-  private long[] longestMessages(Case wanted) {
-    int calls = wanted.callsPerPass();
-    long[] longest = new long[Math.min(calls, wanted.get(Axis.BATCH))];
-    for (int call = 0; call < calls; call++) {
-      long bytes = wanted.shape(call).workload().call().bytes(session.ranks().size());
-      longest[call % longest.length] = Math.max(longest[call % longest.length], bytes);
-    }
-    return longest;
   }
 }

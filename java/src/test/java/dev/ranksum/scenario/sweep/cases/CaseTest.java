@@ -28,7 +28,13 @@ class CaseTest {
   void anIdSaysAllAboutItsCase() {
     Case parsed = Case.parse(EVERY_AXIS);
     assertThat(parsed.id()).isEqualTo(EVERY_AXIS);
-    assertThat(parsed.values()).hasSameSizeAs(Axis.ALL);
+    String later =
+        EVERY_AXIS
+            .replace("graph,", "graph,collective=reduce+scatter,root=1+2,")
+            .replace("7x2", "7x2+16..256/16")
+            .replace("memory=", "subsets=2,memory=");
+    assertThat(Case.parse(later).id()).isEqualTo(later);
+    assertThat(Case.parse(later).values()).hasSameSizeAs(Axis.ALL);
     assertThat(parsed.get(Axis.COUNT)).containsExactly(0L, 1L, 2L, 3L, 7L, 7L, 9L);
     assertThat(parsed.totalCalls()).isEqualTo((3 + 1) * 20 * 4);
     assertThat(parsed.options(CommunicatorOptions.withTimeout(Duration.ZERO)))

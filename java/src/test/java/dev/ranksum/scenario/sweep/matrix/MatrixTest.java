@@ -4,6 +4,7 @@ import static dev.ranksum.data.Sizes.KIB;
 import static dev.ranksum.data.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ranksum.collective.Contract;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.oracle.Pattern;
@@ -44,6 +45,14 @@ class MatrixTest {
     Fake(int ranks, List<String> algorithms, Predicate<Case> takes) {
       this(ranks, algorithms, takes, new ArrayList<>());
     }
+
+    @Override
+    public Contract contract() {
+      return Contract.UNDECLARED;
+    }
+
+    @Override
+    public void learnt(String limits) {}
 
     @Override
     public boolean hasFlags() {
@@ -100,7 +109,9 @@ class MatrixTest {
   @Test
   void quickHasEveryKindForEveryAlgorithm() {
     List<Case> cases = withAlgorithms(4).sweep(QUICK);
-    Set<Kind> wanted = EnumSet.complementOf(EnumSet.of(Kind.HUGE, Kind.SOAK, Kind.MIXED));
+    Set<Kind> wanted =
+        EnumSet.complementOf(
+            EnumSet.of(Kind.HUGE, Kind.SOAK, Kind.MIXED, Kind.PROBE, Kind.ROOTS, Kind.SUBSETS));
     for (String algorithm : Stream.concat(Stream.of("auto"), FOUR.stream()).toList()) {
       assertThat(cases.stream().filter(one -> one.get(Axis.ALGORITHM).equals(algorithm)))
           .extracting(Case::kind)
@@ -267,15 +278,17 @@ class MatrixTest {
 
   @Test
   void soakCasesFollowFromTheSeedAndCanBeNamed() {
-    Matrix matrix = Matrix.open(Profile.of(Base.SOAK), withAlgorithms(3));
+    Matrix matrix =
+        Matrix.open(Profile.of(Base.SOAK).calling(List.of(), List.of()), withAlgorithms(3));
     assertThat(matrix.cases()).isEmpty();
     List<Case> drawn =
-        LongStream.range(0, 1500).mapToObj(i -> matrix.soakCase(7, i).orElseThrow()).toList();
+        LongStream.range(0, 4000).mapToObj(i -> matrix.soakCase(7, i).orElseThrow()).toList();
     assertThat(matrix.soakCase(7, 42)).contains(drawn.get(42)).isNotEqualTo(matrix.soakCase(8, 42));
     assertThat(drawn)
         .allSatisfy(one -> assertThat(Case.parse(one.id())).isEqualTo(one))
         .allMatch(one -> one.totalBytes() < 1024 * MIB);
     assertThat(drawn.stream().flatMap(one -> one.values().keySet().stream()).distinct())
-        .containsExactlyInAnyOrderElementsOf(Axis.ALL.stream().map(Axis::name).toList());
+        .containsExactlyInAnyOrderElementsOf(
+            Axis.ALL.stream().filter(axis -> !axis.equals(Axis.SUBSETS)).map(Axis::name).toList());
   }
 }

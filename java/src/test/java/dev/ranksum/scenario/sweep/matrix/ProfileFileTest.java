@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ranksum.call.Collectives;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
@@ -44,6 +45,8 @@ class ProfileFileTest {
             new Profile(
                 Base.QUICK,
                 List.of(Kind.TRAIN, Kind.GRAPH, Kind.LATE),
+                List.of(Collectives.ALL_REDUCE),
+                List.of(),
                 List.of(ElementType.BFLOAT16, ElementType.FLOAT),
                 List.of(ReduceOp.SUM),
                 List.of(Pattern.EXACT, Pattern.SPECIAL),

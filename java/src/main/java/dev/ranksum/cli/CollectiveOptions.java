@@ -1,0 +1,49 @@
+package dev.ranksum.cli;
+
+import dev.ranksum.call.Collective;
+import dev.ranksum.call.Collectives;
+import dev.ranksum.scenario.sweep.cases.Axis;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that choose the collectives. */
+final class CollectiveOptions {
+  @Option(
+      names = "--collective",
+      paramLabel = "LIST",
+      completionCandidates = Names.class,
+      description =
+          "all_reduce (default), all_gather, reduce_scatter, broadcast, alltoall, ...; a list, or all.")
+  @Nullable String collective;
+
+  @Option(
+      names = {"-r", "--root"},
+      paramLabel = "RANK",
+      description = "The root, where a collective has one; a list, or all.")
+  @Nullable String root;
+
+  static final class Names implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return Collectives.all().stream().map(Collective::label).iterator();
+    }
+  }
+
+  List<Collective> collectives() {
+    return CaseOptions.list(
+        Objects.requireNonNullElse(collective, "all_reduce").replace('-', '_'),
+        Collectives.all().toArray(Collective[]::new),
+        Collectives::parse);
+  }
+
+  /** Empty for all. */
+  List<Integer> roots(List<Integer> otherwise) {
+    return root == null
+        ? otherwise
+        : CaseOptions.list(
+            root, new Integer[0], text -> Axis.ROOT.parse().apply(text.strip()).getFirst());
+  }
+}
