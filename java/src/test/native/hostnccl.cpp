@@ -8,8 +8,11 @@
 //   refuse  returns "invalid argument"                throw   refuses with a C++ exception
 //   async   reports an asynchronous error             init    fails to make a communicator
 //   leak    keeps 64 MiB of each communicator
+//   swap    exchanges the first two ranks' blocks     shift   sends or reduces from 12 bytes on
+//   root    takes rank 0 for the root                 spill   also writes the output off the root
 // Each of these narrows the fault, if set:
 //   HOSTNCCL_RANK, HOSTNCCL_COUNT, HOSTNCCL_MIN_COUNT, HOSTNCCL_TYPE, HOSTNCCL_OP (NCCL's numbers)
+//   HOSTNCCL_FUNCTION  only in this one, such as ncclAllGather or ncclRecv
 //   HOSTNCCL_CALL  only the Nth call that matches, from 1
 //   HOSTNCCL_FILE  only in a copy of this library whose path holds this text
 // HOSTNCCL_NODES gives nodes of `locate` faults of their own instead: node-1=wrong,node-4=hang
@@ -20,6 +23,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <map>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -27,6 +31,7 @@
 
 #include "../../../../cuda/elements.cuh"
 #include "hostcuda.hpp"
+#include "mailboxes.hpp"
 
 using namespace ranksum;
 
@@ -40,6 +45,7 @@ constexpr u64 kSlotBytes = 128 << 10;
 struct Shared {
   alignas(64) u64 arrivals;
   alignas(64) char slots[kMaxRanks][kSlotBytes];
+  Mailbox mailboxes[kMaxRanks][kMaxRanks];
 };
 
 // The memory is a file with no name, which the ID's maker holds open until all have mapped it.
@@ -63,13 +69,27 @@ struct Communicator {
   }
 };
 
+enum Function { kAllReduce, kReduceScatter, kReduce, kAllGather, kBroadcast, kGather, kScatter, kAlltoAll, kSend, kRecv };
+const char* const kNames[] = {"ncclAllReduce", "ncclReduceScatter", "ncclReduce", "ncclAllGather", "ncclBroadcast", "ncclGather", "ncclScatter", "ncclAlltoAll", "ncclSend", "ncclRecv"};
+
 struct Call {
+  Function function;
   const char* input;
   char* output;
   u64 count;
   u32 type, op;
+  // Or the peer of a send or a receive.
+  int root;
   Communicator* communicator;
   void* stream;
+  std::string fault{};
+  std::shared_ptr<int> user{};
+
+  u64 width() const {
+    return withElement(type, [](auto element) { return sizeof(typename decltype(element)::Stored); });
+  }
+  int rootTaken() const { return fault == "root" ? 0 : root; }
+  bool isTransfer() const { return function >= kSend; }
 };
 
 thread_local int groupDepth;
@@ -102,6 +122,8 @@ std::string faultOfRank(int rank) {
 std::string faultOf(const Call& call) {
   static std::atomic<i64> matches;
   std::string fault = faultOfRank(call.communicator->rank);
+  const char* function = getenv("HOSTNCCL_FUNCTION");
+  if (function && strcmp(function, kNames[call.function]) != 0) return "";
   bool strikes = !fault.empty() && allows("HOSTNCCL_COUNT", call.count) &&
                  i64(call.count) >= setting("HOSTNCCL_MIN_COUNT", 0) &&
                  allows("HOSTNCCL_TYPE", call.type) && allows("HOSTNCCL_OP", call.op) &&
@@ -116,30 +138,79 @@ T combine(u32 op, T a, T b) {
   return T(op == kProd ? a * b : a + b);
 }
 
+// Flips a high bit of the middle element.
+void spoil(char* output, u64 count, u64 width) {
+  if (count > 0) output[(count / 2 + 1) * width - 1] ^= 0x20;
+}
+
 template <class Element>
-void reduce(const Call& call, const std::string& fault) {
+void reduce(const Call& call) {
   using Stored = typename Element::Stored;
   using Wide = typename Element::Wide;
   Communicator& c = *call.communicator;
   Stored* output = reinterpret_cast<Stored*>(call.output);
   auto slot = [&](int rank) { return reinterpret_cast<Stored*>(c.shared->slots[rank]); };
-  bool writes = fault != "skip";
-  for (u64 done = 0, piece; done < call.count; done += piece) {
-    piece = lesser<u64>(call.count - done, kSlotBytes / sizeof(Stored));
+  bool receives = call.function != kReduce || c.rank == call.rootTaken() || call.fault == "spill";
+  bool writes = receives && call.fault != "skip", split = call.function == kReduceScatter;
+  u64 total = split ? call.count * c.size : call.count, first = split ? call.count * c.rank : 0;
+  if (call.fault == "shift") first += 12 / sizeof(Stored);
+  for (u64 done = 0, piece; done < total; done += piece) {
+    piece = lesser<u64>(total - done, kSlotBytes / sizeof(Stored));
     memcpy(slot(c.rank), call.input + done * sizeof(Stored), piece * sizeof(Stored));
     c.barrier();
-    for (u64 i = 0; writes && i < piece; i++) {
-      Wide value = Element::widen(slot(0)[i]);
+    for (u64 at = std::max(done, first); writes && at < std::min(done + piece, first + call.count); at++) {
+      Wide value = Element::widen(slot(0)[at - done]);
       for (int rank = 1; rank < c.size; rank++) {
-        value = combine<Wide>(call.op, value, Element::widen(slot(rank)[i]));
+        value = combine<Wide>(call.op, value, Element::widen(slot(rank)[at - done]));
       }
-      output[done + i] = Element::narrow(call.op == kAvg ? Wide(value / Wide(c.size)) : value);
+      output[at - first] = Element::narrow(call.op == kAvg ? Wide(value / Wide(c.size)) : value);
     }
     c.barrier();
   }
-  if (fault == "wrong" && call.count > 0) {
-    call.output[(call.count / 2 + 1) * sizeof(Stored) - 1] ^= 0x20;
+  if (call.fault == "wrong" && receives) spoil(call.output, call.count, sizeof(Stored));
+}
+
+// Adds what this rank sends and receives in a call that only moves data.
+void listTransfers(const Call& call, std::vector<Transfer>& transfers) {
+  Communicator& c = *call.communicator;
+  Function f = call.function;
+  u64 bytes = call.count * call.width();
+  auto moves = [&](int from, int to) {
+    if (f == kSend) return from == c.rank && to == call.root;
+    if (f == kRecv) return to == c.rank && from == call.root;
+    if (f == kBroadcast || f == kScatter) return from == call.rootTaken();
+    return f != kGather || to == call.rootTaken() || call.fault == "spill";
+  };
+  for (int peer = 0; peer < c.size; peer++) {
+    if (f != kRecv && moves(c.rank, peer)) {
+      const char* from = call.input + (f == kScatter || f == kAlltoAll ? peer * bytes : 0);
+      if (call.fault == "shift" && bytes > 12) from += 12;
+      transfers.push_back({&c.shared->mailboxes[c.rank][peer], from, nullptr, bytes});
+    }
+    if (f != kSend && moves(peer, c.rank)) {
+      int block = call.fault == "swap" && peer < 2 && c.size > 1 ? 1 - peer : peer;
+      bool split = f == kAllGather || f == kGather || f == kAlltoAll;
+      char* to = call.fault == "skip" ? nullptr : call.output + (split ? block * bytes : 0);
+      transfers.push_back({&c.shared->mailboxes[peer][c.rank], nullptr, to, bytes});
+    }
   }
+}
+
+void moveData(const std::vector<Call>& calls) {
+  std::vector<Transfer> transfers, spoilt;
+  std::vector<const Call*> faulty;
+  for (const Call& call : calls) {
+    size_t before = transfers.size();
+    listTransfers(call, transfers);
+    for (size_t i = before; call.fault == "wrong" && i < transfers.size(); i++) {
+      if (!transfers[i].to) continue;
+      spoilt.push_back(transfers[i]);
+      faulty.push_back(&call);
+      break;
+    }
+  }
+  exchange(transfers);
+  for (size_t i = 0; i < spoilt.size(); i++) spoil(spoilt[i].to, faulty[i]->count, faulty[i]->width());
 }
 
 int fail(Result result, const char* why) {
@@ -147,8 +218,9 @@ int fail(Result result, const char* why) {
   return result;
 }
 
-int run(const Call& call) {
-  std::string fault = faultOf(call);
+// Plays the faults that strike before any data moves.
+int admit(Call& call) {
+  const std::string& fault = call.fault = faultOf(call);
   if (fault == "refuse") return fail(kInvalidArgument, "hostnccl was told to refuse this call");
   if (fault == "throw") throw std::invalid_argument("Unsupported by hostnccl");
   if (fault == "error") return fail(kSystemError, "hostnccl was told to fail");
@@ -156,15 +228,48 @@ int run(const Call& call) {
   while (fault == "hang") pause();
   if (fault == "slow") usleep(setting("HOSTNCCL_MICROS", 2000));
   if (fault == "async") call.communicator->asyncError = fail(kRemoteError, "hostnccl lost a link");
-  auto work = [call, fault, user = call.communicator->users] {
-    withElement(call.type, [&](auto element) { reduce<decltype(element)>(call, fault); });
+  call.user = call.communicator->users;
+  return kSuccess;
+}
+
+// One collective, or sends and receives that must run together.
+int run(const std::vector<Call>& calls) {
+  auto work = [calls] {
+    if (calls[0].function > kReduce) return moveData(calls);
+    withElement(calls[0].type, [&](auto element) { reduce<decltype(element)>(calls[0]); });
   };
-  if (!call.stream) {
+  if (!calls[0].stream) {
     work();
-  } else if (!submitToHostcuda(call.stream, work)) {
+  } else if (!submitToHostcuda(calls[0].stream, work)) {
     return fail(kSystemError, "hostnccl runs on the host device only");
   }
   return kSuccess;
+}
+
+int runGroup() {
+  std::vector<Call> calls;
+  calls.swap(grouped);
+  std::map<void*, std::vector<Call>> transfersByStream;
+  for (Call& call : calls) {
+    if (int result = admit(call)) return result;
+    if (call.isTransfer()) {
+      transfersByStream[call.stream].push_back(call);
+    } else if (int result = run({call})) {
+      return result;
+    }
+  }
+  for (auto& [stream, transfers] : transfersByStream) {
+    if (int result = run(transfers)) return result;
+  }
+  return kSuccess;
+}
+
+int submit(Function function, const char* input, char* output, u64 count, u32 type, u32 op, int root, void* handle, void* stream) {
+  auto* communicator = static_cast<Communicator*>(handle);
+  if (type > kBfloat16 || op > kAvg) return fail(kInvalidArgument, "unknown type or operation");
+  if (root < 0 || root >= communicator->size) return fail(kInvalidArgument, "no such rank");
+  grouped.push_back({function, input, output, count, type, op, root, communicator, stream});
+  return groupDepth == 0 ? runGroup() : kSuccess;
 }
 
 }  // namespace
@@ -226,14 +331,7 @@ RS_EXPORT int ncclCommGetAsyncError(void* handle, int* error) {
   return kSuccess;
 }
 
-RS_EXPORT int ncclAllReduce(const char* input, char* output, u64 count, u32 type, u32 op,
-                            void* handle, void* stream) {
-  if (type > kBfloat16 || op > kAvg) return fail(kInvalidArgument, "unknown type or operation");
-  Call call{input, output, count, type, op, static_cast<Communicator*>(handle), stream};
-  if (groupDepth == 0) return run(call);
-  grouped.push_back(call);
-  return kSuccess;
-}
+#include "hostnccl_calls.hpp"
 
 RS_EXPORT int ncclGroupStart() {
   groupDepth++;
@@ -241,13 +339,7 @@ RS_EXPORT int ncclGroupStart() {
 }
 
 RS_EXPORT int ncclGroupEnd() {
-  if (--groupDepth > 0) return kSuccess;
-  std::vector<Call> calls;
-  calls.swap(grouped);
-  for (const Call& call : calls) {
-    if (int result = run(call)) return result;
-  }
-  return kSuccess;
+  return --groupDepth > 0 ? kSuccess : runGroup();
 }
 
 RS_EXPORT int ncclMemAlloc(void** memory, u64 bytes) {

@@ -35,6 +35,13 @@ public record Call(Collective collective, ElementType type, ReduceOp op, long co
     return count * parts * type.bytes();
   }
 
+  /** Whether a rank's two addresses lie as the collective defines for a call in place. */
+  public boolean isInPlace(long input, long output, int rank) {
+    long lead =
+        collective.inputOffsetInPlace(this, rank) - collective.outputOffsetInPlace(this, rank);
+    return input - output == lead * type.bytes();
+  }
+
   /** Refuses a root that is not one of so many ranks. */
   public void requireRootWithin(int ranks) {
     requireRoot(root, ranks);

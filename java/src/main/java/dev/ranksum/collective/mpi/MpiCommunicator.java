@@ -1,5 +1,11 @@
 package dev.ranksum.collective.mpi;
 
+import dev.ranksum.call.AllReduce;
+import dev.ranksum.call.Call;
+import dev.ranksum.call.Movement;
+import dev.ranksum.call.Part;
+import dev.ranksum.call.Reduce;
+import dev.ranksum.call.ReduceScatter;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
@@ -18,7 +24,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Copies each piece to pinned memory, reduces it there in stream order, and copies it back. */
+/** Copies each piece to pinned memory, hands it to MPI in stream order, and copies it back. */
 final class MpiCommunicator implements Communicator {
   private static final long PIECE_BYTES = 4 * Sizes.MIB;
 
@@ -28,6 +34,7 @@ final class MpiCommunicator implements Communicator {
   private final long pieceBytes;
   private final Wire wire;
   private final PinnedBuffer staging;
+  private final StagedTransfers transfers;
   private final Watchdog.Registration description;
   private final AtomicLong started = new AtomicLong();
   private volatile boolean insideMpi;
@@ -44,13 +51,14 @@ final class MpiCommunicator implements Communicator {
     wire.allReduce(MemorySegment.NULL, ElementType.FLOAT, ReduceOp.SUM);
     // The second half holds a piece in the wider type, where MPI needs one.
     staging = device.allocatePinned(2 * pieceBytes);
+    transfers = new StagedTransfers(ranks, wire, staging, this::requireOpen);
     description = ranks.watchdog().describeWith(this::describe);
   }
 
   private Optional<String> describe() {
     return insideMpi
         ? Optional.of("inside MPI_Allreduce number " + started.get() + " of its communicator")
-        : Optional.empty();
+        : transfers.describe();
   }
 
   @Override
@@ -66,18 +74,47 @@ final class MpiCommunicator implements Communicator {
   @Override
   public void allReduce(
       long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
+    enqueue(Call.allReduce(type, op, count), input, output, stream);
+  }
+
+  @Override
+  public void enqueue(Call call, long input, long output, Stream stream) {
     requireOpen();
-    if (count < 0) {
-      throw RanksumException.badInput("cannot all-reduce " + count + " elements");
+    call.requireRootWithin(size());
+    switch (call.collective()) {
+      case Movement movement -> {
+        order.enter(stream);
+        transfers.enqueue(movement, call, input, output, stream);
+      }
+      case AllReduce _, ReduceScatter _, Reduce _ -> {
+        order.enter(stream);
+        enqueueReduction(call, input, output, stream);
+      }
+      default -> throw RanksumException.unsupported("mpi has no " + call.collective().label());
     }
-    order.enter(stream);
-    long pieceCount = pieceBytes / Widening.carrier(type, op).bytes();
+  }
+
+  /** All-reduces the whole input, of which each rank keeps its parts. */
+  private void enqueueReduction(Call call, long input, long output, Stream stream) {
+    ElementType type = call.type();
+    int width = type.bytes();
+    long count = call.collective().inputCount(call, rank(), size());
+    List<Part> parts = call.collective().parts(call, rank(), size());
+    long pieceCount = pieceBytes / Widening.carrier(type, call.op()).bytes();
     for (long done = 0; done < count; done += pieceCount) {
       long elements = Math.min(pieceCount, count - done);
-      long offset = done * type.bytes();
-      stream.copy(staging.address(), input + offset, elements * type.bytes());
-      stream.hostCall(() -> reduce(elements, type, op));
-      stream.copy(output + offset, staging.address(), elements * type.bytes());
+      stream.copy(staging.address(), input + done * width, elements * width);
+      stream.hostCall(() -> reduce(elements, type, call.op()));
+      for (Part part : parts) {
+        long first = Math.max(done, part.from());
+        long end = Math.min(done + elements, part.from() + part.length());
+        if (first < end) {
+          stream.copy(
+              output + (part.at() + first - part.from()) * width,
+              staging.address() + (first - done) * width,
+              (end - first) * width);
+        }
+      }
     }
   }
 

@@ -1,5 +1,7 @@
 package dev.ranksum.collective.nccl;
 
+import dev.ranksum.call.Call;
+import dev.ranksum.call.Collective;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import java.util.HashMap;
@@ -9,28 +11,31 @@ import java.util.Set;
 
 /**
  * Remembers which kinds of call a library has accepted, so that a similar call need not be tried
- * first. Calls are similar if they agree in what libraries refuse calls for: type, operation, rough
+ * first. Calls are similar if they agree in what libraries refuse calls for: collective, root, type, operation, rough
  * size, divisibility, alignment, placement and grouping.
  */
 final class AcceptedCalls {
   /** One call's arguments. */
-  record Arguments(long input, long output, long count, ElementType type, ReduceOp op) {}
+  record Arguments(Call call, long input, long output) {
+ long count() { return call.count(); } }
 
-  private record Arithmetic(ElementType type, ReduceOp op) {}
+  private record Arithmetic(Collective collective, ElementType type, ReduceOp op) {}
 
   /** The part of a call that is the same on every rank. */
   private record Message(
-      Arithmetic arithmetic, long magnitude, long divisor, boolean sharesEvenly) {}
+      Arithmetic arithmetic, long magnitude, long divisor, boolean sharesEvenly, int root) {}
 
   private record Kind(Message message, boolean aligned, boolean inPlace, boolean grouped) {}
 
+  private final int rank;
   private final int ranks;
   private final Map<Arithmetic, Long> longest = new HashMap<>();
   private final Set<Arithmetic> choosy = new HashSet<>();
   private final Set<Message> messages = new HashSet<>();
   private final Set<Kind> kinds = new HashSet<>();
 
-  AcceptedCalls(int ranks) {
+  AcceptedCalls(int rank, int ranks) {
+ this.rank = rank;
     this.ranks = ranks;
   }
 
@@ -67,7 +72,7 @@ final class AcceptedCalls {
   }
 
   private static Arithmetic arithmetic(Arguments call) {
-    return new Arithmetic(call.type(), call.op());
+    return new Arithmetic(call.call.collective(), call.call.type(), call.call.op());
   }
 
   private Message message(Arguments call) {
@@ -76,14 +81,14 @@ final class AcceptedCalls {
         arithmetic(call),
         Long.highestOneBit(count),
         Long.lowestOneBit(count | 16),
-        count % ranks == 0);
+        count % ranks == 0, call.call.root());
   }
 
   private Kind kind(Arguments call, boolean grouped) {
     return new Kind(
         message(call),
         (call.input() | call.output()) % 16 == 0,
-        call.input() == call.output(),
+        call.call.isInPlace(call.input, call.output, rank),
         grouped);
   }
 }

@@ -1,5 +1,6 @@
 package dev.ranksum.collective.nccl;
 
+import dev.ranksum.call.Call;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Device;
@@ -16,12 +17,14 @@ import java.util.WeakHashMap;
  */
 final class GpuSubmitter implements Submitter {
   private final NcclHandle handle;
+  private final NcclCalls calls;
   private final Watchdog.Registration abort;
 
   /** Weak, so that those already closed drop out. */
   private final Set<Graph> graphs = Collections.newSetFromMap(new WeakHashMap<>());
 
-  GpuSubmitter(NcclHandle handle, Device device, Watchdog watchdog) {
+  GpuSubmitter(NcclHandle handle, NcclCalls calls, Device device, Watchdog watchdog) {
+    this.calls = calls;
     this.handle = handle;
     abort =
         watchdog.onAbort(
@@ -32,18 +35,16 @@ final class GpuSubmitter implements Submitter {
   }
 
   @Override
-  public void allReduce(
-      long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
+  public void submit(Call call, long input, long output, Stream stream) {
     Graph graph = stream.recording();
     if (graph != null) {
       graphs.add(graph);
     }
-    handle.allReduce(input, output, count, type, op, stream.handleForCollectives());
+    calls.make(call, input, output, stream.handleForCollectives());
   }
 
   @Override
-  public void group(Runnable calls) {
-    handle.group(calls);
+  public void group(Runnable work) { handle.group(work);
   }
 
   /** ncclCommDestroy waits for ever while a graph holds one of the communicator's calls. */

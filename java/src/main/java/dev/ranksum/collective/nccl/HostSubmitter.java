@@ -1,5 +1,7 @@
 package dev.ranksum.collective.nccl;
 
+import dev.ranksum.call.Call;
+import dev.ranksum.job.Ranks;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.nccl.AcceptedCalls.Arguments;
 import dev.ranksum.data.ElementType;
@@ -25,23 +27,26 @@ final class HostSubmitter implements Submitter {
   private record Queued(Arguments call, Stream stream) {}
 
   private final NcclHandle handle;
+  private final NcclCalls library;
+  private final int ranks;
   private final Device device;
   private final CallOrder order;
   private final AcceptedCalls accepted;
   private final AtomicLong outstanding = new AtomicLong();
   private @Nullable List<Queued> group;
 
-  HostSubmitter(NcclHandle handle, Device device, CallOrder order, int ranks) {
+  HostSubmitter(NcclHandle handle, NcclCalls library, Device device, CallOrder order, Ranks members) {
+    this.library = library;
+ ranks = members.size();
     this.handle = handle;
     this.device = device;
     this.order = order;
-    accepted = new AcceptedCalls(ranks);
+    accepted = new AcceptedCalls(members.rank(), ranks);
   }
 
   @Override
-  public void allReduce(
-      long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
-    Arguments call = new Arguments(input, output, count, type, op);
+  public void submit(Call asked, long input, long output, Stream stream) {
+    Arguments call = new Arguments(asked, input, output);
     if (group != null) {
       group.add(new Queued(call, stream));
     } else {
@@ -91,7 +96,7 @@ final class HostSubmitter implements Submitter {
 
   private void run(List<Arguments> calls) {
     for (Arguments call : calls) {
-      handle.allReduce(call.input(), call.output(), call.count(), call.type(), call.op(), 0);
+      library.make(call.call(), call.input(), call.output(), 0);
     }
   }
 
@@ -135,10 +140,10 @@ final class HostSubmitter implements Submitter {
     while (outstanding.get() > 0) {
       LockSupport.parkNanos(POLL_NANOS);
     }
-    long bytes = call.count() * call.type().bytes();
+    long bytes = call.call().bytes(ranks);
     try (Buffer input = device.allocatePinned(bytes);
         Buffer output = device.allocatePinned(bytes)) {
-      handle.allReduce(input.address(), output.address(), call.count(), call.type(), call.op(), 0);
+      library.make(call.call(), input.address(), output.address(), 0);
     }
     accepted.addMessage(call);
   }

@@ -90,12 +90,13 @@ public final class NcclBackend implements Backend {
     }
     byte[] id = ranks.broadcast(0, ranks.rank() == 0 ? loaded.uniqueId() : new byte[0]);
     NcclHandle handle = new NcclHandle(loaded, ranks, id);
+    NcclCalls calls = new NcclCalls(handle, ranks.rank(), ranks.size());
     Submitter submitter =
         device.info().kind() == DeviceKind.HOST
             ? new HostSubmitter(
-                handle, device, hostOrders.computeIfAbsent(device, CallOrder::new), ranks.size())
-            : new GpuSubmitter(handle, device, ranks.watchdog());
-    return new NcclCommunicator(ranks, device, handle, submitter, agreement);
+                handle, calls, device, hostOrders.computeIfAbsent(device, CallOrder::new), ranks)
+            : new GpuSubmitter(handle, calls, device, ranks.watchdog());
+    return new NcclCommunicator(ranks, device, handle, calls, submitter, agreement);
   }
 
   private void requireSameFile(Ranks ranks) {

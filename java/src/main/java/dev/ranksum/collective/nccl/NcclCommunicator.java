@@ -1,5 +1,6 @@
 package dev.ranksum.collective.nccl;
 
+import dev.ranksum.call.Call;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
@@ -15,6 +16,7 @@ import java.util.List;
 final class NcclCommunicator implements Communicator {
   private final Ranks ranks;
   private final NcclHandle handle;
+  private final NcclCalls calls;
   private final Submitter submitter;
   private final Refusals refusals;
   private final RegisteredMemory memory;
@@ -22,7 +24,8 @@ final class NcclCommunicator implements Communicator {
   private boolean closed;
 
   NcclCommunicator(
-      Ranks ranks, Device device, NcclHandle handle, Submitter submitter, Refusals refusals) {
+      Ranks ranks, Device device, NcclHandle handle, NcclCalls calls, Submitter submitter, Refusals refusals) {
+ this.calls = calls;
     this.ranks = ranks;
     this.handle = handle;
     this.submitter = submitter;
@@ -43,27 +46,36 @@ final class NcclCommunicator implements Communicator {
   @Override
   public void allReduce(
       long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
+    enqueue(Call.allReduce(type, op, count), input, output, stream);
+  }
+
+  @Override
+  public void enqueue(Call call, long input, long output, Stream stream) {
     requireOpen();
-    if (count < 0) {
-      throw RanksumException.badInput("cannot all-reduce " + count + " elements");
-    }
+    call.requireRootWithin(size());
     try {
-      submitter.allReduce(input, output, count, type, op, stream);
+      calls.requireFunctions(call.collective());
+      submitter.submit(call, input, output, stream);
     } catch (NcclHandle.Refused e) {
       throw refusals.agree(e.call, e.reason);
     }
   }
 
   @Override
-  public void group(Runnable calls) {
+  public String algorithm(Call call, long input, long output) {
+    return calls.isBuilt(call.collective()) ? "send-recv" : "default";
+  }
+
+  @Override
+  public void group(Runnable work) {
     requireOpen();
     if (grouping) {
-      calls.run();
+      work.run();
       return;
     }
     grouping = true;
     try {
-      submitter.group(calls);
+      submitter.group(work);
     } catch (NcclHandle.Refused e) {
       throw refusals.agree(e.call, e.reason);
     } finally {

@@ -1,5 +1,6 @@
 package dev.ranksum.collective.nccl;
 
+import dev.ranksum.call.Call;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
@@ -66,24 +67,31 @@ final class NcclHandle {
     return ended.get();
   }
 
-  void allReduce(long input, long output, long count, ElementType type, ReduceOp op, long stream) {
-    inside = "ncclAllReduce";
-    int result = library.allReduce(input, output, count, type.code(), op.code(), value(), stream);
-    result = library.settle(result, handle);
+  void enter(String function) {
+    inside = function;
+  }
+
+  /** Takes the result of the function last entered, and throws unless it made the call. */
+  void leave(int result, String function, Call call) {
+    int settled = library.settle(result, handle);
     inside = null;
-    if (result != NcclLibrary.SUCCESS) {
-      String call = "%s of %d %s".formatted(op.label(), count, type.label());
-      throw problem(result, "ncclAllReduce", call);
+    if (settled != NcclLibrary.SUCCESS) {
+      throw problem(settled, function, call.toString());
     }
+  }
+
+  void countCall() {
     calls++;
   }
 
   /**
    * Runs {@code work} between ncclGroupStart and ncclGroupEnd, which is called whatever happens.
+   *
+   * @param subject what a refusal or an error names
    */
-  void group(Runnable work) {
+  void group(Object subject, Runnable work) {
     if (!library.has("ncclGroupStart") || !library.has("ncclGroupEnd")) {
-      throw new Refused("a group", "it has no ncclGroupStart and ncclGroupEnd");
+      throw new Refused(subject.toString(), "it has no ncclGroupStart and ncclGroupEnd");
     }
     library.check(call("ncclGroupStart"), "ncclGroupStart", handle);
     int result;
@@ -93,8 +101,12 @@ final class NcclHandle {
       result = call("ncclGroupEnd");
     }
     if (result != NcclLibrary.SUCCESS) {
-      throw problem(result, "ncclGroupEnd", "a group");
+      throw problem(result, "ncclGroupEnd", subject.toString());
     }
+  }
+
+  void group(Runnable work) {
+    group("a group", work);
   }
 
   /** Calls a function that the library has, and gives its final result. */
@@ -119,7 +131,7 @@ final class NcclHandle {
     }
     int result = library.asyncError(handle);
     if (result != NcclLibrary.IN_PROGRESS) {
-      library.check(result, "an all-reduce already queued", handle);
+      library.check(result, "a call already queued", handle);
     }
   }
 

@@ -55,15 +55,13 @@ final class NcclLibrary {
   private final NativeFunction guardedCall = guard.function("guardedCall");
   private final NativeFunction lastThrown = guard.function("lastThrown");
   private final Map<String, Optional<NativeFunction>> functions = new ConcurrentHashMap<>();
-  private final long allReduce;
+  
   private final Path file;
   private final Map<String, String> facts = new LinkedHashMap<>();
 
   NcclLibrary(SharedLibrary library) {
     this.library = library;
-    NativeFunction function = library.function("ncclAllReduce");
-    allReduce = function.entry().address();
-    Path supplier = SharedLibrary.fileOf(function);
+    Path supplier = SharedLibrary.fileOf(library.function("ncclAllReduce"));
     try {
       file = supplier.toRealPath();
       facts.put("path", file.toString());
@@ -85,16 +83,15 @@ final class NcclLibrary {
 
   /** Calls a function that the library {@link #has}, and gives its result code. */
   int call(String function, long... arguments) {
-    long[] a = Arrays.copyOf(arguments, 7);
-    return call(entry(function), a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
+    long[] a = Arrays.copyOf(arguments, 8);
+    return callAt(entry(function), a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
   }
 
-  int allReduce(long input, long output, long count, int type, int op, long handle, long stream) {
-    return call(allReduce, input, output, count, type, op, handle, stream);
-  }
 
-  private int call(long entry, long a, long b, long c, long d, long e, long f, long g) {
-    return (int) guardedCall.callDirect(entry, a, b, c, d, e, f, g, 0, 0, 0, 0);
+
+  /** The same by its {@link #entry}, allocating nothing. Surplus arguments are ignored. */
+  int callAt(long entry, long a, long b, long c, long d, long e, long f, long g, long h) {
+    return (int) guardedCall.callDirect(entry, a, b, c, d, e, f, g, h, 0, 0, 0);
   }
 
   byte[] uniqueId() {
@@ -179,7 +176,7 @@ final class NcclLibrary {
     return functions.computeIfAbsent(function, library::find);
   }
 
-  private long entry(String function) {
+  long entry(String function) {
     return find(function).orElseThrow().entry().address();
   }
 

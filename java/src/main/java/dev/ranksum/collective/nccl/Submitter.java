@@ -1,5 +1,6 @@
 package dev.ranksum.collective.nccl;
 
+import dev.ranksum.call.Call;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Stream;
@@ -8,7 +9,7 @@ import dev.ranksum.device.Stream;
  * Hands calls to the library in stream order. Either method may throw {@link NcclHandle.Refused}.
  */
 interface Submitter {
-  void allReduce(long input, long output, long count, ElementType type, ReduceOp op, Stream stream);
+  void submit(Call call, long input, long output, Stream stream);
 
   /** Groups are not nested. */
   void group(Runnable calls);

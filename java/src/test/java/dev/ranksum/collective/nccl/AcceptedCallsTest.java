@@ -1,5 +1,6 @@
 package dev.ranksum.collective.nccl;
 
+import dev.ranksum.call.Call;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ranksum.collective.nccl.AcceptedCalls.Arguments;
@@ -8,10 +9,10 @@ import dev.ranksum.data.ReduceOp;
 import org.junit.jupiter.api.Test;
 
 class AcceptedCallsTest {
-  private final AcceptedCalls accepted = new AcceptedCalls(3);
+  private final AcceptedCalls accepted = new AcceptedCalls(0, 3);
 
   private static Arguments call(long input, long count) {
-    return new Arguments(input, 4096, count, ElementType.FLOAT, ReduceOp.SUM);
+    return new Arguments(Call.allReduce(ElementType.FLOAT, ReduceOp.SUM, count), input, 4096);
   }
 
   @Test

@@ -1,0 +1,140 @@
+package dev.ranksum.collective.nccl;
+
+import java.util.ArrayList;
+import dev.ranksum.call.Call;
+import dev.ranksum.call.Collective;
+import dev.ranksum.call.Collectives;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import dev.ranksum.call.Movement;
+import org.jspecify.annotations.Nullable;
+import dev.ranksum.call.Part;
+/** Makes a call with the library's own function or, if it has none, from sends and receives. */
+final class NcclCalls {
+  /** RCCL and MSCCL++ had an all-to-all before NCCL did, and spell it differently. */
+  private static final Map<Collective, List<String>> FUNCTIONS =
+      Map.of(
+          Collectives.ALL_REDUCE, List.of("ncclAllReduce"),
+          Collectives.ALL_GATHER, List.of("ncclAllGather"),
+          Collectives.REDUCE_SCATTER, List.of("ncclReduceScatter"),
+          Collectives.BROADCAST, List.of("ncclBroadcast"),
+          Collectives.REDUCE, List.of("ncclReduce"),
+          Collectives.GATHER, List.of("ncclGather"),
+          Collectives.SCATTER, List.of("ncclScatter"),
+          Collectives.ALLTOALL, List.of("ncclAlltoAll", "ncclAllToAll"));
+
+  private static final List<String> POINT_TO_POINT =
+      List.of("ncclSend", "ncclRecv", "ncclGroupStart", "ncclGroupEnd");
+
+  private record Entry(String name, long address) {}
+
+  private record Transfers(Call call, List<Part> sends, List<Part> receives) {}
+
+  private final NcclHandle handle;
+  private final NcclLibrary library;
+  private final int rank;
+  private final int ranks;
+  private final Map<Collective, Entry> entries = new HashMap<>();
+  private final List<String> lackedToSend;
+
+  /** Kept so that a timed loop does not list them for each call. */
+  private @Nullable Transfers latest;
+
+  NcclCalls(NcclHandle handle, int rank, int ranks) {
+    this.handle = handle;
+    this.rank = rank;
+    this.ranks = ranks;
+    library = handle.library();
+    FUNCTIONS.forEach(
+        (collective, names) ->
+            names.stream()
+                .filter(library::has)
+                .findFirst()
+                .ifPresent(name -> entries.put(collective, new Entry(name, library.entry(name)))));
+    lackedToSend = POINT_TO_POINT.stream().filter(name -> !library.has(name)).toList();
+  }
+
+  /** Whether the collective is built from sends and receives. */
+  boolean isBuilt(Collective collective) {
+    return !entries.containsKey(collective);
+  }
+
+  /** Throws {@link NcclHandle.Refused} unless the library has the functions for this collective. */
+  void requireFunctions(Collective collective) {
+    if (!isBuilt(collective) || (collective instanceof Movement && lackedToSend.isEmpty())) {
+      return;
+    }
+    List<String> lacked = new ArrayList<>();
+    FUNCTIONS.getOrDefault(collective, List.of()).stream().limit(1).forEach(lacked::add);
+    if (collective instanceof Movement) {
+      lacked.add(lackedToSend.getFirst());
+    }
+    throw new NcclHandle.Refused(
+        collective.label(),
+        lacked.isEmpty()
+            ? "NCCL's interface has no such call"
+            : "it has no " + String.join(" and no ", lacked));
+  }
+
+  void make(Call call, long input, long output, long stream) {
+    Entry entry = entries.get(call.collective());
+    if (entry == null) {
+      handle.group(call, () -> exchange(call, input, output, stream));
+    } else {
+      handle.enter(entry.name);
+      handle.leave(invoke(entry.address, call, input, output, stream), entry.name, call);
+    }
+    handle.countCall();
+  }
+
+  /** The functions differ only in whether an operation and a root follow the type. */
+  private int invoke(long entry, Call call, long input, long output, long stream) {
+    long count = call.count();
+    int type = call.type().code();
+    int op = call.op().code();
+    long comm = handle.value();
+    boolean reduces = call.collective().reduces();
+    boolean hasRoot = call.collective().hasRoot();
+    if (reduces && hasRoot) {
+      return library.callAt(entry, input, output, count, type, op, call.root(), comm, stream);
+    }
+    if (reduces || hasRoot) {
+      int either = reduces ? op : call.root();
+      return library.callAt(entry, input, output, count, type, either, comm, stream, 0);
+    }
+    return library.callAt(entry, input, output, count, type, comm, stream, 0, 0);
+  }
+
+  /** Empty parts are passed on, as PyTorch passes them. */
+  private void exchange(Call call, long input, long output, long stream) {
+    Transfers transfers = latest;
+    if (transfers == null || !transfers.call.equals(call)) {
+      Movement movement = (Movement) call.collective();
+      transfers =
+          new Transfers(call, movement.sends(call, rank, ranks), movement.parts(call, rank, ranks));
+      latest = transfers;
+    }
+    int width = call.type().bytes();
+    for (Part part : transfers.sends) {
+      long from = input + part.from() * width;
+      if (part.receiver() != rank || from != output + part.at() * width) {
+        transfer("ncclSend", call, from, part.length(), part.receiver(), stream);
+      }
+    }
+    for (Part part : transfers.receives) {
+      long at = output + part.at() * width;
+      if (part.source() != rank || at != input + part.from() * width) {
+        transfer("ncclRecv", call, at, part.length(), part.source(), stream);
+      }
+    }
+  }
+
+  private void transfer(String name, Call call, long address, long count, int peer, long stream) {
+    int type = call.type().code();
+    handle.enter(name);
+    int result =
+        library.callAt(library.entry(name), address, count, type, peer, handle.value(), stream, 0, 0);
+    handle.leave(result, name, call);
+  }
+}

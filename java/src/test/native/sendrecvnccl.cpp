@@ -1,0 +1,3 @@
+// hostnccl with no collective but all-reduce, so that ranksum must use its sends and receives.
+#define HOSTNCCL_FEW_FUNCTIONS
+#include "hostnccl.cpp"
