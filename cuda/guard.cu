@@ -38,7 +38,8 @@ int guarded(Call call) {
 }  // namespace
 
 // For any function of up to eight integers or pointers.
-RS_EXPORT int guardedCall(int (*function)(u64, u64, u64, u64, u64, u64, u64, u64), u64 a, u64 b, u64 c, u64 d, u64 e, u64 f, u64 g, u64 h) {
+RS_EXPORT int guardedCall(int (*function)(u64, u64, u64, u64, u64, u64, u64, u64), u64 a, u64 b,
+                          u64 c, u64 d, u64 e, u64 f, u64 g, u64 h) {
   return guarded([&] { return function(a, b, c, d, e, f, g, h); });
 }
 

@@ -69,8 +69,21 @@ struct Communicator {
   }
 };
 
-enum Function { kAllReduce, kReduceScatter, kReduce, kAllGather, kBroadcast, kGather, kScatter, kAlltoAll, kSend, kRecv };
-const char* const kNames[] = {"ncclAllReduce", "ncclReduceScatter", "ncclReduce", "ncclAllGather", "ncclBroadcast", "ncclGather", "ncclScatter", "ncclAlltoAll", "ncclSend", "ncclRecv"};
+enum Function {
+  kAllReduce,
+  kReduceScatter,
+  kReduce,
+  kAllGather,
+  kBroadcast,
+  kGather,
+  kScatter,
+  kAlltoAll,
+  kSend,
+  kRecv
+};
+const char* const kNames[] = {"ncclAllReduce", "ncclReduceScatter", "ncclReduce",  "ncclAllGather",
+                              "ncclBroadcast", "ncclGather",        "ncclScatter", "ncclAlltoAll",
+                              "ncclSend",      "ncclRecv"};
 
 struct Call {
   Function function;
@@ -86,7 +99,8 @@ struct Call {
   std::shared_ptr<int> user{};
 
   u64 width() const {
-    return withElement(type, [](auto element) { return sizeof(typename decltype(element)::Stored); });
+    return withElement(type,
+                       [](auto element) { return sizeof(typename decltype(element)::Stored); });
   }
   int rootTaken() const { return fault == "root" ? 0 : root; }
   bool isTransfer() const { return function >= kSend; }
@@ -158,7 +172,8 @@ void reduce(const Call& call) {
     piece = lesser<u64>(total - done, kSlotBytes / sizeof(Stored));
     memcpy(slot(c.rank), call.input + done * sizeof(Stored), piece * sizeof(Stored));
     c.barrier();
-    for (u64 at = std::max(done, first); writes && at < std::min(done + piece, first + call.count); at++) {
+    for (u64 at = std::max(done, first); writes && at < std::min(done + piece, first + call.count);
+         at++) {
       Wide value = Element::widen(slot(0)[at - done]);
       for (int rank = 1; rank < c.size; rank++) {
         value = combine<Wide>(call.op, value, Element::widen(slot(rank)[at - done]));
@@ -210,7 +225,8 @@ void moveData(const std::vector<Call>& calls) {
     }
   }
   exchange(transfers);
-  for (size_t i = 0; i < spoilt.size(); i++) spoil(spoilt[i].to, faulty[i]->count, faulty[i]->width());
+  for (size_t i = 0; i < spoilt.size(); i++)
+    spoil(spoilt[i].to, faulty[i]->count, faulty[i]->width());
 }
 
 int fail(Result result, const char* why) {
@@ -264,7 +280,8 @@ int runGroup() {
   return kSuccess;
 }
 
-int submit(Function function, const char* input, char* output, u64 count, u32 type, u32 op, int root, void* handle, void* stream) {
+int submit(Function function, const char* input, char* output, u64 count, u32 type, u32 op,
+           int root, void* handle, void* stream) {
   auto* communicator = static_cast<Communicator*>(handle);
   if (type > kBfloat16 || op > kAvg) return fail(kInvalidArgument, "unknown type or operation");
   if (root < 0 || root >= communicator->size) return fail(kInvalidArgument, "no such rank");
@@ -338,9 +355,7 @@ RS_EXPORT int ncclGroupStart() {
   return kSuccess;
 }
 
-RS_EXPORT int ncclGroupEnd() {
-  return --groupDepth > 0 ? kSuccess : runGroup();
-}
+RS_EXPORT int ncclGroupEnd() { return --groupDepth > 0 ? kSuccess : runGroup(); }
 
 RS_EXPORT int ncclMemAlloc(void** memory, u64 bytes) {
   return posix_memalign(memory, 4096, bytes) == 0 ? kSuccess : fail(kSystemError, "no memory");

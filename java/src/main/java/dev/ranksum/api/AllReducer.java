@@ -1,5 +1,7 @@
 package dev.ranksum.api;
 
+import dev.ranksum.call.Call;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
@@ -8,7 +10,10 @@ import dev.ranksum.device.Stream;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A communicator whose calls are checked. Every rank makes the same calls in the same order. */
+/**
+ * A communicator whose calls are checked. Every rank makes the same calls in the same order. Each
+ * call is queued on the stream that it names, or else on the job's own.
+ */
 public final class AllReducer implements AutoCloseable {
   private final Ranksum job;
   private final Communicator communicator;
@@ -36,34 +41,134 @@ public final class AllReducer implements AutoCloseable {
     return arrays.getLast();
   }
 
-  /** Queues an all-reduce on the job's own stream. */
+  /** Every rank gets the reduction of all ranks' inputs. */
   public void allReduce(DeviceArray input, DeviceArray output, ReduceOp op) {
     allReduce(input, output, op, job.stream());
   }
 
-  /** Queues an all-reduce. The arrays are the same memory, or do not overlap. */
   public void allReduce(DeviceArray input, DeviceArray output, ReduceOp op, Stream stream) {
+    enqueue(ArrayCalls.of(Collectives.ALL_REDUCE, input, op, 0, job.size()), input, output, stream);
+  }
+
+  /** Every rank gets all ranks' inputs, in the order of the ranks. */
+  public void allGather(DeviceArray input, DeviceArray output) {
+    allGather(input, output, job.stream());
+  }
+
+  public void allGather(DeviceArray input, DeviceArray output, Stream stream) {
+    enqueue(
+        ArrayCalls.of(Collectives.ALL_GATHER, input, ReduceOp.SUM, 0, job.size()),
+        input,
+        output,
+        stream);
+  }
+
+  /** Rank r gets part r of the reduction of all ranks' inputs. */
+  public void reduceScatter(DeviceArray input, DeviceArray output, ReduceOp op) {
+    reduceScatter(input, output, op, job.stream());
+  }
+
+  public void reduceScatter(DeviceArray input, DeviceArray output, ReduceOp op, Stream stream) {
+    enqueue(
+        ArrayCalls.of(Collectives.REDUCE_SCATTER, input, op, 0, job.size()), input, output, stream);
+  }
+
+  /** Every rank gets the root's input. */
+  public void broadcast(DeviceArray input, DeviceArray output, int root) {
+    broadcast(input, output, root, job.stream());
+  }
+
+  public void broadcast(DeviceArray input, DeviceArray output, int root, Stream stream) {
+    enqueue(
+        ArrayCalls.of(Collectives.BROADCAST, input, ReduceOp.SUM, root, job.size()),
+        input,
+        output,
+        stream);
+  }
+
+  /** The root gets the reduction of all ranks' inputs. */
+  public void reduce(DeviceArray input, DeviceArray output, ReduceOp op, int root) {
+    reduce(input, output, op, root, job.stream());
+  }
+
+  public void reduce(DeviceArray input, DeviceArray output, ReduceOp op, int root, Stream stream) {
+    enqueue(ArrayCalls.of(Collectives.REDUCE, input, op, root, job.size()), input, output, stream);
+  }
+
+  /** The root gets all ranks' inputs, in the order of the ranks. */
+  public void gather(DeviceArray input, DeviceArray output, int root) {
+    gather(input, output, root, job.stream());
+  }
+
+  public void gather(DeviceArray input, DeviceArray output, int root, Stream stream) {
+    enqueue(
+        ArrayCalls.of(Collectives.GATHER, input, ReduceOp.SUM, root, job.size()),
+        input,
+        output,
+        stream);
+  }
+
+  /** Rank r gets part r of the root's input. */
+  public void scatter(DeviceArray input, DeviceArray output, int root) {
+    scatter(input, output, root, job.stream());
+  }
+
+  public void scatter(DeviceArray input, DeviceArray output, int root, Stream stream) {
+    enqueue(
+        ArrayCalls.of(Collectives.SCATTER, input, ReduceOp.SUM, root, job.size()),
+        input,
+        output,
+        stream);
+  }
+
+  /** Part r of rank s's input becomes part s of rank r's output. */
+  public void allToAll(DeviceArray input, DeviceArray output) {
+    allToAll(input, output, job.stream());
+  }
+
+  public void allToAll(DeviceArray input, DeviceArray output, Stream stream) {
+    enqueue(
+        ArrayCalls.of(Collectives.ALLTOALL, input, ReduceOp.SUM, 0, job.size()),
+        input,
+        output,
+        stream);
+  }
+
+  /** An all-to-all in which rank s sends {@code counts[s][r]} elements to rank r. */
+  public void allToAllV(DeviceArray input, DeviceArray output, long[][] counts) {
+    allToAllV(input, output, counts, job.stream());
+  }
+
+  public void allToAllV(DeviceArray input, DeviceArray output, long[][] counts, Stream stream) {
+    enqueue(ArrayCalls.uneven(input.type(), counts, job.size()), input, output, stream);
+  }
+
+  /** Each rank sends its input to the next, round a ring. */
+  public void sendRecv(DeviceArray input, DeviceArray output) {
+    sendRecv(input, output, job.stream());
+  }
+
+  public void sendRecv(DeviceArray input, DeviceArray output, Stream stream) {
+    enqueue(
+        ArrayCalls.of(Collectives.SENDRECV, input, ReduceOp.SUM, 0, job.size()),
+        input,
+        output,
+        stream);
+  }
+
+  private void enqueue(Call call, DeviceArray input, DeviceArray output, Stream stream) {
     requireUsable(input, output);
-    if (input.type() != output.type() || input.count() != output.count()) {
-      throw RanksumException.badInput("the input is " + input + " but the output is " + output);
-    }
-    long distance = Math.abs(input.address() - output.address());
-    if (distance != 0 && distance < input.bytes()) {
-      throw RanksumException.badInput("the input and the output overlap, and are not the same");
-    }
+    ArrayCalls.requireFit(call, input, output, job.rank(), job.size());
     if (stream.isClosed()) {
       throw RanksumException.badInput("the stream is closed");
     }
     if (stream.isCapturing()) {
       stream.beforeEachReplay(_ -> requireUsable(input, output));
     }
-    job.run(
-        () ->
-            communicator.allReduce(
-                input.address(), output.address(), input.count(), input.type(), op, stream));
+    job.run(() -> communicator.enqueue(call, input.address(), output.address(), stream));
   }
 
-  /** Submits the all-reduces that {@code calls} makes as one group. */
+  /** Submits the collectives that {@code calls} makes as one group. */
   public void group(Runnable calls) {
     requireOpen();
     job.run(() -> communicator.group(calls));

@@ -1,6 +1,8 @@
 package dev.ranksum.api;
 
 import dev.ranksum.call.Call;
+import dev.ranksum.call.Collective;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
@@ -15,6 +17,7 @@ import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Placement;
 import dev.ranksum.oracle.Workload;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** The oracle, for tests in any framework. Each method gives every rank the same answer. */
 public final class Verification {
@@ -33,32 +36,48 @@ public final class Verification {
    * judges each on the device. Gives one line for each fault, so none if all were right.
    */
   public static List<String> faults(AllReducer reducer, ElementType type, ReduceOp op, long count) {
+    return faults(reducer, Collectives.ALL_REDUCE.label(), type, op, count);
+  }
+
+  /**
+   * The same for a collective named as for {@code --collective}, from every root. Where data is
+   * split by rank, {@code count} is that of one part. One that does not reduce ignores {@code op}.
+   */
+  public static List<String> faults(
+      AllReducer reducer, String collective, ElementType type, ReduceOp op, long count) {
     Ranksum job = reducer.job();
     Communicator communicator = reducer.unchecked();
-    Call call = Call.allReduce(type, op, count);
+    Collective named = Collectives.parse(collective);
+    List<Call> calls =
+        IntStream.range(0, named.hasRoot() ? job.size() : 1)
+            .mapToObj(root -> new Call(named, type, op, count, root))
+            .toList();
     CaseOutcome outcome =
-        job.watched(() -> run(new Rig(job.context(SEED), job.stream()), communicator, call));
+        job.watched(() -> run(new Rig(job.context(SEED), job.stream()), communicator, calls));
     if (outcome.status() == Status.UNSUPPORTED) {
       throw RanksumException.unsupported(outcome.note());
     }
     return outcome.lines();
   }
 
-  private static CaseOutcome run(Rig rig, Communicator communicator, Call call) {
-    GuardedBuffers buffers = rig.slots().add(call.bytes(communicator.size()), false);
+  private static CaseOutcome run(Rig rig, Communicator communicator, List<Call> calls) {
+    GuardedBuffers buffers = rig.slots().add(calls.getFirst().bytes(communicator.size()), false);
     CallExecutor executor = new CallExecutor(rig, communicator);
     CaseOutcome outcome =
-        executor.execute(
-            () -> {
-              // The exact pattern goes first, since only the first bad call is diagnosed.
-              for (Pattern pattern :
-                  List.of(Pattern.EXACT, Pattern.RAMP, Pattern.INEXACT, Pattern.SPECIAL)) {
-                PLACEMENTS.forEach(
-                    place -> executor.check(buffers.call(new Workload(pattern, call), place)));
-              }
-            });
+        executor.execute(() -> calls.forEach(call -> check(executor, buffers, call)));
     rig.release();
     return outcome;
+  }
+
+  private static void check(CallExecutor executor, GuardedBuffers buffers, Call call) {
+    // The exact pattern goes first, since only the first bad call is diagnosed.
+    for (Pattern pattern : List.of(Pattern.EXACT, Pattern.RAMP, Pattern.INEXACT, Pattern.SPECIAL)) {
+      for (Placement place : PLACEMENTS) {
+        if (!place.inPlace() || call.collective().worksInPlace()) {
+          executor.check(buffers.call(new Workload(pattern, call), place));
+        }
+      }
+    }
   }
 
   /** Collective. Every rank's text, by rank, so that all ranks can fail a test together. */

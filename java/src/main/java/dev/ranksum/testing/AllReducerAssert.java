@@ -16,9 +16,28 @@ public final class AllReducerAssert extends AbstractAssert<AllReducerAssert, All
   /** Asserts that calls of this kind pass the whole oracle. The message has the diagnosis. */
   public AllReducerAssert reducesCorrectly(ElementType type, ReduceOp op, long count) {
     isNotNull();
-    List<String> faults = Verification.faults(actual, type, op, count);
+    return hasNo(Verification.faults(actual, type, op, count), "all-reduce");
+  }
+
+  /**
+   * The same for a collective named as for {@code --collective}, from every root. Where data is
+   * split by rank, {@code count} is that of one part.
+   */
+  public AllReducerAssert runsCorrectly(
+      String collective, ElementType type, ReduceOp op, long count) {
+    isNotNull();
+    return hasNo(Verification.faults(actual, collective, type, op, count), collective);
+  }
+
+  /** For a collective that only moves data, or for sums. */
+  public AllReducerAssert runsCorrectly(String collective, ElementType type, long count) {
+    return runsCorrectly(collective, type, ReduceOp.SUM, count);
+  }
+
+  private AllReducerAssert hasNo(List<String> faults, String collective) {
     if (!faults.isEmpty()) {
-      throw failure("Expected every all-reduce to be right, but:%n%s", String.join("\n", faults));
+      throw failure(
+          "Expected every %s to be right, but:%n%s", collective, String.join("\n", faults));
     }
     return this;
   }

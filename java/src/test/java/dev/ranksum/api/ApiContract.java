@@ -91,7 +91,7 @@ public final class ApiContract {
     assertThat(data.toDoubles()).containsOnly(2);
   }
 
-  private static void assertRefused(Runnable call, String cause) {
+  static void assertRefused(Runnable call, String cause) {
     assertThatExceptionOfType(RanksumException.class)
         .isThrownBy(call::run)
         .withMessageContaining(cause)

@@ -43,6 +43,18 @@ class ApiIT {
   }
 
   @Test
+  void everyCollectiveRunsOnMpiAndOnLibraries() {
+    Outcome outcome =
+        Launch.ranks(3)
+            .main(CollectivesOnThreeRanks.class)
+            .run(
+                Installation.testLibrary("hostnccl").toString(),
+                Installation.testLibrary("sendrecvnccl").toString());
+
+    assertThat(outcome.expect(0).stdout().lines()).containsExactly("done", "done", "done");
+  }
+
+  @Test
   void aRankThatNeverCallsIsNamed() {
     String timeout = Integer.toString(Launch.shortTimeoutSeconds());
 

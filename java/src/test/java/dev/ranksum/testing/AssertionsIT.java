@@ -21,7 +21,7 @@ class AssertionsIT {
 
   @Test
   void aFlawOnOneRankFailsEachAssertionOnAll() {
-    assertPassesOnBothRanks(FailingAssertions.class, 3);
+    assertPassesOnBothRanks(FailingAssertions.class, 4);
   }
 
   @Test

@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.ranksum.api.AllReducer;
 import dev.ranksum.api.DeviceArray;
 import dev.ranksum.api.Ranksum;
+import dev.ranksum.call.Call;
+import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Stream;
@@ -54,6 +56,26 @@ class FailingAssertions {
     try (AllReducer reducer = JOB.communicator(dropping)) {
       assertFails(
           () -> assertThat(reducer).reducesCorrectly(FLOAT, SUM, 77), "never written", "index 76");
+    }
+  }
+
+  @Test
+  void aBroadcastThatIgnoresItsRoot() {
+    Communicator mpi = JOB.communicator("mpi").unchecked();
+    StagedCommunicator fromRankZero =
+        new StagedCommunicator(JOB) {
+          @Override
+          public void enqueue(Call call, long input, long output, Stream stream) {
+            Call other = new Call(call.collective(), call.type(), call.op(), call.count(), 0);
+            mpi.enqueue(other, input, output, stream);
+          }
+        };
+    try (AllReducer reducer = JOB.communicator(fromRankZero)) {
+      assertThat(reducer).runsCorrectly("all_gather", FLOAT, 77);
+      assertFails(
+          () -> assertThat(reducer).runsCorrectly("broadcast", FLOAT, 77),
+          "every broadcast",
+          "rank 0's data");
     }
   }
 

@@ -1,17 +1,18 @@
 package dev.ranksum.collective.mpi;
 
-import java.util.ArrayList;
-import dev.ranksum.data.Backoff;
 import dev.ranksum.call.Call;
-import java.util.List;
-import java.lang.foreign.MemorySegment;
 import dev.ranksum.call.Movement;
-import java.util.Optional;
 import dev.ranksum.call.Part;
+import dev.ranksum.data.Backoff;
 import dev.ranksum.device.PinnedBuffer;
-import dev.ranksum.job.Ranks;
 import dev.ranksum.device.Stream;
+import dev.ranksum.job.Ranks;
 import dev.ranksum.job.Wire;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
 /**
  * Moves a collective's parts with MPI's sends and receives, through pinned memory.
  *

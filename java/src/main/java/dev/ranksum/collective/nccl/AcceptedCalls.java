@@ -11,13 +11,16 @@ import java.util.Set;
 
 /**
  * Remembers which kinds of call a library has accepted, so that a similar call need not be tried
- * first. Calls are similar if they agree in what libraries refuse calls for: collective, root, type, operation, rough
- * size, divisibility, alignment, placement and grouping.
+ * first. Calls are similar if they agree in what libraries refuse calls for: collective, root,
+ * type, operation, rough size, divisibility, alignment, placement and grouping.
  */
 final class AcceptedCalls {
   /** One call's arguments. */
   record Arguments(Call call, long input, long output) {
- long count() { return call.count(); } }
+    long count() {
+      return call.count();
+    }
+  }
 
   private record Arithmetic(Collective collective, ElementType type, ReduceOp op) {}
 
@@ -35,7 +38,7 @@ final class AcceptedCalls {
   private final Set<Kind> kinds = new HashSet<>();
 
   AcceptedCalls(int rank, int ranks) {
- this.rank = rank;
+    this.rank = rank;
     this.ranks = ranks;
   }
 
@@ -81,7 +84,8 @@ final class AcceptedCalls {
         arithmetic(call),
         Long.highestOneBit(count),
         Long.lowestOneBit(count | 16),
-        count % ranks == 0, call.call.root());
+        count % ranks == 0,
+        call.call.root());
   }
 
   private Kind kind(Arguments call, boolean grouped) {

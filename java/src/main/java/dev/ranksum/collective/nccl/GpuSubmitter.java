@@ -1,8 +1,6 @@
 package dev.ranksum.collective.nccl;
 
 import dev.ranksum.call.Call;
-import dev.ranksum.data.ElementType;
-import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
@@ -44,7 +42,8 @@ final class GpuSubmitter implements Submitter {
   }
 
   @Override
-  public void group(Runnable work) { handle.group(work);
+  public void group(Runnable work) {
+    handle.group(work);
   }
 
   /** ncclCommDestroy waits for ever while a graph holds one of the communicator's calls. */

@@ -1,15 +1,13 @@
 package dev.ranksum.collective.nccl;
 
 import dev.ranksum.call.Call;
-import dev.ranksum.job.Ranks;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.nccl.AcceptedCalls.Arguments;
-import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
-import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Stream;
+import dev.ranksum.job.Ranks;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -35,9 +33,10 @@ final class HostSubmitter implements Submitter {
   private final AtomicLong outstanding = new AtomicLong();
   private @Nullable List<Queued> group;
 
-  HostSubmitter(NcclHandle handle, NcclCalls library, Device device, CallOrder order, Ranks members) {
+  HostSubmitter(
+      NcclHandle handle, NcclCalls library, Device device, CallOrder order, Ranks members) {
     this.library = library;
- ranks = members.size();
+    ranks = members.size();
     this.handle = handle;
     this.device = device;
     this.order = order;

@@ -1,15 +1,16 @@
 package dev.ranksum.collective.nccl;
 
-import java.util.ArrayList;
 import dev.ranksum.call.Call;
 import dev.ranksum.call.Collective;
 import dev.ranksum.call.Collectives;
+import dev.ranksum.call.Movement;
+import dev.ranksum.call.Part;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.ranksum.call.Movement;
 import org.jspecify.annotations.Nullable;
-import dev.ranksum.call.Part;
+
 /** Makes a call with the library's own function or, if it has none, from sends and receives. */
 final class NcclCalls {
   /** RCCL and MSCCL++ had an all-to-all before NCCL did, and spell it differently. */
@@ -134,7 +135,8 @@ final class NcclCalls {
     int type = call.type().code();
     handle.enter(name);
     int result =
-        library.callAt(library.entry(name), address, count, type, peer, handle.value(), stream, 0, 0);
+        library.callAt(
+            library.entry(name), address, count, type, peer, handle.value(), stream, 0, 0);
     handle.leave(result, name, call);
   }
 }

@@ -3,7 +3,6 @@ package dev.ranksum.collective.nccl;
 import dev.ranksum.call.Call;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
-import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
@@ -24,8 +23,13 @@ final class NcclCommunicator implements Communicator {
   private boolean closed;
 
   NcclCommunicator(
-      Ranks ranks, Device device, NcclHandle handle, NcclCalls calls, Submitter submitter, Refusals refusals) {
- this.calls = calls;
+      Ranks ranks,
+      Device device,
+      NcclHandle handle,
+      NcclCalls calls,
+      Submitter submitter,
+      Refusals refusals) {
+    this.calls = calls;
     this.ranks = ranks;
     this.handle = handle;
     this.submitter = submitter;

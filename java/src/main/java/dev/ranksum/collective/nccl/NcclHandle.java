@@ -1,9 +1,7 @@
 package dev.ranksum.collective.nccl;
 
 import dev.ranksum.call.Call;
-import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
-import dev.ranksum.data.ReduceOp;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.job.Watchdog;
 import java.util.Optional;

@@ -55,7 +55,7 @@ final class NcclLibrary {
   private final NativeFunction guardedCall = guard.function("guardedCall");
   private final NativeFunction lastThrown = guard.function("lastThrown");
   private final Map<String, Optional<NativeFunction>> functions = new ConcurrentHashMap<>();
-  
+
   private final Path file;
   private final Map<String, String> facts = new LinkedHashMap<>();
 
@@ -86,8 +86,6 @@ final class NcclLibrary {
     long[] a = Arrays.copyOf(arguments, 8);
     return callAt(entry(function), a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
   }
-
-
 
   /** The same by its {@link #entry}, allocating nothing. Surplus arguments are ignored. */
   int callAt(long entry, long a, long b, long c, long d, long e, long f, long g, long h) {

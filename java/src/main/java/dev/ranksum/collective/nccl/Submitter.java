@@ -1,8 +1,6 @@
 package dev.ranksum.collective.nccl;
 
 import dev.ranksum.call.Call;
-import dev.ranksum.data.ElementType;
-import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Stream;
 
 /**

@@ -1,8 +1,8 @@
 package dev.ranksum.collective.nccl;
 
-import dev.ranksum.call.Call;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ranksum.call.Call;
 import dev.ranksum.collective.nccl.AcceptedCalls.Arguments;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
