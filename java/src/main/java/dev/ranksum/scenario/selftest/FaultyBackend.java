@@ -1,15 +1,17 @@
 package dev.ranksum.scenario.selftest;
 
+import dev.ranksum.call.Call;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
-import dev.ranksum.data.ElementType;
-import dev.ranksum.data.ReduceOp;
+import dev.ranksum.collective.ForwardingBackend;
+import dev.ranksum.collective.ForwardingCommunicator;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Ranks;
+import dev.ranksum.scenario.Session;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,40 +19,26 @@ import org.jspecify.annotations.Nullable;
 /**
  * A correct back end with a fault planted in it. Nothing that it says of itself gives that away.
  */
-final class FaultyBackend implements Backend {
-  private final Backend correct;
+final class FaultyBackend extends ForwardingBackend {
   private final PlantedFault fault;
   private final FaultMemory memory;
   private final CallOrder order;
+  private final int jobRanks;
   private @Nullable InterceptedCall earlier;
   private boolean hasDestroyedOne;
   private boolean hasStruck;
 
-  FaultyBackend(Backend correct, PlantedFault fault, Device device) {
-    this.correct = correct;
+  FaultyBackend(Backend correct, PlantedFault fault, Session session) {
+    super(correct);
     this.fault = fault;
-    memory = new FaultMemory(device);
-    order = new CallOrder(device);
-  }
-
-  @Override
-  public String name() {
-    return correct.name();
-  }
-
-  @Override
-  public List<String> algorithms(Ranks ranks) {
-    return correct.algorithms(ranks);
-  }
-
-  @Override
-  public boolean hasFlags() {
-    return correct.hasFlags();
+    jobRanks = session.ranks().size();
+    memory = new FaultMemory(session.device());
+    order = new CallOrder(session.device());
   }
 
   @Override
   public Communicator open(Ranks ranks, Device device, CommunicatorOptions options) {
-    return new FaultyCommunicator(correct.open(ranks, device, options));
+    return new FaultyCommunicator(inner.open(ranks, device, options), ranks.size() < jobRanks);
   }
 
   boolean hasStruck() {
@@ -63,55 +51,49 @@ final class FaultyBackend implements Backend {
     memory.close();
   }
 
-  private final class FaultyCommunicator implements Communicator {
-    private final Communicator inner;
+  private final class FaultyCommunicator extends ForwardingCommunicator {
+    private final boolean isSubset;
     private final boolean followsDestroyed = hasDestroyedOne;
     private final List<Buffer> own = new ArrayList<>();
     private long calls;
     private int inGroup = -1;
 
-    FaultyCommunicator(Communicator inner) {
-      this.inner = inner;
+    FaultyCommunicator(Communicator inner, boolean isSubset) {
+      super(inner);
+      this.isSubset = isSubset;
     }
 
     @Override
-    public void allReduce(
-        long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
+    public void enqueue(Call made, long input, long output, Stream stream) {
       order.enter(stream);
       InterceptedCall call =
           new InterceptedCall(
-              inner,
-              memory,
-              input,
-              output,
-              count,
-              type,
-              op,
-              stream,
-              history(input, type, op, stream));
-      long remembered = call.isSmall() ? call.bytes() : 0;
-      stream.copy(memory.input(), input, remembered);
+              inner, memory, input, output, made, stream, history(made, input, stream));
+      long inputBytes = call.isSmall() ? call.inputBytes() : 0;
+      stream.copy(memory.input(), input, inputBytes);
       if (fault.when().test(call)) {
         fault.action().accept(call);
         hasStruck = true;
       } else {
         call.reduce();
       }
-      stream.copy(memory.earlierInput(), memory.input(), remembered);
-      stream.copy(memory.earlierOutput(), output, remembered);
+      stream.copy(memory.earlierInput(), memory.input(), inputBytes);
+      stream.copy(memory.earlierOutput(), output, call.isSmall() ? call.outputBytes() : 0);
       earlier = stream.isCapturing() ? null : call;
     }
 
-    private InterceptedCall.History history(
-        long input, ElementType type, ReduceOp op, Stream stream) {
+    private InterceptedCall.History history(Call call, long input, Stream stream) {
       InterceptedCall before = earlier;
       return new InterceptedCall.History(
           stream.isCapturing() ? 0 : ++calls,
           inGroup < 0 ? 0 : ++inGroup,
-          before != null && before.is(type, op) && before.isSmall() ? before.count() : -1,
+          before != null && before.is(call.type(), call.op()) && before.isSmall()
+              ? before.count()
+              : -1,
           before != null && !before.stream().equals(stream),
           before != null && !before.correct().equals(inner),
           followsDestroyed,
+          isSubset,
           own.stream().anyMatch(b -> input >= b.address() && input < b.address() + b.bytes()));
     }
 
@@ -130,31 +112,6 @@ final class FaultyBackend implements Backend {
     public Buffer allocate(long bytes) {
       own.add(inner.allocate(bytes));
       return own.getLast();
-    }
-
-    @Override
-    public int rank() {
-      return inner.rank();
-    }
-
-    @Override
-    public int size() {
-      return inner.size();
-    }
-
-    @Override
-    public String algorithm(long input, long output, long count, ElementType type, ReduceOp op) {
-      return inner.algorithm(input, output, count, type, op);
-    }
-
-    @Override
-    public List<Long> boundaries(ElementType type) {
-      return inner.boundaries(type);
-    }
-
-    @Override
-    public void checkHealth() {
-      inner.checkHealth();
     }
 
     @Override

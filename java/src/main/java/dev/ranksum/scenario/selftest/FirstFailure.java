@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.selftest;
 
+import dev.ranksum.call.Collective;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.Status;
 import dev.ranksum.execute.CaseOutcome;
@@ -37,9 +38,10 @@ final class FirstFailure extends BackendTarget {
   }
 
   /** Collective. */
-  static Result of(Session session, Rig rig, Backend backend) {
+  static Result of(Session session, Rig rig, Backend backend, List<Collective> collectives) {
     FirstFailure sweep = new FirstFailure(session, rig, backend);
-    Matrix matrix = Matrix.open(Profile.of(Profile.Base.QUICK), sweep);
+    Matrix matrix =
+        Matrix.open(Profile.of(Profile.Base.QUICK).calling(collectives, List.of()), sweep);
     if (sweep.failed == null) {
       sweep.run("cases", matrix.cases());
     }

@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.selftest;
 
+import dev.ranksum.call.Call;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
@@ -8,17 +9,15 @@ import java.lang.foreign.MemorySegment;
 import java.util.function.BiConsumer;
 
 /**
- * An all-reduce as a library sees it, and the ways to spoil it. Each of those is queued on the
- * call's stream, so it works on either device and in a graph.
+ * A call as a library sees it, and the ways to spoil it. Each of those is queued on the call's
+ * stream, so it works on either device and in a graph.
  */
 record InterceptedCall(
     Communicator correct,
     FaultMemory memory,
     long input,
     long output,
-    long count,
-    ElementType type,
-    ReduceOp op,
+    Call call,
     Stream stream,
     History history) {
 
@@ -37,22 +36,47 @@ record InterceptedCall(
       boolean changedStream,
       boolean changedCommunicator,
       boolean followsDestroyed,
+      boolean inSubset,
       boolean inOwnBuffer) {}
 
+  long count() {
+    return call.count();
+  }
+
+  ElementType type() {
+    return call.type();
+  }
+
+  ReduceOp op() {
+    return call.op();
+  }
+
+  /** Of its longer buffer. */
   long bytes() {
-    return count * type.bytes();
+    return call.bytes(correct.size());
+  }
+
+  long inputBytes() {
+    return call.collective().inputCount(call, correct.rank(), correct.size()) * type().bytes();
+  }
+
+  long outputBytes() {
+    return call.collective().outputCount(call, correct.rank(), correct.size()) * type().bytes();
   }
 
   boolean inPlace() {
-    return input == output;
+    long apart =
+        call.collective().inputOffsetInPlace(call, correct.rank())
+            - call.collective().outputOffsetInPlace(call, correct.rank());
+    return input - output == apart * type().bytes();
   }
 
   boolean isSmall() {
-    return count > 0 && bytes() <= FaultMemory.ROOM;
+    return count() > 0 && bytes() <= FaultMemory.ROOM;
   }
 
   boolean is(ElementType otherType, ReduceOp otherOp) {
-    return type == otherType && op == otherOp;
+    return type() == otherType && op() == otherOp;
   }
 
   /** A small float sum of at least one cache line, out of place and outside a graph. */
@@ -61,12 +85,12 @@ record InterceptedCall(
   }
 
   boolean isSmallSum() {
-    return is(ElementType.FLOAT, ReduceOp.SUM) && isSmall() && count >= 32;
+    return is(ElementType.FLOAT, ReduceOp.SUM) && isSmall() && count() >= 32;
   }
 
   /** An ordinary call just like the one before. */
   boolean repeats() {
-    return isOrdinary() && history.earlierCount() == count;
+    return isOrdinary() && history.earlierCount() == count();
   }
 
   boolean onLastRank() {
@@ -75,12 +99,13 @@ record InterceptedCall(
 
   /** As much of this call as there is room to edit. */
   InterceptedCall head() {
-    long elements = Math.min(count, FaultMemory.ROOM / type.bytes());
-    return new InterceptedCall(correct, memory, input, output, elements, type, op, stream, history);
+    long elements = Math.min(count(), FaultMemory.ROOM / type().bytes());
+    return new InterceptedCall(
+        correct, memory, input, output, Call.allReduce(type(), op(), elements), stream, history);
   }
 
   void reduce() {
-    reduce(count, type, op);
+    correct.enqueue(call, input, output, stream);
   }
 
   void reduce(long asCount, ElementType asType, ReduceOp asOp) {
@@ -102,7 +127,7 @@ record InterceptedCall(
     }
     reduce();
     if (onLastRank() && !inPlace()) {
-      stream.copy(input, memory.input(), bytes());
+      stream.copy(input, memory.input(), inputBytes());
     }
   }
 
@@ -114,15 +139,15 @@ record InterceptedCall(
 
   /** Puts back a part of the result of the call before. */
   void restoreEarlier(long first, long elements) {
-    long offset = first * type.bytes();
-    stream.copy(output + offset, memory.earlierOutput() + offset, elements * type.bytes());
+    long offset = first * type().bytes();
+    stream.copy(output + offset, memory.earlierOutput() + offset, elements * type().bytes());
   }
 
-  /** Moves a part of the output one element down. */
-  void shift(long first, long elements) {
-    long at = output + first * type.bytes();
-    stream.copy(memory.spare(), at + type.bytes(), elements * type.bytes());
-    stream.copy(at, memory.spare(), elements * type.bytes());
+  /** Moves a part of the output down by {@code distance} elements. */
+  void shift(long first, long elements, long distance) {
+    int width = type().bytes();
+    stream.copy(memory.spare(), output + (first + distance) * width, elements * width);
+    stream.copy(output + first * width, memory.spare(), elements * width);
   }
 
   /** Has the host change a small call's input or output. It is also shown the input as given. */

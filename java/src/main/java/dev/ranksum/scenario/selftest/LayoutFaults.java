@@ -42,7 +42,7 @@ final class LayoutFaults {
             Fault.DISPLACED,
             VICTIM,
             call -> call.bytes() > 256 * Sizes.KIB && call.count() % 2 == 1,
-            call -> call.reduceThen(() -> call.shift(call.count() / 2, 1024))),
+            call -> call.reduceThen(() -> call.shift(call.count() / 2, 1024, 1))),
         new PlantedFault(
             "narrow-size",
             "the size is held in 24 bits",
@@ -58,7 +58,7 @@ final class LayoutFaults {
             Fault.DISPLACED,
             VICTIM,
             call -> call.isOrdinary() && (call.input() - call.output()) % VECTOR_BYTES != 0,
-            call -> call.reduceThen(() -> call.shift(0, call.count() - 1))),
+            call -> call.reduceThen(() -> call.shift(0, call.count() - 1, 1))),
         new PlantedFault(
             "write-past-end",
             "one rank rounds its last store up to 16 bytes",

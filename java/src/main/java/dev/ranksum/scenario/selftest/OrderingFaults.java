@@ -14,6 +14,9 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** Faults of graphs, counters, timing and lifetimes. No single call shows any of them. */
 final class OrderingFaults {
+  /** Needs as many ranks as the sweep splits. */
+  static final String SUBSET_FAULT = "subset";
+
   private static final long PATIENCE_NANOS = Duration.ofMillis(40).toNanos();
 
   private OrderingFaults() {}
@@ -102,6 +105,13 @@ final class OrderingFaults {
                 call.isOrdinary()
                     && call.history().followsDestroyed()
                     && call.history().number() == 1,
+            ValueFaults::dropLastRank),
+        new PlantedFault(
+            SUBSET_FAULT,
+            "a communicator over some of the ranks leaves its last one out",
+            Fault.MISSING_RANK,
+            NOBODY,
+            call -> call.isOrdinary() && call.history().inSubset(),
             ValueFaults::dropLastRank),
         new PlantedFault(
             "long-group",

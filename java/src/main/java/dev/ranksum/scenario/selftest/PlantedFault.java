@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.selftest;
 
+import dev.ranksum.call.Collective;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.oracle.Diagnosis;
 import dev.ranksum.oracle.Fault;
 import java.util.List;
@@ -18,7 +20,18 @@ record PlantedFault(
     Fault diagnosis,
     Blame blame,
     Predicate<InterceptedCall> when,
-    Consumer<InterceptedCall> action) {
+    Consumer<InterceptedCall> action,
+    Collective collective) {
+  /** A fault of all-reduce. */
+  PlantedFault(
+      String name,
+      String story,
+      Fault diagnosis,
+      Blame blame,
+      Predicate<InterceptedCall> when,
+      Consumer<InterceptedCall> action) {
+    this(name, story, diagnosis, blame, when, action, Collectives.ALL_REDUCE);
+  }
 
   /** Whom the diagnosis must name. A fault of one rank is planted on the last. */
   enum Blame {

@@ -1,6 +1,8 @@
 package dev.ranksum.scenario.selftest;
 
+import dev.ranksum.call.Collectives;
 import dev.ranksum.collective.Backend;
+import dev.ranksum.collective.Backends;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
@@ -25,10 +27,13 @@ import java.util.stream.Stream;
 
 /** The {@code selftest} command: plants each fault in turn, and sweeps until it shows. */
 public final class Selftest implements Scenario {
+  /** It has every collective, so it takes the faults of those that the chosen one lacks. */
+  private static final String SPARE_BACKEND = "mpi";
+
   private static final String CONTROL = "no-fault";
   private static final TextTable TABLE =
       new TextTable(
-          "[fault              ] [quick  ] [case       ] [ calls]  [diagnosis ] classic ramp");
+          "[fault                     ] [quick  ] [case       ] [ calls]  [diagnosis ] classic ramp");
   private static final Case CLASSIC = Case.of(Kind.SIZES).counts(2_097_152).patterns(Pattern.RAMP);
 
   private record Score(boolean caught, boolean named, boolean byRamp) {}
@@ -48,7 +53,8 @@ public final class Selftest implements Scenario {
   }
 
   private static List<PlantedFault> catalogue() {
-    return Stream.of(OrderingFaults.all(), ValueFaults.all(), LayoutFaults.all())
+    return Stream.of(
+            OrderingFaults.all(), ValueFaults.all(), LayoutFaults.all(), CollectiveFaults.all())
         .flatMap(List::stream)
         .toList();
   }
@@ -97,8 +103,8 @@ public final class Selftest implements Scenario {
             PlantedFault.Blame.NOBODY,
             _ -> false,
             InterceptedCall::reduce);
-    FaultyBackend wrapped = new FaultyBackend(backend, none, session.device());
-    FirstFailure.Result result = FirstFailure.of(session, rig, wrapped);
+    FaultyBackend wrapped = new FaultyBackend(backend, none, session);
+    FirstFailure.Result result = FirstFailure.of(session, rig, wrapped, List.of());
     wrapped.close();
     CaseResult.Builder row = CaseResult.of(backend.name()).name(CONTROL).checked(result.calls(), 0);
     if (result.failure().isPresent()) {
@@ -121,23 +127,33 @@ public final class Selftest implements Scenario {
   private static Optional<Score> plant(
       Session session, Rig rig, Backend backend, PlantedFault fault) {
     session.enter(backend.name(), fault.name());
-    FaultyBackend faulty = new FaultyBackend(backend, fault, session.device());
-    FirstFailure.Result result = FirstFailure.of(session, rig, faulty);
+    if (fault.name().equals(OrderingFaults.SUBSET_FAULT)
+        && session.ranks().size() < Case.FEWEST_RANKS_TO_SPLIT) {
+      return leaveOut(session, backend, fault, "it needs " + Case.FEWEST_RANKS_TO_SPLIT + " ranks");
+    }
+    FaultyBackend faulty = new FaultyBackend(backend, fault, session);
+    FirstFailure.Result result = FirstFailure.of(session, rig, faulty, List.of(fault.collective()));
     faulty.close();
-    if (!faulty.hasStruck() && result.wasRefused() && result.failure().isEmpty()) {
-      String why = "the back end refuses the calls that it strikes";
-      session.out().printf("%-19s not planted: %s%n", fault.name(), why);
-      CaseResult.Builder row = CaseResult.of(backend.name()).name(fault.name());
-      session.results().add(row.unsupported(why, false).build());
-      return Optional.empty();
+    boolean hasStruck = session.gather(faulty.hasStruck()).contains(true);
+    if (result.calls() == 0
+        && !fault.collective().equals(Collectives.ALL_REDUCE)
+        && !backend.name().equals(SPARE_BACKEND)) {
+      return plant(session, rig, Backends.parse(SPARE_BACKEND), fault);
+    }
+    if (!hasStruck && result.wasRefused() && result.failure().isEmpty()) {
+      return leaveOut(session, backend, fault, "the back end refuses the calls that it strikes");
     }
     Optional<Failed> failed =
-        result.failure().filter(f -> faulty.hasStruck() && f.outcome().status() == Status.WRONG);
+        result.failure().filter(f -> hasStruck && f.outcome().status() == Status.WRONG);
     List<Diagnosis> findings = failed.map(f -> f.outcome().findings()).orElse(List.of());
     Optional<Diagnosis> right =
         findings.stream().filter(f -> fault.isNamedBy(f, session.ranks().size())).findFirst();
     Score score =
-        new Score(failed.isPresent(), right.isPresent(), failsRamp(session, rig, backend, fault));
+        new Score(
+            failed.isPresent(),
+            right.isPresent(),
+            fault.collective().equals(Collectives.ALL_REDUCE)
+                && failsRamp(session, rig, backend, fault));
     String said =
         right.map(Diagnosis::text).or(() -> result.failure().map(Selftest::said)).orElse("nothing");
     session
@@ -174,9 +190,18 @@ public final class Selftest implements Scenario {
     return Optional.of(score);
   }
 
+  private static Optional<Score> leaveOut(
+      Session session, Backend backend, PlantedFault fault, String why) {
+    session.out().printf("%-26s not planted: %s%n", fault.name(), why);
+    session
+        .results()
+        .add(CaseResult.of(backend.name()).name(fault.name()).unsupported(why, false).build());
+    return Optional.empty();
+  }
+
   /** The classic rule looks at one call's elements, and at nothing else. */
   private static boolean failsRamp(Session session, Rig rig, Backend backend, PlantedFault fault) {
-    FaultyBackend faulty = new FaultyBackend(backend, fault, session.device());
+    FaultyBackend faulty = new FaultyBackend(backend, fault, session);
     CaseOutcome outcome = new CaseRunner(session, rig, faulty).runAlone(CLASSIC);
     faulty.close();
     return outcome.wrongElements() > 0;

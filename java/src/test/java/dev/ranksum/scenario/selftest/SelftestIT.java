@@ -18,13 +18,33 @@ class SelftestIT {
         run.cases().stream().filter(row -> row.findValue("caught") != null).toList();
     assertThat(faults)
         .extracting(row -> row.path("name").asText())
-        .containsExactlyElementsOf(Selftest.faultNames())
-        .hasSize(31);
+        .containsExactlyElementsOf(
+            Selftest.faultNames().stream().filter(name -> !name.equals("subset")).toList())
+        .hasSizeGreaterThanOrEqualTo(54);
     assertThat(faults)
         .allMatch(row -> row.findValue("caught").asBoolean() && row.findValue("named").asBoolean());
     assertThat(faults.stream().filter(row -> row.findValue("caught_by_ramp").asBoolean()))
         .hasSizeBetween(1, faults.size() / 2);
     assertThat(run.stdout()).contains("with no fault planted, quick passes");
+  }
+
+  @Test
+  void aFaultOfSubsetsIsNamedWithRanksAsTheJobCountsThem() {
+    Outcome run =
+        Launch.ranks(4)
+            .env("HOSTNCCL_FAULT", "wrong")
+            .env("HOSTNCCL_RANK", "1")
+            .run(
+                "sweep",
+                "--device",
+                "host",
+                "--backend",
+                "nccl:" + Installation.testLibrary("hostnccl"),
+                "--case",
+                "subsets,count=64,subsets=2")
+            .expect(1);
+    assertThat(run.stdout()).contains("in the communicator of ranks 0, 2");
+    assertThat(run.result().findValue("culprit_rank").asInt()).isEqualTo(2);
   }
 
   @Test

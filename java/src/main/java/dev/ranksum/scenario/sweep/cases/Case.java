@@ -24,6 +24,9 @@ import java.util.stream.LongStream;
  * @param values by the name of the axis, for those that are not plain
  */
 public record Case(Kind kind, Map<String, Object> values) {
+  /** With fewer, a subset would have one rank, which many kernels do not take. */
+  public static final int FEWEST_RANKS_TO_SPLIT = 4;
+
   private static final int MOST_CALLS_IN_GRAPH = 4096;
   private static final List<Axis<?>> ALWAYS_NAMED = List.of(Axis.TYPE, Axis.OP, Axis.COUNT);
 

@@ -23,7 +23,6 @@ final class Schedules {
   static final int NARROW_FLAG_BITS = 3;
   static final List<Long> EPOCHS_NEAR_WRAP = List.of((1L << 31) - 9, (1L << 32) - 9);
 
-  private static final int FEWEST_RANKS_TO_SPLIT = 4;
   private static final int JITTER_NANOS = 20_000;
   private static final int MOST_LATE_RANKS = 16;
 
@@ -112,7 +111,7 @@ final class Schedules {
   /** Communicators over some of the ranks, side by side. Short, so that all fit a shared GPU. */
   List<Case> subsets() {
     Case halves = jumping.as(Kind.SUBSETS).with(Axis.SUBSETS, 2).places(OUT, IN).calls(42).batch(7);
-    return scope.ranks() < FEWEST_RANKS_TO_SPLIT || !scope.takesAnyMemory()
+    return scope.ranks() < Case.FEWEST_RANKS_TO_SPLIT || !scope.takesAnyMemory()
         ? List.of()
         : List.of(halves.late(0, 300));
   }
