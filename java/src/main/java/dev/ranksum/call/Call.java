@@ -18,6 +18,7 @@ public record Call(Collective collective, ElementType type, ReduceOp op, long co
     if (count < 0 || count > MOST_ELEMENTS) {
       throw RanksumException.badInput("a count must be from 0 to 2^56, not " + count);
     }
+    count = collective.wholeCount(count);
     op = collective.reduces() ? op : ReduceOp.SUM;
     root = collective.hasRoot() ? root : 0;
   }
@@ -26,7 +27,12 @@ public record Call(Collective collective, ElementType type, ReduceOp op, long co
     return new Call(Collectives.ALL_REDUCE, type, op, count, 0);
   }
 
-  /** The size that nccl-tests prints. No buffer of any rank is longer, in place or not. */
+  /** The bytes to allocate for each of its two buffers. */
+  public long room(int ranks) {
+    return collective.room(this, ranks);
+  }
+
+  /** The size that nccl-tests prints. */
   public long bytes(int ranks) {
     int parts = collective.isSplitByRank() ? ranks : 1;
     if (count > MOST_ELEMENTS / parts) {
@@ -57,7 +63,7 @@ public record Call(Collective collective, ElementType type, ReduceOp op, long co
   /** Such as "8 x float sum", which is an all-reduce, or "broadcast of 8 x float, root 2". */
   @Override
   public String toString() {
-    return (collective.equals(Collectives.ALL_REDUCE) ? "" : collective.label() + " of ")
+    return (collective.equals(Collectives.ALL_REDUCE) ? "" : collective.id() + " of ")
         + count
         + " x "
         + type.label()

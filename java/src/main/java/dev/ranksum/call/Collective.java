@@ -1,6 +1,7 @@
 package dev.ranksum.call;
 
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.ReduceOp;
 import java.util.List;
 
 /**
@@ -10,6 +11,25 @@ import java.util.List;
 public interface Collective {
   /** As in {@code --collective} and result.json, and before nccl-tests' {@code _perf}. */
   String label();
+
+  /** The label with any options, as {@link Collectives#parse} reads it. */
+  default String id() {
+    return label();
+  }
+
+  default boolean isDefinedFor(ElementType type, ReduceOp op) {
+    return true;
+  }
+
+  /** The count that a call has when this one is asked for. */
+  default long wholeCount(long count) {
+    return count;
+  }
+
+  /** The bytes that each of a call's two buffers needs, on any rank, in place or not. */
+  default long room(Call call, int ranks) {
+    return call.bytes(ranks);
+  }
 
   /** The length of a rank's input, whether or not any of it is read. The call leaves it alone. */
   default long inputCount(Call call, int rank, int ranks) {

@@ -16,6 +16,9 @@ public final class Collectives {
   public static final AllToAllV ALLTOALLV = new AllToAllV(new UnevenParts());
   public static final SendRecv SENDRECV = new SendRecv();
 
+  public static final AllReduceRmsNorm ALL_REDUCE_RMSNORM =
+      new AllReduceRmsNorm(5120, 1e-5f, false, AllReduceRmsNorm.Fp8.NONE);
+
   private Collectives() {}
 
   public static List<Collective> all() {
