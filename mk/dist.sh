@@ -55,6 +55,7 @@ mkdir -p dist build/stored "$stage/lib/test"
 for item in launch python benchmarks hostfiles docs examples README.md LICENSE; do
   [[ ! -e $item ]] || cp -r "$item" "$stage"
 done
+cp -r --parents results/reference "$stage"
 rm -r "$stage/launch/setup" "$stage/launch/parts/setup"
 find "$stage" -name __pycache__ -prune -exec rm -r {} +
 rm "$stage/python/pyproject.toml"
