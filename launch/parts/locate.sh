@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154
-# Finds ranksum's libraries, Java, Open MPI and the GPUs. Shared by the launcher and the set-up.
+# Finds ranksum's libraries, Java, MPI and the GPUs. Shared by the launcher and the set-up.
 
 fail() {
   echo "ranksum: $2" >&2
@@ -41,24 +41,50 @@ find_java() {
   return 1
 }
 
-# Sets `mpirun`, `libmpi` and `mpi_dirs`, the directories that may hold the Java bindings.
+# Sets `mpi` to openmpi or mpich, `mpi_prefix`, `mpirun`, `libmpi`, and `mpi_dirs`, the directories
+# that may hold the Java bindings.
 find_mpi() {
+  if [[ ${RANKSUM_STARTER:-} == mpiexec ]]; then find_mpich; else find_openmpi || find_mpich; fi
+}
+
+find_openmpi() {
   local prefix dir
   if [[ -n ${MPI_HOME:-} ]]; then
     prefix=$MPI_HOME mpirun=$MPI_HOME/bin/mpirun
   else
     mpirun=$(command -v mpirun) || mpirun=$tools/mpi/bin/mpirun
     prefix=$(readlink -f "$mpirun") || prefix=/usr
+    # Debian keeps both in /usr/bin, and mpirun is the chosen one.
+    [[ $prefix != *.hydra || -n ${OMPI_COMM_WORLD_RANK:-} ]] || return
     prefix=${prefix%/bin/*}
   fi
-  libmpi='' mpi_dirs=()
+  mpi=openmpi mpi_prefix=$prefix libmpi='' mpi_dirs=()
   for dir in "$prefix"/{lib,lib64,"lib/$HOSTTYPE-linux-gnu"}{,/openmpi/lib}; do
     [[ -d $dir ]] && mpi_dirs+=("$dir")
-    [[ -z $libmpi && -e $dir/libmpi.so.40 ]] && libmpi=$dir/libmpi.so.40
+    [[ -z $libmpi && -f $dir/libmpi.so.40 ]] && libmpi=$dir/libmpi.so.40
   done
   # A later Open MPI may change the library's version number.
-  [[ -z $libmpi && -x $prefix/bin/ompi_info && -e $prefix/lib/libmpi.so ]] && libmpi=$prefix/lib/libmpi.so
+  [[ -z $libmpi && -x $prefix/bin/ompi_info && -f $prefix/lib/libmpi.so ]] && libmpi=$prefix/lib/libmpi.so
   [[ -n $libmpi ]]
+}
+
+# Any MPI with MPICH's or MPI 5's binary interface. The prefix $1, if given, is tried first.
+# shellcheck disable=SC2120
+find_mpich() {
+  local on_path prefixes=("${MPI_HOME:-}")
+  if [[ -z ${MPI_HOME:-} ]]; then
+    on_path=$(readlink -f "$(command -v mpiexec.hydra)")
+    prefixes=("${CRAY_MPICH_DIR:-}" "${on_path%/bin/*}" "${I_MPI_ROOT:-}" /usr /usr/lib64/mpich)
+  fi
+  for mpi_prefix in "${1:-}" "${prefixes[@]}"; do
+    for libmpi in "$mpi_prefix"/{lib,lib64,lib/release,"lib/$HOSTTYPE-linux-gnu"}/libmpi{.so.12,ch.so.12,_cray.so.12,_abi.so.1}; do
+      [[ -n $mpi_prefix && -f $libmpi ]] || continue
+      mpi=mpich mpirun=$mpi_prefix/bin/mpiexec.hydra mpi_dirs=("${libmpi%/*}")
+      [[ -x $mpirun ]] || mpirun=$mpi_prefix/bin/mpiexec
+      return 0
+    done
+  done
+  return 1
 }
 
 # Sets `site_mpi_jar` to the mpi.jar that belongs to the Open MPI found.

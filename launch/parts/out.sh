@@ -5,7 +5,7 @@
 # the directory, and moves any other earlier run (EarlierRuns.java).
 retire_earlier_pass() {
   local out='' command='' head='' kept file
-  [[ ${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-0}} == 0 ]] || return 0
+  is_first_process || return 0
   while (($#)); do
     case $1 in
       -h | --help | -V | --version) return 0 ;;

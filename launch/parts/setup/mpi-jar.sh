@@ -24,7 +24,7 @@ fetch_source() {
   [[ ${RANKSUM_INSTALL:-} != off ]] || return
   local version=$2 pattern=$2
   # Where MPI has no Java library the jar only has to compile, so any version will do.
-  [[ -n $(find -H "${mpi_dirs[@]}" -maxdepth 1 -name 'libmpi_java.so*') ]] || version=5.0.8 pattern='*'
+  [[ $mpi == openmpi && -n $(find -H "${mpi_dirs[@]}" -maxdepth 1 -name 'libmpi_java.so*') ]] || version=5.0.8 pattern='*'
   fetch_debian_source "$1" &>"$1/log"
   source_archive=$(compgen -G "$1/openmpi_$pattern.orig.tar.*[zZ2]") && return
   source_archive=$1/openmpi.tar.gz
@@ -45,6 +45,7 @@ provide_mpi_jar() {
     jar=$site_mpi_jar
   else
     version=$("$mpirun" --version 2>&1 | grep -oE '[0-9]+\.[0-9]+\.[0-9]+' | head -n 1)
+    [[ $mpi == openmpi ]] || version=5.0.8
     jar=$tools/mpi-$version.jar
   fi
   if [[ ! -f $jar ]]; then

@@ -48,6 +48,10 @@ final class Codec {
       in = ByteBuffer.wrap(bytes);
     }
 
+    boolean hasMore() {
+      return in.hasRemaining();
+    }
+
     int number() {
       return in.getInt();
     }

@@ -14,14 +14,14 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This process's part in an MPI job. When the job cannot go on, one process prints why, and all
- * exit with the same code: no method here returns or throws in that case.
+ * This process's part in a job. When the job cannot go on, one process prints why, and all exit
+ * with the same code: no method here returns or throws in that case.
  */
 public final class Job {
   private static final AtomicBoolean JOINED = new AtomicBoolean();
   private static final long LATE_REPORT_NANOS = 3_000_000_000L;
 
-  private final Mpi mpi;
+  private final Rendezvous rendezvous;
   private final ProcessMonitor processMonitor;
   private final StartUp startUp;
   private final Backoff backoff;
@@ -56,11 +56,10 @@ public final class Job {
     ProcessMonitor processMonitor = new ProcessMonitor(settings, recorder);
     processMonitor.start();
     try {
-      Mpi mpi = Mpi.start();
-      firstStep.accept(mpi);
-      return new Job(mpi, settings, processMonitor, problem);
+      return new Job(Rendezvous.open(processMonitor, firstStep), settings, processMonitor, problem);
     } catch (RuntimeException | LinkageError e) {
-      // Without MPI nothing can be agreed. If rank 0 fails too, the launcher ends this wait.
+      // Without a rendezvous nothing can be agreed. If rank 0 fails too, the launcher ends this
+      // wait.
       if (LaunchVariables.ofThisProcess().process() != 0) {
         LockSupport.parkNanos(LATE_REPORT_NANOS);
       }
@@ -72,30 +71,35 @@ public final class Job {
   }
 
   private Job(
-      Mpi mpi,
+      Rendezvous rendezvous,
       JobSettings settings,
       ProcessMonitor processMonitor,
       @Nullable RanksumException problem) {
-    this.mpi = mpi;
+    this.rendezvous = rendezvous;
     this.processMonitor = processMonitor;
-    startUp = new StartUp(mpi, settings, processMonitor);
-    List<Place> places = meet(mpi, startUp, processMonitor, problem);
-    int process = mpi.world().rank();
+    startUp = new StartUp(rendezvous, settings, processMonitor);
+    List<Place> places = meet(rendezvous, startUp, processMonitor, problem);
+    int process = rendezvous.process();
     int perProcess = settings.ranksPerProcess();
     List<ProcessTable.Entry> processes = startUp.table.processes();
     int machine = processes.get(process).machine();
     backoff = Backoff.amongRanks(perProcess * countOn(machine, processes));
+    MpiRendezvous mpi = rendezvous.mpi().orElse(null);
     for (int thread = 0; thread < perProcess; thread++) {
       int rank = process * perProcess + thread;
       RankWatch watch = processMonitor.watches().get(thread);
+      MailExchange mail = new MailExchange(processMonitor.mailbox(), rank, watch, backoff);
+      Exchange exchange =
+          mpi == null ? mail : new MpiExchange(mpi.control, perProcess, rank, watch, backoff);
       RankGroup.Member member =
           new RankGroup.Member(
               places.get(rank),
               watch,
-              new AllGather(startUp.control, perProcess, rank, watch, backoff),
-              processMonitor,
-              mpi.world(),
-              startUp.control,
+              exchange,
+              mail,
+              places.size(),
+              perProcess,
+              mpi,
               new AtomicInteger());
       localRanks.add(new RankGroup(member, places));
       machineRanks.add(perProcess * countOn(machine, processes.subList(0, process)) + thread);
@@ -107,7 +111,10 @@ public final class Job {
   }
 
   private static List<Place> meet(
-      Mpi mpi, StartUp startUp, ProcessMonitor processMonitor, @Nullable RanksumException problem) {
+      Rendezvous rendezvous,
+      StartUp startUp,
+      ProcessMonitor processMonitor,
+      @Nullable RanksumException problem) {
     try {
       startUp.together(
           () -> {
@@ -118,12 +125,12 @@ public final class Job {
       return startUp.meet();
     } catch (StartUp.Refused refused) {
       // A mismatched MPI makes every process rank 0, so the launcher's number must agree.
-      boolean first = mpi.world().rank() == 0;
+      boolean first = rendezvous.process() == 0;
       boolean reports = first && LaunchVariables.ofThisProcess().process() == 0;
       if (first && !reports) {
         LockSupport.parkNanos(LATE_REPORT_NANOS);
       }
-      processMonitor.end(refused.ending, reports, mpi::finish);
+      processMonitor.end(refused.ending, reports, rendezvous::finish);
       throw Exit.await();
     }
   }
@@ -142,13 +149,13 @@ public final class Job {
     return startUp.table.machines();
   }
 
-  /** "java" or "ffm". */
+  /** "java", "ffm" or "none". */
   public String mpiBinding() {
-    return mpi.binding();
+    return rendezvous.mpi().map(mpi -> mpi.library.binding()).orElse(Mpi.NONE);
   }
 
   public String mpiVersion() {
-    return mpi.version();
+    return rendezvous.mpi().map(mpi -> mpi.library.version()).orElse(Mpi.NONE);
   }
 
   /** Runs {@code work} for each rank of this process, the first on this thread, and waits. */
@@ -201,11 +208,11 @@ public final class Job {
   /** Collective among the processes, once their ranks are done. Ends MPI and the watchdog. */
   public void leave() {
     for (RankWatch watch : processMonitor.watches()) {
-      watch.enter("MPI shutdown");
+      watch.enter(rendezvous.mpi().isPresent() ? "MPI shutdown" : "shutdown");
       watch.startWaiting(Phase.AWAITING_RANKS, -1);
     }
     try {
-      mpi.finish();
+      rendezvous.finish();
     } catch (RanksumException e) {
       throw fail(localRanks.getFirst(), e);
     }

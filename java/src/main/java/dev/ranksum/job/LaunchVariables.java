@@ -1,5 +1,6 @@
 package dev.ranksum.job;
 
+import dev.ranksum.data.RanksumException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -88,9 +89,28 @@ public final class LaunchVariables {
         one.sizes().stream().flatMap(name -> number(name).stream()), byRank.stream());
   }
 
+  public boolean isTorchrun() {
+    return starter.equals(Optional.of(TORCHRUN));
+  }
+
+  /** A variable's value, which is empty if it is not set. */
+  public String text(String variable) {
+    return environment.getOrDefault(variable, "");
+  }
+
+  int require(String variable) {
+    return number(variable)
+        .orElseThrow(
+            () ->
+                RanksumException.unfit(
+                    "%s is '%s', not a number".formatted(variable, text(variable)),
+                    "Leave the starter's variables as it sets them"))
+        .value();
+  }
+
   /** What {@code --mpirun-arg} gave the launcher. */
   public List<String> starterArguments() {
-    String words = environment.getOrDefault("RANKSUM_MPIRUN_ARGS", "");
+    String words = text("RANKSUM_MPIRUN_ARGS");
     return words.isEmpty() ? List.of() : List.of(words.split("\037", -1));
   }
 

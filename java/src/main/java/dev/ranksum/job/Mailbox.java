@@ -11,14 +11,18 @@ import java.util.function.Consumer;
 /** A process's mail over the bootstrap sockets. What one rank sends another arrives in order. */
 final class Mailbox {
   private final Map<List<Integer>, Queue<byte[]>> arrived = new ConcurrentHashMap<>();
+  private final int ranksPerProcess;
   private final Consumer<Mail> toLeader;
 
-  Mailbox(Consumer<Mail> toLeader) {
+  Mailbox(int ranksPerProcess, Consumer<Mail> toLeader) {
+    this.ranksPerProcess = ranksPerProcess;
     this.toLeader = toLeader;
   }
 
   void send(Mail mail) {
-    toLeader.accept(mail);
+    mail.split(
+        rank -> rank / ranksPerProcess == mail.from / ranksPerProcess,
+        (here, part) -> (here ? (Consumer<Mail>) this::deliver : toLeader).accept(part));
   }
 
   void deliver(Mail mail) {

@@ -43,9 +43,10 @@ final class MpiWire implements Wire {
     comm = shared;
     ownsComm = false;
     processes = members.stream().mapToInt(rank -> rank / perProcess).toArray();
-    sendTags = members.stream().mapToInt(r -> AllGather.tag(channel, own, r, perProcess)).toArray();
+    sendTags =
+        members.stream().mapToInt(r -> MpiExchange.tag(channel, own, r, perProcess)).toArray();
     receiveTags =
-        members.stream().mapToInt(r -> AllGather.tag(channel, r, own, perProcess)).toArray();
+        members.stream().mapToInt(r -> MpiExchange.tag(channel, r, own, perProcess)).toArray();
   }
 
   @Override

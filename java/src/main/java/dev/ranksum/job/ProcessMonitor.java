@@ -40,7 +40,7 @@ final class ProcessMonitor {
   private final List<Connection> links = new CopyOnWriteArrayList<>();
   private final AtomicInteger liveLinks = new AtomicInteger();
   private final AtomicInteger unheardMillis = new AtomicInteger();
-  private final Mailbox mailbox = new Mailbox(mail -> links.getFirst().send(mail.encode()));
+  private final Mailbox mailbox;
   private final Heartbeat heartbeat;
   private final StartUpHang startUpHang;
   private final AtomicBoolean asked = new AtomicBoolean();
@@ -57,6 +57,7 @@ final class ProcessMonitor {
     this.timeout = settings.timeout();
     this.recorder = recorder;
     watches = Stream.generate(RankWatch::new).limit(settings.ranksPerProcess()).toList();
+    mailbox = new Mailbox(watches.size(), mail -> links.getFirst().send(mail.encode()));
     heartbeat = new Heartbeat(timeout, recorder);
     LaunchVariables launch = LaunchVariables.ofThisProcess();
     int processes = launch.leastProcesses().map(LaunchVariables.Claim::value).orElse(1);
@@ -93,6 +94,10 @@ final class ProcessMonitor {
     leader = ownLeader;
     connected = true;
     heartbeat.enter(Heartbeat.Stage.RUNNING);
+  }
+
+  StartUpHang startUpHang() {
+    return startUpHang;
   }
 
   Mailbox mailbox() {

@@ -12,7 +12,7 @@ record ProcessTable(List<Entry> processes) {
   /**
    * What a process says of itself.
    *
-   * @param machine the first process that can share memory with it
+   * @param machine a number that it shares with the processes that can share memory with it
    */
   record Entry(String host, int machine, int ranks, List<String> options) {
     byte[] encode() {
@@ -46,9 +46,10 @@ record ProcessTable(List<Entry> processes) {
     }
     if (launched.isPresent() && launched.get().value() > processes.size()) {
       throw RanksumException.unfit(
-          "the launcher started %s processes (%s) but MPI sees %s"
+          "the launcher started %s processes (%s) but the job sees %s"
               .formatted(launched.get().value(), launched.get().variable(), processes.size()),
-          "Use the mpirun of the Open MPI that ranksum loads (see MPI_HOME), or srun --mpi=pmix");
+          "Install an MPI and use its own mpirun or mpiexec (see MPI_HOME), or srun --mpi=pmix for Open"
+              + " MPI and --mpi=pmi2 for MPICH; or use torchrun, which needs none");
     }
     int ranks = processes.size() * own.ranks();
     if (settings.expectedRanks() != 0 && settings.expectedRanks() != ranks) {

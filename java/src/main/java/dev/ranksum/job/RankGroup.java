@@ -1,12 +1,13 @@
 package dev.ranksum.job;
 
+import dev.ranksum.data.RanksumException;
 import dev.ranksum.job.RankState.Phase;
 import dev.ranksum.job.mpi.MpiComm;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Queue;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Some ranks of the job, as one of them sees them. */
 final class RankGroup implements Ranks {
@@ -18,17 +19,18 @@ final class RankGroup implements Ranks {
   /**
    * What all groups of one rank share.
    *
-   * @param world from which wires are made
-   * @param control on which collectives travel
-   * @param channels how many wires this rank has seen opened on {@code control}
+   * @param exchange on which collectives travel
+   * @param mpi from which wires are made; null in a job with no MPI
+   * @param channels how many wires this rank has seen opened on MPI's control communicator
    */
   record Member(
       Place place,
       RankWatch watch,
-      AllGather allGather,
-      ProcessMonitor processMonitor,
-      MpiComm world,
-      MpiComm control,
+      Exchange exchange,
+      MailExchange mail,
+      int jobSize,
+      int ranksPerProcess,
+      @Nullable MpiRendezvous mpi,
       AtomicInteger channels) {}
 
   private final Member self;
@@ -55,7 +57,7 @@ final class RankGroup implements Ranks {
 
   @Override
   public int jobSize() {
-    return self.world().size() * self.processMonitor().watches().size();
+    return self.jobSize();
   }
 
   @Override
@@ -72,15 +74,8 @@ final class RankGroup implements Ranks {
   public List<byte[]> exchangeHandles(byte[] mine) {
     // Shows that all members are here for the same reason, or who is missing.
     gather("handle exchange", NOTHING);
-    int own = self.place().jobRank();
-    self.processMonitor().mailbox().send(new MonitorMessage.Mail(own, jobRanks, mine));
-    List<byte[]> all = new ArrayList<>();
-    for (int from : jobRanks) {
-      Queue<byte[]> arrivals = self.processMonitor().mailbox().arrivals(from, own);
-      self.allGather().await(from, () -> !arrivals.isEmpty());
-      all.add(arrivals.remove());
-    }
-    return all;
+    self.mail().send(jobRanks, mine);
+    return jobRanks.stream().map(self.mail()::receive).toList();
   }
 
   @Override
@@ -105,20 +100,30 @@ final class RankGroup implements Ranks {
   }
 
   @Override
+  public void requireMpi(String feature) {
+    if (self.mpi() == null) {
+      throw RanksumException.unsupported(
+          feature + " needs MPI, and this job has none. Start it with mpirun, mpiexec or srun");
+    }
+  }
+
+  @Override
   public Wire openWire() {
+    requireMpi("a wire between ranks");
+    MpiRendezvous mpi = Objects.requireNonNull(self.mpi());
     int opened =
         gatherNumbers("wire's opening", self.channels().get()).stream().reduce(0, Math::max);
-    int perProcess = self.processMonitor().watches().size();
+    int perProcess = self.ranksPerProcess();
     if (perProcess > 1) {
       self.channels().set(opened + 1);
       int channel = 1 + opened % CHANNELS;
-      return new MpiWire(self.control(), channel, jobRanks, self.place().jobRank(), perProcess);
+      return new MpiWire(mpi.control, channel, jobRanks, self.place().jobRank(), perProcess);
     }
     self.watch().startWaiting(Phase.AWAITING_RANKS, -1);
     MpiComm own =
-        size() == self.world().size()
-            ? self.world().duplicate()
-            : self.world().subset(jobRanks.stream().mapToInt(Integer::intValue).toArray());
+        size() == mpi.library.world().size()
+            ? mpi.library.world().duplicate()
+            : mpi.library.world().subset(jobRanks.stream().mapToInt(Integer::intValue).toArray());
     self.watch().stopWaiting();
     return new MpiWire(own);
   }
@@ -135,6 +140,8 @@ final class RankGroup implements Ranks {
   }
 
   private List<byte[]> gather(String purpose, byte[] mine) {
-    return self.allGather().run(jobRanks, rank, purpose, mine);
+    List<byte[]> all = self.exchange().allGather(jobRanks, rank, purpose, mine);
+    self.watch().progress();
+    return all;
   }
 }

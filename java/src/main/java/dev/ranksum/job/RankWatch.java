@@ -1,5 +1,6 @@
 package dev.ranksum.job;
 
+import dev.ranksum.data.Backoff;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.job.RankState.Phase;
 import java.util.ArrayList;
@@ -9,6 +10,7 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -87,9 +89,18 @@ final class RankWatch implements Watchdog {
     away = now;
   }
 
-  /** Whether a collective should stop waiting, to let out an exception that it may be hiding. */
-  boolean isReleased() {
-    return released;
+  /** Polls for something from {@code rank}, or from the others if that is -1. */
+  void await(int rank, Backoff backoff, BooleanSupplier done) {
+    startWaiting(Phase.AWAITING_RANKS, rank);
+    long start = System.nanoTime();
+    while (!done.getAsBoolean()) {
+      if (released) {
+        // Lets out the exception that this wait may be hiding.
+        throw new RankFailure.OutOfStep("the job is ending");
+      }
+      backoff.pause(start);
+    }
+    stopWaiting();
   }
 
   /** Lets a rank that is stuck closing go on. Returns whether it was. */

@@ -37,5 +37,8 @@ public interface Ranks {
   /** Collective. A private MPI channel between the members, for use by one other thread. */
   Wire openWire();
 
+  /** Throws as unsupported, naming {@code feature}, in a job that has no MPI. */
+  default void requireMpi(String feature) {}
+
   Watchdog watchdog();
 }

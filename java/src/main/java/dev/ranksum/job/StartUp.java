@@ -1,29 +1,20 @@
 package dev.ranksum.job;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-
 import dev.ranksum.data.Backoff;
-import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
-import dev.ranksum.data.ReduceOp;
 import dev.ranksum.job.bootstrap.BootstrapId;
 import dev.ranksum.job.bootstrap.BootstrapServer;
 import dev.ranksum.job.bootstrap.Connection;
 import dev.ranksum.job.bootstrap.Handshake;
-import dev.ranksum.job.mpi.Mpi;
-import dev.ranksum.job.mpi.MpiComm;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The steps from a started MPI to a watched job. Each ends with all agreeing that it worked. */
+/** The steps from a rendezvous to a watched job. Each ends with all agreeing that it worked. */
 final class StartUp {
   private static final Duration LONGEST_CONNECT = Duration.ofSeconds(20);
 
@@ -39,41 +30,27 @@ final class StartUp {
     }
   }
 
-  final MpiComm control;
   final ProcessTable table;
   private final JobSettings settings;
   private final ProcessMonitor processMonitor;
-  private final AllGather allGather;
+  private final Rendezvous rendezvous;
   private final int process;
   private @Nullable BootstrapServer server;
 
-  StartUp(Mpi mpi, JobSettings settings, ProcessMonitor processMonitor) {
+  StartUp(Rendezvous rendezvous, JobSettings settings, ProcessMonitor processMonitor) {
+    this.rendezvous = rendezvous;
     this.settings = settings;
     this.processMonitor = processMonitor;
-    RankWatch watch = processMonitor.watches().getFirst();
-    process = mpi.world().rank();
-    processMonitor.setProcess(process);
-    watch.enter("start-up");
-    control = mpi.world().duplicate();
-    allGather = new AllGather(control, 1, process, watch, Backoff.amongRanks(control.size()));
+    process = rendezvous.process();
     ProcessTable.Entry own =
         new ProcessTable.Entry(
             LaunchVariables.host(),
-            firstOnMachine(),
+            rendezvous.machine(),
             settings.ranksPerProcess(),
             settings.options());
     table =
-        new ProcessTable(gather(own.encode()).stream().map(ProcessTable.Entry::decode).toList());
-  }
-
-  private int firstOnMachine() {
-    MpiComm machine = control.machine();
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment first = arena.allocateFrom(JAVA_INT, process);
-      machine.allReduce(first, ElementType.INT32, ReduceOp.MIN);
-      machine.free();
-      return first.get(JAVA_INT, 0);
-    }
+        new ProcessTable(
+            rendezvous.gather(own.encode()).stream().map(ProcessTable.Entry::decode).toList());
   }
 
   /** Checks the launch, and connects the processes as {@link MonitorTree} says. */
@@ -94,7 +71,7 @@ final class StartUp {
                 tree.reportMillis(settings.timeout()))
             : null;
     together(() -> listen(tree, monitor, leader));
-    List<byte[]> ids = gather(server == null ? new byte[0] : server.id().toBytes());
+    List<byte[]> ids = rendezvous.gather(server == null ? new byte[0] : server.id().toBytes());
     try {
       together(() -> connect(tree, ids, leader));
     } catch (Refused unreachable) {
@@ -103,7 +80,10 @@ final class StartUp {
       throw unreachable;
     }
     if (server != null) {
-      allGather.await(-1, server::isComplete);
+      processMonitor
+          .watches()
+          .getFirst()
+          .await(-1, Backoff.amongRanks(tree.processes()), server::isComplete);
     }
     together(() -> {});
     processMonitor.handOver(monitor, leader);
@@ -159,7 +139,7 @@ final class StartUp {
     byte[] said = new Codec.Writer().list(own, (out, failure) -> failure.writeTo(out)).done();
     List<Place> places = new ArrayList<>();
     List<RankState> states = new ArrayList<>();
-    List<byte[]> all = gather(said);
+    List<byte[]> all = rendezvous.gather(said);
     for (int i = 0; i < all.size(); i++) {
       Optional<RankFailure> failure =
           new Codec.Reader(all.get(i)).list(RankFailure::read).stream().findFirst();
@@ -173,11 +153,6 @@ final class StartUp {
       throw new Refused(
           new EndingDiagnosis(places, states, Set.of(), Set.of(), settings.timeout()).ending());
     }
-  }
-
-  private List<byte[]> gather(byte[] mine) {
-    List<Integer> everyone = IntStream.range(0, control.size()).boxed().toList();
-    return allGather.run(everyone, process, "start-up", mine);
   }
 
   void stopListening() {

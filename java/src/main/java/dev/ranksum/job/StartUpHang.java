@@ -10,7 +10,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,12 +30,18 @@ final class StartUpHang {
   private final @Nullable Path directory;
   private List<String> earlier = List.of();
   private @Nullable List<Integer> frozen;
+  private volatile Supplier<List<Integer>> absent = List::of;
 
   /** {@code directory} holds the heartbeats of all {@code processes}, unless it is null. */
   StartUpHang(JobSettings settings, int processes, @Nullable Path directory) {
     this.settings = settings;
     this.processes = processes;
     this.directory = directory;
+  }
+
+  /** Adds a source that knows which processes have not joined. */
+  void askAlso(Supplier<List<Integer>> source) {
+    absent = source;
   }
 
   /** Gives the job's ending once it is for {@code process} to report it. */
@@ -52,10 +60,15 @@ final class StartUpHang {
     }
     if (frozen == null) {
       List<String> now = readHeartbeats();
-      frozen =
+      Stream<Integer> still =
           IntStream.range(0, now.size())
-              .filter(other -> other != process && now.get(other).equals(earlier.get(other)))
-              .boxed()
+              .filter(one -> now.get(one).equals(earlier.get(one)))
+              .boxed();
+      frozen =
+          Stream.concat(still, absent.get().stream())
+              .filter(one -> one != process)
+              .distinct()
+              .sorted()
               .toList();
     }
     long before = process - frozen.stream().filter(other -> other < process).count();
@@ -89,7 +102,7 @@ final class StartUpHang {
   }
 
   private String name(int process) {
-    String host = earlier.get(process).split(" ", -1)[0];
+    String host = earlier.isEmpty() ? "" : earlier.get(process).split(" ", -1)[0];
     int rank = process * settings.ranksPerProcess();
     return host.isEmpty() ? "rank " + rank : new Place(rank, 0, 0, host).toString();
   }

@@ -22,6 +22,7 @@ public final class NodeProxy implements AutoCloseable {
   /** Collective. {@code onFailure} runs on the proxy's thread if MPI fails. */
   public NodeProxy(Ranks ranks, NodeGrid grid, ProxyRing ring, Runnable onFailure) {
     this.ring = ring;
+    ranks.requireMpi("ll between nodes");
     wire = ranks.openWire();
     exchange = new NodeExchange(wire, grid.counterparts(), grid.node(), ranks.size());
     thread = new ProxyThread("ranksum-proxy", this::step, onFailure);

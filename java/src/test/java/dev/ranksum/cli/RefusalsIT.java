@@ -56,7 +56,7 @@ class RefusalsIT {
   void oneOfSeveralProcessesDoesNotPassAlone(String size, String rank) {
     Outcome outcome = Launch.direct().env(size, "8").env(rank, "0").run("check");
 
-    assertThat(outcome.expect(3).message()).contains("started 8 processes", "MPI sees 1");
+    assertThat(outcome.expect(3).message()).contains("started 8 processes", "the job sees 1");
     assertThat(outcome.status()).isEqualTo("error");
   }
 

@@ -53,6 +53,13 @@ public final class Installation {
     assumeTrue(outcome.exitCode() == 0, "needs " + what);
   }
 
+  /** A path under the directory in which the set-up and CI install tools without root. */
+  public static Path tool(String path) {
+    String script = "source \"$0\"; echo \"$tools\"";
+    String locate = home().resolve("launch/parts/locate.sh").toString();
+    return Path.of(Running.run(Map.of(), "bash", "-c", script, locate).stdout().strip(), path);
+  }
+
   /** The device that jobs run on: {@code host}, or {@code RANKSUM_TEST_DEVICE}. */
   public static String device() {
     return Objects.requireNonNullElse(System.getenv("RANKSUM_TEST_DEVICE"), "host");

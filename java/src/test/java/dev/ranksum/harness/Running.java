@@ -102,7 +102,10 @@ public final class Running implements AutoCloseable {
     return process
         .descendants()
         .filter(child -> child.info().command().orElse("").endsWith("/java"))
-        .filter(child -> environmentOf(child).contains("\0OMPI_COMM_WORLD_RANK=" + rank + "\0"))
+        .filter(
+            child ->
+                environmentOf(child)
+                    .matches("(?s).*\0(OMPI_COMM_WORLD_|PMI_)?RANK=" + rank + "\0.*"))
         .toList();
   }
 

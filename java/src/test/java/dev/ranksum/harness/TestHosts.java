@@ -113,6 +113,20 @@ public final class TestHosts implements AutoCloseable {
 
   /** A job that starts on the first host, from a hostfile with this text. */
   public Launch launch(int ranks, String hostfile) {
+    return onFirstHost(ranks, hostfile)
+        .mpirunArgs("--mca", "plm_rsh_agent", directory.resolve("rsh").toString())
+        .mpirunArgs("--mca", "plm_rsh_no_tree_spawn", "1")
+        .mpirunArgs("--mca", "mpi_yield_when_idle", "1")
+        .mpirunArgs("--mca", "pml", "ob1");
+  }
+
+  /** As {@link #launch}, for the mpiexec of MPICH. */
+  public Launch launchWithHydra(int ranks, String hostfile) {
+    return onFirstHost(ranks, hostfile)
+        .mpirunArgs("-launcher", "rsh", "-launcher-exec", directory.resolve("rsh").toString());
+  }
+
+  private Launch onFirstHost(int ranks, String hostfile) {
     // mpirun and the first host's ranks keep this machine's /proc, to reach the other hosts by.
     String first = initPids.getFirst().toString();
     String withNames = "mount --bind \"$0/hosts\" /etc/hosts && exec \"$@\"";
@@ -129,11 +143,7 @@ public final class TestHosts implements AutoCloseable {
             withNames,
             directory.toString())
         .launcherOptions("-np", Integer.toString(ranks))
-        .launcherOptions("--hostfile", Scratch.file("hostfile", hostfile).toString())
-        .mpirunArgs("--mca", "plm_rsh_agent", directory.resolve("rsh").toString())
-        .mpirunArgs("--mca", "plm_rsh_no_tree_spawn", "1")
-        .mpirunArgs("--mca", "mpi_yield_when_idle", "1")
-        .mpirunArgs("--mca", "pml", "ob1");
+        .launcherOptions("--hostfile", Scratch.file("hostfile", hostfile).toString());
   }
 
   /** Runs a shell command on a host, and expects it to succeed. */

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
+import dev.ranksum.job.mpi.Mpi;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -33,6 +34,10 @@ public final class RanksContract {
     assertThat(half.rank()).isEqualTo(world.rank() / 2);
     for (Ranks ranks : List.of(world, half)) {
       collectives(ranks);
+      if (Mpi.isOff()) {
+        assertThatThrownBy(ranks::openWire).hasMessageContaining("needs MPI");
+        continue;
+      }
       try (Wire first = ranks.openWire();
           Wire second = ranks.openWire()) {
         wiresDoNotMix(ranks, first, second);

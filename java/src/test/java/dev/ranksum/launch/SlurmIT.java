@@ -53,6 +53,21 @@ class SlurmIT {
   }
 
   @Test
+  void srunStartsMpichThroughPmi2() throws IOException {
+    Installation.require("Debian's MPICH", "hash mpiexec.mpich");
+    // The hosts share a kernel, which UCX takes to mean that they share memory.
+    Path setup = Scratch.file("site.sh", "export UCX_TLS=tcp,self");
+    String arguments =
+        "--results %s --setup %s --starter srun --mpirun-arg --mpi=pmi2 --device host --count 1000";
+    slurm
+        .submit("--ntasks-per-node=1", "two-nodes.sbatch", arguments.formatted(results, setup))
+        .expect(0);
+
+    assertThat(onlyResult().at("/environment/nodes").asInt()).isEqualTo(2);
+    assertThat(onlyResult().at("/environment/versions/mpi").asText()).startsWith("MPICH");
+  }
+
+  @Test
   void aNodeWithNoDriverDoesNotPassOnItsCpu() {
     assumeTrue(Installation.device().equals("host"), "needs a machine with no GPU");
     String arguments = "--home '%s' --results %s".formatted(Installation.home(), results);

@@ -46,6 +46,7 @@ final class MpiCommunicator implements Communicator {
     this.order = order;
     pieceBytes =
         scratchBytes == 0 ? PIECE_BYTES : Math.clamp(scratchBytes / 16 * 8, 8, PIECE_BYTES);
+    ranks.requireMpi("the mpi back end");
     wire = ranks.openWire();
     // A wire that cannot reduce says so now, and not later from inside the stream.
     wire.allReduce(MemorySegment.NULL, ElementType.FLOAT, ReduceOp.SUM);

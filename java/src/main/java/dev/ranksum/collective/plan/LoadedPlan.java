@@ -124,6 +124,11 @@ final class LoadedPlan implements AutoCloseable {
   }
 
   private @Nullable PortProxy startProxy(PortRounds rounds, long firstEpoch) {
+    byte[] usesPorts = new byte[rounds.list().isEmpty() ? 0 : 1];
+    if (ranks.allGather(usesPorts).stream().allMatch(flag -> flag.length == 0)) {
+      return null;
+    }
+    ranks.requireMpi("a plan with port channels");
     Wire wire = ranks.openWire();
     if (rounds.list().isEmpty()) {
       wire.close();

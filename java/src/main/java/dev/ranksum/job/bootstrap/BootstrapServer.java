@@ -81,8 +81,12 @@ public final class BootstrapServer implements AutoCloseable {
         one.inetAddresses().filter(a -> !a.isLinkLocalAddress()).forEach(addresses::add);
       }
     }
+    if (addresses.isEmpty() && name != null) {
+      throw new SocketException(name + " has no usable address");
+    }
     if (addresses.isEmpty()) {
-      throw new SocketException((name == null ? "this host" : name) + " has no usable address");
+      // Several agents of torchrun on one host count as machines.
+      addresses.add(InetAddress.getLoopbackAddress());
     }
     addresses.sort(Comparator.comparingInt(address -> address.getAddress().length));
     return addresses;

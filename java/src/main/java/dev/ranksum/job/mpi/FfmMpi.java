@@ -9,31 +9,30 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
-/** MPI through the foreign-function API, for an Open MPI that has no Java bindings. */
+/** MPI through the foreign-function API, for an MPI that has no Java bindings. */
 final class FfmMpi implements Mpi {
-  private static final int THREAD_MULTIPLE = 3;
-  private static final int COMM_TYPE_SHARED = 0;
-  private static final long IN_PLACE = 1;
   private static final int MAX_VERSION_STRING = 8192;
   private static final long FLAG_OFFSET = 8;
 
-  /** Where MPI writes a handle, and a flag after it. */
+  /** Where MPI writes a handle, and a flag after it. A 32-bit handle leaves the rest zero. */
   private static final ThreadLocal<MemorySegment> OUT =
       ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(JAVA_LONG, 2));
 
   private final LibMpi library = new LibMpi();
-  private final long world = library.constant("ompi_mpi_comm_world");
-  private final long byteType = library.constant("ompi_mpi_byte");
-  private final long noRequest = library.constant("ompi_request_null");
+  private final long world = library.constant(MpiConstant.COMM_WORLD);
+  private final long byteType = library.constant(MpiConstant.BYTE);
+  private final long noRequest = library.constant(MpiConstant.REQUEST_NULL);
+  private final long noStatus = library.constant(MpiConstant.STATUS_IGNORE);
   private final MemorySegment isend = library.symbol("MPI_Isend");
   private final MemorySegment irecv = library.symbol("MPI_Irecv");
   private final MemorySegment test = library.symbol("MPI_Test");
 
   FfmMpi() {
-    if ((int) result("MPI_Init_thread", 0, 0, THREAD_MULTIPLE) != THREAD_MULTIPLE) {
+    long multiple = library.constant(MpiConstant.THREAD_MULTIPLE);
+    if (result("MPI_Init_thread", 0, 0, multiple) != multiple) {
       throw MpiTexts.noThreads();
     }
-    library.call("MPI_Comm_set_errhandler", world, library.constant("ompi_mpi_errors_return"));
+    library.call("MPI_Comm_set_errhandler", world, library.constant(MpiConstant.ERRORS_RETURN));
   }
 
   @Override
@@ -46,7 +45,8 @@ final class FfmMpi implements Mpi {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment text = arena.allocate(MAX_VERSION_STRING);
       library.call("MPI_Get_library_version", text.address(), OUT.get().address());
-      return MpiTexts.shortVersion(text.getString(0));
+      return MpiTexts.shortVersion(text.getString(0))
+          + (library.abi == LibMpi.Abi.STANDARD ? " (MPI 5 ABI)" : "");
     }
   }
 
@@ -106,6 +106,7 @@ final class FfmMpi implements Mpi {
 
     private Transfer start(MemorySegment function, MemorySegment bytes, int peer, int tag) {
       MemorySegment out = OUT.get();
+      out.set(JAVA_LONG, 0, 0);
       int count = Math.toIntExact(bytes.byteSize());
       library.call(function, bytes.address(), count, byteType, peer, tag, handle, out.address());
       return new Pending(out.get(JAVA_LONG, 0));
@@ -113,15 +114,14 @@ final class FfmMpi implements Mpi {
 
     @Override
     public void allReduce(MemorySegment elements, ElementType type, ReduceOp op) {
-      String typeName = type.label() + (type.isFloatingPoint() ? "" : "_t");
       int count = Math.toIntExact(elements.byteSize() / type.bytes());
       library.call(
           "MPI_Allreduce",
-          IN_PLACE,
+          library.constant(MpiConstant.IN_PLACE),
           elements.address(),
           count,
-          library.constant("ompi_mpi_" + typeName),
-          library.constant("ompi_mpi_op_" + op.label()),
+          library.constant(MpiConstant.valueOf(type.name())),
+          library.constant(MpiConstant.valueOf(op.name())),
           handle);
     }
 
@@ -145,8 +145,14 @@ final class FfmMpi implements Mpi {
 
     @Override
     public MpiComm machine() {
-      long noInfo = library.constant("ompi_mpi_info_null");
-      return new Comm(result("MPI_Comm_split_type", handle, COMM_TYPE_SHARED, 0, noInfo));
+      long noInfo = library.constant(MpiConstant.INFO_NULL);
+      return new Comm(
+          result(
+              "MPI_Comm_split_type",
+              handle,
+              library.constant(MpiConstant.COMM_TYPE_SHARED),
+              0,
+              noInfo));
     }
 
     @Override
@@ -167,7 +173,7 @@ final class FfmMpi implements Mpi {
       MemorySegment out = OUT.get();
       out.set(JAVA_LONG, 0, request);
       try {
-        library.call(test, out.address(), out.address() + FLAG_OFFSET, 0, 0, 0, 0, 0);
+        library.call(test, out.address(), out.address() + FLAG_OFFSET, noStatus, 0, 0, 0, 0);
       } finally {
         request = out.get(JAVA_LONG, 0);
       }

@@ -16,10 +16,11 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.Objects;
 
-/** Open MPI's C library. Its handles are pointers, and its constants are addresses of symbols. */
+/** An MPI's C library, in whichever binary interface it says that it has. */
 final class LibMpi {
+  private static final String REMEDY = "Install Open MPI or MPICH, or set MPI_HOME to one";
   private static final int RTLD_NOW_GLOBAL = 0x102;
-  private static final int MAX_ERROR_STRING = 256;
+  private static final int MAX_ERROR_STRING = 1024;
 
   /**
    * Calls any MPI function that we use. On 64-bit Linux an int travels in the same register or
@@ -31,6 +32,15 @@ final class LibMpi {
               FunctionDescriptor.of(
                   JAVA_INT, Collections.nCopies(7, JAVA_LONG).toArray(MemoryLayout[]::new)));
 
+  enum Abi {
+    OPEN_MPI,
+    /** Also Intel's, Cray's and MVAPICH's. Its handles have 32 bits; the others' are pointers. */
+    MPICH,
+    /** That of the MPI 5 standard. */
+    STANDARD
+  }
+
+  final Abi abi;
   private final String path;
   private final SymbolLookup symbols;
 
@@ -38,6 +48,27 @@ final class LibMpi {
     path = Objects.requireNonNullElse(System.getenv("RANKSUM_LIBMPI"), "libmpi.so.40");
     openGlobally();
     symbols = SymbolLookup.libraryLookup(path, Arena.global());
+    abi = detectAbi();
+  }
+
+  private Abi detectAbi() {
+    if (symbols.find("MPI_Abi_get_version").isPresent()) {
+      // A library with an interface of its own has the function too, and gives -1.
+      MemorySegment version = Arena.ofAuto().allocate(JAVA_INT, 2);
+      call("MPI_Abi_get_version", version.address(), version.address() + Integer.BYTES);
+      if (version.get(JAVA_INT, 0) == 1) {
+        return Abi.STANDARD;
+      }
+    }
+    if (symbols.find("ompi_mpi_comm_world").isPresent()) {
+      return Abi.OPEN_MPI;
+    }
+    // MPICH's mpi.h defines MPI_DUP_FN as this symbol.
+    if (symbols.find("MPIR_Dup_fn").isPresent()) {
+      return Abi.MPICH;
+    }
+    throw RanksumException.unfit(
+        path + " has the binary interface of neither Open MPI, MPICH nor MPI 5", REMEDY);
   }
 
   /** Open MPI's plug-ins look for its symbols in the global scope. */
@@ -54,8 +85,7 @@ final class LibMpi {
       throw new IllegalStateException(impossible);
     }
     if (library == 0) {
-      throw RanksumException.unfit(
-          "cannot load Open MPI's library " + path, "Install Open MPI, or set MPI_HOME to it");
+      throw RanksumException.unfit("cannot load the MPI library " + path, REMEDY);
     }
   }
 
@@ -65,12 +95,16 @@ final class LibMpi {
         .orElseThrow(
             () ->
                 RanksumException.unfit(
-                    path + " has no " + name + ", so it is not Open MPI 4 or newer",
-                    "Set MPI_HOME to an Open MPI"));
+                    path + " has no " + name + ", so it is older than MPI 3", REMEDY));
   }
 
-  long constant(String name) {
-    return symbol(name).address();
+  long constant(MpiConstant name) {
+    return switch (abi) {
+      case OPEN_MPI ->
+          name.openMpiSymbol == null ? name.openMpi : symbol(name.openMpiSymbol).address();
+      case MPICH -> name.mpich;
+      case STANDARD -> name.standard;
+    };
   }
 
   void call(String function, long... arguments) {

@@ -6,12 +6,20 @@ import java.util.List;
 
 /** A started MPI library. Any thread may use it, and it starts only once in a process. */
 public interface Mpi {
+  /** The binding of a job that has no MPI. */
+  String NONE = "none";
+
+  /** Whether the launcher found no MPI, or the user wants none. */
+  static boolean isOff() {
+    return NONE.equals(System.getenv("RANKSUM_MPI_BINDING"));
+  }
+
   /** Starts MPI through mpi.jar if that loads, else through FFM, unless the environment chooses. */
   static Mpi start() {
     String forced = System.getenv("RANKSUM_MPI_BINDING");
     boolean free = forced == null || forced.isEmpty();
     if (!free
-        && Choices.pick("RANKSUM_MPI_BINDING", forced, List.of("java", "ffm"), name -> name)
+        && Choices.pick("RANKSUM_MPI_BINDING", forced, List.of("java", "ffm", NONE), name -> name)
             .equals("ffm")) {
       return new FfmMpi();
     }

@@ -13,11 +13,15 @@ final class MpiTexts {
 
   static RanksumException noThreads() {
     return RanksumException.unfit(
-        "this MPI does not grant MPI_THREAD_MULTIPLE", "Use Open MPI 4 or newer");
+        "this MPI does not grant MPI_THREAD_MULTIPLE",
+        "Use Open MPI 4 or newer, or an MPICH built with threads");
   }
 
   /** The library's name and number, without the build details that follow. */
   static String shortVersion(String banner) {
-    return banner.replaceFirst("(?s)[,\n].*", "").strip();
+    return banner
+        .replaceFirst("(?s)[,\n].*", "")
+        .replaceAll("(?i)\\s*version\\s*:\\s+|\\s+", " ")
+        .strip();
   }
 }

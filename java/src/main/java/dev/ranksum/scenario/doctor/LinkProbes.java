@@ -23,6 +23,9 @@ final class LinkProbes {
     ranks = session.ranks();
     kernels = new KernelProbe(session, patience);
     boolean severalNodes = ranks.places().stream().map(Place::node).distinct().count() > 1;
+    if (severalNodes) {
+      ranks.requireMpi("doctor's test of the links between nodes");
+    }
     network = severalNodes ? new NetworkProbe(ranks, session.seed(), patience) : null;
   }
 

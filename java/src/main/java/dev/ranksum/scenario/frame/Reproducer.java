@@ -82,7 +82,8 @@ record Reproducer(
     int perProcess = settings.job().ranksPerProcess();
     add(words, perProcess == 1 ? null : perProcess, "-g", "--ngpus", "-t", "--nthreads");
     add(words, seed, "--seed");
-    words.addAll(0, launcher());
+    LaunchVariables launch = LaunchVariables.ofThisProcess();
+    words.addAll(0, launch.isTorchrun() ? underTorchrun(launch) : launcher());
     return variables(System.getenv()) + words.stream().map(Words::quoted).collect(joining(" "));
   }
 
@@ -99,16 +100,40 @@ record Reproducer(
   static String variables(Map<String, String> environment) {
     return new TreeMap<>(Secrets.without(environment))
         .entrySet().stream()
-            .filter(each -> SETTINGS.matcher(each.getKey()).matches() && !each.getValue().isBlank())
+            .filter(each -> isSetting(each.getKey(), each.getValue(), environment))
             .map(each -> each.getKey() + "=" + Words.quoted(each.getValue()) + " ")
             .collect(joining());
   }
 
+  /** Which MPI is used matters once it is not the usual one. */
+  private static boolean isSetting(String name, String value, Map<String, String> environment) {
+    boolean mpich = "mpiexec".equals(environment.get("RANKSUM_STARTER"));
+    return !value.isBlank()
+        && (SETTINGS.matcher(name).matches()
+            || (mpich && name.matches("MPI_HOME|RANKSUM_(STARTER|LIBMPI)")));
+  }
+
+  /** On several nodes, this is to be run on each. */
+  private List<String> underTorchrun(LaunchVariables launch) {
+    String nodes = launch.text("GROUP_WORLD_SIZE");
+    List<String> words = new ArrayList<>(List.of("torchrun", "--standalone"));
+    if (!nodes.equals("1")) {
+      String endpoint = "--rdzv-endpoint=" + launch.text("MASTER_ADDR");
+      words.set(1, "--nnodes=" + nodes);
+      words.addAll(List.of("--rdzv-backend=c10d", endpoint));
+    }
+    words.addAll(
+        List.of("--nproc-per-node=" + launch.text("LOCAL_WORLD_SIZE"), "--no-python", script()));
+    return words;
+  }
+
+  private static String script() {
+    return Path.of(System.getProperty("ranksum.home", ""), "launch", "ranksum").toString();
+  }
+
   private List<String> launcher() {
     int perProcess = settings.job().ranksPerProcess();
-    Path path = Path.of(System.getProperty("ranksum.home", ""), "launch", "ranksum");
-    List<String> words =
-        new ArrayList<>(List.of(path.toString(), "-np", "" + places.size() / perProcess));
+    List<String> words = new ArrayList<>(List.of(script(), "-np", "" + places.size() / perProcess));
     List<String> passedOn = LaunchVariables.ofThisProcess().starterArguments();
     passedOn.forEach(word -> words.addAll(List.of("--mpirun-arg", Secrets.masked(word))));
     var byHost =
