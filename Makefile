@@ -1,4 +1,4 @@
-# make run | test | build | dist | lint | format | clean. docs/install.md lists the variables.
+# make run | test | build | dist | install | lint | format | clean. docs/install.md lists the variables.
 .PHONY: build run test dist lint format clean
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := build

@@ -4,24 +4,17 @@
   <groupId>dev.ranksum</groupId>
   <artifactId>ranksum</artifactId>
   <version>0.1.0</version>
+  <name>ranksum</name>
+  <description>Tests GPU collectives: are they right, how fast are they, and whose fault is it?</description>
 
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <jackson.version>2.23.0</jackson.version>
     <jcuda.version>12.6.0</jcuda.version>
-    <mpi.jar>${project.basedir}/../build/lib/mpi.jar</mpi.jar>
   </properties>
 
   <dependencies>
-    <!-- Open MPI publishes no artifact: launch/setup provides the jar. -->
-    <dependency>
-      <groupId>org.open-mpi</groupId>
-      <artifactId>mpi</artifactId>
-      <version>0</version>
-      <scope>system</scope>
-      <systemPath>${mpi.jar}</systemPath>
-    </dependency>
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
@@ -66,6 +59,7 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <version>2.0.20</version>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>org.assertj</groupId>
@@ -233,6 +227,24 @@
   </build>
 
   <profiles>
+    <!-- Open MPI publishes no artifact, so launch/setup provides the jar. Projects that depend on this one get it from the launcher. -->
+    <profile>
+      <id>mpi</id>
+      <activation>
+        <file>
+          <exists>${basedir}/../build/lib/mpi.jar</exists>
+        </file>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.open-mpi</groupId>
+          <artifactId>mpi</artifactId>
+          <version>0</version>
+          <scope>system</scope>
+          <systemPath>${project.basedir}/../build/lib/mpi.jar</systemPath>
+        </dependency>
+      </dependencies>
+    </profile>
     <profile>
       <id>lint</id>
       <build>

@@ -3,7 +3,7 @@
 set -euo pipefail
 shopt -s nullglob
 
-readonly LIMIT_BYTES=40000000
+readonly LIMIT_BYTES=45000000
 # java.instrument and java.management are for AssertJ and JUnit; jdk.unsupported for Byte Buddy;
 # jdk.compiler for a user's own plan programs.
 readonly MODULES=java.base,java.logging,java.xml,java.sql,java.management,java.instrument,jdk.unsupported,jdk.compiler
@@ -65,7 +65,7 @@ make_runtime
 add_tests
 
 if [[ -n ${NVCC:-} ]]; then
-  kernels="CUDA kernels:$(grep -o 'code=[a-z_0-9]*' build/obj/gpu-flags | sed 's/code=/ /' | tr -d '\n')"
+  kernels="CUDA $(<build/lib/native/cuda-version) kernels:$(grep -o 'code=[a-z_0-9]*' build/obj/gpu-flags | sed 's/code=/ /' | tr -d '\n')"
 else
   kernels="Built without CUDA kernels (no nvcc): only --device host works."
 fi
@@ -79,6 +79,6 @@ tar -C build/stage --owner=0 --group=0 --sort=name -c "$name" | xz "-$2" --threa
 bytes=$(wc -c <"$archive")
 echo "$archive: $((bytes / 100000)) MB. $kernels" | sed -E 's/([0-9]) MB/.\1 MB/'
 if ((bytes > LIMIT_BYTES && $2 >= 9)); then
-  echo "The archive is above its limit of 40 MB." >&2
+  echo "The archive is above its limit of 45 MB." >&2
   exit 1
 fi

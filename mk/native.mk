@@ -31,15 +31,22 @@ CUDA_ARCHS ?= $(filter $(NVCC_ARCHS),80 90 100 120)
 FATBINS := $(MODULES:%=$(NATIVE)/ranksum-%.fatbin)
 comma := ,
 archs := $(subst $(comma), ,$(CUDA_ARCHS))
-# PTX of the first target lets the driver compile for every GPU that has no code here.
+# The driver compiles for a GPU that has no code here from the newest PTX that it can use.
+ptx := $(sort $(firstword $(archs)) $(lastword $(archs)))
 GPU_FLAGS := -std=c++17 -O3 -Xfatbin -compress-all $(NVCCFLAGS) \
-  $(foreach a,$(archs),-gencode arch=compute_$a,code=sm_$a) \
-  -gencode arch=compute_$(firstword $(archs)),code=compute_$(firstword $(archs))
+  $(if $(CUDA_PTX_ONLY),,$(foreach a,$(archs),-gencode arch=compute_$a,code=sm_$a)) \
+  $(foreach a,$(ptx),-gencode arch=compute_$a,code=compute_$a)
 
 .PHONY: always
 build/obj/gpu-flags: always
 	@mkdir -p $(@D)
-	@echo '$(GPU_FLAGS)' | cmp -s - $@ || echo '$(GPU_FLAGS)' >$@
+	@echo '$(NVCC) $(GPU_FLAGS)' | cmp -s - $@ || echo '$(NVCC) $(GPU_FLAGS)' >$@
+
+# The driver is checked against this before a kernel is loaded.
+FATBINS += $(NATIVE)/cuda-version
+$(NATIVE)/cuda-version: build/obj/gpu-flags
+	@mkdir -p $(@D)
+	$(NVCC) --version | sed -n 's/.*release \([0-9.]*\),.*/\1/p' >$@
 
 $(NATIVE)/ranksum-%.fatbin: cuda/%.cu build/obj/gpu-flags
 	@mkdir -p $(@D)

@@ -22,7 +22,7 @@ install_system_packages() {
 install_from_conda() {
   local conda
   for conda in micromamba mamba conda; do
-    has "$conda" && "$conda" create -y -q -p "$tools/$1" --override-channels -c conda-forge "$2" && return
+    has "$conda" && "$conda" create -y -q -p "$tools/$1" --override-channels -c conda-forge "${@:2}" && return
   done
   return 1
 }

@@ -1,7 +1,9 @@
 // Stands in for libcuda.so.1, so that the `cuda` device and the real JCuda run without a GPU. Its
 // kernels are those of the host device. Like the driver, it refuses a thread with no context.
 // HOSTCUDA_GPUS sets the number of GPUs, HOSTCUDA_INIT_RESULT fails cuInit, and HOSTCUDA_NO_IPC
-// keeps processes from mapping each other.
+// keeps processes from mapping each other. HOSTCUDA_VERSION is the driver's CUDA, and HOSTCUDA_PTX
+// the target that the kernels were compiled for, below 90 of which an overlapped launch is an
+// error.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -146,7 +148,10 @@ int destroy(T* object) {
 API hostcudaSubmit(Stream* stream, const Work& work) { return submit(stream, work); }
 
 API cuInit(unsigned) { return setting("HOSTCUDA_INIT_RESULT", 0); }
-API cuDriverGetVersion(int* version) { return give(version, 13000); }
+API cuDriverGetVersion(int* version) { return give(version, setting("HOSTCUDA_VERSION", 13000)); }
+API cuFuncGetAttribute(int* value, int, Kernel*) {
+  return give(value, setting("HOSTCUDA_PTX", 90));
+}
 API cuGetErrorName(int, const char** name) { return give(name, "CUDA_ERROR"); }
 API cuGetErrorString(int result, const char** text) {
   thread_local std::string kept;
@@ -320,7 +325,7 @@ struct LaunchConfig {
 };
 API cuLaunchKernelEx(LaunchConfig* c, Kernel* kernel, char** parameters, void** extra) {
   bool overlapped = c->attributeCount == 1 && c->attributes->id == 6 && *c->attributes->value == 1;
-  if (!overlapped) return INVALID_VALUE;
+  if (!overlapped || setting("HOSTCUDA_PTX", 90) < 90) return INVALID_VALUE;
   return cuLaunchKernel(kernel, c->grid[0], c->grid[1], c->grid[2], c->block[0], c->block[1],
                         c->block[2], c->shared, c->stream, parameters, extra);
 }

@@ -11,6 +11,7 @@ import java.util.Locale;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -64,5 +65,18 @@ class ManualTest {
         .map(
             line -> line.replaceAll("^#+ |[^\\w -]", "").toLowerCase(Locale.ROOT).replace(' ', '-'))
         .toList();
+  }
+
+  @Test
+  void everyBundledLibraryHasItsLicenceListed() throws IOException {
+    String page = Files.readString(Installation.home().resolve("docs/licences.md"));
+    try (Stream<Path> files = Files.list(Installation.lib())) {
+      assertThat(
+              files
+                  .map(file -> file.getFileName().toString())
+                  .filter(name -> name.endsWith(".jar") && !name.equals("ranksum.jar")))
+          .isNotEmpty()
+          .allSatisfy(name -> assertThat(page).contains("`" + name.replaceFirst("[-.].*", "")));
+    }
   }
 }

@@ -49,6 +49,7 @@ public final class Main {
     ReportCommand.class,
     CompareCommand.class,
     StarterCommand.class,
+    JUnitCommand.class,
     CompletionCommand.class,
   };
 

@@ -1,6 +1,8 @@
 package dev.ranksum.device;
 
 import dev.ranksum.data.RanksumException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -42,5 +44,14 @@ public final class NativeLibraries {
   /** Whether nvcc was there when this installation was built. */
   public static boolean hasCudaKernels() {
     return Files.isRegularFile(directory().resolve("ranksum-utility.fatbin"));
+  }
+
+  /** The release of the nvcc that built the kernels, such as 12.8. */
+  public static String cudaVersion() {
+    try {
+      return Files.readString(file("cuda-version")).strip();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }

@@ -38,6 +38,29 @@ class SetupTest {
   }
 
   @Test
+  void aMachineWithADriverAndNoCompilerGetsOne() {
+    Outcome outcome =
+        run(
+            """
+      echo site >mpi/lib/mpi.jar
+      mkdir bin
+      cat >bin/micromamba <<'SCRIPT'
+      #!/bin/sh
+      echo "micromamba $*"; mkdir -p "$5/bin"; echo 'echo sm_90' >"$5/bin/nvcc"; chmod +x "$5/bin/nvcc"
+      SCRIPT
+      printf '#!/bin/sh\\necho "GPU 0: a card"' >bin/nvidia-smi
+      chmod +x bin/*
+      sed -i 's# nvcc /usr/local/cuda/bin/nvcc##' launch/setup
+      unset NVCC CUDA_HOME RANKSUM_INSTALL
+      PATH=$PWD/bin:$PATH launch/setup build
+      grep NVCC build/config.mk
+      """);
+
+    assertThat(outcome.expect(0).stdout())
+        .contains("conda-forge cuda-nvcc=12.8", "/tools/cuda/bin/nvcc");
+  }
+
+  @Test
   void theJarIsCompiledFromASourceArchive() {
     Outcome outcome =
         run(

@@ -38,6 +38,7 @@ public final class CudaDevice implements Device {
           "this ranksum was built without CUDA kernels",
           "Build it where nvcc is installed, or use --device host");
     }
+    CudaDriver.requireRuns(NativeLibraries.cudaVersion());
     return new CudaDevice(Gpu.of(ordinal));
   }
 

@@ -45,6 +45,17 @@ public final class CudaDriver {
     return versionOfStarted();
   }
 
+  /** Machine code runs on any driver of its CUDA's major version, or of a later one. */
+  static void requireRuns(String builtWith) {
+    int version = version();
+    if (version / 1000 < Integer.parseInt(builtWith.replaceFirst("\\..*", ""))) {
+      throw RanksumException.unfit(
+          "the kernels were built with CUDA %s, and this driver runs up to CUDA %s.%s"
+              .formatted(builtWith, version / 1000, version % 1000 / 10),
+          "Update the driver, or use the archive of `make dist`, which is built with CUDA 12.8");
+    }
+  }
+
   private static int versionOfStarted() {
     int[] version = new int[1];
     CudaErrors.check(JCudaDriver.cuDriverGetVersion(version), "cuDriverGetVersion");

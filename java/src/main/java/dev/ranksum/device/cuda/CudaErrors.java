@@ -1,6 +1,7 @@
 package dev.ranksum.device.cuda;
 
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.device.NativeLibraries;
 import jcuda.driver.CUresult;
 import jcuda.driver.JCudaDriver;
 
@@ -50,7 +51,8 @@ final class CudaErrors {
           "Check nvidia-smi and CUDA_VISIBLE_DEVICES; under Slurm, ask for GPUs with --gpus-per-node";
       case 201 -> "Call Device.bindThread() on each further thread that uses the device";
       case 200, 209, 218, 221, 222 ->
-          "The kernels need sm_80 or newer, and a driver as new as the nvcc that built them";
+          "The kernels need sm_80 or newer. For a GPU that was not among the build's targets, the driver must be as new as CUDA "
+              + NativeLibraries.cudaVersion();
       case 214 -> "The GPU's memory is faulty; drain this node";
       case 700, 710, 714, 715, 716, 717, 718, 719 ->
           "A kernel faulted, now or earlier; run the same command under compute-sanitizer";

@@ -13,6 +13,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.util.Optional;
 import jcuda.driver.CUfunction;
+import jcuda.driver.CUfunction_attribute;
 import jcuda.driver.CUmodule;
 import jcuda.driver.JCudaDriver;
 
@@ -26,6 +27,8 @@ final class CudaKernel implements Kernel {
 
   /** Older drivers cannot capture an overlapped launch. */
   private static final int FIRST_DRIVER_TO_OVERLAP = 12030;
+
+  private static final int FIRST_TARGET_TO_OVERLAP = 90;
 
   private static final int PROGRAMMATIC_STREAM_SERIALIZATION = 6;
 
@@ -53,8 +56,7 @@ final class CudaKernel implements Kernel {
     this.argumentBytes = argumentBytes;
     launching = "launching the kernel " + name;
     multiprocessors = gpu.info().multiprocessors();
-    canOverlap =
-        gpu.info().computeCapability() >= 90 && CudaDriver.version() >= FIRST_DRIVER_TO_OVERLAP;
+
     CUmodule module = gpu.module(moduleName);
     String loading = "loading the kernel " + name;
     check(JCudaDriver.cuModuleGetFunction(function, module, name), loading);
@@ -63,6 +65,14 @@ final class CudaKernel implements Kernel {
       check(LOAD.get().callInt(handle), loading);
     }
 
+    // Code compiled for an older target has no wait in it, however new the GPU that runs it.
+    int[] target = new int[1];
+    check(
+        JCudaDriver.cuFuncGetAttribute(
+            target, CUfunction_attribute.CU_FUNC_ATTRIBUTE_PTX_VERSION, function),
+        loading);
+    canOverlap =
+        target[0] >= FIRST_TARGET_TO_OVERLAP && CudaDriver.version() >= FIRST_DRIVER_TO_OVERLAP;
     for (long dimension = 0; dimension < 6; dimension++) {
       block.setAtIndex(JAVA_INT, dimension, 1);
     }

@@ -37,6 +37,7 @@ class StandInDriverIT {
     assumeTrue(!cache.contains("libcublas.so"), "a real cuBLAS would be loaded over the stand-in");
     Files.createSymbolicLink(
         directory.resolve("libcuda.so.1"), Installation.testLibrary("hostcuda"));
+    Files.writeString(directory.resolve("cuda-version"), "13.0\n");
     try (Stream<Path> files = Files.list(Installation.lib().resolve("native"))) {
       for (Path file : files.filter(each -> each.toString().endsWith(".so")).toList()) {
         String name = file.getFileName().toString();
@@ -109,8 +110,14 @@ class StandInDriverIT {
     onStandIn(Launch.direct()).main(GraphLeftOpen.class).run(LIBRARY).expect(0);
   }
 
+  @Test
+  void codeWithNoWaitInItIsNotLaunchedWithOverlapOnANewerGpu() {
+    run(Launch.ranks(2).env("HOSTCUDA_PTX", "80"), "check --share-gpus --count 8").expect(0);
+  }
+
   @ParameterizedTest
   @CsvSource({
+    "HOSTCUDA_VERSION, 12040, runs up to CUDA 12.4",
     "HOSTCUDA_INIT_RESULT, 803, reboot after a driver update",
     "HOSTCUDA_NO_IPC, 1, cannot map a peer's memory"
   })
