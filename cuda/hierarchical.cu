@@ -11,19 +11,23 @@ using namespace ranksum;
 
 constexpr u32 kMostBlocks = 128;
 
-// The start of a ring slot, in pinned memory. ProxyRing in Java holds the same layout.
-struct SlotHeader {
-  u64 words, type, op, partialBytes, blocks, unused[11];
-  u64 posted[kMostBlocks];  // by each block: the number of the piece whose part it has written
-  // By the proxy: the number of the piece whose result is whole. Each block has a line of its own,
-  // because polls of one line take turns across the bus.
-  struct alignas(128) {
-    u64 piece;
-  } finished[kMostBlocks];
+// A flag with a cache line of its own, because polls of one line take turns across the bus.
+struct alignas(128) LoneFlag {
+  u64 piece;
 };
+RS_SHARED(LoneFlag, piece)
+
+// The start of a ring slot, in pinned memory.
+struct SlotHeader {
+  u64 words, type, op, partialBytes, blocks;
+  alignas(128) u64 posted[kMostBlocks];  // by each block: the piece whose part it has written
+  LoneFlag finished[kMostBlocks];  // by the proxy, for each block: the piece whose result is whole
+};
+RS_SHARED(SlotHeader, words, type, op, partialBytes, blocks, posted, finished)
 
 // Between two nodes the proxy may only swap partial results, and leave their sum to the kernel.
 enum Result : u32 { kReduced, kOfEarlierNode, kOfLaterNode };
+RS_CONSTANTS(Result, kReduced, kOfEarlierNode, kOfLaterNode)
 
 struct Ring {
   char* slots;
@@ -34,18 +38,21 @@ struct Ring {
   Result result;
   u64 leastSliceWords;  // so that a short message leaves the node through one rank, or a few
 };
+RS_SHARED(Ring, slots, slotCount, slotBytes, resultOffset, partialOffset, piecesUp, piecesDown, partialBytes, result, leastSliceWords)
 
 struct PiecesArgs {
   Context context;
   Ring ring;
   Message up, down;
 };
+RS_SHARED(PiecesArgs, context, ring, up, down)
 
 struct FusedPiecesArgs {
   Context context;
   Ring ring;
   MessageGroup group;
 };
+RS_SHARED(FusedPiecesArgs, context, ring, group)
 
 RS_INLINE char* slotOf(const Ring& ring, u64 piece) {
   return ring.slots + piece % ring.slotCount * ring.slotBytes;

@@ -1,4 +1,4 @@
-// What every LL kernel is given. KernelArguments in Java holds the same layouts.
+// What every LL kernel is given. 
 #pragma once
 
 #include "../reduce.cuh"
@@ -8,12 +8,13 @@ namespace ranksum {
 
 constexpr u32 kMostRanks = 16;
 constexpr u32 kMostFused = 16;
+RS_CONSTANTS(Limits, kMostRanks, kMostFused)
 
 // Peers are handled kWidth at a time, with all their loads in flight together.
 constexpr u32 kWidth = RS_WIDTH;
 constexpr u32 kRankLimit = kWidth == 8 ? kMostRanks : kWidth;
 
-// What a kernel was waiting for; the order of WaitSite in Java.
+// What a kernel was waiting for.
 enum Site : u32 {
   kContribution,
   kResult,
@@ -24,6 +25,7 @@ enum Site : u32 {
   kOtherBuffers,
   kPeerGaveUp
 };
+RS_CONSTANTS(Site, kContribution, kResult, kStep, kEntry, kExit, kProxy, kOtherBuffers, kPeerGaveUp)
 
 struct Context {
   char* region[kMostRanks];  // this algorithm's part of each node-mate's scratch, by local rank
@@ -34,17 +36,20 @@ struct Context {
   Reduction how;
   u32 admitEarly;  // whether the next kernel may take its place on the GPU as soon as this starts
 };
+RS_SHARED(Context, region, waits, counters, stride, rank, ranks, counterCount, flagBits, how, admitEarly)
 
 struct Message {
   const char* input;
   char* output;
   u64 bytes;
 };
+RS_SHARED(Message, input, output, bytes)
 
 struct MessageGroup {
   u32 count, span;  // message m has the words from m * span on
   Message message[kMostFused];
 };
+RS_SHARED(MessageGroup, count, span, message)
 
 // Calls visit(first) for each batch of kWidth ranks, until it returns false.
 template <class Visitor>

@@ -13,16 +13,19 @@ struct MessageArgs {
   Message message;
   Chunks chunks;
 };
+RS_SHARED(MessageArgs, context, message, chunks)
 
 struct GroupArgs {
   Context context;
   MessageGroup group;
 };
+RS_SHARED(GroupArgs, context, group)
 
 struct MappedArgs {
   Context context;
   MappedMessage message;
 };
+RS_SHARED(MappedArgs, context, message)
 
 #define RS_VARIANT(suffix, Variant)                                      \
   RS_KERNEL(one_shot_##suffix, MessageArgs) {                            \

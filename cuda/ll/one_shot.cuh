@@ -26,6 +26,8 @@ RS_INLINE void oneShotAtOnce(const Context& context, Message word, bool hasWord)
   computeNow(word.input);
   computeNow(word.output);
   computeNow(word.bytes);
+  u32 jitters = context.waits.jitterNanos != 0;
+  computeNow(jitters);
   if (word.bytes != 0) {
     prefetch(word.input);
     prefetch(word.output);
@@ -35,11 +37,13 @@ RS_INLINE void oneShotAtOnce(const Context& context, Message word, bool hasWord)
 
   u64 own = Variant::loadWord(word.input, word.bytes, 0);
   PacketCall call(context, start);
+  if (RS_RARELY(jitters)) jitter(context.waits);
   RS_UNROLL
   for (u32 k = 0; k < kWidth; ++k) call.sendIf(hasWord, to[k], own);
   call.advanceEpoch();
   if (!call.isLive()) return;
   if (hasWord) {
+    if (RS_RARELY(jitters)) jitter(context.waits);
     Partial total = {};
     Batch all = {0, kWidth, (1u << kWidth) - 1};
     if (!call.receiveBatch(from, all, own, kContribution, call.reducerInto<Variant>(total))) return;
@@ -77,7 +81,7 @@ template <class Variant, class Words>
 RS_INLINE void oneShot(const Context& context, Words words) {
   u32 index = u32(gridThread()), count = words.count();
   bool isShort = count <= lesser(kMostShortWords, u32(gridThreads()));
-  if (isShort && context.ranks == kWidth && context.waits.jitterNanos == 0) {
+  if (isShort && context.ranks == kWidth ) {
     oneShotAtOnce<Variant>(context, words.from(index), index < count);
   } else {
     oneShotInTurns<Variant>(context, words);

@@ -16,6 +16,7 @@ namespace ranksum {
 // Packets lie in runs of kRun words, one run from each rank in turn. A warp so fills whole lines,
 // and a reader finds its peers' packets at constant distances, which saves it many registers.
 constexpr u32 kRun = 32;
+RS_CONSTANTS(Packets, kRun)
 
 // A half has two areas. One shot uses them as one.
 enum Area : u32 { kFirstArea, kSecondArea };

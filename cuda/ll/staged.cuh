@@ -18,11 +18,14 @@
 namespace ranksum {
 
 constexpr u32 kStagedTeamThreads = 512;
+constexpr u32 kTeamHeaderBytes = sizeof(TeamHeader);
+RS_CONSTANTS(Teams, kStagedTeamThreads, kTeamHeaderBytes)
 
 struct Chunks {
   u32 bytes;      // in this call
   u32 mostBytes;  // in any call
 };
+RS_SHARED(Chunks, bytes, mostBytes)
 
 template <class Variant>
 class StagedTiles {

@@ -12,6 +12,7 @@ struct MappedMessage {
   u64 bytes;
   u64 identity;  // of the allocations, offsets and length, from which the addresses above follow
 };
+RS_SHARED(MappedMessage, input, output, bytes, identity)
 
 // Ranks that passed different buffers would overwrite memory that is no part of the call.
 RS_INLINE bool enterWithSameBuffers(const Context& context, Team& team, u64 identity) {

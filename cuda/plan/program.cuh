@@ -1,4 +1,4 @@
-// A compiled plan, as Entry in Java writes it, and the arguments of one launch.
+// A compiled plan, as BlockCompiler in Java writes it, and the arguments of one launch.
 #pragma once
 
 #include "../packet.cuh"
@@ -30,18 +30,21 @@ enum EntryKind : u16 {
   kInput,
   kOutput
 };
+RS_CONSTANTS(EntryKind, kEnd, kCopyWords, kAddWords, kCopyVectors, kAddVectors, kSync, kSignal, kWait, kBarrier, kPost, kAwait, kPackets, kScratch, kStaged, kMailbox, kInput, kOutput)
 
 // A move's `address`: as Java gives it, and in bytes once it is resolved.
 struct Extent {
   u32 chunks;
   u16 part, parts;
 };
+RS_SHARED(Extent, chunks, part, parts)
 struct Span {
   u32 start, end;
 };
 
 // A move's `detail`: which source of a sum of words is plain data, and two flags.
 constexpr u32 kPlainSource = 0x3fff, kHearsFromAll = 0x4000, kCompletesSum = 0x8000;
+RS_CONSTANTS(Entries, kMostEntries, kHearsFromAll, kCompletesSum)
 
 struct alignas(16) Entry {
   u64 address;
@@ -51,17 +54,21 @@ struct alignas(16) Entry {
   u16 detail;  // the list entry that this step is; of a sync, its team
   u16 kind;
 };
+RS_SHARED(Entry, address, number, detail, kind)
 
 // A counter of signals or arrivals, and of the waits that have drawn a turn on it.
 struct Counter {
   u64 raised, turns;
 };
 
+
 struct Mailbox {
   u64 launch, chunkBytes;
 };
+RS_SHARED(Mailbox, launch, chunkBytes)
 
 enum Admission : u32 { kAdmitAtEnd, kAdmitAtStart, kAdmitWhenPeersRun };
+RS_CONSTANTS(Admission, kAdmitAtEnd, kAdmitAtStart, kAdmitWhenPeersRun)
 
 // The grid runs copies of the plan side by side, each on its own part of the message and of
 // scratch, with its own counters. A block runs one or more blocks of the plan, each as a team.
@@ -80,6 +87,7 @@ struct PlanArgs {
   Reduction how;
   u32 teamThreads;
 };
+RS_SHARED(PlanArgs, waits, program, epochs, packets, halfBytes, packetBytes, counterBytes, input, output, bytes, chunkBytes, chunks, packetChunks, scratchChunks, planBlocks, entriesPerBlock, teams, blocksPerCopy, epochCount, flagBits, admission, how, teamThreads)
 
 RS_INLINE Span spanOf(Extent extent, u32 chunkBytes) {
   u32 units = extent.chunks * (chunkBytes / 16);

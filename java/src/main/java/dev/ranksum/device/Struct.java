@@ -1,5 +1,6 @@
 package dev.ranksum.device;
 
+import java.util.stream.IntStream;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
@@ -35,13 +36,17 @@ public final class Struct {
 
   /** An integer, an enum or a pointer. */
   public Field field(String name) {
-    return field(name, 0);
-  }
+    return new Field(scalar(name, 0, INTEGER));
+}
 
-  /** An element of an array of them. */
-  public Field field(String name, int index) {
-    return new Field(scalar(name, index, INTEGER));
-  }
+/** The first elements of an array of them. */
+public Field[] fields(String name, int count) {
+return IntStream.range(0, count).mapToObj(i -> field(name, i)).toArray(Field[]::new);
+}
+
+public Field field(String name, int index) {
+return new Field(scalar(name, index, INTEGER));
+}
 
   /** A nested struct. */
   public Struct part(String name) {

@@ -1,5 +1,10 @@
 package dev.ranksum.transport;
 
+import dev.ranksum.device.Struct;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+import java.util.List;
+import dev.ranksum.device.KernelModule;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.ranksum.data.Sizes;
@@ -17,27 +22,28 @@ public final class ProxyRing implements AutoCloseable {
   public static final int SLOTS = 4;
   public static final int MOST_BLOCKS = 128;
 
-  private static final VarHandle LONG = JAVA_LONG.varHandle();
-  private static final long WORDS = 0;
-  private static final long TYPE = 8;
-  private static final long OP = 16;
-  private static final long PARTIAL_BYTES = 24;
-  private static final long BLOCKS = 32;
-  private static final long LINE_BYTES = 128;
-  private static final long POSTED = LINE_BYTES;
-  private static final long FINISHED = POSTED + MOST_BLOCKS * (long) Long.BYTES;
-  private static final long RESULT = FINISHED + MOST_BLOCKS * LINE_BYTES;
+  /** The fields of a {@code SlotHeader}, and the areas behind it. */
+private record Slot(Struct.Field words, Struct.Field partialBytes, Struct.Field type, Struct.Field op, Struct.Field blocks, List<Struct.Field> posted, List<Struct.Field> finished, MemorySegment work, MemorySegment result) {}
 
-  private final PinnedBuffer memory;
-  private final long partialOffset;
-  private final long slotBytes;
+private final PinnedBuffer memory;
+private final long resultOffset;
+private final long partialOffset;
+private final long slotBytes;
+private final Slot[] slots = new Slot[SLOTS];
 
-  /** A ring for pieces of up to {@code sliceBytes}, exchanged among this many nodes. */
-  public ProxyRing(Device device, long sliceBytes, int nodes) {
-    partialOffset = RESULT + sliceBytes;
-    slotBytes = Sizes.roundUp(partialOffset + NodeExchange.workBytes(sliceBytes, nodes), 256);
-    memory = device.allocatePinned(SLOTS * slotBytes);
-  }
+/** A ring for pieces of up to {@code sliceBytes}, exchanged among this many nodes. */
+public ProxyRing(KernelModule module, long sliceBytes, int nodes) {
+resultOffset = module.bytesOf("SlotHeader");
+partialOffset = resultOffset + sliceBytes;
+slotBytes = Sizes.roundUp(partialOffset + NodeExchange.workBytes(sliceBytes, nodes), 256);
+memory = module.device().allocatePinned(SLOTS * slotBytes);
+Arrays.setAll(slots, i -> slotIn(module, memory.segment().asSlice(i * slotBytes, slotBytes)));
+}
+
+private Slot slotIn(KernelModule module, MemorySegment bytes) {
+Struct header = module.struct("SlotHeader", bytes);
+return new Slot(header.field("words"), header.field("partialBytes"), header.field("type"), header.field("op"), header.field("blocks"), List.of(header.fields("posted", MOST_BLOCKS)), IntStream.range(0, MOST_BLOCKS).mapToObj(i -> header.part("finished", i).field("piece")).toList(), bytes.asSlice(partialOffset), bytes.asSlice(resultOffset, partialOffset - resultOffset));
+}
 
   /** Whether such a piece's result is only the other node's part, which the kernel must add. */
   public static boolean isSwapped(int nodes, int partialBytes) {
@@ -45,54 +51,36 @@ public final class ProxyRing implements AutoCloseable {
     return nodes == 2 && partialBytes == Long.BYTES;
   }
 
-  public long address() {
-    return memory.address();
-  }
-
-  public long slotBytes() {
-    return slotBytes;
-  }
-
-  public long resultOffset() {
-    return RESULT;
-  }
-
-  public long partialOffset() {
-    return partialOffset;
-  }
+  /** Writes where the slots are into a kernel's {@code Ring}. */
+public void describeIn(Struct ring) {
+ring.set("slots", memory.address()).set("slotCount", SLOTS).set("slotBytes", slotBytes).set("resultOffset", resultOffset).set("partialOffset", partialOffset);
+}
 
   /** The piece with this number, once every block has written its part. */
   @Nullable Piece poll(long number) {
-    MemorySegment ring = memory.segment();
-    long slot = slotOf(number);
-    // Block 0 writes the description, so it is valid from that block's flag on.
-    for (long block = 0; block == 0 || block < ring.get(JAVA_LONG, slot + BLOCKS); block++) {
-      if ((long) LONG.getAcquire(ring, slot + POSTED + block * Long.BYTES) != number) {
-        return null;
-      }
-    }
-    return new Piece(
-        ring.get(JAVA_LONG, slot + WORDS),
-        (int) ring.get(JAVA_LONG, slot + PARTIAL_BYTES),
-        (int) ring.get(JAVA_LONG, slot + TYPE),
-        (int) ring.get(JAVA_LONG, slot + OP),
-        ring.asSlice(slot + partialOffset, slotBytes - partialOffset),
-        ring.asSlice(slot + RESULT, partialOffset - RESULT));
+    Slot slot = slotOf(number);
+// Block 0 writes the description, so it is valid from that block's flag on.
+for (int block = 0; block == 0 || block < slot.blocks().get(); block++) {
+if (slot.posted().get(block).getAcquire() != number) {
+return null;
+}
+}
+return new Piece(slot.words().get(), (int) slot.partialBytes().get(), (int) slot.type().get(), (int) slot.op().get(), slot.work(), slot.result());
   }
 
   /** Tells the kernel that the result is whole, and so that the proxy is done with the slot. */
   void finish(long number) {
-    MemorySegment ring = memory.segment();
-    long slot = slotOf(number);
-    long blocks = ring.get(JAVA_LONG, slot + BLOCKS);
-    for (long block = 0; block < blocks; block++) {
-      LONG.setRelease(ring, slot + FINISHED + block * LINE_BYTES, number);
-    }
-  }
+    Slot slot = slotOf(number);
+// Read first: once block 0 is told, the slot may be filled again.
+long blocks = slot.blocks().get();
+for (int block = 0; block < blocks; block++) {
+slot.finished().get(block).setRelease(number);
+}
+}
 
-  private long slotOf(long number) {
-    return number % SLOTS * slotBytes;
-  }
+private Slot slotOf(long number) {
+return slots[(int) (number % SLOTS)];
+}
 
   @Override
   public void close() {

@@ -16,8 +16,7 @@ import java.util.function.Function;
 
 /** The host's side of cuda/wait.cuh: sets kernels' deadline, and reads why one gave up. */
 public final class WaitMonitor implements AutoCloseable {
-  /** The size of a {@code WaitControl}. */
-  public static final long CONTROL_BYTES = 4 * Long.BYTES;
+  
 
   /** The first wait that was given up, in the terms of the kernel that waited. */
   public record Failure(int site, int peer, int block) {}
@@ -68,9 +67,7 @@ public final class WaitMonitor implements AutoCloseable {
     into.memory().copyFrom(control.memory());
   }
 
-  public void writeControl(MemorySegment arguments, long offset) {
-    arguments.asSlice(offset).copyFrom(control.memory());
-  }
+  
 
   /** Makes waiting kernels give up now. Any thread may call it. */
   public void requestStop() {

@@ -1,5 +1,7 @@
 package dev.ranksum.collective.ll;
 
+import dev.ranksum.device.Struct;
+import java.util.Arrays;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Stream;
 import java.util.stream.IntStream;
@@ -9,8 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class FusedGroup {
   static final int MOST_CALLS = 16;
 
-  /** The size of {@code MessageGroup} in cuda/ll/context.cuh. */
-  static final long STRUCT_BYTES = Long.BYTES + MOST_CALLS * KernelArguments.MESSAGE_BYTES;
+  
 
   /** Past this, a launch of its own with a better algorithm wins. */
   private static final long MOST_CALL_BYTES = 32 * Sizes.KIB;
@@ -102,13 +103,28 @@ final class FusedGroup {
     return bits;
   }
 
-  void writeTo(KernelArguments arguments, long tailOffset) {
-    arguments.setReduction(first().type, first().op);
-    arguments.setInt(tailOffset, count);
-    arguments.setInt(tailOffset + 4, (int) (spanBytes / Long.BYTES));
-    for (int i = 0; i < count; i++) {
-      long at = tailOffset + Long.BYTES + i * KernelArguments.MESSAGE_BYTES;
-      arguments.setMessage(at, calls[i].input, calls[i].output, calls[i].bytes);
-    }
-  }
+  /** Writes groups into the arguments of a kernel that takes one. */
+static final class Writer {
+private final KernelArguments arguments;
+private final Struct.Field count;
+private final Struct.Field span;
+private final KernelArguments.Message[] messages = new KernelArguments.Message[MOST_CALLS];
+
+Writer(KernelArguments arguments) {
+this.arguments = arguments;
+Struct struct = arguments.struct.part("group");
+count = struct.field("count");
+span = struct.field("span");
+Arrays.setAll(messages, i -> new KernelArguments.Message(struct.part("message", i)));
+}
+
+void write(FusedGroup group) {
+arguments.setReduction(group.first());
+count.set(group.count);
+span.set(group.spanBytes / Long.BYTES);
+for (int i = 0; i < group.count; i++) {
+messages[i].set(group.calls[i].input, group.calls[i].output, group.calls[i].bytes);
+}
+}
+}
 }

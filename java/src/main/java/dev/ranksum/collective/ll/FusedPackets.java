@@ -10,6 +10,7 @@ final class FusedPackets implements FusedGroup.Target {
   private final AlgorithmChooser chooser;
   private final int ranks;
   private final KernelArguments arguments;
+private final FusedGroup.Writer writer;
   private final KernelVariants oneShot;
   private final KernelVariants twoShot;
   private final PacketGrid grid;
@@ -18,9 +19,10 @@ final class FusedPackets implements FusedGroup.Target {
   FusedPackets(LlContext context, AlgorithmChooser chooser) {
     this.chooser = chooser;
     ranks = context.localRanks();
-    arguments = new KernelArguments(context, context.packetRegion(), FusedGroup.STRUCT_BYTES);
-    oneShot = new KernelVariants(context, "fused_one_shot", arguments.bytes(), Long.BYTES);
-    twoShot = new KernelVariants(context, "fused_two_shot", arguments.bytes(), Long.BYTES);
+    arguments = new KernelArguments(context, context.packetRegion(), "GroupArgs");
+writer = new FusedGroup.Writer(arguments);
+    oneShot = new KernelVariants(context, "fused_one_shot", arguments, Long.BYTES);
+    twoShot = new KernelVariants(context, "fused_two_shot", arguments, Long.BYTES);
     grid = new PacketGrid(context);
     capacityBytes =
         Math.min(context.layout().oneShotBytes(), ranks * context.layout().sliceBytes());
@@ -33,7 +35,7 @@ final class FusedPackets implements FusedGroup.Target {
 
   @Override
   public void launch(FusedGroup group, Stream stream) {
-    group.writeTo(arguments, 0);
+    writer.write(group);
     LlCall first = group.first();
     Choice choice = chooser.choose(group.words() * Long.BYTES, first.type, false);
     if (choice.algorithm() == LlAlgorithm.ONE_SHOT) {

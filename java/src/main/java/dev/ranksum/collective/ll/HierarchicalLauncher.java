@@ -1,5 +1,7 @@
 package dev.ranksum.collective.ll;
 
+import dev.ranksum.device.Struct;
+import dev.ranksum.device.KernelModule;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Kernel;
@@ -22,19 +24,12 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
   /** How many launches after sending a piece up its result is brought down; below the slots. */
   private static final int LAG = ProxyRing.SLOTS - 2;
 
-  private static final long PARTIAL_BYTES = 7 * Long.BYTES;
-  private static final long RESULT = PARTIAL_BYTES + Integer.BYTES;
-  private static final long LEAST_SLICE_WORDS = RESULT + Integer.BYTES;
-  private static final long UP = LEAST_SLICE_WORDS + Long.BYTES;
-  private static final long DOWN = UP + KernelArguments.MESSAGE_BYTES;
-
-  // The values of Result in cuda/hierarchical.cu.
-  private static final int REDUCED = 0;
-  private static final int OF_EARLIER_NODE = 1;
-  private static final int OF_LATER_NODE = 2;
+  /** The fields of a kernel's {@code Ring} that change with the element type. */
+private record Partials(Struct.Field bytes, Struct.Field result) {}
 
   private final int nodes;
-  private final int swappedResult;
+  private final long reducedResult;
+private final long swappedResult;
   private final int localRank;
   private final int localRanks;
   private final long pieceBytes;
@@ -43,7 +38,12 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
   private final ProxyRing ring;
   private final KernelArguments arguments;
   private final KernelArguments fusedArguments;
-  private final Kernel kernel;
+  private final Partials partials;
+private final Partials fusedPartials;
+private final KernelArguments.Message upward;
+private final KernelArguments.Message downward;
+private final FusedGroup.Writer groupWriter;
+private final Kernel kernel;
   private final Kernel fusedKernel;
   private final NodeProxy proxy;
   private final Consumer<Stream> wakeProxy;
@@ -52,7 +52,9 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
   /** Collective. */
   HierarchicalLauncher(LlContext context) {
     nodes = context.grid().nodes().size();
-    swappedResult = context.grid().node() == 0 ? OF_LATER_NODE : OF_EARLIER_NODE;
+    KernelModule module = context.module();
+reducedResult = module.constant("Result", "kReduced");
+swappedResult = module.constant("Result", context.grid().node() == 0 ? "kOfLaterNode" : "kOfEarlierNode");
     localRank = context.grid().localRank();
     localRanks = context.localRanks();
     long sliceBytes = Math.min(MOST_SLICE_BYTES, context.layout().sliceBytes());
@@ -60,34 +62,27 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
     pieceBytes = sliceBytes * localRanks;
     monitor = context.monitor();
     grid = new PacketGrid(context);
-    ring = new ProxyRing(context.device(), sliceBytes, nodes);
-    arguments = withRing(context, ring, 2 * KernelArguments.MESSAGE_BYTES);
-    fusedArguments = withRing(context, ring, FusedGroup.STRUCT_BYTES);
-    kernel = context.device().kernel("hierarchical", "pieces", arguments.bytes());
-    fusedKernel = context.device().kernel("hierarchical", "fused_pieces", fusedArguments.bytes());
+    ring = new ProxyRing(module, sliceBytes, nodes);
+arguments = new KernelArguments(context, context.packetRegion(), "PiecesArgs");
+fusedArguments = new KernelArguments(context, context.packetRegion(), "FusedPiecesArgs");
+partials = writeRing(context, arguments);
+fusedPartials = writeRing(context, fusedArguments);
+upward = arguments.message("up");
+downward = arguments.message("down");
+groupWriter = new FusedGroup.Writer(fusedArguments);
+kernel = module.kernel("pieces", arguments.struct);
+fusedKernel = module.kernel("fused_pieces", fusedArguments.struct);
     proxy = new NodeProxy(context.ranks(), context.grid(), ring, monitor::requestStop);
     wakeProxy = _ -> proxy.wake();
     context.sites().askProxy(proxy::awaitedRank);
   }
 
-  private KernelArguments withRing(LlContext context, ProxyRing ring, long restBytes) {
-    KernelArguments arguments =
-        new KernelArguments(context, context.packetRegion(), UP + restBytes);
-    long[] fields = {
-      ring.address(),
-      ProxyRing.SLOTS,
-      ring.slotBytes(),
-      ring.resultOffset(),
-      ring.partialOffset(),
-      context.addressOf(LlContext.Counters.PIECES_UP),
-      context.addressOf(LlContext.Counters.PIECES_DOWN)
-    };
-    for (int i = 0; i < fields.length; i++) {
-      arguments.setLong((long) i * Long.BYTES, fields[i]);
-    }
-    arguments.setLong(LEAST_SLICE_WORDS, leastSliceWords);
-    return arguments;
-  }
+  private Partials writeRing(LlContext context, KernelArguments target) {
+Struct struct = target.struct.part("ring");
+ring.describeIn(struct);
+struct.set("piecesUp", context.addressOf(LlContext.Counters.PIECES_UP)).set("piecesDown", context.addressOf(LlContext.Counters.PIECES_DOWN)).set("leastSliceWords", leastSliceWords);
+return new Partials(struct.field("partialBytes"), struct.field("result"));
+}
 
   private long sliceWords(long words) {
     return Math.max(Math.ceilDiv(words, localRanks), Math.min(words, leastSliceWords));
@@ -95,16 +90,16 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
 
   @Override
   public void launch(LlCall call, Choice choice, Stream stream) {
-    arguments.setReduction(call.type, call.op);
-    setPartials(arguments, call.type);
+    arguments.setReduction(call);
+    setPartials(partials, call.type);
     long pieces = Math.ceilDiv(call.bytes, pieceBytes);
     long lag = Math.min(LAG, pieces - 1);
     long pieceWords = Math.ceilDiv(Math.min(call.bytes, pieceBytes), Long.BYTES);
     long words = sliceWords(pieceWords);
     expect(pieceWords, stream);
     for (long up = 0; up < pieces + lag; up++) {
-      setPiece(UP, call, up);
-      setPiece(DOWN, call, up - lag);
+      setPiece(upward, call, up);
+      setPiece(downward, call, up - lag);
       grid.launch(kernel, arguments, words, choice, stream);
     }
   }
@@ -122,18 +117,18 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
   }
 
   /** A piece is empty before the first piece and after the last. */
-  private void setPiece(long field, LlCall call, long piece) {
+  private void setPiece(KernelArguments.Message message, LlCall call, long piece) {
     long offset = piece * pieceBytes;
     long bytes = piece < 0 ? 0 : Math.clamp(call.bytes - offset, 0, pieceBytes);
-    arguments.setMessage(field, call.input + offset, call.output + offset, bytes);
+    message.set( call.input + offset, call.output + offset, bytes);
   }
 
-  private void setPartials(KernelArguments target, ElementType type) {
+  private void setPartials(Partials target, ElementType type) {
     // A node's sum of narrow floats travels in its accumulator's type, so that it is rounded only
     // once.
     int bytes = Long.BYTES * (localRanks > 1 ? type.accumulator().bytes() / type.bytes() : 1);
-    target.setInt(PARTIAL_BYTES, bytes);
-    target.setInt(RESULT, ProxyRing.isSwapped(nodes, bytes) ? swappedResult : REDUCED);
+    target.bytes().set( bytes);
+    target.result().set( ProxyRing.isSwapped(nodes, bytes) ? swappedResult : reducedResult);
   }
 
   @Override
@@ -143,8 +138,8 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
 
   @Override
   public void launch(FusedGroup group, Stream stream) {
-    setPartials(fusedArguments, group.first().type);
-    group.writeTo(fusedArguments, UP);
+    setPartials(fusedPartials, group.first().type);
+    groupWriter.write(group);
     expect(group.words(), stream);
     grid.launch(fusedKernel, fusedArguments, sliceWords(group.words()), SHAPE, stream);
   }

@@ -1,5 +1,6 @@
 package dev.ranksum.collective.ll;
 
+import dev.ranksum.device.KernelModule;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Kernel;
@@ -13,15 +14,14 @@ final class KernelVariants {
   private final Kernel any;
   private final int accessBytes;
 
-  KernelVariants(LlContext context, String name, long argumentBytes, int accessBytes) {
+  KernelVariants(LlContext context, String name, KernelArguments arguments, int accessBytes) {
     this.accessBytes = accessBytes;
-    int ranks = context.localRanks();
-    String module = ranks <= 2 ? "ll2" : ranks <= 4 ? "ll4" : "ll8";
+    KernelModule module = context.module();
     for (ElementType type : List.of(ElementType.FLOAT, ElementType.HALF, ElementType.BFLOAT16)) {
       alignedSums.put(
-          type, context.device().kernel(module, name + "_" + type.label(), argumentBytes));
+          type, module.kernel(name + "_" + type.label(), arguments.struct));
     }
-    any = context.device().kernel(module, name + "_any", argumentBytes);
+    any = module.kernel(name + "_any", arguments.struct);
   }
 
   /** {@code addressBits} is the bitwise or of every address and length in the call. */

@@ -44,7 +44,7 @@ final class LlContext implements AutoCloseable {
 
   private final Ranks ranks;
   private final NodeGrid grid;
-  private final Device device;
+  private final KernelModule module;
   private final int flagBits;
   private final BlockBudget budget;
   private final ScratchLayout layout;
@@ -57,7 +57,7 @@ final class LlContext implements AutoCloseable {
   LlContext(Ranks ranks, NodeGrid grid, Device device, CommunicatorOptions options) {
     this.ranks = ranks;
     this.grid = grid;
-    this.device = device;
+    module = load(device, grid);
     flagBits = options.flagBits();
     budget = BlockBudget.agree(ranks, device.info());
     boolean gpu = device.info().kind() == DeviceKind.CUDA;
@@ -70,10 +70,10 @@ final class LlContext implements AutoCloseable {
             budget.blocks(),
             gpu ? GPU_TEAMS_PER_BLOCK : 1);
     counters = startCounters(device, layout, options.firstEpoch());
-    sites = new WaitExplainer(ranks, grid);
+    sites = new WaitExplainer(ranks, grid, module);
     monitor =
         new WaitMonitor(
-            new KernelModule(device, "ll2"),
+            module,
             ranks.watchdog(),
             options.timeout(),
             options.jitterNanos(),
@@ -82,7 +82,17 @@ final class LlContext implements AutoCloseable {
     scratch = new PeerMemory(ranks, device, oneNode ? layout.totalBytes() : layout.packetBytes());
   }
 
-  private static Buffer startCounters(Device device, ScratchLayout layout, long firstEpoch) {
+  private static KernelModule load(Device device, NodeGrid grid) {
+int width = Math.clamp(Integer.highestOneBit(2 * grid.mates().size() - 1), 2, 8);
+boolean oneNode = grid.nodes().size() == 1;
+KernelModule module = KernelModule.withElements(device, oneNode ? "ll" + width : "hierarchical");
+module.require("Limits", "kMostRanks", MOST_RANKS);
+module.require("Limits", "kMostFused", FusedGroup.MOST_CALLS);
+module.require("Packets", "kRun", ScratchLayout.RUN_WORDS);
+return module;
+}
+
+private static Buffer startCounters(Device device, ScratchLayout layout, long firstEpoch) {
     int each = layout.blocks() * layout.teamsPerBlock();
     long[] values = new long[Counters.values().length * each];
     Arrays.fill(values, 0, Counters.PIECES_UP.index * each, firstEpoch);
@@ -123,11 +133,15 @@ final class LlContext implements AutoCloseable {
   }
 
   Device device() {
-    return device;
-  }
+    return module.device();
+}
+
+KernelModule module() {
+return module;
+}
 
   boolean isOnHost() {
-    return device.info().kind() == DeviceKind.HOST;
+    return device().info().kind() == DeviceKind.HOST;
   }
 
   BlockBudget budget() {

@@ -27,7 +27,7 @@ final class PacketGrid {
     int threads = threads(words, choice);
     int blocks = blocks(words, threads, choice);
     arguments.setAdmitEarly(budget.admitsEarly(blocks, stream));
-    kernel.launchOverlapped(stream, blocks, threads, arguments.struct());
+    kernel.launchOverlapped(stream, blocks, threads, arguments.struct.memory());
   }
 
   /** The sizes that fill a thread, a sector, a run of packets, a block, the grid and a piece. */

@@ -7,6 +7,7 @@ import java.util.List;
 /** Launches one-shot or two-shot kernels: one for each piece that fits a packet half. */
 final class PacketLauncher implements Launcher {
   private final KernelArguments arguments;
+private final KernelArguments.Message message;
   private final KernelVariants kernels;
   private final PacketGrid grid;
   private final long pieceBytes;
@@ -17,8 +18,9 @@ final class PacketLauncher implements Launcher {
   private PacketLauncher(LlContext context, String kernel, long pieceBytes, int wordsPerThread) {
     arguments =
         new KernelArguments(
-            context, context.packetRegion(), KernelArguments.MESSAGE_BYTES + Long.BYTES);
-    kernels = new KernelVariants(context, kernel, arguments.bytes(), Long.BYTES);
+            context, context.packetRegion(), "MessageArgs");
+message = arguments.message("message");
+    kernels = new KernelVariants(context, kernel, arguments, Long.BYTES);
     grid = new PacketGrid(context);
     this.pieceBytes = pieceBytes;
     threadBytes = (long) wordsPerThread * Long.BYTES;
@@ -36,10 +38,10 @@ final class PacketLauncher implements Launcher {
   @Override
   public void launch(LlCall call, Choice choice, Stream stream) {
     Kernel kernel = kernels.pick(call.type, call.op, call.addressBits());
-    arguments.setReduction(call.type, call.op);
+    arguments.setReduction(call);
     for (long done = 0; done < call.bytes; done += pieceBytes) {
       long bytes = Math.min(pieceBytes, call.bytes - done);
-      arguments.setMessage(0, call.input + done, call.output + done, bytes);
+      message.set( call.input + done, call.output + done, bytes);
       grid.launch(kernel, arguments, Math.ceilDiv(bytes, threadBytes), choice, stream);
     }
   }

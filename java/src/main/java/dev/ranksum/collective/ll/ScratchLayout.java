@@ -17,7 +17,7 @@ record ScratchLayout(long budgetBytes, int ranks, int blocks, int teamsPerBlock)
   static final int LINE_BYTES = 128;
 
   private static final int PACKET_BYTES = 16;
-  private static final int RUN_WORDS = 32;
+  static final int RUN_WORDS = 32;
 
   long halfBytes() {
     return Long.highestOneBit(budgetBytes / 7);

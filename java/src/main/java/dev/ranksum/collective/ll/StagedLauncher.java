@@ -1,12 +1,13 @@
 package dev.ranksum.collective.ll;
 
+import dev.ranksum.device.Struct;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Stream;
 import java.util.List;
 
 /** Launches the staged kernel, which takes a message of any length in one launch. */
 final class StagedLauncher implements Launcher {
-  /** {@code kStagedTeamThreads} in cuda/ll/staged.cuh. */
+  
   static final int TEAM_THREADS = 512;
 
   /** Eight vectors for each thread of a team. */
@@ -15,10 +16,11 @@ final class StagedLauncher implements Launcher {
   /** A smaller tile is not worth another team's meetings. */
   private static final int LEAST_TILE_BYTES = USUAL_TILE_BYTES / 8;
 
-  private static final long CHUNK = KernelArguments.MESSAGE_BYTES;
-  private static final long MOST_CHUNK = CHUNK + Integer.BYTES;
+  
 
   private final KernelArguments arguments;
+private final KernelArguments.Message message;
+private final Struct.Field chunkBytes;
   private final KernelVariants kernels;
   private final int ranks;
   private final int mostBlocks;
@@ -28,13 +30,16 @@ final class StagedLauncher implements Launcher {
   StagedLauncher(LlContext context) {
     arguments =
         new KernelArguments(
-            context, context.stagingRegion(), KernelArguments.MESSAGE_BYTES + Long.BYTES);
-    kernels = new KernelVariants(context, "staged", arguments.bytes(), 16);
+            context, context.stagingRegion(), "MessageArgs");
+message = arguments.message("message");
+    kernels = new KernelVariants(context, "staged", arguments, 16);
     ranks = context.localRanks();
     mostBlocks = context.layout().stagedBlocks();
     mostTeamsPerBlock = context.layout().teamsPerBlock();
     mostChunkBytes = context.layout().mostChunkBytes();
-    arguments.setInt(MOST_CHUNK, mostChunkBytes);
+    chunkBytes = arguments.struct.part("chunks").set("mostBytes", mostChunkBytes).field("bytes");
+context.module().require("Teams", "kStagedTeamThreads", TEAM_THREADS);
+context.module().require("Teams", "kTeamHeaderBytes", ScratchLayout.TEAM_HEADER_BYTES);
   }
 
   @Override
@@ -49,13 +54,13 @@ final class StagedLauncher implements Launcher {
     long chunksPerStep = (long) blocks * teamsPerBlock * ranks;
     long steps = Math.ceilDiv(call.bytes, chunksPerStep * chunkBytes(choice));
     long chunk = Math.ceilDiv(call.bytes, chunksPerStep * steps);
-    arguments.setReduction(call.type, call.op);
-    arguments.setMessage(0, call.input, call.output, call.bytes);
-    arguments.setInt(CHUNK, (int) Sizes.roundUp(chunk, ScratchLayout.LINE_BYTES));
+    arguments.setReduction(call);
+    message.set( call.input, call.output, call.bytes);
+    chunkBytes.set( Sizes.roundUp(chunk, ScratchLayout.LINE_BYTES));
     kernels
         .pick(call.type, call.op, call.addressBits())
         .launchOverlapped(
-            stream, blocks, choice.threadsOr(Choice.MOST_THREADS), arguments.struct());
+            stream, blocks, choice.threadsOr(Choice.MOST_THREADS), arguments.struct.memory());
   }
 
   private int teamsPerBlock(Choice choice) {

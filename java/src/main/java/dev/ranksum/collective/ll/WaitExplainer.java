@@ -1,5 +1,9 @@
 package dev.ranksum.collective.ll;
 
+import java.util.Map;
+import java.util.Objects;
+import java.util.HashMap;
+import dev.ranksum.device.KernelModule;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.job.Place;
 import dev.ranksum.job.Ranks;
@@ -11,26 +15,26 @@ import java.util.function.Supplier;
 
 /** Puts into words the wait that a kernel gave up. */
 final class WaitExplainer {
-  /** In the order of {@code Site} in cuda/ll/context.cuh. */
-  private static final List<String> AWAITED =
-      List.of(
-          "its contribution",
-          "the result of its slice",
-          "its next step",
-          "it to begin the call",
-          "it to end the call",
-          "its node's part");
+  /** The {@code Site} of cuda/ll/context.cuh. */
+private enum WaitSite {
+CONTRIBUTION("its contribution"), RESULT("the result of its slice"), STEP("its next step"), ENTRY("it to begin the call"), EXIT("it to end the call"), PROXY("its node's part"), OTHER_BUFFERS(""), PEER_GAVE_UP("");
 
-  private static final int PROXY = 5;
-  private static final int OTHER_BUFFERS = 6;
-  private static final int PEER_GAVE_UP = 7;
+private final String awaited;
+
+WaitSite(String awaited) {
+this.awaited = awaited;
+}
+}
+
+private final Map<Integer, WaitSite> sites = new HashMap<>();
 
   private final List<Place> places;
   private final Place self;
   private final List<Integer> mates;
   private volatile Supplier<OptionalInt> awaitedByProxy = OptionalInt::empty;
 
-  WaitExplainer(Ranks ranks, NodeGrid grid) {
+  WaitExplainer(Ranks ranks, NodeGrid grid, KernelModule module) {
+module.codes("Site", WaitSite.class).forEach((site, code) -> sites.put(code, site));
     places = ranks.places();
     self = places.get(ranks.rank());
     mates = grid.mates();
@@ -42,7 +46,8 @@ final class WaitExplainer {
 
   RanksumException explain(WaitMonitor.Failure failure) {
     Place peer = places.get(mates.get(failure.peer()));
-    if (failure.site() == OTHER_BUFFERS) {
+    WaitSite site = Objects.requireNonNull(sites.get(failure.site()));
+if (site == WaitSite.OTHER_BUFFERS) {
       return RanksumException.badInput(
           self
               + " and "
@@ -50,10 +55,10 @@ final class WaitExplainer {
               + " passed different buffers, offsets or counts to one call. Buffers from the"
               + " communicator must be used alike on all ranks");
     }
-    if (failure.site() == PEER_GAVE_UP) {
+    if (site == WaitSite.PEER_GAVE_UP) {
       return RanksumException.hang(self + " found that " + peer + " had given the call up");
     }
-    if (failure.site() == PROXY) {
+    if (site == WaitSite.PROXY) {
       OptionalInt awaited = awaitedByProxy.get();
       if (awaited.isEmpty()) {
         return RanksumException.hang(self + " waited for its own proxy thread");
@@ -62,6 +67,6 @@ final class WaitExplainer {
     }
     return RanksumException.hang(
         "%s waited for %s: block %s wanted %s"
-            .formatted(self, peer, failure.block(), AWAITED.get(failure.site())));
+            .formatted(self, peer, failure.block(), site.awaited));
   }
 }

@@ -1,5 +1,8 @@
 package dev.ranksum.collective.plan;
 
+import dev.ranksum.device.Struct;
+import dev.ranksum.device.KernelModule;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import dev.ranksum.collective.plan.Entry.Awaited;
 import dev.ranksum.collective.plan.Entry.Kind;
 import dev.ranksum.plan.Area;
@@ -24,7 +27,8 @@ final class BlockCompiler {
   /** Stands for the rank that the proxy is waiting for, which only the proxy knows. */
   static final int PROXY = -1;
 
-  private final Plan plan;
+  private final Struct extent;
+private final Plan plan;
   private final DataFlow flow;
   private final PlanMemoryLayout layout;
   private final int rank;
@@ -36,15 +40,15 @@ final class BlockCompiler {
   private final Map<Integer, Integer> packetSenders = new HashMap<>();
   private List<Entry> entries = new ArrayList<>();
 
-  BlockCompiler(
-      Plan plan,
+  BlockCompiler(KernelModule module, Plan plan,
       DataFlow flow,
       PlanMemoryLayout layout,
       int rank,
       IntToLongFunction memoryOf,
       PortRounds rounds,
       long pinned) {
-    this.plan = plan;
+    extent = module.struct("Extent");
+this.plan = plan;
     this.flow = flow;
     this.layout = layout;
     this.rank = rank;
@@ -213,8 +217,8 @@ final class BlockCompiler {
   }
 
   private void move(Step.Data step, List<Entry> sources, List<Entry> destinations) {
-    long extent =
-        step.size() | (long) step.slice().part() << 32 | (long) step.slice().parts() << 48;
+    extent.set("chunks", step.size()).set("part", step.slice().part()).set("parts", step.slice().parts());
+long address = extent.memory().get(JAVA_LONG, 0);
     boolean adds = sources.size() > 1;
     Kind kind = adds ? Kind.ADD_VECTORS : Kind.COPY_VECTORS;
     int detail = flow.completes(step) ? Entry.COMPLETES_SUM : 0;
@@ -223,7 +227,7 @@ final class BlockCompiler {
       detail |= (int) sources.stream().takeWhile(source -> source.kind() == Kind.PACKETS).count();
       detail |= hearsFromAll(step) ? Entry.HEARS_FROM_ALL : 0;
     }
-    entries.add(new Entry(kind, extent, sources.size() | destinations.size() << 16, detail, null));
+    entries.add(new Entry(kind, address, sources.size() | destinations.size() << 16, detail, null));
     entries.addAll(sources);
     entries.addAll(destinations);
   }

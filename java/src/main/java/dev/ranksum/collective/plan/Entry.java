@@ -1,5 +1,11 @@
 package dev.ranksum.collective.plan;
 
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import dev.ranksum.device.KernelModule;
 import dev.ranksum.plan.Site;
 import org.jspecify.annotations.Nullable;
 
@@ -17,32 +23,8 @@ record Entry(Kind kind, long address, int number, int detail, @Nullable Awaited 
 
   static final Entry END = new Entry(Kind.END, 0, 0, 0, null);
 
-  /** The numbers are those of {@code EntryKind}. */
-  enum Kind {
-    END(0),
-    COPY_WORDS(1),
-    ADD_WORDS(2),
-    COPY_VECTORS(3),
-    ADD_VECTORS(4),
-    SYNC(5),
-    SIGNAL(6),
-    WAIT(7),
-    BARRIER(8),
-    POST(9),
-    AWAIT(10),
-    PACKETS(11),
-    SCRATCH(12),
-    STAGED(13),
-    MAILBOX(14),
-    INPUT(15),
-    OUTPUT(16);
-
-    private final int code;
-
-    Kind(int code) {
-      this.code = code;
-    }
-  }
+  /** The kernel's {@code EntryKind}. */
+enum Kind { END, COPY_WORDS, ADD_WORDS, COPY_VECTORS, ADD_VECTORS, SYNC, SIGNAL, WAIT, BARRIER, POST, AWAIT, PACKETS, SCRATCH, STAGED, MAILBOX, INPUT, OUTPUT }
 
   /** A step, the rank that it waits for, and what it wants of that rank. */
   record Awaited(Site site, int peer, String what) {}
@@ -51,8 +33,18 @@ record Entry(Kind kind, long address, int number, int detail, @Nullable Awaited 
     return new Entry(Kind.SYNC, 0, 0, team, null);
   }
 
-  /** The second half of the struct. */
-  long tail() {
-    return number | (long) (detail & 0xffff) << 32 | (long) kind.code << 48;
-  }
+  /** The entries as the kernel reads them. */
+static MemorySegment encode(List<Entry> entries, KernelModule module) {
+module.require("Entries", "kMostEntries", MOST);
+module.require("Entries", "kHearsFromAll", HEARS_FROM_ALL);
+module.require("Entries", "kCompletesSum", COMPLETES_SUM);
+Map<Kind, Integer> codes = module.codes("EntryKind", Kind.class);
+long bytes = module.bytesOf("Entry");
+MemorySegment program = Arena.ofAuto().allocate(entries.size() * bytes, Long.BYTES);
+for (int i = 0; i < entries.size(); i++) {
+Entry entry = entries.get(i);
+module.struct("Entry", program.asSlice(i * bytes)).set("address", entry.address).set("number", entry.number).set("detail", entry.detail).set("kind", Objects.requireNonNull(codes.get(entry.kind)));
+}
+return program;
+}
 }

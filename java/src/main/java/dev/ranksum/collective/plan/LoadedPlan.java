@@ -1,5 +1,6 @@
 package dev.ranksum.collective.plan;
 
+import dev.ranksum.device.Struct;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.collective.ll.BlockBudget;
 import dev.ranksum.data.RanksumException;
@@ -36,6 +37,7 @@ final class LoadedPlan implements AutoCloseable {
 
   private final Plan plan;
   private final Ranks ranks;
+private final KernelModule module;
   private final PlanGrid grid;
   private final PlanMemoryLayout layout;
   private final PeerMemory memory;
@@ -51,9 +53,9 @@ final class LoadedPlan implements AutoCloseable {
   LoadedPlan(
       Plan plan,
       PlanVerdict.Proved proof,
-      Ranks ranks,
-      Device device,
-      CommunicatorOptions options) {
+      Ranks ranks, KernelModule module, CommunicatorOptions options) {
+Device device = module.device();
+this.module = module;
     this.plan = plan;
     this.ranks = ranks;
     boolean onHost = device.info().kind() == DeviceKind.HOST;
@@ -65,7 +67,7 @@ final class LoadedPlan implements AutoCloseable {
     PlanMemoryLayout trial = new PlanMemoryLayout(plan, proof.flow(), 1, scratchBytes);
     int length =
         agreeOnLength(
-            new BlockCompiler(plan, proof.flow(), trial, ranks.rank(), _ -> 0, rounds, 0)
+            new BlockCompiler(module, plan, proof.flow(), trial, ranks.rank(), _ -> 0, rounds, 0)
                 .compile());
     grid = PlanGrid.fit(plan, BlockBudget.agree(ranks, device.info()), onHost, length, hasPorts);
     layout = new PlanMemoryLayout(plan, proof.flow(), grid.mostCopies(), scratchBytes);
@@ -73,8 +75,7 @@ final class LoadedPlan implements AutoCloseable {
     memory = new PeerMemory(ranks, device, layout.totalBytes());
     pinned = device.allocatePinned(rounds.bytes(layout.mostChunkBytes()));
     List<List<Entry>> blocks =
-        new BlockCompiler(
-                plan,
+        new BlockCompiler(module, plan,
                 proof.flow(),
                 layout,
                 ranks.rank(),
@@ -88,18 +89,13 @@ final class LoadedPlan implements AutoCloseable {
       blocks.get(id).forEach(entry -> entries.add(entry.kind() == Entry.Kind.SYNC ? sync : entry));
       entries.addAll(Collections.nCopies(length - blocks.get(id).size(), Entry.END));
     }
-    program =
-        upload(
-            device,
-            entries.stream()
-                .flatMapToLong(e -> Arrays.stream(new long[] {e.address(), e.tail()}))
-                .toArray());
+    program = upload(device, Entry.encode(entries, module));
     long[] firstEpochs = new long[grid.mostCopies() * blocksPerCopy()];
     Arrays.fill(firstEpochs, options.firstEpoch());
-    epochs = upload(device, firstEpochs);
+    epochs = upload(device, MemorySegment.ofArray(firstEpochs));
     monitor =
         new WaitMonitor(
-            new KernelModule(device, "plan"),
+            module,
             ranks.watchdog(),
             options.timeout(),
             options.jitterNanos(),
@@ -115,10 +111,10 @@ final class LoadedPlan implements AutoCloseable {
         .reduce(0, Math::max);
   }
 
-  private static Buffer upload(Device device, long[] words) {
-    Buffer buffer = device.allocate((long) words.length * Long.BYTES);
+  private static Buffer upload(Device device, MemorySegment content) {
+    Buffer buffer = device.allocate(content.byteSize());
     try (Stream stream = device.createStream()) {
-      stream.upload(buffer.address(), MemorySegment.ofArray(words));
+      stream.upload(buffer.address(), content);
     }
     return buffer;
   }
@@ -134,30 +130,15 @@ final class LoadedPlan implements AutoCloseable {
       wire.close();
       return null;
     }
-    return new PortProxy(rounds, pinned.segment(), wire, firstEpoch, monitor::requestStop);
+    return new PortProxy(module, rounds, pinned.segment(), wire, firstEpoch, monitor::requestStop);
   }
 
   /** The kernel's arguments, less those that change from launch to launch. */
-  Arguments arguments(int flagBits) {
-    Arguments arguments = new Arguments();
-    monitor.writeControl(arguments.struct(), 0);
-    arguments.setLong(Arguments.PROGRAM, program.address());
-    arguments.setLong(Arguments.EPOCHS, epochs.address());
-    arguments.setLong(Arguments.PACKETS, memory.address() + layout.packetOffset());
-    arguments.setLong(Arguments.HALF_BYTES, layout.halfBytes());
-    arguments.setLong(Arguments.PACKET_BYTES, layout.packetBytes());
-    arguments.setLong(Arguments.COUNTER_BYTES, layout.counterBytesPerCopy());
-    arguments.setInt(Arguments.CHUNKS, plan.chunks());
-    arguments.setInt(Arguments.PACKET_CHUNKS, layout.packetChunks());
-    arguments.setInt(Arguments.SCRATCH_CHUNKS, layout.scratchChunks());
-    arguments.setInt(Arguments.PLAN_BLOCKS, planBlocks);
-    arguments.setInt(Arguments.ENTRIES_PER_BLOCK, entries.size() / planBlocks);
-    arguments.setInt(Arguments.TEAMS, grid.teams());
-    arguments.setInt(Arguments.BLOCKS_PER_COPY, blocksPerCopy());
-    arguments.setInt(Arguments.EPOCH_COUNT, (int) (epochs.bytes() / Long.BYTES));
-    arguments.setInt(Arguments.FLAG_BITS, flagBits);
-    arguments.setInt(Arguments.RANKS, ranks.size());
-    return arguments;
+  Struct arguments(int flagBits) {
+Struct arguments = module.struct("PlanArgs");
+monitor.writeControl(arguments.part("waits"));
+arguments.part("how").set("ranks", ranks.size());
+return arguments.set("program", program.address()).set("epochs", epochs.address()).set("packets", memory.address() + layout.packetOffset()).set("halfBytes", layout.halfBytes()).set("packetBytes", layout.packetBytes()).set("counterBytes", layout.counterBytesPerCopy()).set("chunks", plan.chunks()).set("packetChunks", layout.packetChunks()).set("scratchChunks", layout.scratchChunks()).set("planBlocks", planBlocks).set("entriesPerBlock", entries.size() / planBlocks).set("teams", grid.teams()).set("blocksPerCopy", blocksPerCopy()).set("epochCount", epochs.bytes() / Long.BYTES).set("flagBits", flagBits);
   }
 
   PlanGrid grid() {

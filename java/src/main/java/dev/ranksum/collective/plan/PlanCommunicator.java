@@ -1,5 +1,8 @@
 package dev.ranksum.collective.plan;
 
+import dev.ranksum.device.Struct;
+import java.util.Objects;
+import dev.ranksum.device.KernelModule;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Calls;
 import dev.ranksum.collective.Communicator;
@@ -22,12 +25,21 @@ import java.util.stream.LongStream;
 
 /** Runs a plan once for each piece of a message, which it pads until the chunks divide it. */
 final class PlanCommunicator implements Communicator {
-  private final Plan plan;
+  /** The kernel's arguments that change from launch to launch. */
+private record LaunchFields(Struct.Field type, Struct.Field op, Struct.Field input, Struct.Field output, Struct.Field bytes, Struct.Field chunkBytes, Struct.Field teamThreads, Struct.Field admission) {
+LaunchFields(Struct arguments) {
+this(arguments.part("how").field("type"), arguments.part("how").field("op"), arguments.field("input"), arguments.field("output"), arguments.field("bytes"), arguments.field("chunkBytes"), arguments.field("teamThreads"), arguments.field("admission"));
+}
+}
+
+private final Plan plan;
   private final boolean canAverage;
   private final Ranks ranks;
   private final Device device;
   private final LoadedPlan loaded;
-  private final Arguments arguments;
+  private final Struct arguments;
+private final LaunchFields fields;
+private final Map<PlanGrid.Admission, Integer> admissions;
   private final Map<ElementType, Kernel> alignedSums = new EnumMap<>(ElementType.class);
   private final Kernel anyReduction;
   private final CallOrder order;
@@ -44,12 +56,15 @@ final class PlanCommunicator implements Communicator {
     this.ranks = ranks;
     this.device = device;
     canAverage = proof.flow().canAverage();
-    for (ElementType type : List.of(ElementType.FLOAT, ElementType.HALF, ElementType.BFLOAT16)) {
-      alignedSums.put(type, device.kernel("plan", "plan_" + type.label(), Arguments.BYTES));
-    }
-    anyReduction = device.kernel("plan", "plan_any", Arguments.BYTES);
-    loaded = new LoadedPlan(plan, proof, ranks, device, options);
-    arguments = loaded.arguments(options.flagBits());
+    KernelModule module = KernelModule.withElements(device, "plan");
+loaded = new LoadedPlan(plan, proof, ranks, module, options);
+arguments = loaded.arguments(options.flagBits());
+fields = new LaunchFields(arguments);
+admissions = module.codes("Admission", PlanGrid.Admission.class);
+for (ElementType type : List.of(ElementType.FLOAT, ElementType.HALF, ElementType.BFLOAT16)) {
+alignedSums.put(type, module.kernel("plan_" + type.label(), arguments));
+}
+anyReduction = module.kernel("plan_any", arguments);
     order = new CallOrder(device);
     // Allocating can wait for the device, so no rank may start waiting for another before this.
     ranks.barrier();
@@ -75,8 +90,8 @@ final class PlanCommunicator implements Communicator {
     }
     requireSupported(bytes, op);
     order.enter(stream);
-    arguments.setInt(Arguments.TYPE, type.code());
-    arguments.setInt(Arguments.OP, op.code());
+    fields.type().set( type.code());
+    fields.op().set( op.code());
     Kernel aligned =
         op == ReduceOp.SUM ? alignedSums.getOrDefault(type, anyReduction) : anyReduction;
     boolean staged = loaded.layout().needsStaging(input == output);
@@ -120,13 +135,13 @@ final class PlanCommunicator implements Communicator {
         Math.min(grid.chunkBytes(wholeChunk), loaded.layout().mostChunkBytes() / grid.mostCopies());
     int blocks = (int) Math.ceilDiv(wholeChunk, chunkBytes) * loaded.blocksPerCopy();
     int teamThreads = grid.teamThreads(chunkBytes);
-    arguments.setLong(Arguments.INPUT, input);
-    arguments.setLong(Arguments.OUTPUT, output);
-    arguments.setLong(Arguments.MESSAGE_BYTES, validBytes);
-    arguments.setInt(Arguments.CHUNK_BYTES, (int) chunkBytes);
-    arguments.setInt(Arguments.TEAM_THREADS, teamThreads);
-    arguments.setInt(Arguments.ADMISSION, grid.admission(blocks, stream));
-    kernel.launchOverlapped(stream, blocks, grid.teams() * teamThreads, arguments.struct());
+    fields.input().set(input);
+fields.output().set(output);
+fields.bytes().set(validBytes);
+fields.chunkBytes().set(chunkBytes);
+fields.teamThreads().set(teamThreads);
+fields.admission().set(Objects.requireNonNull(admissions.get(grid.admission(blocks, stream))));
+    kernel.launchOverlapped(stream, blocks, grid.teams() * teamThreads, arguments.memory());
   }
 
   @Override

@@ -26,7 +26,10 @@ record PlanGrid(
     int widestStep,
     int widestSum,
     long leastChunkBytes) {
-  private static final int MOST_THREADS = 1024;
+  /** When the next kernel may take its place on the GPU. */
+enum Admission { ADMIT_AT_END, ADMIT_AT_START, ADMIT_WHEN_PEERS_RUN }
+
+private static final int MOST_THREADS = 1024;
   private static final int LEAST_THREADS = 128;
   private static final int WARP = 32;
   private static final int LINE = 128;
@@ -86,14 +89,14 @@ record PlanGrid(
   }
 
   /**
-   * When the next kernel may take its place on the GPU. On a shared one it could crowd out a peer's
+   * On a shared GPU the next kernel could crowd out a peer's
    * block, and a packet proves only that the block which sent it is running.
    */
-  int admission(int blocks, Stream stream) {
+  Admission admission(int blocks, Stream stream) {
     if (budget.admitsEarly(blocks, stream)) {
-      return Arguments.ADMIT_AT_START;
+      return Admission.ADMIT_AT_START;
     }
-    return copyIsOneBlock ? Arguments.ADMIT_WHEN_PEERS_RUN : Arguments.ADMIT_AT_END;
+    return copyIsOneBlock ? Admission.ADMIT_WHEN_PEERS_RUN : Admission.ADMIT_AT_END;
   }
 
   /** How much of a chunk one copy takes. Copies that share a cache line slow each other. */

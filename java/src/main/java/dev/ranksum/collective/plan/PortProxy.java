@@ -1,5 +1,9 @@
 package dev.ranksum.collective.plan;
 
+import dev.ranksum.device.KernelModule;
+import dev.ranksum.device.Struct;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import java.lang.foreign.MemoryLayout;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.ranksum.data.Backoff;
@@ -11,11 +15,15 @@ import java.lang.invoke.VarHandle;
 
 /** Moves the messages of port channels between ranks' pinned memory, one round at a time. */
 final class PortProxy implements AutoCloseable {
-  private static final VarHandle LONG = JAVA_LONG.varHandle();
+  
 
   private final PortRounds rounds;
   private final MemorySegment memory;
   private final Wire wire;
+private final Struct.Field launchChunkBytes;
+
+/** The launch number in each mailbox. */
+private final Struct.Field[] mailboxes;
 
   private final ProxyThread thread;
   private volatile int awaitedRank = -1;
@@ -25,11 +33,13 @@ final class PortProxy implements AutoCloseable {
   private boolean moving;
 
   PortProxy(
-      PortRounds rounds, MemorySegment memory, Wire wire, long firstEpoch, Runnable onFailure) {
+      KernelModule module,       PortRounds rounds, MemorySegment memory, Wire wire, long firstEpoch, Runnable onFailure) {
     this.rounds = rounds;
     this.memory = memory;
     this.wire = wire;
-    launch = firstEpoch + 1;
+    launchChunkBytes = module.struct("Mailbox", memory.asSlice(PortRounds.START)).field("chunkBytes");
+mailboxes = memory.asSlice(0, rounds.dataOffset()).elements(MemoryLayout.sequenceLayout(PortRounds.MAILBOX_BYTES, JAVA_BYTE)).map(bytes -> module.struct("Mailbox", bytes).field("launch")).toArray(Struct.Field[]::new);
+launch = firstEpoch + 1;
     thread = new ProxyThread("ranksum-port-proxy", this::step, onFailure);
   }
 
@@ -53,7 +63,7 @@ final class PortProxy implements AutoCloseable {
       Backoff.TRANSFER.pause(roundStart);
       return true;
     }
-    LONG.setRelease(memory, current.done(), launch);
+    launchIn(current.done()).setRelease(launch);
     moving = false;
     round = (round + 1) % rounds.list().size();
     launch += round == 0 ? 1 : 0;
@@ -61,12 +71,16 @@ final class PortProxy implements AutoCloseable {
   }
 
   private boolean isFilled(long mailbox) {
-    return (long) LONG.getAcquire(memory, mailbox) >= launch;
-  }
+    return launchIn(mailbox).getAcquire() >= launch;
+}
+
+private Struct.Field launchIn(long mailbox) {
+return mailboxes[(int) (mailbox / PortRounds.MAILBOX_BYTES)];
+}
 
   private MemorySegment bytesOf(PortRounds.Message message) {
     if (message.step() instanceof Step.Transfer transfer) {
-      long chunkBytes = memory.get(JAVA_LONG, PortRounds.START + Long.BYTES);
+      long chunkBytes = launchChunkBytes.get();
       long units = transfer.size() * chunkBytes / PlanMemoryLayout.UNIT;
       long start = transfer.slice().start(units) * PlanMemoryLayout.UNIT;
       long end = transfer.slice().end(units) * PlanMemoryLayout.UNIT;
