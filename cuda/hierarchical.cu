@@ -38,7 +38,8 @@ struct Ring {
   Result result;
   u64 leastSliceWords;  // so that a short message leaves the node through one rank, or a few
 };
-RS_SHARED(Ring, slots, slotCount, slotBytes, resultOffset, partialOffset, piecesUp, piecesDown, partialBytes, result, leastSliceWords)
+RS_SHARED(Ring, slots, slotCount, slotBytes, resultOffset, partialOffset, piecesUp, piecesDown,
+          partialBytes, result, leastSliceWords)
 
 struct PiecesArgs {
   Context context;

@@ -1,4 +1,4 @@
-// What every LL kernel is given. 
+// What every LL kernel is given.
 #pragma once
 
 #include "../reduce.cuh"
@@ -36,7 +36,8 @@ struct Context {
   Reduction how;
   u32 admitEarly;  // whether the next kernel may take its place on the GPU as soon as this starts
 };
-RS_SHARED(Context, region, waits, counters, stride, rank, ranks, counterCount, flagBits, how, admitEarly)
+RS_SHARED(Context, region, waits, counters, stride, rank, ranks, counterCount, flagBits, how,
+          admitEarly)
 
 struct Message {
   const char* input;

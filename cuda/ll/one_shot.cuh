@@ -81,7 +81,7 @@ template <class Variant, class Words>
 RS_INLINE void oneShot(const Context& context, Words words) {
   u32 index = u32(gridThread()), count = words.count();
   bool isShort = count <= lesser(kMostShortWords, u32(gridThreads()));
-  if (isShort && context.ranks == kWidth ) {
+  if (isShort && context.ranks == kWidth) {
     oneShotAtOnce<Variant>(context, words.from(index), index < count);
   } else {
     oneShotInTurns<Variant>(context, words);

@@ -30,7 +30,8 @@ enum EntryKind : u16 {
   kInput,
   kOutput
 };
-RS_CONSTANTS(EntryKind, kEnd, kCopyWords, kAddWords, kCopyVectors, kAddVectors, kSync, kSignal, kWait, kBarrier, kPost, kAwait, kPackets, kScratch, kStaged, kMailbox, kInput, kOutput)
+RS_CONSTANTS(EntryKind, kEnd, kCopyWords, kAddWords, kCopyVectors, kAddVectors, kSync, kSignal,
+             kWait, kBarrier, kPost, kAwait, kPackets, kScratch, kStaged, kMailbox, kInput, kOutput)
 
 // A move's `address`: as Java gives it, and in bytes once it is resolved.
 struct Extent {
@@ -61,7 +62,6 @@ struct Counter {
   u64 raised, turns;
 };
 
-
 struct Mailbox {
   u64 launch, chunkBytes;
 };
@@ -87,7 +87,9 @@ struct PlanArgs {
   Reduction how;
   u32 teamThreads;
 };
-RS_SHARED(PlanArgs, waits, program, epochs, packets, halfBytes, packetBytes, counterBytes, input, output, bytes, chunkBytes, chunks, packetChunks, scratchChunks, planBlocks, entriesPerBlock, teams, blocksPerCopy, epochCount, flagBits, admission, how, teamThreads)
+RS_SHARED(PlanArgs, waits, program, epochs, packets, halfBytes, packetBytes, counterBytes, input,
+          output, bytes, chunkBytes, chunks, packetChunks, scratchChunks, planBlocks,
+          entriesPerBlock, teams, blocksPerCopy, epochCount, flagBits, admission, how, teamThreads)
 
 RS_INLINE Span spanOf(Extent extent, u32 chunkBytes) {
   u32 units = extent.chunks * (chunkBytes / 16);

@@ -1,6 +1,5 @@
 package dev.ranksum.device;
 
-import java.util.stream.IntStream;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
@@ -10,6 +9,7 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
+import java.util.stream.IntStream;
 
 /**
  * A struct that Java shares with kernels, laid out as their {@link KernelModule} says. Looking a
@@ -37,16 +37,16 @@ public final class Struct {
   /** An integer, an enum or a pointer. */
   public Field field(String name) {
     return new Field(scalar(name, 0, INTEGER));
-}
+  }
 
-/** The first elements of an array of them. */
-public Field[] fields(String name, int count) {
-return IntStream.range(0, count).mapToObj(i -> field(name, i)).toArray(Field[]::new);
-}
+  /** The first elements of an array of them. */
+  public Field[] fields(String name, int count) {
+    return IntStream.range(0, count).mapToObj(i -> field(name, i)).toArray(Field[]::new);
+  }
 
-public Field field(String name, int index) {
-return new Field(scalar(name, index, INTEGER));
-}
+  public Field field(String name, int index) {
+    return new Field(scalar(name, index, INTEGER));
+  }
 
   /** A nested struct. */
   public Struct part(String name) {

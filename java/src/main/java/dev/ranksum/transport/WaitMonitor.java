@@ -8,7 +8,6 @@ import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.Stream;
 import dev.ranksum.device.Struct;
 import dev.ranksum.job.Watchdog;
-import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -16,7 +15,6 @@ import java.util.function.Function;
 
 /** The host's side of cuda/wait.cuh: sets kernels' deadline, and reads why one gave up. */
 public final class WaitMonitor implements AutoCloseable {
-  
 
   /** The first wait that was given up, in the terms of the kernel that waited. */
   public record Failure(int site, int peer, int block) {}
@@ -66,8 +64,6 @@ public final class WaitMonitor implements AutoCloseable {
   public void writeControl(Struct into) {
     into.memory().copyFrom(control.memory());
   }
-
-  
 
   /** Makes waiting kernels give up now. Any thread may call it. */
   public void requestStop() {

@@ -21,6 +21,15 @@ class OldFormatTest {
       """;
 
   @Test
+  void cpktUnpacksAndChannelsAreFoundByTheirBuffers() {
+    String text = Plans.stored("old-format");
+    assertThat(Plans.warnings(PlanReader.parse(text))).isEmpty();
+    assertThat(alwaysRunsRight(PlanReader.parse(text))).isTrue();
+    Plan crossed = PlanReader.parse(text.replaceFirst("\\[0, 1]}]", "[1, 0]}]"));
+    assertThat(Plans.finding(crossed).kind()).isEqualTo(PlanDefect.Kind.WRONG_RESULT);
+  }
+
+  @Test
   void plainScratchHasOneHalfEvenUnderLl() {
     Plan open = swapAndAdd(SCRATCH, "");
     assertThat(Plans.finding(open).kind()).isEqualTo(PlanDefect.Kind.RUN_AHEAD);

@@ -9,6 +9,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
 import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.statistics.Statistics;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -29,9 +30,17 @@ class PlanPropertiesTest {
       @ForAll long seed, @ForAll @IntRange(min = 2, max = 3) int ranks) {
     Random random = new Random(seed);
     String mutant = RandomPlans.mutate(RandomPlans.program(random, ranks), random);
-    assertThat(!RandomPlans.isAccepted(mutant) || runsRight(PlanReader.parse(mutant), random, 6))
-        .as(mutant)
-        .isTrue();
+    boolean accepted = RandomPlans.isAccepted(mutant);
+    // A verifier that refused every mutant, or none, would prove nothing here.
+    Statistics.collect(accepted);
+    Statistics.coverage(
+        seen -> {
+          seen.check(true).count(mutants -> mutants >= 20);
+          seen.check(false).count(mutants -> mutants >= 100);
+        });
+    if (accepted) {
+      assertThat(runsRight(PlanReader.parse(mutant), random, 6)).as(mutant).isTrue();
+    }
   }
 
   @Test

@@ -11,9 +11,7 @@ import dev.ranksum.harness.Installation;
 import dev.ranksum.harness.Scratch;
 import dev.ranksum.plan.format.PlanReader;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.RandomAccessFile;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -26,12 +24,10 @@ class PlanReaderTest {
   private static final String RING = Plans.builtIn("ring", 2, 1);
 
   @Test
-  void aStoredPlanOfFormatOneStillVerifies() throws IOException {
-    try (InputStream stored = getClass().getResourceAsStream("/plans/format-1.json")) {
-      Plan plan = PlanReader.parse(new String(stored.readAllBytes(), StandardCharsets.UTF_8));
-      assertThat(plan.ranks()).hasSize(4);
-      assertThat(Plans.warnings(plan)).isEmpty();
-    }
+  void aStoredPlanOfFormatOneStillVerifies() {
+    Plan plan = PlanReader.parse(Plans.stored("format-1"));
+    assertThat(plan.ranks()).hasSize(4);
+    assertThat(Plans.warnings(plan)).isEmpty();
   }
 
   @Test

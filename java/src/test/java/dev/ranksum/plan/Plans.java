@@ -13,7 +13,9 @@ import dev.ranksum.plan.verify.PlanDefect;
 import dev.ranksum.plan.verify.PlanVerdict;
 import dev.ranksum.plan.verify.Verifier;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.List;
 
@@ -25,6 +27,15 @@ public final class Plans {
 
   public static String builtIn(String name, int ranks, int instances) {
     return Programs.define(name, ranks, instances).toUnverifiedJson();
+  }
+
+  /** A file of the tests' own resources. */
+  public static String stored(String name) {
+    try (InputStream in = Plans.class.getResourceAsStream("/plans/" + name + ".json")) {
+      return new String(in.readAllBytes(), StandardCharsets.UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   static Plan upstream(String name) {

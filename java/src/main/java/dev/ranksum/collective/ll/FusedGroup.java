@@ -1,17 +1,15 @@
 package dev.ranksum.collective.ll;
 
-import dev.ranksum.device.Struct;
-import java.util.Arrays;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Stream;
+import dev.ranksum.device.Struct;
+import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Holds back a group's small calls, so that they run as one launch. */
 final class FusedGroup {
   static final int MOST_CALLS = 16;
-
-  
 
   /** Past this, a launch of its own with a better algorithm wins. */
   private static final long MOST_CALL_BYTES = 32 * Sizes.KIB;
@@ -104,27 +102,27 @@ final class FusedGroup {
   }
 
   /** Writes groups into the arguments of a kernel that takes one. */
-static final class Writer {
-private final KernelArguments arguments;
-private final Struct.Field count;
-private final Struct.Field span;
-private final KernelArguments.Message[] messages = new KernelArguments.Message[MOST_CALLS];
+  static final class Writer {
+    private final KernelArguments arguments;
+    private final Struct.Field count;
+    private final Struct.Field span;
+    private final KernelArguments.Message[] messages = new KernelArguments.Message[MOST_CALLS];
 
-Writer(KernelArguments arguments) {
-this.arguments = arguments;
-Struct struct = arguments.struct.part("group");
-count = struct.field("count");
-span = struct.field("span");
-Arrays.setAll(messages, i -> new KernelArguments.Message(struct.part("message", i)));
-}
+    Writer(KernelArguments arguments) {
+      this.arguments = arguments;
+      Struct struct = arguments.struct.part("group");
+      count = struct.field("count");
+      span = struct.field("span");
+      Arrays.setAll(messages, i -> new KernelArguments.Message(struct.part("message", i)));
+    }
 
-void write(FusedGroup group) {
-arguments.setReduction(group.first());
-count.set(group.count);
-span.set(group.spanBytes / Long.BYTES);
-for (int i = 0; i < group.count; i++) {
-messages[i].set(group.calls[i].input, group.calls[i].output, group.calls[i].bytes);
-}
-}
-}
+    void write(FusedGroup group) {
+      arguments.setReduction(group.first());
+      count.set(group.count);
+      span.set(group.spanBytes / Long.BYTES);
+      for (int i = 0; i < group.count; i++) {
+        messages[i].set(group.calls[i].input, group.calls[i].output, group.calls[i].bytes);
+      }
+    }
+  }
 }

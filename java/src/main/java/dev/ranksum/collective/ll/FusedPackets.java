@@ -10,7 +10,7 @@ final class FusedPackets implements FusedGroup.Target {
   private final AlgorithmChooser chooser;
   private final int ranks;
   private final KernelArguments arguments;
-private final FusedGroup.Writer writer;
+  private final FusedGroup.Writer writer;
   private final KernelVariants oneShot;
   private final KernelVariants twoShot;
   private final PacketGrid grid;
@@ -20,7 +20,7 @@ private final FusedGroup.Writer writer;
     this.chooser = chooser;
     ranks = context.localRanks();
     arguments = new KernelArguments(context, context.packetRegion(), "GroupArgs");
-writer = new FusedGroup.Writer(arguments);
+    writer = new FusedGroup.Writer(arguments);
     oneShot = new KernelVariants(context, "fused_one_shot", arguments, Long.BYTES);
     twoShot = new KernelVariants(context, "fused_two_shot", arguments, Long.BYTES);
     grid = new PacketGrid(context);

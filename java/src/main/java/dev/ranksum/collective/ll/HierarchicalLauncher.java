@@ -1,11 +1,11 @@
 package dev.ranksum.collective.ll;
 
-import dev.ranksum.device.Struct;
-import dev.ranksum.device.KernelModule;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Kernel;
+import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.Stream;
+import dev.ranksum.device.Struct;
 import dev.ranksum.transport.NodeProxy;
 import dev.ranksum.transport.ProxyRing;
 import dev.ranksum.transport.WaitMonitor;
@@ -25,11 +25,11 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
   private static final int LAG = ProxyRing.SLOTS - 2;
 
   /** The fields of a kernel's {@code Ring} that change with the element type. */
-private record Partials(Struct.Field bytes, Struct.Field result) {}
+  private record Partials(Struct.Field bytes, Struct.Field result) {}
 
   private final int nodes;
   private final long reducedResult;
-private final long swappedResult;
+  private final long swappedResult;
   private final int localRank;
   private final int localRanks;
   private final long pieceBytes;
@@ -39,11 +39,11 @@ private final long swappedResult;
   private final KernelArguments arguments;
   private final KernelArguments fusedArguments;
   private final Partials partials;
-private final Partials fusedPartials;
-private final KernelArguments.Message upward;
-private final KernelArguments.Message downward;
-private final FusedGroup.Writer groupWriter;
-private final Kernel kernel;
+  private final Partials fusedPartials;
+  private final KernelArguments.Message upward;
+  private final KernelArguments.Message downward;
+  private final FusedGroup.Writer groupWriter;
+  private final Kernel kernel;
   private final Kernel fusedKernel;
   private final NodeProxy proxy;
   private final Consumer<Stream> wakeProxy;
@@ -53,8 +53,9 @@ private final Kernel kernel;
   HierarchicalLauncher(LlContext context) {
     nodes = context.grid().nodes().size();
     KernelModule module = context.module();
-reducedResult = module.constant("Result", "kReduced");
-swappedResult = module.constant("Result", context.grid().node() == 0 ? "kOfLaterNode" : "kOfEarlierNode");
+    reducedResult = module.constant("Result", "kReduced");
+    swappedResult =
+        module.constant("Result", context.grid().node() == 0 ? "kOfLaterNode" : "kOfEarlierNode");
     localRank = context.grid().localRank();
     localRanks = context.localRanks();
     long sliceBytes = Math.min(MOST_SLICE_BYTES, context.layout().sliceBytes());
@@ -63,26 +64,29 @@ swappedResult = module.constant("Result", context.grid().node() == 0 ? "kOfLater
     monitor = context.monitor();
     grid = new PacketGrid(context);
     ring = new ProxyRing(module, sliceBytes, nodes);
-arguments = new KernelArguments(context, context.packetRegion(), "PiecesArgs");
-fusedArguments = new KernelArguments(context, context.packetRegion(), "FusedPiecesArgs");
-partials = writeRing(context, arguments);
-fusedPartials = writeRing(context, fusedArguments);
-upward = arguments.message("up");
-downward = arguments.message("down");
-groupWriter = new FusedGroup.Writer(fusedArguments);
-kernel = module.kernel("pieces", arguments.struct);
-fusedKernel = module.kernel("fused_pieces", fusedArguments.struct);
+    arguments = new KernelArguments(context, context.packetRegion(), "PiecesArgs");
+    fusedArguments = new KernelArguments(context, context.packetRegion(), "FusedPiecesArgs");
+    partials = writeRing(context, arguments);
+    fusedPartials = writeRing(context, fusedArguments);
+    upward = arguments.message("up");
+    downward = arguments.message("down");
+    groupWriter = new FusedGroup.Writer(fusedArguments);
+    kernel = module.kernel("pieces", arguments.struct);
+    fusedKernel = module.kernel("fused_pieces", fusedArguments.struct);
     proxy = new NodeProxy(context.ranks(), context.grid(), ring, monitor::requestStop);
     wakeProxy = _ -> proxy.wake();
     context.sites().askProxy(proxy::awaitedRank);
   }
 
   private Partials writeRing(LlContext context, KernelArguments target) {
-Struct struct = target.struct.part("ring");
-ring.describeIn(struct);
-struct.set("piecesUp", context.addressOf(LlContext.Counters.PIECES_UP)).set("piecesDown", context.addressOf(LlContext.Counters.PIECES_DOWN)).set("leastSliceWords", leastSliceWords);
-return new Partials(struct.field("partialBytes"), struct.field("result"));
-}
+    Struct struct = target.struct.part("ring");
+    ring.describeIn(struct);
+    struct
+        .set("piecesUp", context.addressOf(LlContext.Counters.PIECES_UP))
+        .set("piecesDown", context.addressOf(LlContext.Counters.PIECES_DOWN))
+        .set("leastSliceWords", leastSliceWords);
+    return new Partials(struct.field("partialBytes"), struct.field("result"));
+  }
 
   private long sliceWords(long words) {
     return Math.max(Math.ceilDiv(words, localRanks), Math.min(words, leastSliceWords));
@@ -120,15 +124,15 @@ return new Partials(struct.field("partialBytes"), struct.field("result"));
   private void setPiece(KernelArguments.Message message, LlCall call, long piece) {
     long offset = piece * pieceBytes;
     long bytes = piece < 0 ? 0 : Math.clamp(call.bytes - offset, 0, pieceBytes);
-    message.set( call.input + offset, call.output + offset, bytes);
+    message.set(call.input + offset, call.output + offset, bytes);
   }
 
   private void setPartials(Partials target, ElementType type) {
     // A node's sum of narrow floats travels in its accumulator's type, so that it is rounded only
     // once.
     int bytes = Long.BYTES * (localRanks > 1 ? type.accumulator().bytes() / type.bytes() : 1);
-    target.bytes().set( bytes);
-    target.result().set( ProxyRing.isSwapped(nodes, bytes) ? swappedResult : reducedResult);
+    target.bytes().set(bytes);
+    target.result().set(ProxyRing.isSwapped(nodes, bytes) ? swappedResult : reducedResult);
   }
 
   @Override

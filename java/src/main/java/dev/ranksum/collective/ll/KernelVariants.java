@@ -1,9 +1,9 @@
 package dev.ranksum.collective.ll;
 
-import dev.ranksum.device.KernelModule;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Kernel;
+import dev.ranksum.device.KernelModule;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -18,8 +18,7 @@ final class KernelVariants {
     this.accessBytes = accessBytes;
     KernelModule module = context.module();
     for (ElementType type : List.of(ElementType.FLOAT, ElementType.HALF, ElementType.BFLOAT16)) {
-      alignedSums.put(
-          type, module.kernel(name + "_" + type.label(), arguments.struct));
+      alignedSums.put(type, module.kernel(name + "_" + type.label(), arguments.struct));
     }
     any = module.kernel(name + "_any", arguments.struct);
   }

@@ -73,26 +73,23 @@ final class LlContext implements AutoCloseable {
     sites = new WaitExplainer(ranks, grid, module);
     monitor =
         new WaitMonitor(
-            module,
-            ranks.watchdog(),
-            options.timeout(),
-            options.jitterNanos(),
-            sites::explain);
+            module, ranks.watchdog(), options.timeout(), options.jitterNanos(), sites::explain);
     boolean oneNode = grid.nodes().size() == 1;
     scratch = new PeerMemory(ranks, device, oneNode ? layout.totalBytes() : layout.packetBytes());
   }
 
   private static KernelModule load(Device device, NodeGrid grid) {
-int width = Math.clamp(Integer.highestOneBit(2 * grid.mates().size() - 1), 2, 8);
-boolean oneNode = grid.nodes().size() == 1;
-KernelModule module = KernelModule.withElements(device, oneNode ? "ll" + width : "hierarchical");
-module.require("Limits", "kMostRanks", MOST_RANKS);
-module.require("Limits", "kMostFused", FusedGroup.MOST_CALLS);
-module.require("Packets", "kRun", ScratchLayout.RUN_WORDS);
-return module;
-}
+    int width = Math.clamp(Integer.highestOneBit(2 * grid.mates().size() - 1), 2, 8);
+    boolean oneNode = grid.nodes().size() == 1;
+    KernelModule module =
+        KernelModule.withElements(device, oneNode ? "ll" + width : "hierarchical");
+    module.require("Limits", "kMostRanks", MOST_RANKS);
+    module.require("Limits", "kMostFused", FusedGroup.MOST_CALLS);
+    module.require("Packets", "kRun", ScratchLayout.RUN_WORDS);
+    return module;
+  }
 
-private static Buffer startCounters(Device device, ScratchLayout layout, long firstEpoch) {
+  private static Buffer startCounters(Device device, ScratchLayout layout, long firstEpoch) {
     int each = layout.blocks() * layout.teamsPerBlock();
     long[] values = new long[Counters.values().length * each];
     Arrays.fill(values, 0, Counters.PIECES_UP.index * each, firstEpoch);
@@ -134,11 +131,11 @@ private static Buffer startCounters(Device device, ScratchLayout layout, long fi
 
   Device device() {
     return module.device();
-}
+  }
 
-KernelModule module() {
-return module;
-}
+  KernelModule module() {
+    return module;
+  }
 
   boolean isOnHost() {
     return device().info().kind() == DeviceKind.HOST;

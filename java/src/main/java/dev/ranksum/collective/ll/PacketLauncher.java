@@ -7,7 +7,7 @@ import java.util.List;
 /** Launches one-shot or two-shot kernels: one for each piece that fits a packet half. */
 final class PacketLauncher implements Launcher {
   private final KernelArguments arguments;
-private final KernelArguments.Message message;
+  private final KernelArguments.Message message;
   private final KernelVariants kernels;
   private final PacketGrid grid;
   private final long pieceBytes;
@@ -16,10 +16,8 @@ private final KernelArguments.Message message;
   private final long threadBytes;
 
   private PacketLauncher(LlContext context, String kernel, long pieceBytes, int wordsPerThread) {
-    arguments =
-        new KernelArguments(
-            context, context.packetRegion(), "MessageArgs");
-message = arguments.message("message");
+    arguments = new KernelArguments(context, context.packetRegion(), "MessageArgs");
+    message = arguments.message("message");
     kernels = new KernelVariants(context, kernel, arguments, Long.BYTES);
     grid = new PacketGrid(context);
     this.pieceBytes = pieceBytes;
@@ -41,7 +39,7 @@ message = arguments.message("message");
     arguments.setReduction(call);
     for (long done = 0; done < call.bytes; done += pieceBytes) {
       long bytes = Math.min(pieceBytes, call.bytes - done);
-      message.set( call.input + done, call.output + done, bytes);
+      message.set(call.input + done, call.output + done, bytes);
       grid.launch(kernel, arguments, Math.ceilDiv(bytes, threadBytes), choice, stream);
     }
   }

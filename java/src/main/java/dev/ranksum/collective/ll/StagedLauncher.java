@@ -1,13 +1,13 @@
 package dev.ranksum.collective.ll;
 
-import dev.ranksum.device.Struct;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Stream;
+import dev.ranksum.device.Struct;
 import java.util.List;
 
 /** Launches the staged kernel, which takes a message of any length in one launch. */
 final class StagedLauncher implements Launcher {
-  
+
   static final int TEAM_THREADS = 512;
 
   /** Eight vectors for each thread of a team. */
@@ -16,11 +16,9 @@ final class StagedLauncher implements Launcher {
   /** A smaller tile is not worth another team's meetings. */
   private static final int LEAST_TILE_BYTES = USUAL_TILE_BYTES / 8;
 
-  
-
   private final KernelArguments arguments;
-private final KernelArguments.Message message;
-private final Struct.Field chunkBytes;
+  private final KernelArguments.Message message;
+  private final Struct.Field chunkBytes;
   private final KernelVariants kernels;
   private final int ranks;
   private final int mostBlocks;
@@ -28,18 +26,16 @@ private final Struct.Field chunkBytes;
   private final int mostChunkBytes;
 
   StagedLauncher(LlContext context) {
-    arguments =
-        new KernelArguments(
-            context, context.stagingRegion(), "MessageArgs");
-message = arguments.message("message");
+    arguments = new KernelArguments(context, context.stagingRegion(), "MessageArgs");
+    message = arguments.message("message");
     kernels = new KernelVariants(context, "staged", arguments, 16);
     ranks = context.localRanks();
     mostBlocks = context.layout().stagedBlocks();
     mostTeamsPerBlock = context.layout().teamsPerBlock();
     mostChunkBytes = context.layout().mostChunkBytes();
     chunkBytes = arguments.struct.part("chunks").set("mostBytes", mostChunkBytes).field("bytes");
-context.module().require("Teams", "kStagedTeamThreads", TEAM_THREADS);
-context.module().require("Teams", "kTeamHeaderBytes", ScratchLayout.TEAM_HEADER_BYTES);
+    context.module().require("Teams", "kStagedTeamThreads", TEAM_THREADS);
+    context.module().require("Teams", "kTeamHeaderBytes", ScratchLayout.TEAM_HEADER_BYTES);
   }
 
   @Override
@@ -55,8 +51,8 @@ context.module().require("Teams", "kTeamHeaderBytes", ScratchLayout.TEAM_HEADER_
     long steps = Math.ceilDiv(call.bytes, chunksPerStep * chunkBytes(choice));
     long chunk = Math.ceilDiv(call.bytes, chunksPerStep * steps);
     arguments.setReduction(call);
-    message.set( call.input, call.output, call.bytes);
-    chunkBytes.set( Sizes.roundUp(chunk, ScratchLayout.LINE_BYTES));
+    message.set(call.input, call.output, call.bytes);
+    chunkBytes.set(Sizes.roundUp(chunk, ScratchLayout.LINE_BYTES));
     kernels
         .pick(call.type, call.op, call.addressBits())
         .launchOverlapped(

@@ -1,32 +1,39 @@
 package dev.ranksum.collective.ll;
 
-import java.util.Map;
-import java.util.Objects;
-import java.util.HashMap;
-import dev.ranksum.device.KernelModule;
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.device.KernelModule;
 import dev.ranksum.job.Place;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.transport.NodeGrid;
 import dev.ranksum.transport.WaitMonitor;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.function.Supplier;
 
 /** Puts into words the wait that a kernel gave up. */
 final class WaitExplainer {
   /** The {@code Site} of cuda/ll/context.cuh. */
-private enum WaitSite {
-CONTRIBUTION("its contribution"), RESULT("the result of its slice"), STEP("its next step"), ENTRY("it to begin the call"), EXIT("it to end the call"), PROXY("its node's part"), OTHER_BUFFERS(""), PEER_GAVE_UP("");
+  private enum WaitSite {
+    CONTRIBUTION("its contribution"),
+    RESULT("the result of its slice"),
+    STEP("its next step"),
+    ENTRY("it to begin the call"),
+    EXIT("it to end the call"),
+    PROXY("its node's part"),
+    OTHER_BUFFERS(""),
+    PEER_GAVE_UP("");
 
-private final String awaited;
+    private final String awaited;
 
-WaitSite(String awaited) {
-this.awaited = awaited;
-}
-}
+    WaitSite(String awaited) {
+      this.awaited = awaited;
+    }
+  }
 
-private final Map<Integer, WaitSite> sites = new HashMap<>();
+  private final Map<Integer, WaitSite> sites = new HashMap<>();
 
   private final List<Place> places;
   private final Place self;
@@ -34,7 +41,7 @@ private final Map<Integer, WaitSite> sites = new HashMap<>();
   private volatile Supplier<OptionalInt> awaitedByProxy = OptionalInt::empty;
 
   WaitExplainer(Ranks ranks, NodeGrid grid, KernelModule module) {
-module.codes("Site", WaitSite.class).forEach((site, code) -> sites.put(code, site));
+    module.codes("Site", WaitSite.class).forEach((site, code) -> sites.put(code, site));
     places = ranks.places();
     self = places.get(ranks.rank());
     mates = grid.mates();
@@ -47,7 +54,7 @@ module.codes("Site", WaitSite.class).forEach((site, code) -> sites.put(code, sit
   RanksumException explain(WaitMonitor.Failure failure) {
     Place peer = places.get(mates.get(failure.peer()));
     WaitSite site = Objects.requireNonNull(sites.get(failure.site()));
-if (site == WaitSite.OTHER_BUFFERS) {
+    if (site == WaitSite.OTHER_BUFFERS) {
       return RanksumException.badInput(
           self
               + " and "

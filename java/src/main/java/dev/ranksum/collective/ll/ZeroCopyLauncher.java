@@ -1,13 +1,13 @@
 package dev.ranksum.collective.ll;
 
-import dev.ranksum.device.Struct;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Stream;
+import dev.ranksum.device.Struct;
 import java.util.List;
 
 /** Launches the zero-copy kernel, on buffers that were allocated through the communicator. */
 final class ZeroCopyLauncher implements Launcher {
-  
+
   private static final long MIXER = 0x9e3779b97f4a7c15L;
 
   /** Eight vectors for each thread. */
@@ -17,9 +17,9 @@ final class ZeroCopyLauncher implements Launcher {
   private final KernelArguments arguments;
   private final KernelVariants kernels;
   private final Struct.Field[] inputs;
-private final Struct.Field[] outputs;
-private final Struct.Field length;
-private final Struct.Field identity;
+  private final Struct.Field[] outputs;
+  private final Struct.Field length;
+  private final Struct.Field identity;
   private final int mostBlocks;
 
   ZeroCopyLauncher(LlContext context, MappedBuffers buffers) {
@@ -27,10 +27,10 @@ private final Struct.Field identity;
     arguments = new KernelArguments(context, context.barrierRegion(), "MappedArgs");
     kernels = new KernelVariants(context, "zero_copy", arguments, 16);
     Struct message = arguments.struct.part("message");
-inputs = message.fields("input", context.localRanks());
-outputs = message.fields("output", context.localRanks());
-length = message.field("bytes");
-identity = message.field("identity");
+    inputs = message.fields("input", context.localRanks());
+    outputs = message.fields("output", context.localRanks());
+    length = message.field("bytes");
+    identity = message.field("identity");
     mostBlocks = context.layout().blocks();
   }
 
@@ -38,8 +38,8 @@ identity = message.field("identity");
   public void launch(LlCall call, Choice choice, Stream stream) {
     long input = setAddresses(inputs, call.input, call.bytes);
     long output = setAddresses(outputs, call.output, call.bytes);
-    length.set( call.bytes);
-    identity.set( mix(mix(input, output), call.bytes));
+    length.set(call.bytes);
+    identity.set(mix(mix(input, output), call.bytes));
     arguments.setReduction(call);
     int threads = choice.threadsOr(Choice.MOST_THREADS);
     long blocks =
@@ -58,7 +58,7 @@ identity = message.field("identity");
     }
     long offset = address - buffer.address();
     for (int rank = 0; rank < ofEachRank.length; rank++) {
-      ofEachRank[rank].set( buffer.memory.addressOf(rank) + offset);
+      ofEachRank[rank].set(buffer.memory.addressOf(rank) + offset);
     }
     return mix(buffer.serial, offset);
   }

@@ -1,10 +1,11 @@
 package dev.ranksum.collective.plan;
 
-import dev.ranksum.device.Struct;
-import dev.ranksum.device.KernelModule;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import dev.ranksum.collective.plan.Entry.Awaited;
 import dev.ranksum.collective.plan.Entry.Kind;
+import dev.ranksum.device.KernelModule;
+import dev.ranksum.device.Struct;
 import dev.ranksum.plan.Area;
 import dev.ranksum.plan.Operand;
 import dev.ranksum.plan.Plan;
@@ -28,7 +29,7 @@ final class BlockCompiler {
   static final int PROXY = -1;
 
   private final Struct extent;
-private final Plan plan;
+  private final Plan plan;
   private final DataFlow flow;
   private final PlanMemoryLayout layout;
   private final int rank;
@@ -40,7 +41,9 @@ private final Plan plan;
   private final Map<Integer, Integer> packetSenders = new HashMap<>();
   private List<Entry> entries = new ArrayList<>();
 
-  BlockCompiler(KernelModule module, Plan plan,
+  BlockCompiler(
+      KernelModule module,
+      Plan plan,
       DataFlow flow,
       PlanMemoryLayout layout,
       int rank,
@@ -48,7 +51,7 @@ private final Plan plan;
       PortRounds rounds,
       long pinned) {
     extent = module.struct("Extent");
-this.plan = plan;
+    this.plan = plan;
     this.flow = flow;
     this.layout = layout;
     this.rank = rank;
@@ -217,8 +220,11 @@ this.plan = plan;
   }
 
   private void move(Step.Data step, List<Entry> sources, List<Entry> destinations) {
-    extent.set("chunks", step.size()).set("part", step.slice().part()).set("parts", step.slice().parts());
-long address = extent.memory().get(JAVA_LONG, 0);
+    extent
+        .set("chunks", step.size())
+        .set("part", step.slice().part())
+        .set("parts", step.slice().parts());
+    long address = extent.memory().get(JAVA_LONG, 0);
     boolean adds = sources.size() > 1;
     Kind kind = adds ? Kind.ADD_VECTORS : Kind.COPY_VECTORS;
     int detail = flow.completes(step) ? Entry.COMPLETES_SUM : 0;

@@ -1,12 +1,12 @@
 package dev.ranksum.collective.plan;
 
+import dev.ranksum.device.KernelModule;
+import dev.ranksum.plan.Site;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import dev.ranksum.device.KernelModule;
-import dev.ranksum.plan.Site;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +24,25 @@ record Entry(Kind kind, long address, int number, int detail, @Nullable Awaited 
   static final Entry END = new Entry(Kind.END, 0, 0, 0, null);
 
   /** The kernel's {@code EntryKind}. */
-enum Kind { END, COPY_WORDS, ADD_WORDS, COPY_VECTORS, ADD_VECTORS, SYNC, SIGNAL, WAIT, BARRIER, POST, AWAIT, PACKETS, SCRATCH, STAGED, MAILBOX, INPUT, OUTPUT }
+  enum Kind {
+    END,
+    COPY_WORDS,
+    ADD_WORDS,
+    COPY_VECTORS,
+    ADD_VECTORS,
+    SYNC,
+    SIGNAL,
+    WAIT,
+    BARRIER,
+    POST,
+    AWAIT,
+    PACKETS,
+    SCRATCH,
+    STAGED,
+    MAILBOX,
+    INPUT,
+    OUTPUT
+  }
 
   /** A step, the rank that it waits for, and what it wants of that rank. */
   record Awaited(Site site, int peer, String what) {}
@@ -34,17 +52,22 @@ enum Kind { END, COPY_WORDS, ADD_WORDS, COPY_VECTORS, ADD_VECTORS, SYNC, SIGNAL,
   }
 
   /** The entries as the kernel reads them. */
-static MemorySegment encode(List<Entry> entries, KernelModule module) {
-module.require("Entries", "kMostEntries", MOST);
-module.require("Entries", "kHearsFromAll", HEARS_FROM_ALL);
-module.require("Entries", "kCompletesSum", COMPLETES_SUM);
-Map<Kind, Integer> codes = module.codes("EntryKind", Kind.class);
-long bytes = module.bytesOf("Entry");
-MemorySegment program = Arena.ofAuto().allocate(entries.size() * bytes, Long.BYTES);
-for (int i = 0; i < entries.size(); i++) {
-Entry entry = entries.get(i);
-module.struct("Entry", program.asSlice(i * bytes)).set("address", entry.address).set("number", entry.number).set("detail", entry.detail).set("kind", Objects.requireNonNull(codes.get(entry.kind)));
-}
-return program;
-}
+  static MemorySegment encode(List<Entry> entries, KernelModule module) {
+    module.require("Entries", "kMostEntries", MOST);
+    module.require("Entries", "kHearsFromAll", HEARS_FROM_ALL);
+    module.require("Entries", "kCompletesSum", COMPLETES_SUM);
+    Map<Kind, Integer> codes = module.codes("EntryKind", Kind.class);
+    long bytes = module.bytesOf("Entry");
+    MemorySegment program = Arena.ofAuto().allocate(entries.size() * bytes, Long.BYTES);
+    for (int i = 0; i < entries.size(); i++) {
+      Entry entry = entries.get(i);
+      module
+          .struct("Entry", program.asSlice(i * bytes))
+          .set("address", entry.address)
+          .set("number", entry.number)
+          .set("detail", entry.detail)
+          .set("kind", Objects.requireNonNull(codes.get(entry.kind)));
+    }
+    return program;
+  }
 }

@@ -1,6 +1,5 @@
 package dev.ranksum.collective.plan;
 
-import dev.ranksum.device.Struct;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.collective.ll.BlockBudget;
 import dev.ranksum.data.RanksumException;
@@ -11,6 +10,7 @@ import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.Stream;
+import dev.ranksum.device.Struct;
 import dev.ranksum.job.Place;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.job.Wire;
@@ -37,7 +37,7 @@ final class LoadedPlan implements AutoCloseable {
 
   private final Plan plan;
   private final Ranks ranks;
-private final KernelModule module;
+  private final KernelModule module;
   private final PlanGrid grid;
   private final PlanMemoryLayout layout;
   private final PeerMemory memory;
@@ -53,9 +53,11 @@ private final KernelModule module;
   LoadedPlan(
       Plan plan,
       PlanVerdict.Proved proof,
-      Ranks ranks, KernelModule module, CommunicatorOptions options) {
-Device device = module.device();
-this.module = module;
+      Ranks ranks,
+      KernelModule module,
+      CommunicatorOptions options) {
+    Device device = module.device();
+    this.module = module;
     this.plan = plan;
     this.ranks = ranks;
     boolean onHost = device.info().kind() == DeviceKind.HOST;
@@ -75,7 +77,9 @@ this.module = module;
     memory = new PeerMemory(ranks, device, layout.totalBytes());
     pinned = device.allocatePinned(rounds.bytes(layout.mostChunkBytes()));
     List<List<Entry>> blocks =
-        new BlockCompiler(module, plan,
+        new BlockCompiler(
+                module,
+                plan,
                 proof.flow(),
                 layout,
                 ranks.rank(),
@@ -95,11 +99,7 @@ this.module = module;
     epochs = upload(device, MemorySegment.ofArray(firstEpochs));
     monitor =
         new WaitMonitor(
-            module,
-            ranks.watchdog(),
-            options.timeout(),
-            options.jitterNanos(),
-            this::explain);
+            module, ranks.watchdog(), options.timeout(), options.jitterNanos(), this::explain);
     proxy = hasPorts ? startProxy(rounds, options.firstEpoch()) : null;
   }
 
@@ -135,10 +135,25 @@ this.module = module;
 
   /** The kernel's arguments, less those that change from launch to launch. */
   Struct arguments(int flagBits) {
-Struct arguments = module.struct("PlanArgs");
-monitor.writeControl(arguments.part("waits"));
-arguments.part("how").set("ranks", ranks.size());
-return arguments.set("program", program.address()).set("epochs", epochs.address()).set("packets", memory.address() + layout.packetOffset()).set("halfBytes", layout.halfBytes()).set("packetBytes", layout.packetBytes()).set("counterBytes", layout.counterBytesPerCopy()).set("chunks", plan.chunks()).set("packetChunks", layout.packetChunks()).set("scratchChunks", layout.scratchChunks()).set("planBlocks", planBlocks).set("entriesPerBlock", entries.size() / planBlocks).set("teams", grid.teams()).set("blocksPerCopy", blocksPerCopy()).set("epochCount", epochs.bytes() / Long.BYTES).set("flagBits", flagBits);
+    Struct arguments = module.struct("PlanArgs");
+    monitor.writeControl(arguments.part("waits"));
+    arguments.part("how").set("ranks", ranks.size());
+    return arguments
+        .set("program", program.address())
+        .set("epochs", epochs.address())
+        .set("packets", memory.address() + layout.packetOffset())
+        .set("halfBytes", layout.halfBytes())
+        .set("packetBytes", layout.packetBytes())
+        .set("counterBytes", layout.counterBytesPerCopy())
+        .set("chunks", plan.chunks())
+        .set("packetChunks", layout.packetChunks())
+        .set("scratchChunks", layout.scratchChunks())
+        .set("planBlocks", planBlocks)
+        .set("entriesPerBlock", entries.size() / planBlocks)
+        .set("teams", grid.teams())
+        .set("blocksPerCopy", blocksPerCopy())
+        .set("epochCount", epochs.bytes() / Long.BYTES)
+        .set("flagBits", flagBits);
   }
 
   PlanGrid grid() {

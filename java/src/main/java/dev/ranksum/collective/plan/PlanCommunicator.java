@@ -1,8 +1,5 @@
 package dev.ranksum.collective.plan;
 
-import dev.ranksum.device.Struct;
-import java.util.Objects;
-import dev.ranksum.device.KernelModule;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Calls;
 import dev.ranksum.collective.Communicator;
@@ -13,7 +10,9 @@ import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Kernel;
+import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.Stream;
+import dev.ranksum.device.Struct;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.plan.Area;
 import dev.ranksum.plan.Plan;
@@ -21,25 +20,42 @@ import dev.ranksum.plan.verify.PlanVerdict;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.LongStream;
 
 /** Runs a plan once for each piece of a message, which it pads until the chunks divide it. */
 final class PlanCommunicator implements Communicator {
   /** The kernel's arguments that change from launch to launch. */
-private record LaunchFields(Struct.Field type, Struct.Field op, Struct.Field input, Struct.Field output, Struct.Field bytes, Struct.Field chunkBytes, Struct.Field teamThreads, Struct.Field admission) {
-LaunchFields(Struct arguments) {
-this(arguments.part("how").field("type"), arguments.part("how").field("op"), arguments.field("input"), arguments.field("output"), arguments.field("bytes"), arguments.field("chunkBytes"), arguments.field("teamThreads"), arguments.field("admission"));
-}
-}
+  private record LaunchFields(
+      Struct.Field type,
+      Struct.Field op,
+      Struct.Field input,
+      Struct.Field output,
+      Struct.Field bytes,
+      Struct.Field chunkBytes,
+      Struct.Field teamThreads,
+      Struct.Field admission) {
+    LaunchFields(Struct arguments) {
+      this(
+          arguments.part("how").field("type"),
+          arguments.part("how").field("op"),
+          arguments.field("input"),
+          arguments.field("output"),
+          arguments.field("bytes"),
+          arguments.field("chunkBytes"),
+          arguments.field("teamThreads"),
+          arguments.field("admission"));
+    }
+  }
 
-private final Plan plan;
+  private final Plan plan;
   private final boolean canAverage;
   private final Ranks ranks;
   private final Device device;
   private final LoadedPlan loaded;
   private final Struct arguments;
-private final LaunchFields fields;
-private final Map<PlanGrid.Admission, Integer> admissions;
+  private final LaunchFields fields;
+  private final Map<PlanGrid.Admission, Integer> admissions;
   private final Map<ElementType, Kernel> alignedSums = new EnumMap<>(ElementType.class);
   private final Kernel anyReduction;
   private final CallOrder order;
@@ -57,14 +73,14 @@ private final Map<PlanGrid.Admission, Integer> admissions;
     this.device = device;
     canAverage = proof.flow().canAverage();
     KernelModule module = KernelModule.withElements(device, "plan");
-loaded = new LoadedPlan(plan, proof, ranks, module, options);
-arguments = loaded.arguments(options.flagBits());
-fields = new LaunchFields(arguments);
-admissions = module.codes("Admission", PlanGrid.Admission.class);
-for (ElementType type : List.of(ElementType.FLOAT, ElementType.HALF, ElementType.BFLOAT16)) {
-alignedSums.put(type, module.kernel("plan_" + type.label(), arguments));
-}
-anyReduction = module.kernel("plan_any", arguments);
+    loaded = new LoadedPlan(plan, proof, ranks, module, options);
+    arguments = loaded.arguments(options.flagBits());
+    fields = new LaunchFields(arguments);
+    admissions = module.codes("Admission", PlanGrid.Admission.class);
+    for (ElementType type : List.of(ElementType.FLOAT, ElementType.HALF, ElementType.BFLOAT16)) {
+      alignedSums.put(type, module.kernel("plan_" + type.label(), arguments));
+    }
+    anyReduction = module.kernel("plan_any", arguments);
     order = new CallOrder(device);
     // Allocating can wait for the device, so no rank may start waiting for another before this.
     ranks.barrier();
@@ -90,8 +106,8 @@ anyReduction = module.kernel("plan_any", arguments);
     }
     requireSupported(bytes, op);
     order.enter(stream);
-    fields.type().set( type.code());
-    fields.op().set( op.code());
+    fields.type().set(type.code());
+    fields.op().set(op.code());
     Kernel aligned =
         op == ReduceOp.SUM ? alignedSums.getOrDefault(type, anyReduction) : anyReduction;
     boolean staged = loaded.layout().needsStaging(input == output);
@@ -136,11 +152,11 @@ anyReduction = module.kernel("plan_any", arguments);
     int blocks = (int) Math.ceilDiv(wholeChunk, chunkBytes) * loaded.blocksPerCopy();
     int teamThreads = grid.teamThreads(chunkBytes);
     fields.input().set(input);
-fields.output().set(output);
-fields.bytes().set(validBytes);
-fields.chunkBytes().set(chunkBytes);
-fields.teamThreads().set(teamThreads);
-fields.admission().set(Objects.requireNonNull(admissions.get(grid.admission(blocks, stream))));
+    fields.output().set(output);
+    fields.bytes().set(validBytes);
+    fields.chunkBytes().set(chunkBytes);
+    fields.teamThreads().set(teamThreads);
+    fields.admission().set(Objects.requireNonNull(admissions.get(grid.admission(blocks, stream))));
     kernel.launchOverlapped(stream, blocks, grid.teams() * teamThreads, arguments.memory());
   }
 

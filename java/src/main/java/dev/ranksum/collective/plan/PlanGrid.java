@@ -27,9 +27,13 @@ record PlanGrid(
     int widestSum,
     long leastChunkBytes) {
   /** When the next kernel may take its place on the GPU. */
-enum Admission { ADMIT_AT_END, ADMIT_AT_START, ADMIT_WHEN_PEERS_RUN }
+  enum Admission {
+    ADMIT_AT_END,
+    ADMIT_AT_START,
+    ADMIT_WHEN_PEERS_RUN
+  }
 
-private static final int MOST_THREADS = 1024;
+  private static final int MOST_THREADS = 1024;
   private static final int LEAST_THREADS = 128;
   private static final int WARP = 32;
   private static final int LINE = 128;
@@ -89,8 +93,8 @@ private static final int MOST_THREADS = 1024;
   }
 
   /**
-   * On a shared GPU the next kernel could crowd out a peer's
-   * block, and a packet proves only that the block which sent it is running.
+   * On a shared GPU the next kernel could crowd out a peer's block, and a packet proves only that
+   * the block which sent it is running.
    */
   Admission admission(int blocks, Stream stream) {
     if (budget.admitsEarly(blocks, stream)) {

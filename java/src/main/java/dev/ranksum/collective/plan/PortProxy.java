@@ -1,29 +1,26 @@
 package dev.ranksum.collective.plan;
 
-import dev.ranksum.device.KernelModule;
-import dev.ranksum.device.Struct;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import java.lang.foreign.MemoryLayout;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.ranksum.data.Backoff;
+import dev.ranksum.device.KernelModule;
+import dev.ranksum.device.Struct;
 import dev.ranksum.job.Wire;
 import dev.ranksum.plan.Step;
 import dev.ranksum.transport.ProxyThread;
+import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.VarHandle;
 
 /** Moves the messages of port channels between ranks' pinned memory, one round at a time. */
 final class PortProxy implements AutoCloseable {
-  
 
   private final PortRounds rounds;
   private final MemorySegment memory;
   private final Wire wire;
-private final Struct.Field launchChunkBytes;
+  private final Struct.Field launchChunkBytes;
 
-/** The launch number in each mailbox. */
-private final Struct.Field[] mailboxes;
+  /** The launch number in each mailbox. */
+  private final Struct.Field[] mailboxes;
 
   private final ProxyThread thread;
   private volatile int awaitedRank = -1;
@@ -33,13 +30,24 @@ private final Struct.Field[] mailboxes;
   private boolean moving;
 
   PortProxy(
-      KernelModule module,       PortRounds rounds, MemorySegment memory, Wire wire, long firstEpoch, Runnable onFailure) {
+      KernelModule module,
+      PortRounds rounds,
+      MemorySegment memory,
+      Wire wire,
+      long firstEpoch,
+      Runnable onFailure) {
     this.rounds = rounds;
     this.memory = memory;
     this.wire = wire;
-    launchChunkBytes = module.struct("Mailbox", memory.asSlice(PortRounds.START)).field("chunkBytes");
-mailboxes = memory.asSlice(0, rounds.dataOffset()).elements(MemoryLayout.sequenceLayout(PortRounds.MAILBOX_BYTES, JAVA_BYTE)).map(bytes -> module.struct("Mailbox", bytes).field("launch")).toArray(Struct.Field[]::new);
-launch = firstEpoch + 1;
+    launchChunkBytes =
+        module.struct("Mailbox", memory.asSlice(PortRounds.START)).field("chunkBytes");
+    mailboxes =
+        memory
+            .asSlice(0, rounds.dataOffset())
+            .elements(MemoryLayout.sequenceLayout(PortRounds.MAILBOX_BYTES, JAVA_BYTE))
+            .map(bytes -> module.struct("Mailbox", bytes).field("launch"))
+            .toArray(Struct.Field[]::new);
+    launch = firstEpoch + 1;
     thread = new ProxyThread("ranksum-port-proxy", this::step, onFailure);
   }
 
@@ -72,11 +80,11 @@ launch = firstEpoch + 1;
 
   private boolean isFilled(long mailbox) {
     return launchIn(mailbox).getAcquire() >= launch;
-}
+  }
 
-private Struct.Field launchIn(long mailbox) {
-return mailboxes[(int) (mailbox / PortRounds.MAILBOX_BYTES)];
-}
+  private Struct.Field launchIn(long mailbox) {
+    return mailboxes[(int) (mailbox / PortRounds.MAILBOX_BYTES)];
+  }
 
   private MemorySegment bytesOf(PortRounds.Message message) {
     if (message.step() instanceof Step.Transfer transfer) {

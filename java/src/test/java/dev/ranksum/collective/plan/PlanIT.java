@@ -58,6 +58,7 @@ class PlanIT {
   void randomProgramsAndTheMutationsThatVerifyRunRight() {
     Random random = new Random(6);
     List<Path> files = new ArrayList<>();
+    files.add(Scratch.file("old.json", Plans.stored("old-format")));
     while (files.size() < 24) {
       String program = RandomPlans.program(random, 3);
       String mutant = RandomPlans.mutate(program, random);
