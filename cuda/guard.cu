@@ -49,6 +49,16 @@ RS_EXPORT int guardedInit(int (*init)(void**, int, UniqueId, int), void** commun
   return guarded([&] { return init(communicator, ranks, *id, rank); });
 }
 
+// For an adapter's functions, which return the text of a failure. An exception's text does as well.
+RS_EXPORT const char* guardedText(const char* (*function)(u64, u64, u64), u64 a, u64 b, u64 c) {
+  const char* text = nullptr;
+  int result = guarded([&] {
+    text = function(a, b, c);
+    return 0;
+  });
+  return result == THREW ? thrown.c_str() : text;
+}
+
 // The text of the last exception that was caught on this thread.
 RS_EXPORT const char* lastThrown() { return thrown.c_str(); }
 

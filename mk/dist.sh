@@ -52,7 +52,7 @@ add_tests() {
 
 rm -rf build/stage "$archive"
 mkdir -p dist build/stored "$stage/lib/test"
-for item in launch python benchmarks hostfiles docs examples README.md LICENSE; do
+for item in launch include python benchmarks hostfiles docs examples README.md LICENSE; do
   [[ ! -e $item ]] || cp -r "$item" "$stage"
 done
 cp -r --parents results/reference "$stage"

@@ -1,6 +1,6 @@
 # Formatters and static checks.
 JAVA_FILES = $(shell find java/src -name '*.java')
-NATIVE_FILES = $(shell find cuda java/src -regex '.*\.\(cu\|cuh\|cpp\|hpp\|c\|h\)')
+NATIVE_FILES = $(shell find cuda include examples java/src -regex '.*\.\(cu\|cuh\|cpp\|hpp\|c\|h\)')
 SCRIPTS = $(shell grep -rlE '^(.!/.*bash|. shellcheck shell=)' benchmarks launch mk .ci)
 PYTHON_SOURCE = $(shell find python examples -name '*.py')
 PYTHON_FILES = $(PYTHON_SOURCE) $(shell find java/src -name '*.py')

@@ -61,7 +61,7 @@ public final class Verification {
   }
 
   private static CaseOutcome run(Rig rig, Communicator communicator, List<Call> calls) {
-    GuardedBuffers buffers = rig.slots().add(calls.getFirst().bytes(communicator.size()), false);
+    GuardedBuffers buffers = rig.slots().add(calls.getFirst().room(communicator.size()), false);
     CallExecutor executor = new CallExecutor(rig, communicator);
     CaseOutcome outcome =
         executor.execute(() -> calls.forEach(call -> check(executor, buffers, call)));

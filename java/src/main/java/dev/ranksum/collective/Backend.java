@@ -10,6 +10,9 @@ public interface Backend {
   /** As written after {@code --backend}. */
   String name();
 
+  /** Collective. Does what needs the job, such as compiling, before anything is asked of it. */
+  default void load(Ranks ranks, Device device) {}
+
   /** What it says that it takes and promises. The same on every rank. */
   default Contract contract() {
     return Contract.UNDECLARED;

@@ -49,6 +49,11 @@ public final class ContractFile {
     return of(TomlFile.read(file, FORMAT), file.toString(), declared);
   }
 
+  /** From the text of such a file. */
+  public static Contract parse(String text, String source) {
+    return of(TomlFile.parse(text, source, FORMAT), source);
+  }
+
   /** {@code source} is named in complaints. */
   public static Contract of(JsonNode table, String source) {
     return of(table, source, Contract.UNDECLARED);

@@ -1,5 +1,6 @@
 package dev.ranksum.collective;
 
+import dev.ranksum.device.Device;
 import dev.ranksum.job.Ranks;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +16,11 @@ public abstract class ForwardingBackend implements Backend {
   @Override
   public String name() {
     return inner.name();
+  }
+
+  @Override
+  public void load(Ranks ranks, Device device) {
+    inner.load(ranks, device);
   }
 
   @Override

@@ -26,9 +26,14 @@ public final class TomlFile {
 
   /** The file's top table. Its {@code format}, 1 if absent, must not exceed {@code newest}. */
   public static JsonNode read(Path file, int newest) {
+    return parse(text(file), file.toString(), newest);
+  }
+
+  /** The same for a text; {@code file} is what complaints call it. */
+  public static JsonNode parse(String text, String file, int newest) {
     JsonNode table;
     try {
-      table = new TomlMapper().readTree(text(file));
+      table = new TomlMapper().readTree(text);
     } catch (JacksonException e) {
       JsonLocation at = e.getLocation();
       throw RanksumException.badInput(
@@ -57,7 +62,7 @@ public final class TomlFile {
     return entries;
   }
 
-  private static void requireFormat(Path file, String format, int newest) {
+  private static void requireFormat(String file, String format, int newest) {
     if (!format.matches("[1-9]\\d{0,8}")) {
       throw RanksumException.badInput(file + ": format takes a whole number, such as " + newest);
     }

@@ -2,11 +2,13 @@ package dev.ranksum.device;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.util.Arrays;
 import java.util.Collections;
 
@@ -83,5 +85,23 @@ public final class NativeFunction {
     return address == 0
         ? ""
         : MemorySegment.ofAddress(address).reinterpret(Integer.MAX_VALUE).getString(0);
+  }
+
+  /** Java's side of a C function of up to three integers or pointers. It must not throw. */
+  public interface Callback {
+    long call(long a, long b, long c);
+  }
+
+  /** The address at which C can call {@code callback}, for as long as the arena lasts. */
+  public static long entryOf(Callback callback, Arena arena) {
+    FunctionDescriptor signature =
+        FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG);
+    try {
+      MethodHandle call =
+          MethodHandles.lookup().findVirtual(Callback.class, "call", signature.toMethodType());
+      return Linker.nativeLinker().upcallStub(call.bindTo(callback), signature, arena).address();
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("Callback has no call", e);
+    }
   }
 }

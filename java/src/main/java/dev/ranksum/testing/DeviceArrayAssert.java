@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.joining;
 import dev.ranksum.api.DeviceArray;
 import dev.ranksum.api.Verification;
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Sha256;
 import java.lang.foreign.MemorySegment;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.function.LongToDoubleFunction;
@@ -66,7 +66,7 @@ public final class DeviceArrayAssert extends AbstractAssert<DeviceArrayAssert, D
   /** Asserts that every rank holds the bytes that rank 0 does. */
   public DeviceArrayAssert hasSameBitsOnAllRanks() {
     isNotNull();
-    MessageDigest digest = sha256();
+    MessageDigest digest = Sha256.digest();
     for (long from = 0; from < actual.count(); from += PIECE_ELEMENTS) {
       DeviceArray piece = piece(from);
       byte[] bytes = new byte[(int) piece.bytes()];
@@ -110,13 +110,5 @@ public final class DeviceArrayAssert extends AbstractAssert<DeviceArrayAssert, D
 
   private DeviceArray piece(long from) {
     return actual.slice(from, Math.min(PIECE_ELEMENTS, actual.count() - from));
-  }
-
-  private static MessageDigest sha256() {
-    try {
-      return MessageDigest.getInstance("SHA-256");
-    } catch (NoSuchAlgorithmException missing) {
-      throw new IllegalStateException("every Java runtime has SHA-256", missing);
-    }
   }
 }

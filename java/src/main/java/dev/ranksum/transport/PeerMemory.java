@@ -1,5 +1,7 @@
 package dev.ranksum.transport;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
@@ -7,6 +9,7 @@ import dev.ranksum.device.SharedBuffer;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Ranks;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** A buffer on every rank, mapped by all the ranks of its node. */
@@ -32,6 +35,14 @@ public final class PeerMemory implements Buffer {
     }
     // Mapping can wait for the device, so no peer may start a kernel that waits for this rank yet.
     ranks.barrier();
+  }
+
+  /** Collective. How many of the ranks share this one's device, itself included. */
+  public static int ranksOnDevice(Ranks ranks, Device device) {
+    byte[] mine =
+        (ranks.places().get(ranks.rank()).host() + " " + device.info().uuid()).getBytes(UTF_8);
+    return (int)
+        ranks.allGather(mine).stream().filter(theirs -> Arrays.equals(theirs, mine)).count();
   }
 
   private long map(Device device, int mate, byte[] handle) {

@@ -139,7 +139,7 @@ final class HostSubmitter implements Submitter {
     while (outstanding.get() > 0) {
       LockSupport.parkNanos(POLL_NANOS);
     }
-    long bytes = call.call().bytes(ranks);
+    long bytes = call.call().room(ranks);
     try (Buffer input = device.allocatePinned(bytes);
         Buffer output = device.allocatePinned(bytes)) {
       library.make(call.call(), input.address(), output.address(), 0);

@@ -8,6 +8,7 @@ import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.collective.Contract;
+import dev.ranksum.collective.Refusals;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;

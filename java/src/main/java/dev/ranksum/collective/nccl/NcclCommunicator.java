@@ -2,6 +2,7 @@ package dev.ranksum.collective.nccl;
 
 import dev.ranksum.call.Call;
 import dev.ranksum.collective.Communicator;
+import dev.ranksum.collective.Refusals;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;

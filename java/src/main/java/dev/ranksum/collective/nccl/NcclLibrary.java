@@ -4,27 +4,19 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.ranksum.collective.UserFiles;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.NativeFunction;
 import dev.ranksum.device.NativeLibraries;
 import dev.ranksum.device.SharedLibrary;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.security.DigestOutputStream;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.Collections;
-import java.util.HexFormat;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
@@ -56,20 +48,11 @@ final class NcclLibrary {
   private final NativeFunction lastThrown = guard.function("lastThrown");
   private final Map<String, Optional<NativeFunction>> functions = new ConcurrentHashMap<>();
 
-  private final Path file;
-  private final Map<String, String> facts = new LinkedHashMap<>();
+  private final Map<String, String> facts = new TreeMap<>();
 
   NcclLibrary(SharedLibrary library) {
     this.library = library;
-    Path supplier = SharedLibrary.fileOf(library.function("ncclAllReduce"));
-    try {
-      file = supplier.toRealPath();
-      facts.put("path", file.toString());
-      facts.put("sha256", sha256(file));
-    } catch (IOException | NoSuchAlgorithmException e) {
-      throw RanksumException.unfit(
-          "cannot read " + supplier + " to record its hash: " + e, "Check the file's permissions");
-    }
+    facts.putAll(UserFiles.factsOf(library.function("ncclAllReduce")));
     version().ifPresent(version -> facts.put("version", version));
   }
 
@@ -143,7 +126,7 @@ final class NcclLibrary {
   RanksumException failure(int result, String action, long handle) {
     String text = explain(result, handle);
     return RanksumException.unfit(
-        "%s failed in %s: %s".formatted(action, file, text),
+        "%s failed in %s: %s".formatted(action, facts.get("path"), text),
         text.contains("Duplicate GPU")
             ? "Give each rank a GPU, or set NCCL_MULTI_RANK_GPU_ENABLE=1 with NCCL 2.30 or newer"
             : "NCCL_DEBUG=WARN, or the library's own switch, may say more");
@@ -188,13 +171,5 @@ final class NcclLibrary {
       int major = code < 10_000 ? 1000 : 10_000;
       return Optional.of(code / major + "." + code % major / 100 + "." + code % 100);
     }
-  }
-
-  private static String sha256(Path file) throws IOException, NoSuchAlgorithmException {
-    MessageDigest digest = MessageDigest.getInstance("SHA-256");
-    try (InputStream bytes = Files.newInputStream(file)) {
-      bytes.transferTo(new DigestOutputStream(OutputStream.nullOutputStream(), digest));
-    }
-    return HexFormat.of().formatHex(digest.digest());
   }
 }

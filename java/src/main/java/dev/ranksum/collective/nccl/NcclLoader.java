@@ -1,10 +1,8 @@
 package dev.ranksum.collective.nccl;
 
+import dev.ranksum.collective.UserFiles;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.SharedLibrary;
-import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
-import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -55,37 +53,13 @@ final class NcclLoader {
       // First, or the loader would answer its search with any loaded file of the same soname.
       NcclLibrary _ = installed();
     }
-    String name = absoluteUnlessBare(path);
-    SharedLibrary library;
-    try {
-      library = isPreloaded() ? SharedLibrary.openIsolated(name) : SharedLibrary.open(name);
-    } catch (SharedLibrary.LoadException e) {
-      throw RanksumException.badInput(
-          e.isAbsent()
-              ? "the library " + name + " does not exist"
-              : "cannot load the library " + name + ": " + e.getMessage());
-    }
+    SharedLibrary library = UserFiles.openLibrary(path, isPreloaded());
     List<String> missing = missingFrom(library);
     if (!missing.isEmpty()) {
       throw RanksumException.badInput(
-          name + " does not have NCCL's interface: it lacks " + String.join(", ", missing));
+          path + " does not have NCCL's interface: it lacks " + String.join(", ", missing));
     }
     return new NcclLibrary(library);
-  }
-
-  private static String absoluteUnlessBare(String path) {
-    // A shell expands a tilde only at the start of a word, and here it follows "nccl:".
-    String expanded =
-        path.startsWith("~/") ? System.getProperty("user.home") + path.substring(1) : path;
-    try {
-      Path file = Path.of(expanded);
-      if (Files.exists(file) && !Files.isRegularFile(file)) {
-        throw RanksumException.badInput(path + " is not a file. Name the library itself");
-      }
-      return Files.exists(file) || expanded.contains("/") ? file.toAbsolutePath().toString() : path;
-    } catch (InvalidPathException e) {
-      throw RanksumException.badInput("'" + path + "' is not a path: " + e.getReason());
-    }
   }
 
   private static boolean isPreloaded() {

@@ -6,7 +6,7 @@ import dev.ranksum.collective.BackendProvider;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
-import dev.ranksum.collective.nccl.Refusals;
+import dev.ranksum.collective.Refusals;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
 import dev.ranksum.job.Ranks;

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.ranksum.call.Call;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Communicator;
-import dev.ranksum.collective.nccl.Refusals;
+import dev.ranksum.collective.Refusals;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;

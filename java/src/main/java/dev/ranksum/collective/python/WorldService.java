@@ -1,33 +1,26 @@
 package dev.ranksum.collective.python;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceInfo;
 import dev.ranksum.device.DeviceKind;
+import dev.ranksum.device.NativeFunction;
 import dev.ranksum.device.support.Buffers;
 import dev.ranksum.job.Exit;
 import dev.ranksum.job.Place;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.transport.PeerMemory;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.function.LongUnaryOperator;
 import java.util.stream.IntStream;
 
 /** Java's side of an adapter's {@code world}, which is python/ranksum/world.py. */
 final class WorldService implements AutoCloseable {
-  private static final FunctionDescriptor SIGNATURE = FunctionDescriptor.of(JAVA_LONG, JAVA_LONG);
 
   private final Ranks ranks;
   private final Device device;
@@ -47,7 +40,7 @@ final class WorldService implements AutoCloseable {
   Map<String, Object> facts() {
     DeviceInfo info = device.info();
     List<Place> places = ranks.places();
-    List<String> devices = allGather(places.get(ranks.rank()).host() + " " + info.uuid());
+
     return Map.of(
         "rank", ranks.rank(),
         "job_ranks", places.stream().map(Place::jobRank).toList(),
@@ -55,19 +48,8 @@ final class WorldService implements AutoCloseable {
         "nodes", places.stream().map(Place::node).toList(),
         "hosts", places.stream().map(Place::host).toList(),
         "device", info.kind() == DeviceKind.HOST ? "cpu" : "cuda:" + info.ordinal(),
-        "ranks_on_device", Collections.frequency(devices, devices.get(ranks.rank())),
-        "service", entry(this::serve));
-  }
-
-  private long entry(LongUnaryOperator function) {
-    try {
-      MethodHandle apply =
-          MethodHandles.publicLookup()
-              .findVirtual(LongUnaryOperator.class, "applyAsLong", SIGNATURE.toMethodType());
-      return Linker.nativeLinker().upcallStub(apply.bindTo(function), SIGNATURE, arena).address();
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError(e.getMessage(), e);
-    }
+        "ranks_on_device", PeerMemory.ranksOnDevice(ranks, device),
+        "service", NativeFunction.entryOf((request, _, _) -> serve(request), arena));
   }
 
   /** An exception that left this method would end the JVM, so Python raises it instead. */

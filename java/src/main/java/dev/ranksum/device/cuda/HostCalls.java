@@ -1,21 +1,14 @@
 package dev.ranksum.device.cuda;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.ranksum.device.NativeFunction;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.LongConsumer;
 
 /** Java code in a CUDA stream. One native entry point serves all calls, told apart by number. */
 final class HostCalls {
@@ -25,7 +18,8 @@ final class HostCalls {
   private static final Executor THREADS =
       Executors.newCachedThreadPool(
           Thread.ofPlatform().name("ranksum-host-call").daemon().factory());
-  private static final long ENTRY = entry(HostCalls::run);
+  private static final long ENTRY =
+      NativeFunction.entryOf((number, _, _) -> run(number), Arena.global());
 
   private HostCalls() {}
 
@@ -58,24 +52,11 @@ final class HostCalls {
   }
 
   /** The driver's thread may not call CUDA, which a CUDA-aware MPI does for every buffer. */
-  private static void run(long number) {
+  private static long run(long number) {
     Runnable work = WORK.get(number);
     if (work != null) {
       CompletableFuture.runAsync(work, THREADS).join();
     }
-  }
-
-  private static long entry(LongConsumer target) {
-    try {
-      MethodHandle accept =
-          MethodHandles.publicLookup()
-              .findVirtual(
-                  LongConsumer.class, "accept", MethodType.methodType(void.class, long.class));
-      return Linker.nativeLinker()
-          .upcallStub(accept.bindTo(target), FunctionDescriptor.ofVoid(JAVA_LONG), Arena.global())
-          .address();
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("LongConsumer has no accept", e);
-    }
+    return 0;
   }
 }

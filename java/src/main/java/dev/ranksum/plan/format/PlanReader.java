@@ -12,6 +12,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.ranksum.data.JsonInput;
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Sha256;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.plan.Plan;
 import java.io.ByteArrayInputStream;
@@ -24,7 +25,6 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.security.DigestInputStream;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -58,7 +58,7 @@ public final class PlanReader {
   private PlanReader() {}
 
   public static PlanFile read(Path file) {
-    MessageDigest digest = sha256();
+    MessageDigest digest = Sha256.digest();
     try (InputStream bytes = new DigestInputStream(Files.newInputStream(file), digest)) {
       if (Files.size(file) > MAX_BYTES) {
         throw RanksumException.badInput("the file is too large. " + LIMITS);
@@ -71,14 +71,6 @@ public final class PlanReader {
       throw unreadable(file, "permission to read it is denied", e);
     } catch (IOException | RanksumException e) {
       throw unreadable(file, String.valueOf(e.getMessage()), e);
-    }
-  }
-
-  private static MessageDigest sha256() {
-    try {
-      return MessageDigest.getInstance("SHA-256");
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("every Java has SHA-256", e);
     }
   }
 

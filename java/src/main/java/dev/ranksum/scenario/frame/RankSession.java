@@ -65,10 +65,10 @@ final class RankSession implements Session {
             : ResultRecorder.inMemory(settings.command(), Environment.builder().build());
     choice = DeviceChoice.open(job, ranks, settings.device(), settings.shareGpus());
     ranks.watchdog().enter("loading the back ends");
+    List<Backend> named = Backends.parseList(String.join(",", settings.backends()));
+    named.forEach(backend -> backend.load(ranks, choice.device()));
     backends =
-        Backends.parseList(String.join(",", settings.backends())).stream()
-            .map(backend -> ContractedBackend.of(backend, settings.contract()))
-            .toList();
+        named.stream().map(backend -> ContractedBackend.of(backend, settings.contract())).toList();
     for (Backend backend : backends) {
       if (!backend.contract().limits().isEmpty()) {
         results.caveat("contract of " + backend.name() + ": " + backend.contract().limits());

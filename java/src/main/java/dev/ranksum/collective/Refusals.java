@@ -1,4 +1,4 @@
-package dev.ranksum.collective.nccl;
+package dev.ranksum.collective;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
