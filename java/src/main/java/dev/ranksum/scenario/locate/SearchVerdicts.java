@@ -132,8 +132,13 @@ final class SearchVerdicts {
           case SLOW -> "slow";
           default -> "an error";
         };
+    boolean mixed = fault.evidence().stream().map(JobOutcome::status).distinct().count() > 1;
     String tally =
-        "%s in %s of %s".formatted(how, fault.evidence().size(), Words.count(fault.tried(), "job"));
+        "%s in %s of %s"
+            .formatted(
+                mixed ? how + " or a lesser failure" : how,
+                fault.evidence().size(),
+                Words.count(fault.tried(), "job"));
     String why =
         switch (fault.reach()) {
           case NODE -> company(fault) + rank(fault).map(SearchVerdicts::place).orElse("");

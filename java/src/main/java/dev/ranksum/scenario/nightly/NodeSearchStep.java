@@ -35,7 +35,7 @@ final class NodeSearchStep {
         .flatMap(step -> failures(step, night, directory).map(each -> new Failed(step, each)))
         .max(
             Comparator.comparing((Failed each) -> each.result().status())
-                .thenComparing(each -> each.result().bytes() != null))
+                .thenComparing(each -> job(each).isPresent()))
         .map(worst -> step(worst, jobs));
   }
 

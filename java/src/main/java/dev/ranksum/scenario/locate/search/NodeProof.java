@@ -13,14 +13,18 @@ record NodeProof(NodePool pool, SampleTable pairs, SampleTable solos) {
   /** With fewer, faults of single pairs could account for it. */
   static final int PARTNERS = 3;
 
+  /** Where other jobs fail too, luck is at work, and has another try in every round. */
+  private static final int CAUTION = 50;
+
   boolean names(int node) {
     return (isBadAlone(node) || isBadInPairs(node)) && !isItsModel(node);
   }
 
   private boolean isBadAlone(int node) {
     return solos.suspects.contains(node)
-        && FailureRate.of(solos.of(node).filter(sample -> !solos.inOutage(sample)))
-            .standsOut(solos.controlsWithout(node), pool.nodes.size());
+        && standsOut(
+            FailureRate.of(solos.of(node).filter(sample -> !solos.inOutage(sample))),
+            solos.controlsWithout(node));
   }
 
   private boolean isBadInPairs(int node) {
@@ -42,8 +46,12 @@ record NodeProof(NodePool pool, SampleTable pairs, SampleTable solos) {
         byPartner.stream()
             .reduce(FailureRate.NONE, FailureRate::plus)
             .minus(new FailureRate(excess, excess));
-    return own.standsOut(pairs.controlsWithout(node), pool.nodes.size())
+    return standsOut(own, pairs.controlsWithout(node))
         && (pool.leaf(node).isEmpty() ? isNoIsland(node) : isNotItsSwitch(node, own));
+  }
+
+  private boolean standsOut(FailureRate own, FailureRate controls) {
+    return own.standsOut(controls, pool.nodes.size() * (controls.bad() > 0 ? CAUTION : 1));
   }
 
   /** Its samples beside nodes that pass without it. */

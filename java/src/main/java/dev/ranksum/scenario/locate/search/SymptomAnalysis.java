@@ -19,7 +19,7 @@ final class SymptomAnalysis {
   private static final double UNREMARKABLE = 0.5;
 
   /** Blaming a pair passes both its nodes, so it takes this much more than luck allows. */
-  private static final int PAIR_CAUTION = 20;
+  private static final int PAIR_CAUTION = 200;
 
   final List<FleetFault> proved = new ArrayList<>();
 

@@ -163,7 +163,16 @@ class FleetSearchTest {
                                 .filter(bad::contains)
                                 .toList()
                                 .equals(List.of(node)))) {
-              assertThat(fleet.search.passed()).doesNotContain(node);
+              // One that fails every time with one partner, and never with others, is just like a
+              // pair.
+              List<Boolean> asAPair =
+                  fleet.jobs.stream()
+                      .filter(job -> job.nodes().size() == 2 && job.nodes().contains(node))
+                      .map(job -> job.failed() == fleet.nodes(Reach.PAIR).containsAll(job.nodes()))
+                      .toList();
+              if (asAPair.size() < 18 || asAPair.contains(false)) {
+                assertThat(fleet.search.passed()).doesNotContain(node);
+              }
               seenAndNamed[0]++;
               seenAndNamed[1] += named.contains(node) ? 1 : 0;
             }
