@@ -19,6 +19,7 @@ contract = {
     "multiple_of": 16,
     "alignment": 16,
     "max_size": LARGEST_BYTES,
+    "empty": False,
 }
 
 
@@ -39,8 +40,6 @@ class SymmetricMemory:
         symmetric.rendezvous(self.buffer, group)
 
     def all_reduce(self, input: torch.Tensor, output: torch.Tensor, op: str) -> None:
-        if input.numel() == 0:
-            return
         staged = self.buffer[: input.nbytes].view(input.dtype)
         if input.nbytes > ONE_SHOT_BYTES and self.has_two_shot:
             torch.ops.symm_mem.two_shot_all_reduce_out(staged.copy_(input), op, self.name, output)

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import gc
+import inspect
 import json
 import math
 import re
@@ -14,6 +15,8 @@ import torch
 from ranksum.errors import BadInputError, UncapturableError, UnfitError
 from ranksum.tensors import dtype_named, view_of
 from ranksum.world import World
+
+Prepared = tuple[Callable[..., object], list[Any], dict[str, Any]]
 
 MOST_PREPARED = 4096
 FORBIDDEN_IN_CAPTURE = re.compile(
@@ -35,15 +38,13 @@ class Adapter:
                 f"PyTorch {torch.__version__} cannot use this GPU. "
                 "Install a build for its CUDA driver, or run with --device host"
             )
-        self._prepared: dict[tuple[bytes, int, int], tuple[str, list[Any], dict[str, Any]]] = {}
+        self._prepared: dict[tuple[bytes, int, int], Prepared] = {}
         self._own_buffers: dict[int, torch.Tensor] = {}
         self._capture = contextlib.ExitStack()
         self._capturing = False
         self._graph_pool: torch.cuda.MemPool | None = None
         with self._setting_up():
             self._users: Any = create(world)
-        if self._users is None:
-            raise BadInputError("the adapter's create(world) returned None, not an object")
 
     @contextlib.contextmanager
     def _setting_up(self) -> Iterator[None]:
@@ -61,10 +62,7 @@ class Adapter:
             if len(self._prepared) >= MOST_PREPARED:
                 self._prepared.clear()
             self._prepared[key] = self._prepare(json.loads(description), input, output)
-        name, arguments, keywords = self._prepared[key]
-        method = getattr(self._users, name, None)
-        if method is None:
-            raise NotImplementedError(f"the adapter has no method {name}")
+        method, arguments, keywords = self._prepared[key]
         if self._on_gpu:
             torch.cuda.set_stream(_external_stream(stream, self._world.device))
         # New tensor objects each time, as the adapter may reshape them in place.
@@ -76,20 +74,31 @@ class Adapter:
                 raise UncapturableError(found.group()) from None
             raise
 
-    def _prepare(
-        self, call: dict[str, Any], input: int, output: int
-    ) -> tuple[str, list[Any], dict[str, Any]]:
+    def _prepare(self, call: dict[str, Any], input: int, output: int) -> Prepared:
+        method = self._method(call["method"], list(call["keywords"]))
         # Through the cache, the input and the output of a call in place are one object.
         view = functools.cache(self._view)
 
         def value_of(argument: object) -> object:
             if not isinstance(argument, dict):
                 return argument
+            dtype = dtype_named(argument["type"])
             address = (output if argument["in_output"] else input) + argument["offset"]
-            return view(address, tuple(argument["shape"]), dtype_named(argument["type"]))
+            return view(address + -address % dtype.itemsize, tuple(argument["shape"]), dtype)
 
         keywords = {name: value_of(argument) for name, argument in call["keywords"].items()}
-        return call["method"], list(map(value_of, call["arguments"])), keywords
+        return method, list(map(value_of, call["arguments"])), keywords
+
+    def _method(self, name: str, keywords: list[str]) -> Callable[..., object]:
+        method: Callable[..., object] | None = getattr(self._users, name, None)
+        if method is None:
+            raise NotImplementedError(f"the adapter has no method {name}")
+        for keyword in keywords:
+            try:
+                inspect.signature(method).bind_partial(**{keyword: None})
+            except TypeError:
+                raise NotImplementedError(f"{name} has no parameter {keyword}") from None
+        return method
 
     def _view(self, address: int, shape: tuple[int, ...], dtype: torch.dtype) -> torch.Tensor:
         # Libraries know their own buffers by the storage, so those are cut from the original.

@@ -36,10 +36,14 @@ def _facts(file: str) -> dict[str, Any]:
 
 def _contract(file: str) -> object:
     contract = getattr(loading.load(file).module, "contract", None)
+    if not isinstance(contract, dict | None):
+        raise errors.BadInputError(f"the contract in {file} must be a dict")
     try:
-        json.dumps(contract)
-    except TypeError as error:
-        raise errors.BadInputError(f"the contract in {file} must be plain data: {error}") from None
+        json.dumps(contract, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise errors.BadInputError(
+            f"the contract in {file} must be plain data, such as 'bfloat16' for a type: {error}"
+        ) from None
     return contract
 
 
@@ -52,8 +56,17 @@ def _open(number: int, file: str, options: dict[str, str], world: dict[str, Any]
             raise RuntimeError(reply["error"])
         return reply["value"]
 
-    create = loading.load(file).module.create
-    _adapters[number] = Adapter(lambda own: create(own, **options), World(world, ask_java))
+    module = loading.load(file).module
+
+    def create(own: World) -> object:
+        made = module.create(own, **options)
+        if made is None:
+            raise errors.BadInputError(f"create(world) in {file} returned None, not an object")
+        if hasattr(made, "contract") and not hasattr(module, "contract"):
+            raise errors.BadInputError(f"in {file}, move contract to the top level of the file")
+        return made
+
+    _adapters[number] = Adapter(create, World(world, ask_java))
 
 
 def _close(number: int) -> None:

@@ -1,6 +1,7 @@
 package dev.ranksum.collective.python;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.ranksum.call.AllReduceRmsNorm;
 import dev.ranksum.call.AllToAllV;
 import dev.ranksum.call.Call;
 import dev.ranksum.call.Collective;
@@ -18,7 +19,7 @@ final class MethodCalls {
 
   private record Method(String method, List<Object> arguments, Map<String, Object> keywords) {}
 
-  /** A tensor that starts {@code offset} bytes into the call's input or output. */
+  /** A tensor that starts at the first aligned address from {@code offset} into a call's buffer. */
   private record Tensor(
       @JsonProperty("in_output") boolean inOutput, long offset, String type, List<Long> shape) {}
 
@@ -45,6 +46,9 @@ final class MethodCalls {
 
   private Method methodOf(Call call) {
     Collective collective = call.collective();
+    if (collective instanceof AllReduceRmsNorm norm) {
+      return fused(norm, call);
+    }
     String type = call.type().label();
     List<Object> arguments = new ArrayList<>();
     arguments.add(new Tensor(false, 0, type, List.of(collective.inputCount(call, rank, ranks))));
@@ -61,5 +65,33 @@ final class MethodCalls {
       arguments.add(uneven.parts(call, rank, ranks).stream().map(Part::length).toList());
     }
     return new Method(collective.label(), arguments, Map.of());
+  }
+
+  /** The options are keywords, given only when used, so that a plain adapter need not know them. */
+  private static Method fused(AllReduceRmsNorm norm, Call call) {
+    String type = call.type().label();
+    long hidden = norm.hidden();
+    List<Long> rows = List.of(norm.tokens(call), hidden);
+    long residual = norm.residual(call, 0);
+    long scales = norm.scales(call, 0);
+    Map<String, Object> keywords = new HashMap<>();
+    if (norm.gemma()) {
+      keywords.put("bias", norm.bias());
+    }
+    switch (norm.fp8()) {
+      case NONE -> {}
+      case STATIC -> keywords.put("scale", new Tensor(false, scales, "float", List.of(1L)));
+      case TOKEN ->
+          keywords.put("scales_out", new Tensor(true, scales, "float", rows.subList(0, 1)));
+    }
+    List<Object> arguments =
+        List.of(
+            new Tensor(false, 0, type, rows),
+            new Tensor(false, residual, type, rows),
+            new Tensor(false, norm.weight(call, 0), type, List.of(hidden)),
+            norm.eps(),
+            new Tensor(true, 0, norm.outputType(call).label(), rows),
+            new Tensor(true, residual, type, rows));
+    return new Method(norm.label(), arguments, keywords);
   }
 }

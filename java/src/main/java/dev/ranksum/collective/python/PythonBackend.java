@@ -1,12 +1,16 @@
 package dev.ranksum.collective.python;
 
 import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.BackendProvider;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.collective.Refusals;
+import dev.ranksum.collective.Contract;
+import dev.ranksum.collective.ContractFile;
+import dev.ranksum.collective.nccl.NcclBackend;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
 import dev.ranksum.job.Ranks;
@@ -58,6 +62,17 @@ public final class PythonBackend implements Backend {
   @Override
   public String name() {
     return name;
+  }
+
+  /** The file's {@code contract}, less what NCCL's settings forbid, as an adapter may use NCCL. */
+  @Override
+  public Contract contract() {
+    JsonNode table = PythonBridge.get().request("contract", source.file());
+    Contract declared =
+        table.isNull()
+            ? Contract.UNDECLARED
+            : ContractFile.of(table, "the contract in " + source.file());
+    return declared.within(1, 1, Long.MAX_VALUE, NcclBackend.contractOfSettings().excluded());
   }
 
   @Override

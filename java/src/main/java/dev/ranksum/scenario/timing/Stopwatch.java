@@ -79,7 +79,7 @@ public final class Stopwatch implements AutoCloseable {
    * @return for each sample, the slowest rank's microseconds for one replay
    */
   public List<Double> replaySamples(Runnable work, int samples) {
-    try (Graph graph = stream.capture(work)) {
+    try (Graph graph = communicator.capture(() -> stream.capture(work))) {
       Runnable replay = () -> graph.launch(stream);
       replay.run();
       List<Double> mine = new ArrayList<>();
