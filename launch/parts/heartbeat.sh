@@ -4,7 +4,7 @@
 
 # Seconds beyond the timeout. They let a JVM that still runs report first, with the better message.
 readonly RANK_GRACE=10 JOB_GRACE=30 FIRST_BEAT_GRACE=10
-readonly BEAT_MARK=ranksum-heartbeat
+readonly BEAT_MARK=ranksum-heartbeat VERDICT_MARK=ranksum-verdict
 
 # Prints --timeout in whole seconds; 0 if there is none, or if only the JVM can know it.
 timeout_option() {
@@ -69,6 +69,11 @@ forward_heartbeat() {
   local beat
   [[ ${RANKSUM_FORWARD_BEATS:-} == 1 && -n $own_dir ]] && read -r beat 2>/dev/null <"$heartbeat" &&
     echo "$BEAT_MARK $rank $beat" >&2
+}
+
+# A starter may mix its ranks' exit codes, so a failure's code goes the way of the heartbeats.
+forward_verdict() {
+  [[ ${RANKSUM_FORWARD_BEATS:-} != 1 || -z $own_dir || ${verdict:-0} == 0 ]] || echo "$VERDICT_MARK $verdict" >&2
 }
 
 # Ends the JVM $1 if it freezes. Rank 0 goes first, and its exit usually ends the others.

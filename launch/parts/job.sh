@@ -47,13 +47,16 @@ forwarded_variables() {
 }
 
 # Copies its input, less mpirun's boxed notices that a rank has exited: ranksum has said why.
-# Heartbeats from other hosts go to their files. Fails if ranksum said nothing.
+# Heartbeats and verdicts from other hosts go to their files. Fails if ranksum said nothing.
 drop_exit_notices() {
   local line box='' told='' rule='^-{50,}$'
   local notice='terminated normally, but|exited with non-zero status|MPI_ABORT was invoked'
   while IFS= read -r line || [[ -n $line ]]; do
     if [[ $line =~ $BEAT_MARK\ ([0-9]+)\ ([^ ]+\ [0-9]+\ [a-z]+\ [0-9]+\ [14])$ ]]; then
       echo "${BASH_REMATCH[2]}" 2>/dev/null 1<>"$job_dir/heartbeat.${BASH_REMATCH[1]}"
+      continue
+    elif [[ $line =~ $VERDICT_MARK\ ([1-5])$ ]]; then
+      [[ -s $job_dir/verdict ]] || echo "${BASH_REMATCH[1]}" >"$job_dir/verdict"
       continue
     fi
     [[ $line != ranksum:* ]] || told=1

@@ -85,6 +85,7 @@ jvm_exit_code() {
     read -r verdict <"$dir/frozen.${rank:-0}"
     status=$verdict
   fi
+  forward_verdict
   if ((status == 1)) && [[ $verdict == 1 ]]; then
     [[ -z $job_dir ]] || return "$WRONG_UNDER_MPIRUN"
     return 1

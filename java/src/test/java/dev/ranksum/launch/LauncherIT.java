@@ -106,6 +106,20 @@ class LauncherIT {
   }
 
   @Test
+  void aStarterThatIsStuckIsEndedByTheLaunchersOwnDeadline() {
+    String script =
+        """
+        mkdir bin lib && touch lib/libmpi.so.40
+        printf '#!/bin/bash\\nkill -STOP $$\\n' >bin/mpirun && chmod +x bin/mpirun
+        MPI_HOME=$PWD "$0" -np 2 check --device host -T 0.5
+        """;
+    Outcome outcome =
+        Running.run(Map.of(), "bash", "-c", script, Installation.launcher().toString());
+
+    assertThat(outcome.expect(4).message()).contains("rank 0 has shown no sign of life");
+  }
+
+  @Test
   void onlyJobsNeedMpi() {
     Launch withoutMpi = Launch.direct().env("MPI_HOME", Scratch.directory().toString());
 

@@ -11,6 +11,7 @@ import dev.ranksum.harness.Scratch;
 import dev.ranksum.harness.TestHosts;
 import dev.ranksum.report.Samples;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -76,6 +77,18 @@ class MpichIT {
 
       build.assertRan(outcome.expect(0));
       assertThat(outcome.result().at("/environment/nodes").asInt()).isEqualTo(2);
+    }
+  }
+
+  @Test
+  void theVerdictOfAnotherHostOutranksTheStartersStatus() {
+    try (TestHosts hosts = TestHosts.start(2)) {
+      Launch launch =
+          Build.DEBIAN.chosenIn(hosts.launchWithHydra(1, "node-b\n")).main(ProbeRank.class);
+      // The hosts share their files but for /dev/shm.
+      Outcome outcome = launch.env("TMPDIR", "/dev/shm").run("verdict", "1", "4");
+
+      assertThat(outcome.expect(1).output()).doesNotContain("ranksum-verdict");
     }
   }
 
