@@ -7,7 +7,7 @@
 //   slow    sleeps HOSTNCCL_MICROS (default 2000)     error   returns a system error
 //   refuse  returns "invalid argument"                throw   refuses with a C++ exception
 //   async   reports an asynchronous error             init    fails to make a communicator
-//   leak    keeps 64 MiB of each communicator
+//   leak    keeps 64 MiB of each communicator         plain   ignores a sum's factor
 //   swap    exchanges the first two ranks' blocks     shift   sends or reduces from 12 bytes on
 //   root    takes rank 0 for the root                 spill   also writes the output off the root
 // Each of these narrows the fault, if set:
@@ -39,6 +39,7 @@ namespace {
 
 enum Result { kSuccess = 0, kSystemError = 2, kInvalidArgument = 4, kRemoteError = 6 };
 
+constexpr u32 kPreMulSum = kAvg + 1;
 constexpr int kMaxRanks = 64;
 constexpr u64 kSlotBytes = 128 << 10;
 
@@ -58,6 +59,8 @@ struct Communicator {
   Shared* shared;
   int rank, size;
   u64 barriers = 0;
+  // The bits of the factor of the latest kPreMulSum.
+  u64 factor = 0;
   std::atomic<int> asyncError{kSuccess};
   // Shared with every queued call and every graph.
   std::shared_ptr<int> users = std::make_shared<int>();
@@ -95,6 +98,7 @@ struct Call {
   int root;
   Communicator* communicator;
   void* stream;
+  u64 factor;
   std::string fault{};
   std::shared_ptr<int> user{};
 
@@ -171,6 +175,11 @@ void reduce(const Call& call) {
   for (u64 done = 0, piece; done < total; done += piece) {
     piece = lesser<u64>(total - done, kSlotBytes / sizeof(Stored));
     memcpy(slot(c.rank), call.input + done * sizeof(Stored), piece * sizeof(Stored));
+    for (u64 at = 0; call.op == kPreMulSum && call.fault != "plain" && at < piece; at++) {
+      Stored factor, &mine = slot(c.rank)[at];
+      memcpy(&factor, &call.factor, sizeof factor);
+      mine = Element::narrow(combine<Wide>(kProd, Element::widen(mine), Element::widen(factor)));
+    }
     c.barrier();
     for (u64 at = std::max(done, first); writes && at < std::min(done + piece, first + call.count);
          at++) {
@@ -283,9 +292,11 @@ int runGroup() {
 int submit(Function function, const char* input, char* output, u64 count, u32 type, u32 op,
            int root, void* handle, void* stream) {
   auto* communicator = static_cast<Communicator*>(handle);
-  if (type > kBfloat16 || op > kAvg) return fail(kInvalidArgument, "unknown type or operation");
+  if (type > kBfloat16 || op > kPreMulSum)
+    return fail(kInvalidArgument, "unknown type or operation");
   if (root < 0 || root >= communicator->size) return fail(kInvalidArgument, "no such rank");
-  grouped.push_back({function, input, output, count, type, op, root, communicator, stream});
+  grouped.push_back(
+      {function, input, output, count, type, op, root, communicator, stream, communicator->factor});
   return groupDepth == 0 ? runGroup() : kSuccess;
 }
 
@@ -356,6 +367,18 @@ RS_EXPORT int ncclGroupStart() {
 }
 
 RS_EXPORT int ncclGroupEnd() { return --groupDepth > 0 ? kSuccess : runGroup(); }
+
+RS_EXPORT int ncclRedOpCreatePreMulSum(u32* op, void* scalar, u32 type, int, void* handle) {
+  if (type > kBfloat16) return fail(kInvalidArgument, "unknown type");
+  withElement(type, [&](auto element) {
+    memcpy(&static_cast<Communicator*>(handle)->factor, scalar,
+           sizeof(typename decltype(element)::Stored));
+  });
+  *op = kPreMulSum;
+  return kSuccess;
+}
+
+RS_EXPORT int ncclRedOpDestroy(u32, void*) { return kSuccess; }
 
 RS_EXPORT int ncclMemAlloc(void** memory, u64 bytes) {
   return posix_memalign(memory, 4096, bytes) == 0 ? kSuccess : fail(kSystemError, "no memory");

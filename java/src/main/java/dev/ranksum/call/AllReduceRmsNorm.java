@@ -178,6 +178,11 @@ public record AllReduceRmsNorm(int hidden, float eps, boolean gemma, Fp8 fp8)
   }
 
   @Override
+  public boolean isElementWise() {
+    return false;
+  }
+
+  @Override
   public boolean worksInPlace() {
     return fp8 == Fp8.NONE;
   }

@@ -66,6 +66,11 @@ public interface Collective {
     return false;
   }
 
+  /** Whether calls on adjacent buffers give what one long call over all of them would. */
+  default boolean isElementWise() {
+    return !isSplitByRank();
+  }
+
   /** Whether the libraries define a call whose buffers overlap. */
   default boolean worksInPlace() {
     return true;

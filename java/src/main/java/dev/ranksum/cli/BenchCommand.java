@@ -9,10 +9,14 @@ import dev.ranksum.scenario.bench.LimitedBench;
 import dev.ranksum.scenario.bench.Messages;
 import dev.ranksum.scenario.bench.Mode;
 import dev.ranksum.scenario.bench.ModeBench;
+import dev.ranksum.scenario.bench.OnNamedGpus;
 import dev.ranksum.scenario.bench.Registration;
+import dev.ranksum.scenario.timing.TimedCall;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -30,6 +34,7 @@ import picocli.CommandLine.Spec;
     footer = {
       "  ranksum -np 8 bench -b 8 -e 128M -f 2",
       "  ranksum -np 8 bench --backend ll,nccl --sizes 1K,10K,1M -G 1 -n 100",
+      "  ranksum -np 8 bench --collective all_gather,alltoall -b 1K -e 64M -f 4",
       "  ranksum -np 8 bench --mode sequential,grouped,graph --ops 16 --bytes 10K",
       "  ranksum -np 8 bench --tune=my-node.json"
     })
@@ -40,6 +45,7 @@ final class BenchCommand extends JobCommand {
 
   @Spec @Nullable CommandSpec spec;
   @Mixin LoopOptions loop = new LoopOptions();
+  @Mixin CollectiveOptions collectives = new CollectiveOptions();
   @Mixin CaseOptions cases = new CaseOptions();
 
   @Option(
@@ -70,7 +76,8 @@ final class BenchCommand extends JobCommand {
   @Option(
       names = "--samples",
       paramLabel = "N",
-      description = "How often each case is timed for its median, p95 and minimum (default 10).")
+      description =
+          "How often each case is timed for its median, p95 and minimum (default 10; 0 for the table only).")
   int samples = 10;
 
   @Option(
@@ -80,7 +87,7 @@ final class BenchCommand extends JobCommand {
       description = "Measure submission instead: sequential, grouped or graph; a list, or all.")
   @Nullable String mode;
 
-  @Option(names = "--ops", paramLabel = "N", description = "With --mode: all-reduces (default 4).")
+  @Option(names = "--ops", paramLabel = "N", description = "With --mode: calls (default 4).")
   int ops = 4;
 
   @Option(names = "--replays", paramLabel = "N", description = "With --mode graph (default 5).")
@@ -89,7 +96,7 @@ final class BenchCommand extends JobCommand {
   @Option(
       names = "--bytes",
       paramLabel = "SIZE",
-      description = "With --mode: the size of each all-reduce (default 4M).")
+      description = "With --mode: the size of each call (default 4M).")
   String bytes = "4M";
 
   @Option(
@@ -100,6 +107,8 @@ final class BenchCommand extends JobCommand {
 
   @Mixin TuneOption tune = new TuneOption();
 
+  NcclTestsVariables variables = new NcclTestsVariables(System.getenv());
+
   @Override
   int ranksPerProcess() {
     Bounds.within("-t", threads, 1, Short.MAX_VALUE);
@@ -108,6 +117,11 @@ final class BenchCommand extends JobCommand {
 
   @Override
   Scenario scenario() {
+    Scenario bench = limited();
+    return variables.firstGpu().<Scenario>map(first -> new OnNamedGpus(bench, first)).orElse(bench);
+  }
+
+  private Scenario limited() {
     if (thresholds == null) {
       return measurement();
     }
@@ -123,11 +137,13 @@ final class BenchCommand extends JobCommand {
   private Scenario measurement() {
     List<OptionSpec> given =
         spec == null ? List.of() : spec.commandLine().getParseResult().matchedOptions();
-    NcclTestsGaps.refuse(cases, System.getenv());
+    if (tune.isGiven() || mode != null) {
+      variables.refuseThoseOfTheTable(mode == null ? "--tune" : "--mode");
+    }
     if (tune.isGiven()) {
       return tune.scenario(given, cases, loop.sizes);
     }
-    Bounds.within("--samples", samples, 1, MOST_SAMPLES);
+    Bounds.within("--samples", samples, mode == null ? 0 : 1, MOST_SAMPLES);
     for (OptionSpec option : given) {
       String name = option.longestName();
       if (mode == null && MODE_OPTIONS.contains(name)) {
@@ -140,7 +156,8 @@ final class BenchCommand extends JobCommand {
       }
     }
     if (mode == null) {
-      return loop.bench(messages(), cases.count(), samples, threads, common.gpusPerProcess);
+      return loop.bench(
+          messages(), cases.count(), samples, threads, common.gpusPerProcess, variables);
     }
     return new ModeBench(
         messages(),
@@ -152,10 +169,25 @@ final class BenchCommand extends JobCommand {
   }
 
   private Messages messages() {
+    if ("hypercube".equalsIgnoreCase(collectives.collective)) {
+      throw RanksumException.badInput(
+          NcclTestsGaps.lacking("hypercube_perf", "The nearest is all_gather_perf"));
+    }
+    List<String> operations = List.of(Objects.requireNonNullElse(cases.op, "sum").split(",", -1));
+    Predicate<String> isMulsum = name -> name.strip().equalsIgnoreCase(TimedCall.MULSUM);
     return new Messages(
+        collectives.collectives().stream().map(variables::withTraffic).toList(),
         cases.types(List.of(ElementType.FLOAT)),
-        cases.ops(List.of(ReduceOp.SUM)),
-        !isAll(cases.type) && !isAll(cases.op),
+        isAll(cases.op)
+            ? List.of(ReduceOp.values())
+            : operations.stream()
+                .filter(isMulsum.negate())
+                .map(ReduceOp::parse)
+                .distinct()
+                .toList(),
+        operations.stream().anyMatch(isMulsum) || (isAll(cases.op) && loop.table.standIn),
+        "-1".equals(collectives.root) ? List.of() : collectives.roots(List.of(0)),
+        !isAll(collectives.collective) && !isAll(cases.type) && !isAll(cases.op),
         registrations.stream()
             .map(kind -> Registration.ofFlag(Bounds.within("-R", kind, 0, 2)))
             .distinct()

@@ -8,14 +8,15 @@ import dev.ranksum.scenario.bench.Messages;
 import dev.ranksum.scenario.bench.SizeBench;
 import dev.ranksum.scenario.bench.SizeChoice;
 import dev.ranksum.scenario.bench.SizeRange;
-import java.nio.file.Path;
+import dev.ranksum.scenario.timing.Blocking;
+import dev.ranksum.scenario.timing.TablePass;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 
@@ -88,19 +89,32 @@ final class LoopOptions {
   String placement = "both";
 
   @Option(
-      names = {"-J", "--output_file"},
-      paramLabel = "FILE.json",
-      description = "Also write nccl-tests' JSON.")
-  @Nullable Path json;
+      names = {"-z", "--blocking"},
+      paramLabel = "0|1|2|3",
+      description =
+          "After each iteration: 1 a wait and a barrier, 2 a wait, 3 as 1 with the barrier untimed.")
+  int blocking;
+
+  @Option(
+      names = {"-N", "--run_cycles"},
+      paramLabel = "N",
+      description = "Time all sizes N times over (default 1); 0 for ever.")
+  int cycles = 1;
+
+  @Mixin TableFlags table = new TableFlags();
 
   static boolean has(String option) {
     return CommandSpec.forAnnotatedObject(new LoopOptions()).findOption(option) != null;
   }
 
-  SizeBench bench(Messages messages, OptionalLong count, int samples, int threads, int gpus) {
-    if (json != null && !json.toString().toLowerCase(Locale.ROOT).endsWith(".json")) {
-      throw RanksumException.badInput("-J writes JSON, so its file must end in .json: " + json);
-    }
+  SizeBench bench(
+      Messages messages,
+      OptionalLong count,
+      int samples,
+      int threads,
+      int gpus,
+      NcclTestsVariables variables) {
+    TablePass pass = tablePass();
     Loop loop =
         new Loop(
             Bounds.within("-n", iterations, 1, Integer.MAX_VALUE),
@@ -108,9 +122,33 @@ final class LoopOptions {
             Bounds.within("-w", warmUps, 0, Integer.MAX_VALUE),
             ways(),
             placements(),
-            samples,
-            Average.of(average));
-    return new SizeBench(messages, sizeChoice(count), loop, threads, gpus, json);
+            // Samples by device events do not block, so they would not be of the same case.
+            pass.blocking() == Blocking.NONE ? samples : 0,
+            Average.of(average),
+            pass,
+            Bounds.within("-N", cycles, 0, Integer.MAX_VALUE));
+    return new SizeBench(
+        messages,
+        sizeChoice(count),
+        loop,
+        table.options(loop, threads, gpus, variables),
+        variables.split());
+  }
+
+  /** With a graph, nccl-tests goes on without -I and -z 3, and fails with -z 1 or 2. */
+  private TablePass tablePass() {
+    Blocking wanted = List.of(Blocking.values()).get(Bounds.within("-z", blocking, 0, 3));
+    boolean perIteration = Bounds.within("-I", table.perIteration, 0, 1) == 1;
+    if (ways().equals(List.of(0))) {
+      return new TablePass(wanted, perIteration);
+    }
+    if (wanted == Blocking.WAIT
+        || wanted == Blocking.WAIT_AND_BARRIER
+        || (!table.standIn && (perIteration || wanted != Blocking.NONE))) {
+      throw RanksumException.badInput(
+          "-z and -I act between iterations, so they do not go with a graph (-G)");
+    }
+    return new TablePass(Blocking.NONE, false);
   }
 
   private List<Integer> ways() {

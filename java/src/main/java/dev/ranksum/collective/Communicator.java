@@ -9,6 +9,8 @@ import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.LongFunction;
 import java.util.function.Supplier;
 
 /**
@@ -53,6 +55,19 @@ public interface Communicator extends AutoCloseable {
   /** As {@link #allocate}, but never a symmetric window, where the back end tells the two apart. */
   default Buffer allocateLocal(long bytes) {
     return allocate(bytes);
+  }
+
+  /** The library's own allocator of plain, unregistered memory, if it recommends one. */
+  default Optional<LongFunction<Buffer>> plainAllocator() {
+    return Optional.empty();
+  }
+
+  /**
+   * Runs {@code work}, in whose sums this rank's input counts {@code factor} times: NCCL's
+   * pre-multiplied sum. The work waits for its calls to end.
+   */
+  default void withInputFactor(ElementType type, int factor, Runnable work) {
+    throw RanksumException.unsupported("the back end has no mulsum");
   }
 
   /** Surrounds each capture of this communicator's calls, for work before and after it. */

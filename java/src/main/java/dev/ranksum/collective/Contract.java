@@ -69,7 +69,8 @@ public record Contract(
   }
 
   public boolean takes(Collective collective, ElementType type, ReduceOp op) {
-    return (collectives.isEmpty() || collectives.contains(collective))
+    return (collectives.isEmpty()
+            || collectives.stream().anyMatch(one -> one.label().equals(collective.label())))
         && (types.isEmpty() || types.contains(type))
         && (ops.isEmpty() || ops.contains(op) || !collective.reduces());
   }

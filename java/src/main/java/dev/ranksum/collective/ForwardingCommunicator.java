@@ -7,6 +7,8 @@ import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.LongFunction;
 import java.util.function.Supplier;
 
 /** A communicator around another. Every call arrives at {@link #enqueue}. */
@@ -49,6 +51,16 @@ public abstract class ForwardingCommunicator implements Communicator {
   @Override
   public Buffer allocateLocal(long bytes) {
     return inner.allocateLocal(bytes);
+  }
+
+  @Override
+  public Optional<LongFunction<Buffer>> plainAllocator() {
+    return inner.plainAllocator();
+  }
+
+  @Override
+  public void withInputFactor(ElementType type, int factor, Runnable work) {
+    inner.withInputFactor(type, factor, work);
   }
 
   @Override

@@ -2,10 +2,16 @@ package dev.ranksum.device;
 
 import dev.ranksum.data.RanksumException;
 import java.lang.foreign.MemorySegment;
+import java.util.Optional;
 
 /** One rank's GPU, or the CPU standing in for one. Closing it frees all that it made. */
 public interface Device extends AutoCloseable {
   DeviceInfo info();
+
+  /** Its PCI domain, bus and device, such as 0000:1b:00. The host has none. */
+  default Optional<String> pciAddress() {
+    return Optional.empty();
+  }
 
   /** Makes this device current on the calling thread. The thread that opened it need not. */
   void bindThread();

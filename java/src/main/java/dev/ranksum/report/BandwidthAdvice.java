@@ -1,6 +1,7 @@
 package dev.ranksum.report;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
 import java.util.ArrayList;
@@ -78,7 +79,7 @@ public final class BandwidthAdvice {
     for (CaseResult each : run.cases()) {
       boolean right = each.status() == Status.PASS || each.status() == Status.SLOW;
       if (right
-          && each.collective() == null
+          && Collectives.ALL_REDUCE.label().equals(each.collectiveOrDefault())
           && each.backend() != null
           && each.busbwGbs() != null
           && each.busbwGbs() > 0) {

@@ -177,6 +177,11 @@ public final class ResultRecorder {
     journal(new Journal.Entry(started, cases.size(), draft, null));
   }
 
+  /** Forgets the case that began, which has passed again what is already recorded. */
+  public synchronized void abandon() {
+    running = null;
+  }
+
   /** Records a case that has ended. */
   public synchronized void add(CaseResult result) {
     noteIfWrong(result);

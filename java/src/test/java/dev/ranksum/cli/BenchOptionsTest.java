@@ -4,7 +4,6 @@ import static dev.ranksum.data.Sizes.GIB;
 import static dev.ranksum.data.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
@@ -12,12 +11,16 @@ import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.bench.Average;
 import dev.ranksum.scenario.bench.Loop;
 import dev.ranksum.scenario.bench.ModeBench;
+import dev.ranksum.scenario.bench.RankSplit;
 import dev.ranksum.scenario.bench.SizeBench;
 import dev.ranksum.scenario.bench.SizeRange;
+import dev.ranksum.scenario.timing.Blocking;
+import dev.ranksum.scenario.timing.TablePass;
 import dev.ranksum.scenario.tokens.Model;
 import dev.ranksum.scenario.tokens.Tokens;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,12 +29,19 @@ import picocli.CommandLine.ParameterException;
 
 class BenchOptionsTest {
   private static Scenario parse(String line) {
+    return parse(line, Map.of());
+  }
+
+  private static Scenario parse(String line, Map<String, String> variables) {
     JobCommand command =
         Main.commandLine(List.of(BenchCommand.class, TokensCommand.class))
             .parseArgs(line.split(" ", -1))
             .asCommandLineList()
             .getLast()
             .getCommand();
+    if (command instanceof BenchCommand bench) {
+      bench.variables = new NcclTestsVariables(variables);
+    }
     assertThat(command.ranksPerProcess()).isPositive();
     return command.scenario();
   }
@@ -41,7 +51,17 @@ class BenchOptionsTest {
     SizeBench bench = (SizeBench) parse("bench");
     assertThat(bench.sizes().range()).isEqualTo(new SizeRange(32 * MIB, 32 * MIB, MIB, 1));
     assertThat(bench.loop())
-        .isEqualTo(new Loop(20, 1, 1, List.of(0), List.of(false, true), 10, Average.MEAN));
+        .isEqualTo(
+            new Loop(
+                20,
+                1,
+                1,
+                List.of(0),
+                List.of(false, true),
+                10,
+                Average.MEAN,
+                new TablePass(Blocking.NONE, false),
+                1));
     assertThat(bench.messages().types()).containsExactly(ElementType.FLOAT);
     assertThat(bench.messages().checks()).isEqualTo(1);
   }
@@ -99,7 +119,11 @@ class BenchOptionsTest {
           bench -G 1,2                  | -G takes
           bench -J out.txt              | .json
           bench --placement inside      | unknown placement
-          bench -o mulsum               | operation mulsum
+          bench --collective hypercube  | hypercube_perf
+          bench -z 4                    | -z takes
+          bench -z 1 -G 1               | do not go with a graph
+          bench -N -1                   | -N takes
+          bench --mode graph -C 1       | does not go with --mode
           bench --mode grupped          | Did you mean 'grouped'
           bench --mode graph --ops 0    | --ops takes
           bench --mode graph -n 5       | -n or --iters does not go with --mode
@@ -120,9 +144,9 @@ class BenchOptionsTest {
 
   @ParameterizedTest
   @CsvSource({
-    "-z 1, -z (--blocking)",
-    "-b 8 -C1, -C (--report_cputime)",
-    "--run_cycles=2, -N (--run_cycles)",
+    "-y 1, -y (--stream_null)",
+    "-b 8 -D1, -D (--device_implementation)",
+    "--cta_policy=2, -x (--cta_policy)",
     "-V 4, -V (--device_cta_count)"
   })
   void nccltestsOtherFlagsAreRefusedByName(String options, String names) {
@@ -145,35 +169,60 @@ class BenchOptionsTest {
         .isEqualTo(parse("bench -b 8 -e 64"));
   }
 
+  @Test
+  void theLastOfARepeatedFlagCounts() {
+    assertThat(((SizeBench) parse("bench -N 3 -z2 -N 1")).loop())
+        .extracting(Loop::cycles, Loop::table)
+        .containsExactly(1, new TablePass(Blocking.WAIT, false));
+  }
+
+  @Test
+  void mulsumIsAmongAllOperationsOnlyInPlaceOfNcclTests() {
+    assertThat(((SizeBench) parse("bench -o all")).messages().mulsum()).isFalse();
+    assertThat(((SizeBench) parse("bench -o all --as-nccl-tests")).messages().mulsum()).isTrue();
+    assertThat(((SizeBench) parse("bench -o mulsum")).messages().ops()).isEmpty();
+  }
+
   @ParameterizedTest
   @CsvSource({
-    "VERSION, v2.13.9, false",
-    "COMMITISH, master, false",
-    "ALLTOALLV_SPREAD, 2, false",
-    "SPLIT_MASK, 0x0, false",
-    "SPLIT_MASK, 0, false",
-    "SPLIT_MASK, '', false",
-    "SPLIT_MASK, 0x7, true",
-    "SPLIT, AND 0x0, false",
-    "SPLIT, mod 1, false",
-    "SPLIT, '', false",
-    "SPLIT, OR 0, true",
-    "SPLIT, MOD 10, true",
-    "SPLIT, /8, true",
-    "DEVICE, -1, false",
-    "DEVICE, 0, true",
-    "MIN_BW, -1, false",
-    "MIN_BW, 0.5, true"
+    "VERSION, v2.13.9, 00000000",
+    "SPLIT_MASK, 0x0, 00000000",
+    "SPLIT_MASK, '', 00000000",
+    "SPLIT_MASK, 0x3, 01230123",
+    "SPLIT_MASK, 14, 00004444",
+    "SPLIT, '', 00000000",
+    "SPLIT, AND 0b101, 01014545",
+    "SPLIT, OR 0x1, 11335577",
+    "SPLIT, mod 3, 01201201",
+    "SPLIT, %010, 01234567",
+    "SPLIT, /4, 00001111"
   })
-  void aVariableIsRefusedByNameOnlyIfNccltestsWouldActOnIt(
-      String name, String value, boolean refused) {
-    Map<String, String> variables = Map.of("NCCL_DEBUG", "INFO", "NCCL_TESTS_" + name, value);
-    Throwable refusal = catchThrowable(() -> NcclTestsGaps.refuse(new CaseOptions(), variables));
+  void variablesGiveEachProcessItsGroup(String name, String value, String groups) {
+    RankSplit split = ((SizeBench) parse("bench", Map.of("NCCL_TESTS_" + name, value))).split();
+    assertThat(IntStream.range(0, 8).mapToObj(process -> "" + split.colourOf(process)))
+        .containsExactly(groups.split("", 8));
+  }
 
-    if (refused) {
-      assertThat(refusal).hasMessageContaining("NCCL_TESTS_" + name);
-    } else {
-      assertThat(refusal).isNull();
-    }
+  @Test
+  void deviceVariableNamesTheFirstGpu() {
+    assertThat(parse("bench", Map.of("NCCL_TESTS_DEVICE", "2")).firstGpu()).hasValue(2);
+    assertThat(parse("bench", Map.of("NCCL_TESTS_DEVICE", "-1")).firstGpu()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "bench, SPLIT, MOD 0",
+    "bench, SPLIT, DIV eight",
+    "bench, SPLIT_MASK, seven",
+    "bench, DEVICE, gpu0",
+    "bench, MIN_BW, NaN",
+    "bench --mode graph, MIN_BW, 10",
+    "bench --mode graph, SPLIT, MOD 2",
+    "bench --collective alltoallv, ALLTOALLV_MATRIX_FILE, traffic.txt"
+  })
+  void aVariableThatCannotBeFollowedIsRefusedByName(String line, String name, String value) {
+    assertThatThrownBy(() -> parse(line, Map.of("NCCL_TESTS_" + name, value)))
+        .isInstanceOf(RanksumException.class)
+        .hasMessageContaining("NCCL_TESTS_" + name);
   }
 }

@@ -24,6 +24,7 @@ public final class Launch {
   private final List<String> prefix = new ArrayList<>();
   private final List<String> launcherOptions = new ArrayList<>();
   private final Map<String, String> environment = new LinkedHashMap<>();
+  private Path program = Installation.launcher();
   private Path directory = Scratch.directory();
   private Duration timeout = Duration.ofMinutes(3);
   private boolean commonOptions = true;
@@ -59,6 +60,12 @@ public final class Launch {
     OperatingSystemMXBean machine = ManagementFactory.getOperatingSystemMXBean();
     double busy = machine.getSystemLoadAverage() / machine.getAvailableProcessors();
     return (int) Math.ceil(Math.max(6, 1.5 * busy));
+  }
+
+  /** Runs another program of the launch directory in place of the launcher. */
+  public Launch program(String path) {
+    program = Installation.launcher().resolveSibling(path);
+    return this;
   }
 
   public Launch env(String name, String value) {
@@ -110,7 +117,7 @@ public final class Launch {
   /** Starts the job and returns at once, for tests that signal it or its ranks. */
   public Running start(String... args) {
     List<String> command = new ArrayList<>(prefix);
-    command.add(Installation.launcher().toString());
+    command.add(program.toString());
     command.addAll(launcherOptions);
     command.addAll(List.of(args));
     if (commonOptions && args.length > 0 && isJob(args[0])) {

@@ -9,6 +9,7 @@ import dev.ranksum.device.Devices;
 import dev.ranksum.job.Job;
 import dev.ranksum.job.Ranks;
 import java.util.List;
+import java.util.function.IntUnaryOperator;
 
 /**
  * A rank's device, chosen by its rank on its machine among the devices that it can see.
@@ -22,12 +23,34 @@ public record DeviceChoice(Device device, boolean shared) {
 
   /** Collective. It throws on the ranks that are at fault, and the job must then end. */
   public static DeviceChoice open(Job job, Ranks ranks, String choice, boolean mayShare) {
+    return open(ranks, choice, mayShare, visible -> ordinal(job.machineRank(ranks), visible));
+  }
+
+  /** The same for a GPU that the user named, and so may have given to several ranks. */
+  public static DeviceChoice named(Ranks ranks, String choice, int ordinal) {
+    return open(
+        ranks,
+        choice,
+        true,
+        visible -> {
+          if (ordinal >= visible) {
+            throw RanksumException.unfit(
+                "it was given GPU %d, and sees %d".formatted(ordinal, visible),
+                "Lower NCCL_TESTS_DEVICE or -g");
+          }
+          return ordinal;
+        });
+  }
+
+  private static DeviceChoice open(
+      Ranks ranks, String choice, boolean mayShare, IntUnaryOperator amongVisible) {
     ranks.watchdog().enter("opening the device");
     DeviceKind kind = Devices.resolve(choice);
     requireSameKind(ranks, gather(ranks, kind.label()));
     int visible = Devices.visibleCount(kind);
     ranks.watchdog().progress();
-    Device device = Devices.open(kind, ordinal(job.machineRank(ranks), visible));
+    Device device =
+        Devices.open(kind, kind == DeviceKind.HOST ? 0 : amongVisible.applyAsInt(visible));
     if (kind == DeviceKind.HOST) {
       return new DeviceChoice(device, false);
     }

@@ -5,6 +5,12 @@ import dev.ranksum.call.Collective;
 import dev.ranksum.call.Collectives;
 import dev.ranksum.call.Movement;
 import dev.ranksum.call.Part;
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.Elements;
+import dev.ranksum.data.ReduceOp;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -28,6 +34,10 @@ final class NcclCalls {
   private static final List<String> POINT_TO_POINT =
       List.of("ncclSend", "ncclRecv", "ncclGroupStart", "ncclGroupEnd");
 
+  private static final String CREATE_SUM = "ncclRedOpCreatePreMulSum";
+  private static final String DESTROY_SUM = "ncclRedOpDestroy";
+  private static final int SCALAR_ON_HOST = 1;
+
   private record Entry(String name, long address) {}
 
   private record Transfers(Call call, List<Part> sends, List<Part> receives) {}
@@ -41,6 +51,9 @@ final class NcclCalls {
 
   /** Kept so that a timed loop does not list them for each call. */
   private @Nullable Transfers latest;
+
+  /** The operation that a sum is passed as. On the host, a stream's thread reads it. */
+  private volatile int sum = ReduceOp.SUM.code();
 
   NcclCalls(NcclHandle handle, int rank, int ranks) {
     this.handle = handle;
@@ -89,11 +102,45 @@ final class NcclCalls {
     handle.countCall();
   }
 
+  /** As {@link dev.ranksum.collective.Communicator#withInputFactor}. */
+  void withInputFactor(ElementType type, int factor, Runnable work) {
+    if (!library.has(CREATE_SUM) || !library.has(DESTROY_SUM)) {
+      throw new NcclHandle.Refused("mulsum", "it has no " + CREATE_SUM);
+    }
+    int created;
+    try (Arena arena = Arena.ofConfined()) {
+      long bits = type.isFloatingPoint() ? Elements.encode(type, factor) : factor;
+      MemorySegment scalar = arena.allocateFrom(ValueLayout.JAVA_LONG, bits);
+      MemorySegment op = arena.allocate(ValueLayout.JAVA_INT);
+      int result =
+          handle.call(
+              CREATE_SUM,
+              op.address(),
+              scalar.address(),
+              type.code(),
+              SCALAR_ON_HOST,
+              handle.value());
+      if (library.isRefusal(result)) {
+        throw new NcclHandle.Refused(
+            "mulsum of " + type.label(), library.explain(result, handle.value()));
+      }
+      library.check(result, CREATE_SUM, handle.value());
+      created = op.get(ValueLayout.JAVA_INT, 0);
+    }
+    sum = created;
+    try {
+      work.run();
+    } finally {
+      sum = ReduceOp.SUM.code();
+    }
+    library.check(handle.call(DESTROY_SUM, created, handle.value()), DESTROY_SUM, handle.value());
+  }
+
   /** The functions differ only in whether an operation and a root follow the type. */
   private int invoke(long entry, Call call, long input, long output, long stream) {
     long count = call.count();
     int type = call.type().code();
-    int op = call.op().code();
+    int op = call.op() == ReduceOp.SUM ? sum : call.op().code();
     long comm = handle.value();
     boolean reduces = call.collective().reduces();
     boolean hasRoot = call.collective().hasRoot();

@@ -11,6 +11,8 @@ import dev.ranksum.device.Stream;
 import dev.ranksum.device.support.ResourceOwner;
 import dev.ranksum.job.Ranks;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.LongFunction;
 
 /** A communicator of the library under test. */
 final class NcclCommunicator implements Communicator {
@@ -98,6 +100,21 @@ final class NcclCommunicator implements Communicator {
   public Buffer allocateLocal(long bytes) {
     requireOpen();
     return memory.allocate(bytes, false);
+  }
+
+  @Override
+  public Optional<LongFunction<Buffer>> plainAllocator() {
+    return memory.libraryAllocator();
+  }
+
+  @Override
+  public void withInputFactor(ElementType type, int factor, Runnable work) {
+    requireOpen();
+    try {
+      calls.withInputFactor(type, factor, work);
+    } catch (NcclHandle.Refused e) {
+      throw refusals.agree(e.call, e.reason);
+    }
   }
 
   @Override

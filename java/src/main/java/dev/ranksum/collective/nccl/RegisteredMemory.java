@@ -11,6 +11,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongFunction;
 
 /**
  * Buffers in the best form that the library has: a symmetric window, else a registered buffer, else
@@ -35,7 +36,7 @@ final class RegisteredMemory {
   Buffer allocate(long bytes, boolean symmetric) {
     Buffers.requireSize(bytes);
     long rounded = Sizes.roundUp(Math.max(bytes, 1), WINDOW_ALIGNMENT);
-    boolean ownAllocator = library.has("ncclMemAlloc") && library.has("ncclMemFree");
+    boolean ownAllocator = libraryAllocator().isPresent();
     Buffer memory = ownAllocator ? allocateInLibrary(rounded) : device.allocate(rounded);
     Optional<Runnable> window =
         ownAllocator && symmetric
@@ -49,6 +50,13 @@ final class RegisteredMemory {
         memory.address(),
         bytes,
         owner.lease(() -> ResourceOwner.runAll(List.of(deregister, memory::close))));
+  }
+
+  /** NCCL registers memory from here by itself when a graph captures a call, and no other. */
+  Optional<LongFunction<Buffer>> libraryAllocator() {
+    return library.has("ncclMemAlloc") && library.has("ncclMemFree")
+        ? Optional.of(this::allocateInLibrary)
+        : Optional.empty();
   }
 
   private Buffer allocateInLibrary(long bytes) {

@@ -17,6 +17,7 @@ import dev.ranksum.device.support.ResourceOwner;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.Optional;
 
 /** One rank's use of a GPU. */
 public final class CudaDevice implements Device {
@@ -52,6 +53,11 @@ public final class CudaDevice implements Device {
   @Override
   public DeviceInfo info() {
     return gpu.info();
+  }
+
+  @Override
+  public Optional<String> pciAddress() {
+    return Optional.of(gpu.pciAddress());
   }
 
   @Override

@@ -6,6 +6,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR;
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_PCI_BUS_ID;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID;
 
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.DeviceInfo;
@@ -59,6 +62,14 @@ final class Gpu {
 
   DeviceInfo info() {
     return info;
+  }
+
+  String pciAddress() {
+    return "%04x:%02x:%02x"
+        .formatted(
+            attribute(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
+            attribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
+            attribute(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID));
   }
 
   void makeCurrent() {

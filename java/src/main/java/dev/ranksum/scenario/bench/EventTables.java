@@ -1,10 +1,12 @@
 package dev.ranksum.scenario.bench;
 
-import dev.ranksum.oracle.Workload;
+import dev.ranksum.call.Collective;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.TextTable;
 import dev.ranksum.report.Timing;
 import dev.ranksum.scenario.timing.Comments;
+import dev.ranksum.scenario.timing.TimedCall;
 import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,9 +31,15 @@ record EventTables(
     }
   }
 
+  private String subject() {
+    Collective collective = rows.getFirst().each().collective();
+    return collective.equals(Collectives.ALL_REDUCE) ? "" : collective.label() + ", ";
+  }
+
   private void printSeries(Series each) {
     out.println("#");
-    Comments.print(out, each.label() + ": microseconds per call, slowest rank, by device events");
+    Comments.print(
+        out, subject() + each.label() + ": microseconds per call, slowest rank, by device events");
     List<String> titles =
         new ArrayList<>(List.of("median", "p95", "min", "empty-kernel", "device-copy"));
     if (!each.graph()) {
@@ -94,13 +102,13 @@ record EventTables(
     List<List<String>> lines = new ArrayList<>();
     lines.add(joined(List.of("bytes", "element", "op", "place"), titles));
     for (SizeRow row : rows) {
-      Workload each = row.workload();
+      TimedCall each = row.each();
       for (boolean inPlace : placements) {
         List<String> label =
             List.of(
                 Long.toString(each.bytes()),
-                each.type().label(),
-                each.op().label(),
+                each.call().type().label(),
+                each.op() + (each.root() < 0 ? "" : "@" + each.root()),
                 inPlace ? "in" : "out");
         lines.add(joined(label, figures.apply(row, inPlace)));
       }

@@ -7,7 +7,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 
-/** What all ranks do in place of an all-reduce, to show how fast one could be at best. */
+/** What all ranks do in place of a call, to show how fast one could be at best. */
 enum Floor {
   EMPTY_KERNEL("empty kernel"),
   /** Launched so that it may start before the one ahead has ended, as a GPU allows from sm_90. */

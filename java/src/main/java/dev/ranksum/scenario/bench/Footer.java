@@ -1,28 +1,35 @@
 package dev.ranksum.scenario.bench;
 
-import dev.ranksum.scenario.timing.Bandwidth;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The figures of nccl-tests' two closing lines.
  *
  * @param failures how many cases were not right
  * @param busBandwidth the mean over all cases, in GB/s
+ * @param fastEnough null unless a least bandwidth was asked for
  */
-record Footer(int failures, double busBandwidth) {
-  static Footer of(List<SizeRow> rows, Series series, int ranks) {
+record Footer(int failures, double busBandwidth, @Nullable Boolean fastEnough) {
+  /** The share of NCCL_TESTS_MIN_BW that nccl-tests lets pass. */
+  static final double ENOUGH = 0.9;
+
+  static Footer of(List<SizeRow> rows, Series series, @Nullable Double minBandwidth) {
     int failures = 0;
     DoubleSummaryStatistics bus = new DoubleSummaryStatistics();
     for (SizeRow row : rows) {
       for (boolean inPlace : List.of(false, true)) {
         Cell cell = row.cell(series, inPlace);
-        if (cell != null && cell.tableMicros() != null) {
+        if (cell != null && cell.table() != null) {
           failures += cell.result().failed() ? 1 : 0;
-          bus.accept(Bandwidth.of(row.workload().bytes(), cell.tableMicros(), ranks).bus());
+          bus.accept(row.each().bandwidth(cell.table().micros()).bus());
         }
       }
     }
-    return new Footer(failures, bus.getAverage());
+    return new Footer(
+        failures,
+        bus.getAverage(),
+        minBandwidth == null ? null : bus.getAverage() >= ENOUGH * minBandwidth);
   }
 }

@@ -1,6 +1,7 @@
 package dev.ranksum.scenario.bench;
 
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.scenario.timing.TablePass;
 import java.util.List;
 
 /**
@@ -9,7 +10,8 @@ import java.util.List;
  * @param aggregated calls in each iteration; more than one make a group
  * @param graphLaunches each way to time: 0 for plain launches, or the replays of a graph
  * @param placements for each placement to time, whether it is in place
- * @param samples how often the loop is timed with device events
+ * @param samples how often the loop is timed with device events; with 0, the table's time stands in
+ * @param cycles how often all sizes are timed; 0 for ever
  */
 public record Loop(
     int iterations,
@@ -18,18 +20,21 @@ public record Loop(
     List<Integer> graphLaunches,
     List<Boolean> placements,
     int samples,
-    Average average) {
+    Average average,
+    TablePass table,
+    int cycles) {
   private static final int MOST_CALLS = 100_000_000;
   private static final int MOST_GRAPH_CALLS = 100_000;
 
   public Loop {
     long calls = (long) iterations * aggregated;
     boolean graph = graphLaunches.stream().anyMatch(launches -> launches > 0);
-    int most = graph ? MOST_GRAPH_CALLS : MOST_CALLS;
+    int most = graph || table.perIteration() ? MOST_GRAPH_CALLS : MOST_CALLS;
     if (calls > most) {
       throw RanksumException.badInput(
           "-n times -m is %d calls, and a %s holds at most %d"
-              .formatted(calls, graph ? "graph" : "loop", most));
+              .formatted(
+                  calls, graph ? "graph" : table.perIteration() ? "loop with -I" : "loop", most));
     }
   }
 

@@ -5,7 +5,7 @@ import dev.ranksum.scenario.timing.Submission;
 import java.util.List;
 import java.util.Locale;
 
-/** A way to submit several all-reduces. */
+/** A way to submit several calls. */
 public enum Mode {
   SEQUENTIAL,
   GROUPED,

@@ -1,13 +1,10 @@
 package dev.ranksum.scenario.bench;
 
-import dev.ranksum.data.ElementType;
-import dev.ranksum.data.ReduceOp;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
 import dev.ranksum.execute.FreeMemory;
 import dev.ranksum.oracle.GuardedBuffers;
-import dev.ranksum.oracle.Pattern;
-import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.TextTable;
 import dev.ranksum.report.Timing;
@@ -20,6 +17,7 @@ import dev.ranksum.scenario.timing.Contenders;
 import dev.ranksum.scenario.timing.JitWarmUp;
 import dev.ranksum.scenario.timing.Lap;
 import dev.ranksum.scenario.timing.RunConditions;
+import dev.ranksum.scenario.timing.TimedCall;
 import dev.ranksum.scenario.timing.Trial;
 import java.io.PrintStream;
 import java.util.ArrayList;
@@ -27,10 +25,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Measures how work is submitted: {@code ops} all-reduces on separate buffers, in each mode.
+ * Measures how work is submitted: {@code ops} calls on separate buffers, in each mode.
  *
  * @param replays of the graph, in {@link Mode#GRAPH}
- * @param bytes of each all-reduce
+ * @param bytes of each call
  */
 public record ModeBench(
     Messages messages, List<Mode> modes, int ops, int replays, long bytes, int samples)
@@ -43,36 +41,42 @@ public record ModeBench(
 
   @Override
   public void run(Session session) {
+    RankGroups whole = RankGroups.of(session, 0);
+    List<List<TimedCall>> likes =
+        messages.collectives().stream()
+            .map(each -> messages.calls(each, whole))
+            .filter(calls -> !calls.isEmpty())
+            .toList();
+    long room =
+        likes.stream()
+            .flatMap(List::stream)
+            .mapToLong(like -> like.withSize(bytes).room())
+            .reduce(bytes, Math::max);
     RunConditions.print(session);
     Contenders contenders = new Contenders(session);
-    List<Lane> lanes = lanes(contenders);
-    warmUpJit(contenders, lanes);
-    for (ElementType type : messages.types()) {
-      for (ReduceOp op : messages.ops()) {
-        measure(contenders, lanes, new Workload(Pattern.EXACT, type, op, bytes / type.bytes()));
-      }
+    List<Lane> lanes = lanes(contenders, room);
+    for (List<TimedCall> ofOneCollective : likes) {
+      warmUpJit(contenders, lanes, ofOneCollective.getFirst().withSize(Math.min(bytes, Sizes.KIB)));
+      ofOneCollective.forEach(like -> measure(contenders, lanes, like.withSize(bytes)));
     }
     contenders.rig().release();
   }
 
-  private List<Lane> lanes(Contenders contenders) {
-    int sets = messages.bufferSets(contenders.all().size());
+  private List<Lane> lanes(Contenders contenders, long room) {
+    int sets = messages.bufferSets(contenders.all());
     FreeMemory.require(
-        contenders.session(), 2.0 * sets * ops * bytes, "Ask for fewer --ops or --bytes");
+        contenders.session(), 2.0 * sets * ops * room, "Ask for fewer --ops or --bytes");
     List<Lane> lanes = new ArrayList<>();
     for (Registration registration : messages.registrations()) {
       registration.provide(
           contenders,
-          slots -> IntStream.range(0, ops).mapToObj(_ -> slots.add(bytes, false)).toList(),
+          slots -> IntStream.range(0, ops).mapToObj(_ -> slots.add(room, false)).toList(),
           (contender, buffers) -> lanes.add(new Lane(contender, registration, buffers)));
     }
     return lanes;
   }
 
-  private void warmUpJit(Contenders contenders, List<Lane> lanes) {
-    ElementType type = messages.types().getFirst();
-    long count = Math.min(bytes, Sizes.KIB) / type.bytes();
-    Workload small = new Workload(Pattern.EXACT, type, messages.ops().getFirst(), count);
+  private void warmUpJit(Contenders contenders, List<Lane> lanes, TimedCall small) {
     int repeats = Math.ceilDiv(JitWarmUp.CALLS_PER_ROUND, ops);
     for (Entry entry : entries(contenders, lanes, small)) {
       entry.trial().start(0);
@@ -85,7 +89,7 @@ public record ModeBench(
     }
   }
 
-  private void measure(Contenders contenders, List<Lane> lanes, Workload each) {
+  private void measure(Contenders contenders, List<Lane> lanes, TimedCall each) {
     List<Entry> entries = entries(contenders, lanes, each);
     for (Entry entry : entries) {
       if (messages.checks() > 0) {
@@ -124,17 +128,18 @@ public record ModeBench(
     TextTable.fitted(lines).forEach(line -> Comments.print(out, line));
   }
 
-  private List<Entry> entries(Contenders contenders, List<Lane> lanes, Workload each) {
+  private List<Entry> entries(Contenders contenders, List<Lane> lanes, TimedCall each) {
     List<Entry> entries = new ArrayList<>();
     for (Lane lane : lanes) {
-      CallLoop calls = CallLoop.separate(lane.buffers(), each, messages.placement(false));
+      CallLoop calls =
+          CallLoop.separate(
+              lane.buffers(), each, messages.placement(false), lane.contender().accuracy(), ops);
       List<String> traits = new ArrayList<>(List.of(ops + " ops"));
       traits.addAll(messages.traits(lane.registration()));
       for (Mode mode : modes) {
         CaseResult draft =
-            CaseResult.of(lane.contender().name())
+            each.identify(CaseResult.of(lane.contender().name()))
                 .name(String.join(", ", traits))
-                .call(each.type(), each.op(), each.count())
                 .inPlace(false)
                 .method("mode-" + mode.label())
                 .build();
@@ -145,7 +150,7 @@ public record ModeBench(
     return entries;
   }
 
-  private CaseResult report(Contenders contenders, Entry entry, Workload each) {
+  private CaseResult report(Contenders contenders, Entry entry, TimedCall each) {
     Session session = contenders.session();
     Trial trial = entry.trial();
     int repeats = repeats(entry.mode());
@@ -177,7 +182,7 @@ public record ModeBench(
     session
         .out()
         .println(
-            "RESULT mode=%s ops=%s replays=%s bytes=%s host_us=%s total_us=%s graph_nodes=%s correct=%s"
+            "RESULT mode=%s ops=%s replays=%s bytes=%s host_us=%s total_us=%s graph_nodes=%s correct=%s%s"
                 .formatted(
                     entry.mode().label(),
                     ops,
@@ -186,7 +191,12 @@ public record ModeBench(
                     Comments.decimal(host.median()),
                     Comments.decimal(total.median()),
                     nodes,
-                    correct(result)));
+                    correct(result),
+                    each.collective().equals(Collectives.ALL_REDUCE)
+                        ? ""
+                        : " collective="
+                            + each.collective().label()
+                            + (each.root() < 0 ? "" : " root=" + each.root())));
     Comments.printFailures(session.out(), result);
     return result;
   }
@@ -206,12 +216,10 @@ public record ModeBench(
     return mode == Mode.GRAPH ? replays : 1;
   }
 
-  private List<String> reproducer(Entry entry, Workload each) {
+  private List<String> reproducer(Entry entry, TimedCall each) {
     Lane lane = entry.lane();
     List<String> arguments =
-        new ArrayList<>(
-            messages.arguments(
-                lane.contender().name(), each.type(), each.op(), lane.registration()));
+        new ArrayList<>(messages.arguments(lane.contender().name(), each, lane.registration()));
     arguments.addAll(
         List.of(
             "--mode=" + entry.mode().label(),

@@ -2,62 +2,60 @@ package dev.ranksum.scenario.bench;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.data.RanksumException;
-import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.OutputFiles;
 import dev.ranksum.report.ResultJson;
 import dev.ranksum.scenario.Session;
-import dev.ranksum.scenario.timing.Bandwidth;
+import dev.ranksum.scenario.timing.Blocking;
 import dev.ranksum.scenario.timing.Comments;
+import dev.ranksum.scenario.timing.TimedCall;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.ZoneId;
-import java.time.ZonedDateTime;
-import java.time.format.DateTimeFormatter;
+import java.time.Instant;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Writes one series in the layout of nccl-tests' {@code -J}, whose booleans are strings. */
 final class NcclTestsJson {
   private static final int LAYOUT_VERSION = 3;
-  private static final DateTimeFormatter TIME =
-      DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss", Locale.ROOT);
-  private static final Pattern RELEASE = Pattern.compile("(\\d{1,2})\\.(\\d{1,2})\\.(\\d{1,2})");
 
   private final Path file;
+  private final TableSubject subject;
   private final SizeBench bench;
-  private final Series series;
-  private final int ranks;
   private final ObjectNode root = ResultJson.MAPPER.createObjectNode();
 
-  private NcclTestsJson(Path file, SizeBench bench, Series series, int ranks) {
+  private NcclTestsJson(Path file, TableSubject subject) {
     this.file = file;
-    this.bench = bench;
-    this.series = series;
-    this.ranks = ranks;
+    this.subject = subject;
+    bench = subject.bench();
   }
 
   /** Writes all but the results, so that a place that cannot be written is found out at once. */
-  static NcclTestsJson start(
-      Path wanted, Session session, SizeBench bench, Series series, List<RankLine> ranks) {
-    NcclTestsJson json = new NcclTestsJson(reserve(wanted), bench, series, ranks.size());
+  static NcclTestsJson start(Path wanted, Session session, TableSubject subject) {
+    NcclTestsJson json = new NcclTestsJson(reserve(wanted), subject);
     Environment environment = session.results().snapshot().environment();
     json.root.put("version", LAYOUT_VERSION).put("start_time", now());
-    environment.commandLine().forEach(json.root.putArray("args")::add);
+    ArrayNode arguments = json.root.putArray("args");
+    // Only the first word tells a reader which collective this is.
+    if (subject.bench().table().standIn() || !subject.collective().equals(Collectives.ALL_REDUCE)) {
+      arguments.add(subject.program());
+    }
+    environment.commandLine().forEach(arguments::add);
     ArrayNode variables = json.root.putArray("env");
     environment.variables().forEach((name, value) -> variables.add(name + "=" + value));
-    Map<String, String> library = environment.libraries().getOrDefault(series.backend(), Map.of());
-    json.root.put("nccl_version", versionCode(library.getOrDefault("version", "")));
-    json.putConfig().set("devices", ResultJson.MAPPER.valueToTree(ranks));
+    json.root.put("nccl_version", subject.version());
+    json.putConfig().set("devices", ResultJson.MAPPER.valueToTree(subject.ranks()));
     json.write();
-    Comments.print(session.out(), "Writing JSON output to " + json.file + ": " + series.label());
+    Comments.print(
+        session.out(),
+        "Writing JSON output to "
+            + json.file
+            + (subject.bench().table().standIn() ? "" : ": " + subject.series().label()));
     return json;
   }
 
@@ -75,23 +73,12 @@ final class NcclTestsJson {
     }
   }
 
-  /** NCCL's number for a release, such as 23007 for 2.30.7; 0 if there is none. */
-  static int versionCode(String version) {
-    Matcher release = RELEASE.matcher(version);
-    if (!release.lookingAt()) {
-      return 0;
-    }
-    return Integer.parseInt(release.group(1)) * 10_000
-        + Integer.parseInt(release.group(2)) * 100
-        + Integer.parseInt(release.group(3));
-  }
-
   private ObjectNode putConfig() {
-    SizeRange range = bench.bounds();
+    SizeRange range = subject.bounds();
     boolean factor = range.factor() > 1;
     return root.putObject("config")
-        .put("nthreads", bench.threads())
-        .put("ngpus", bench.gpus())
+        .put("nthreads", bench.table().threads())
+        .put("ngpus", bench.table().gpus())
         .put("minimum_bytes", range.min())
         .put("maximum_bytes", range.max())
         .put(factor ? "step_factor" : "step_bytes", factor ? range.factor() : range.step())
@@ -99,58 +86,70 @@ final class NcclTestsJson {
         .put("iterations", bench.loop().iterations())
         .put("aggregated_iterations", bench.loop().aggregated())
         .put("validation", bench.messages().checks())
-        .put("graph", series.graphLaunches())
-        .put("blocking_collectives", "false")
-        .put("per_iter_timing", "false")
-        .put("per_iter_skip", 0)
-        .put("parallel_init", "false");
+        .put("graph", subject.series().graphLaunches())
+        .put(
+            "blocking_collectives",
+            Boolean.toString(bench.loop().table().blocking() != Blocking.NONE))
+        .put("per_iter_timing", Boolean.toString(bench.loop().table().perIteration()))
+        .put("per_iter_skip", bench.table().skippedIterations())
+        .put("parallel_init", Boolean.toString(bench.table().parallelInit()));
   }
 
   void finish(List<SizeRow> rows) {
     ArrayNode results = root.putArray("results");
     for (SizeRow row : rows) {
-      Workload each = row.workload();
-      ObjectNode outOfPlace = figures(each, row.cell(series, false));
-      ObjectNode inPlace = figures(each, row.cell(series, true));
-      if (outOfPlace != null || inPlace != null) {
-        ObjectNode result =
-            results
-                .addObject()
-                .put("size", each.bytes())
-                .put("count", each.count())
-                .put("type", each.type().label())
-                .put("redop", each.op().label())
-                .put("root", "    -1");
-        result.set("out_of_place", outOfPlace);
-        result.set("in_place", inPlace);
-        result.put("actual_iterations", bench.loop().iterations()).put("experiment_name", "");
+      TimedCall each = row.each();
+      ObjectNode result =
+          root.objectNode()
+              .put("size", each.bytes())
+              .put("count", each.call().count())
+              .put("type", each.call().type().label())
+              .put("redop", subject.op(each))
+              .put("root", "%6s".formatted(each.root()));
+      boolean outOfPlace =
+          putFigures(result, "out_of_place", each, row.cell(subject.series(), false));
+      boolean inPlace = putFigures(result, "in_place", each, row.cell(subject.series(), true));
+      if (outOfPlace || inPlace) {
+        results.add(
+            result.put("actual_iterations", bench.loop().iterations()).put("experiment_name", ""));
       }
     }
-    Footer footer = Footer.of(rows, series, ranks);
+    Footer footer = subject.footer(rows);
     root.putObject("out_of_bounds")
         .put("count", footer.failures())
         .put("okay", Boolean.toString(footer.failures() == 0));
     root.putObject("average_bus_bandwidth")
         .put("bandwidth", footer.busBandwidth())
-        .put("okay", "unchecked");
+        .put("okay", Objects.toString(footer.fastEnough(), "unchecked"));
     root.putArray("errors");
     root.put("end_time", now());
     write();
   }
 
-  private @Nullable ObjectNode figures(Workload each, @Nullable Cell cell) {
-    if (cell == null || cell.tableMicros() == null) {
-      return null;
+  /** Gives whether the cell was timed. */
+  private boolean putFigures(ObjectNode result, String place, TimedCall each, @Nullable Cell cell) {
+    if (cell == null || cell.table() == null) {
+      result.putNull(place);
+      return false;
     }
-    Bandwidth bandwidth = Bandwidth.of(each.bytes(), cell.tableMicros(), ranks);
-    ObjectNode figures =
-        root.objectNode()
-            .put("time", cell.tableMicros())
-            .put("alg_bw", bandwidth.algorithm())
-            .put("bus_bw", bandwidth.bus());
-    return bench.messages().checks() == 0
-        ? figures.putNull("nwrong")
-        : figures.put("nwrong", (double) cell.wrong());
+    TableTimes times = cell.table();
+    TimedCall.Bandwidth bandwidth = each.bandwidth(times.micros());
+    Long wrong = cell.wrong();
+    result
+        .putObject(place)
+        .put(bench.table().cpuTime() ? "cpu_time" : "time", subject.shown(times))
+        .put("alg_bw", bandwidth.algorithm())
+        .put("bus_bw", bandwidth.bus())
+        .put("nwrong", wrong == null ? null : Double.valueOf(wrong.doubleValue()));
+    if (bench.loop().table().perIteration()) {
+      ObjectNode spread =
+          ResultJson.MAPPER.valueToTree(times.spread(bench.table().skippedIterations()));
+      if (times.byProcess().size() > 1) {
+        spread.putPOJO("per_process_max_times_us", times.byProcess());
+      }
+      result.set(place + "_per_iter", spread);
+    }
+    return true;
   }
 
   private void write() {
@@ -158,6 +157,6 @@ final class NcclTestsJson {
   }
 
   private static String now() {
-    return TIME.format(ZonedDateTime.now(ZoneId.systemDefault()));
+    return TableSubject.localTime(Instant.now());
   }
 }

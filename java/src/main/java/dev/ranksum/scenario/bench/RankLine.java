@@ -12,16 +12,17 @@ record RankLine(
     int device,
     String deviceHex,
     String deviceInfo) {
-  static RankLine of(Session session) {
+  /** With {@code byBus}, a GPU is shown by its PCI address, as there; else by its UUID. */
+  static RankLine of(Session session, RankGroups groups, boolean byBus) {
     int rank = session.ranks().rank();
     DeviceInfo info = session.device().info();
     return new RankLine(
         rank,
-        0,
+        groups.colours().get(rank),
         ProcessHandle.current().pid(),
         session.ranks().places().get(rank).host(),
         info.ordinal(),
-        info.uuid(),
+        byBus ? session.device().pciAddress().orElse(info.uuid()) : info.uuid(),
         info.name());
   }
 }

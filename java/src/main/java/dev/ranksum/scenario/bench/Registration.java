@@ -1,12 +1,18 @@
 package dev.ranksum.scenario.bench;
 
 import dev.ranksum.collective.Communicator;
+import dev.ranksum.device.Buffer;
 import dev.ranksum.execute.Slots;
 import dev.ranksum.scenario.timing.Contender;
 import dev.ranksum.scenario.timing.Contenders;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.LongFunction;
 
 /** Whose memory the buffers are: nccl-tests' {@code -R}. */
 public enum Registration {
@@ -36,24 +42,33 @@ public enum Registration {
     return trait;
   }
 
+  int bufferSets(List<Contender> contenders) {
+    int own = (int) contenders.stream().filter(each -> allocatorOf(each).isPresent()).count();
+    return own < contenders.size() ? own + 1 : own;
+  }
+
+  /** Empty for the device's own memory. */
+  private Optional<LongFunction<Buffer>> allocatorOf(Contender contender) {
+    Communicator own = contender.communicator();
+    return switch (this) {
+      case PLAIN -> own.plainAllocator();
+      case LOCAL -> Optional.of(own::allocateLocal);
+      case SYMMETRIC -> Optional.of(own::allocate);
+    };
+  }
+
   /**
    * Collective. Hands each back end the buffers that {@code make} cuts from its slots. Back ends
-   * share plain buffers, but each registers its own, and one that refuses to is left out.
+   * share what comes from the device, and one that refuses to give memory is left out.
    */
   <B> void provide(Contenders contenders, Function<Slots, B> make, BiConsumer<Contender, B> use) {
-    if (this == PLAIN) {
-      B shared = make.apply(contenders.rig().slots());
-      contenders.all().forEach(contender -> use.accept(contender, shared));
-      return;
-    }
+    Map<Slots, B> made = new HashMap<>();
     contenders.forEachWilling(
-        trait + " buffers",
+        (trait + " buffers").strip(),
         contender -> {
-          Communicator own = contender.communicator();
-          Slots slots =
-              contenders.rig().slotsIn(this == LOCAL ? own::allocateLocal : own::allocate);
-          contenders.rig().releaseAtEnd(slots::release);
-          use.accept(contender, make.apply(slots));
+          Optional<Slots> own = allocatorOf(contender).map(contenders.rig()::slotsIn);
+          own.ifPresent(slots -> contenders.rig().releaseAtEnd(slots::release));
+          use.accept(contender, made.computeIfAbsent(own.orElse(contenders.rig().slots()), make));
         });
   }
 }

@@ -1,11 +1,15 @@
 package dev.ranksum.scenario.bench;
 
+import dev.ranksum.call.Accuracy;
+import dev.ranksum.call.Collective;
+import dev.ranksum.call.Part;
+import dev.ranksum.collective.Backends;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Kernel;
+import dev.ranksum.execute.AcrossRanks;
 import dev.ranksum.execute.FreeMemory;
-import dev.ranksum.oracle.Pattern;
-import dev.ranksum.oracle.Workload;
+import dev.ranksum.oracle.Placement;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Timing;
 import dev.ranksum.scenario.timing.CallLoop;
@@ -14,7 +18,10 @@ import dev.ranksum.scenario.timing.Contenders;
 import dev.ranksum.scenario.timing.JitWarmUp;
 import dev.ranksum.scenario.timing.Lap;
 import dev.ranksum.scenario.timing.Submission;
+import dev.ranksum.scenario.timing.TablePass;
+import dev.ranksum.scenario.timing.TimedCall;
 import dev.ranksum.scenario.timing.Trial;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -23,7 +30,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Times one size at a time: every series and floor, taking turns sample by sample. */
+/** Times one call at a time: every series and floor, taking turns sample by sample. */
 final class RowTimer {
   /** A longer loop may fill the driver's queue, and then the host waits for the device. */
   private static final int MOST_UNTHROTTLED_CALLS = 256;
@@ -34,35 +41,44 @@ final class RowTimer {
   private record Lane(Contender contender, RotatingBuffers slots) {}
 
   private final Contenders contenders;
+  private final SizeBench bench;
   private final Messages messages;
   private final Loop loop;
-  private final long largestMessage;
+  private final RankGroups groups;
+  private final SizeCases cases;
   private final Kernel empty;
   private final List<Floor> floors;
   private final Map<Series, Lane> lanes = new LinkedHashMap<>();
+  private boolean areFloorsWarm;
 
   /** Collective. Allocates all the memory of the run. */
-  RowTimer(Contenders contenders, Messages messages, Loop loop, long largestMessage) {
+  RowTimer(Contenders contenders, SizeBench bench, RankGroups groups, long largestMessage) {
     this.contenders = contenders;
-    this.messages = messages;
-    this.loop = loop;
-    this.largestMessage = largestMessage;
+    this.bench = bench;
+    this.groups = groups;
+    messages = bench.messages();
+    loop = bench.loop();
+    cases = new SizeCases(messages, loop, groups.traits(), largestMessage);
     Device device = contenders.session().device();
     empty = device.kernel("utility", "empty", Long.BYTES);
+    boolean overlaps =
+        !contenders
+            .session()
+            .gather(device.info().computeCapability() >= FIRST_OVERLAPPING_GPU)
+            .contains(false);
     floors =
-        device.info().computeCapability() >= FIRST_OVERLAPPING_GPU
-            ? List.of(Floor.values())
-            : List.of(Floor.EMPTY_KERNEL, Floor.COPY);
-    boolean inPlace = loop.placements().contains(true);
-    int sets = messages.bufferSets(contenders.all().size());
+        loop.samples() == 0
+            ? List.of()
+            : overlaps ? List.of(Floor.values()) : List.of(Floor.EMPTY_KERNEL, Floor.COPY);
+    boolean spare = loop.placements().contains(true) && messages.checks() > 0;
     FreeMemory.require(
         contenders.session(),
-        sets * RotatingBuffers.bytesNeeded(largestMessage, inPlace),
+        messages.bufferSets(contenders.all()) * RotatingBuffers.bytesNeeded(largestMessage, spare),
         "Ask for smaller sizes");
     for (Registration registration : messages.registrations()) {
       registration.provide(
           contenders,
-          memory -> new RotatingBuffers(memory, contenders.rig().stream(), largestMessage, inPlace),
+          memory -> new RotatingBuffers(contenders, memory, largestMessage, spare),
           (contender, slots) -> add(contender, registration, slots));
     }
   }
@@ -77,21 +93,22 @@ final class RowTimer {
     return List.copyOf(lanes.keySet());
   }
 
+  /** Those of {@code --placement} that the collective defines, unless that leaves none. */
+  List<Boolean> placements(Collective collective) {
+    return collective.worksInPlace() || bench.table().standIn() || loop.placements().size() == 1
+        ? loop.placements()
+        : List.of(false);
+  }
+
   /** Collective. Runs every path that will be timed on a small message until it is compiled. */
-  void warmUpJit() {
-    Workload small =
-        new Workload(
-            Pattern.EXACT,
-            messages.types().getFirst(),
-            messages.ops().getFirst(),
-            Sizes.KIB / messages.types().getFirst().bytes());
+  void warmUpJit(TimedCall like) {
     // A back end's trials share a round, so that more of them do not hold up a slow one.
     int sharers =
         loop.placements().size() * loop.graphLaunches().size() * messages.registrations().size();
     int length =
         Math.ceilDiv(JitWarmUp.CALLS_PER_ROUND / sharers, loop.aggregated()) * loop.aggregated();
-    Map<SizeRow.Key, Trial> trials = trials(small, length, false);
-    trials.values().forEach(trial -> trial.start(0));
+    Map<SizeRow.Key, Trial> trials =
+        started(like.withSize(Sizes.KIB), length, true, new HashMap<>());
     // A back end has a turn of its own, so that a slow one does not use up the others' time.
     Map<Object, List<Runnable>> turns = new LinkedHashMap<>();
     trials.forEach(
@@ -101,6 +118,10 @@ final class RowTimer {
                     key instanceof SizeRow.Timed timed ? timed.series().backend() : Floor.class,
                     _ -> new ArrayList<>())
                 .add(() -> sample(key, trial)));
+    if (areFloorsWarm) {
+      turns.remove(Floor.class);
+    }
+    areFloorsWarm |= turns.containsKey(Floor.class);
     for (List<Runnable> turn : turns.values()) {
       JitWarmUp.run(contenders.session().ranks(), length, () -> turn.forEach(Runnable::run));
     }
@@ -108,15 +129,16 @@ final class RowTimer {
   }
 
   /** Collective. */
-  SizeRow time(Workload each) {
-    Map<SizeRow.Key, Trial> trials = trials(each, loop.calls(), messages.checks() > 0);
-    Map<SizeRow.Key, Double> tableMicros = new HashMap<>();
+  SizeRow time(TimedCall each) {
+    Map<SizeRow.Key, Cell> cells = new LinkedHashMap<>();
+    Map<SizeRow.Key, Trial> trials = started(each, loop.calls(), false, cells);
+    Map<SizeRow.Key, TableTimes> tables = new HashMap<>();
     trials.forEach(
         (key, trial) -> {
-          trial.start(loop.warmUps());
-          if (key instanceof SizeRow.Timed timed && !trial.isRefused()) {
-            int launches = Math.max(1, timed.series().graphLaunches());
-            tableMicros.put(key, loop.average().over(trial.wallClock(launches)));
+          if (key instanceof SizeRow.Timed timed) {
+            List<TablePass.Times> byRank =
+                trial.timeForTable(loop.table(), timed.series().graphLaunches());
+            tables.put(key, TableTimes.of(byRank, loop.average(), bench.ranksPerProcess()));
           } else if (key.graph()) {
             // A graph's first replay is slow, and the others have had theirs.
             trial.check();
@@ -125,15 +147,8 @@ final class RowTimer {
     for (int sample = 0; sample < loop.samples(); sample++) {
       trials.forEach(RowTimer::sample);
     }
-    Map<SizeRow.Key, Cell> cells = new LinkedHashMap<>();
-    trials.forEach(
-        (key, trial) -> {
-          for (int i = loop.samples(); key instanceof SizeRow.Timed && i < messages.checks(); i++) {
-            trial.check();
-          }
-          cells.put(key, finish(key, trial, tableMicros.get(key)));
-        });
-    return new SizeRow(each, cells);
+    trials.forEach((key, trial) -> cells.put(key, finish(key, trial, tables.get(key))));
+    return new SizeRow(each, cells, Instant.now());
   }
 
   private static void sample(SizeRow.Key key, Trial trial) {
@@ -144,88 +159,107 @@ final class RowTimer {
     }
   }
 
-  private Cell finish(SizeRow.Key key, Trial trial, @Nullable Double tableMicros) {
-    CaseResult.Builder result = trial.finish(1);
-    if (tableMicros != null) {
-      result.detail(Timing.TABLE_TIME, tableMicros);
+  private Cell finish(SizeRow.Key key, Trial trial, @Nullable TableTimes table) {
+    CaseResult.Builder result;
+    if (key instanceof SizeRow.Timed timed && table != null) {
+      // Replays repeat their data, so several of them do not count as a judged pass.
+      int judged = loop.samples() + (timed.series().graphLaunches() > 1 ? 0 : 1);
+      for (int i = judged; i < messages.checks(); i++) {
+        trial.check();
+      }
+      result =
+          loop.samples() == 0 ? trial.finish(() -> Timing.of(table.micros())) : trial.finish(1);
+      result.detail(Timing.TABLE_TIME, table.micros());
+    } else {
+      result = trial.finish(1);
     }
-    if (trial.isRefused() || key.graph() || loop.calls() > MOST_UNTHROTTLED_CALLS) {
-      return new Cell(result.build(), tableMicros, null);
+    if (key.graph() || loop.samples() == 0 || loop.calls() > MOST_UNTHROTTLED_CALLS) {
+      return new Cell(groups.withAllFailures(result.build()), table, null);
     }
     Timing host = trial.timing(Lap::hostMicros, loop.calls());
-    return new Cell(result.detail("host_us", host).build(), tableMicros, host.median());
+    return new Cell(
+        groups.withAllFailures(result.detail("host_us", host).build()), table, host.median());
   }
 
-  private Map<SizeRow.Key, Trial> trials(Workload each, int length, boolean checked) {
+  /**
+   * The trials that can run, after their warm-up. Each of the others gets a cell in {@code
+   * refused}.
+   */
+  private Map<SizeRow.Key, Trial> started(
+      TimedCall each, int length, boolean rehearsal, Map<SizeRow.Key, Cell> refused) {
+    int warmUps = rehearsal ? 0 : loop.warmUps();
     Map<SizeRow.Key, Trial> trials = new LinkedHashMap<>();
-    for (boolean inPlace : loop.placements()) {
-      lanes.forEach(
-          (series, lane) -> {
-            CallLoop calls = lane.slots().calls(each, messages.placement(inPlace), length);
-            Submission submission = new Submission(loop.group(), series.graph());
-            Trial trial =
-                new Trial(
-                    contenders, lane.contender(), calls, submission, draft(series, each, inPlace));
-            trials.put(
-                new SizeRow.Timed(series, inPlace),
-                checked ? trial.checked(reproducer(series, each, inPlace)) : trial);
-          });
-    }
-    Lane lane = Objects.requireNonNull(lanes.get(series().getFirst()));
-    CallLoop calls = lane.slots().calls(each, messages.placement(false), length);
-    for (int launches : loop.graphLaunches()) {
-      for (Floor floor : floors) {
-        boolean graph = launches > 0;
-        CaseResult draft = identify(CaseResult.named(floor.label()), each, graph).build();
-        trials.put(
-            new SizeRow.OfFloor(floor, graph),
-            new Trial(
-                contenders,
-                lane.contender(),
-                calls,
-                new Submission(0, graph),
-                draft,
-                floor.step(empty, contenders.rig().stream(), each.bytes())));
+    for (boolean inPlace : placements(each.collective())) {
+      for (Series series : series()) {
+        SizeRow.Timed key = new SizeRow.Timed(series, inPlace);
+        AcrossRanks.refusal(
+                contenders.session().ranks(),
+                () -> trials.put(key, trial(key, each, length, !rehearsal)))
+            .or(() -> Objects.requireNonNull(trials.get(key)).start(warmUps))
+            .ifPresent(
+                reason -> {
+                  trials.remove(key);
+                  refused.put(
+                      key,
+                      new Cell(
+                          cases.draft(key, each).unsupported(reason, false).build(), null, null));
+                });
       }
+    }
+    if (!trials.isEmpty() && !floors.isEmpty()) {
+      addFloors(each, length, trials, warmUps);
     }
     return trials;
   }
 
-  private CaseResult draft(Series series, Workload each, boolean inPlace) {
-    List<String> traits = new ArrayList<>(messages.traits(series.registration()));
-    if (loop.group() > 0) {
-      traits.add("groups of " + loop.group());
-    }
-    CaseResult.Builder draft = CaseResult.of(series.backend()).inPlace(inPlace);
-    if (!traits.isEmpty()) {
-      draft.name(String.join(", ", traits));
-    }
-    return identify(draft, each, series.graph()).build();
+  private Trial trial(SizeRow.Timed key, TimedCall each, int length, boolean checked) {
+    Lane lane = Objects.requireNonNull(lanes.get(key.series()));
+    Placement placement = messages.placement(key.inPlace());
+    // Only NCCL is known to put up with a call that has no meaning.
+    boolean undefined =
+        key.inPlace()
+            && !each.collective().worksInPlace()
+            && bench.table().standIn()
+            && Backends.kind(lane.contender().name()).startsWith("nccl");
+    CallLoop calls =
+        undefined
+            ? lane.slots().overlapping(each, placement, length)
+            : lane.slots().calls(each, placement, lane.contender().accuracy(), length);
+    Trial trial =
+        new Trial(
+            contenders,
+            lane.contender(),
+            calls,
+            new Submission(loop.group(), key.graph()),
+            cases.draft(key, each).build());
+    return checked && !undefined && messages.checks() > 0
+        ? trial.checked(cases.reproducer(key, each))
+        : trial;
   }
 
-  private static CaseResult.Builder identify(
-      CaseResult.Builder draft, Workload each, boolean graph) {
-    return draft
-        .call(each.type(), each.op(), each.count())
-        .method(graph ? Timing.GRAPH_LOOP : Timing.LOOP);
-  }
-
-  private List<String> reproducer(Series series, Workload each, boolean inPlace) {
-    List<String> arguments =
-        new ArrayList<>(
-            messages.arguments(series.backend(), each.type(), each.op(), series.registration()));
-    // The largest size decides how many slots the calls rotate through.
-    boolean rotatesMore =
-        RotatingBuffers.slots(each.bytes(), largestMessage, loop.calls())
-            > RotatingBuffers.slots(each.bytes(), each.bytes(), loop.calls());
-    arguments.addAll(
-        List.of(
-            "--sizes=" + each.bytes() + (rotatesMore ? "," + largestMessage : ""),
-            "--placement=" + (inPlace ? "in" : "out"),
-            "--iters=" + loop.iterations(),
-            "--agg_iters=" + loop.aggregated(),
-            "--cudagraph=" + series.graphLaunches(),
-            "--samples=" + loop.samples()));
-    return arguments;
+  private void addFloors(TimedCall each, int length, Map<SizeRow.Key, Trial> trials, int warmUps) {
+    Lane lane = Objects.requireNonNull(lanes.get(series().getFirst()));
+    CallLoop calls = lane.slots().calls(each, messages.placement(false), Accuracy.STRICT, length);
+    long received =
+        each.collective().parts(each.call(), groups.own().rank(), each.ranks()).stream()
+                .mapToLong(Part::length)
+                .sum()
+            * each.call().type().bytes();
+    for (int launches : loop.graphLaunches()) {
+      for (Floor floor : floors) {
+        SizeRow.OfFloor key = new SizeRow.OfFloor(floor, launches > 0);
+        Trial trial =
+            new Trial(
+                contenders,
+                lane.contender(),
+                calls,
+                new Submission(0, key.graph()),
+                cases.draft(key, each).build(),
+                floor.step(empty, contenders.rig().stream(), received));
+        if (trial.start(warmUps).isEmpty()) {
+          trials.put(key, trial);
+        }
+      }
+    }
   }
 }

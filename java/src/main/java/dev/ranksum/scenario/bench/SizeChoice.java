@@ -1,6 +1,6 @@
 package dev.ranksum.scenario.bench;
 
-import dev.ranksum.data.ElementType;
+import dev.ranksum.scenario.timing.TimedCall;
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -16,17 +16,41 @@ public record SizeChoice(List<Long> values, boolean inElements, @Nullable SizeRa
     return new SizeChoice(range.sizes(), false, range);
   }
 
-  /** Sizes are rounded down to whole elements, and any that then coincide are timed once. */
-  List<Long> counts(ElementType type) {
-    return values.stream().map(size -> inElements ? size : size / type.bytes()).distinct().toList();
+  /** Calls like this one, in each size. Sizes are rounded down, so some may coincide. */
+  List<TimedCall> calls(TimedCall like) {
+    return values.stream().map(inElements ? like::withCount : like::withSize).toList();
+  }
+
+  /** The room that the largest call needs, and at least the largest size. */
+  long room(List<TimedCall> likes) {
+    long most = Collections.max(values);
+    return likes.stream()
+        .mapToLong(like -> (inElements ? like.withCount(most) : like.withSize(most)).room())
+        .reduce(bounds(likes).max(), Math::max);
+  }
+
+  /** The range cut down to {@code most} bytes. A list is left as it is. */
+  SizeChoice atMost(long most) {
+    return range == null || range.max() <= most
+        ? this
+        : of(new SizeRange(Math.min(range.min(), most), most, range.step(), range.factor()));
   }
 
   /** The bounds and step to report, which for a list are its extremes. */
-  SizeRange bounds(List<ElementType> types) {
+  SizeRange bounds(List<TimedCall> likes) {
     if (range != null) {
       return range;
     }
-    int scale = inElements ? types.stream().mapToInt(ElementType::bytes).max().orElseThrow() : 1;
+    long scale =
+        inElements
+            ? likes.stream()
+                .mapToLong(
+                    like ->
+                        (long) like.call().type().bytes()
+                            * (like.collective().isSplitByRank() ? like.ranks() : 1))
+                .max()
+                .orElseThrow()
+            : 1;
     return new SizeRange(Collections.min(values) * scale, Collections.max(values) * scale, 1, 1);
   }
 }

@@ -1,11 +1,12 @@
 package dev.ranksum.scenario.bench;
 
-import dev.ranksum.oracle.Workload;
+import dev.ranksum.scenario.timing.TimedCall;
+import java.time.Instant;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** All that was measured for one type, operation and size. */
-record SizeRow(Workload workload, Map<SizeRow.Key, Cell> cells) {
+/** All that was measured for one call, and when that ended. */
+record SizeRow(TimedCall each, Map<SizeRow.Key, Cell> cells, Instant ended) {
   /** Names a cell. */
   sealed interface Key {
     boolean graph();

@@ -36,7 +36,8 @@ public final class Frame {
     AtomicInteger exitCode = new AtomicInteger(Status.ERROR.exitCode());
     job.runRanks(
         ranks -> {
-          RankSession session = new RankSession(job, ranks, settings, writer);
+          RankSession session =
+              new RankSession(job, ranks, settings, writer, scenarios.getFirst().firstGpu());
           greet(session, settings);
           ranks.watchdog().enter(settings.command());
           scenarios.get(ranks.rank() % scenarios.size()).run(session);

@@ -58,7 +58,11 @@ final class JobResultWriter implements EndingRecorder {
   private Opened open(boolean resumes) {
     Path out = settings.out();
     Path directory =
-        out == null ? OutputFiles.newDirectory(Path.of("results"), settings.command()) : out;
+        out == null
+            ? OutputFiles.newDirectory(
+                Path.of(System.getenv().getOrDefault("RANKSUM_RESULTS_IN", "results")),
+                settings.command())
+            : out;
     Environment.Builder known =
         Environment.builder()
             .commandLine(settings.commandLine())

@@ -28,6 +28,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
 
 /** The session of one rank of a real job. Making it is collective. */
 final class RankSession implements Session {
@@ -44,7 +45,8 @@ final class RankSession implements Session {
   private final Reproducer reproducer;
   private final PrintStream out;
 
-  RankSession(Job job, Ranks ranks, Settings settings, JobResultWriter writer) {
+  RankSession(
+      Job job, Ranks ranks, Settings settings, JobResultWriter writer, OptionalInt firstGpu) {
     this.job = job;
     this.ranks = ranks;
     this.settings = settings;
@@ -63,7 +65,13 @@ final class RankSession implements Session {
         first
             ? writer.opened().recorder()
             : ResultRecorder.inMemory(settings.command(), Environment.builder().build());
-    choice = DeviceChoice.open(job, ranks, settings.device(), settings.shareGpus());
+    choice =
+        firstGpu.isPresent()
+            ? DeviceChoice.named(
+                ranks,
+                settings.device(),
+                firstGpu.getAsInt() + ranks.rank() % settings.job().ranksPerProcess())
+            : DeviceChoice.open(job, ranks, settings.device(), settings.shareGpus());
     ranks.watchdog().enter("loading the back ends");
     List<Backend> named = Backends.parseList(String.join(",", settings.backends()));
     named.forEach(backend -> backend.load(ranks, choice.device()));

@@ -1,79 +1,99 @@
 package dev.ranksum.scenario.timing;
 
+import dev.ranksum.call.Accuracy;
 import dev.ranksum.oracle.CheckedCall;
 import dev.ranksum.oracle.GuardedBuffers;
 import dev.ranksum.oracle.Placement;
-import dev.ranksum.oracle.Workload;
 import java.util.List;
 import java.util.stream.IntStream;
 
 /** A loop of equal calls, laid out so that its results can be judged after it has been timed. */
 public final class CallLoop {
-  private final Workload each;
+  private final TimedCall each;
   private final List<CheckedCall> data;
   private final long[] inputs;
   private final long[] outputs;
   private final int length;
-  private final int unjudged;
-  private final long spare;
+  private final boolean inPlace;
+  private int unjudged;
+  private long toSpare;
 
   private CallLoop(
-      Workload each,
+      TimedCall each,
       List<CheckedCall> data,
       long[] inputs,
       long[] outputs,
       int length,
-      long spare) {
+      boolean inPlace) {
     this.each = each;
     this.data = data;
     this.inputs = inputs;
     this.outputs = outputs;
     this.length = length;
-    this.spare = spare;
-    unjudged = spare == 0 ? 0 : length - inputs.length;
+    this.inPlace = inPlace;
   }
 
   /**
-   * Calls that take adjacent slots of one buffer in turn. A reduction works element by element, so
-   * the oracle sees all slots as one long call, and each slot gets data of its own.
-   *
-   * @param spare in place, room for as many slots again. A second call on a slot would reduce the
-   *     first one's result, so only the last calls use the judged slots and the others run here
+   * Calls of an element-wise collective that take adjacent slots of one buffer in turn. The oracle
+   * sees all slots as one long call, so each gets data of its own.
    */
-  public static CallLoop rotating(
+  public static CallLoop adjacent(
       GuardedBuffers buffers,
-      long spare,
-      Workload each,
+      TimedCall each,
       Placement placement,
+      Accuracy accuracy,
       int slots,
       int length) {
     CheckedCall all =
-        buffers.call(
-            new Workload(each.pattern(), each.type(), each.op(), each.count() * slots), placement);
+        buffers.call(each.withCount(each.call().count() * slots).workload(), placement, accuracy);
     return new CallLoop(
         each,
         List.of(all),
-        IntStream.range(0, slots).mapToLong(i -> all.input() + i * each.bytes()).toArray(),
-        IntStream.range(0, slots).mapToLong(i -> all.output() + i * each.bytes()).toArray(),
+        spaced(all.input(), each, slots),
+        spaced(all.output(), each, slots),
         length,
-        placement.inPlace() ? spare + (long) placement.inputOffset() * each.type().bytes() : 0);
+        placement.inPlace());
   }
 
-  /** One call in each of the buffers. */
+  /** Calls that take these buffers in turn. */
   public static CallLoop separate(
-      List<GuardedBuffers> buffers, Workload each, Placement placement) {
-    List<CheckedCall> data = buffers.stream().map(own -> own.call(each, placement)).toList();
+      List<GuardedBuffers> buffers,
+      TimedCall each,
+      Placement placement,
+      Accuracy accuracy,
+      int length) {
+    List<CheckedCall> data =
+        buffers.stream().map(own -> own.call(each.workload(), placement, accuracy)).toList();
     return new CallLoop(
         each,
         data,
         data.stream().mapToLong(CheckedCall::input).toArray(),
         data.stream().mapToLong(CheckedCall::output).toArray(),
-        data.size(),
-        0);
+        length,
+        placement.inPlace());
   }
 
-  /** What each call reduces. */
-  public Workload each() {
+  /** Calls whose input is their output, for a collective that gives that no meaning to judge. */
+  public static CallLoop overlapping(long address, TimedCall each, int slots, int length) {
+    long[] both = spaced(address, each, slots);
+    return new CallLoop(each, List.of(), both, both, length, true);
+  }
+
+  private static long[] spaced(long first, TimedCall each, int slots) {
+    return IntStream.range(0, slots).mapToLong(i -> first + i * each.room()).toArray();
+  }
+
+  /**
+   * In place, a second call on a slot would start from the first one's result. So only the last
+   * calls use the judged slots, and the others run in spare ones this many bytes further on.
+   */
+  public CallLoop withSpare(long distance) {
+    toSpare = distance;
+    unjudged = length - inputs.length;
+    return this;
+  }
+
+  public TimedCall each() {
     return each;
   }
 
@@ -94,9 +114,9 @@ public final class CallLoop {
     return outputs[0];
   }
 
-  /** Whether running the loop again on the same data gives the same results. */
-  boolean isRepeatable() {
-    return inputs[0] != outputs[0];
+  /** If so, running the loop again on the same data gives other results. */
+  boolean isInPlace() {
+    return inPlace;
   }
 
   /** What the oracle prepares and judges. */
@@ -108,12 +128,8 @@ public final class CallLoop {
   void queue(TimedStep step, int from, int to) {
     for (int call = from; call < to; call++) {
       int slot = call % inputs.length;
-      if (call < unjudged) {
-        long address = spare + slot * each.bytes();
-        step.queue(address, address);
-      } else {
-        step.queue(inputs[slot], outputs[slot]);
-      }
+      long shift = call < unjudged ? toSpare : 0;
+      step.queue(inputs[slot] + shift, outputs[slot] + shift);
     }
   }
 }

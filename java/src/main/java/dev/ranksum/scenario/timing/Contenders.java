@@ -2,8 +2,12 @@ package dev.ranksum.scenario.timing;
 
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
+import dev.ranksum.device.Device;
+import dev.ranksum.device.Stream;
 import dev.ranksum.execute.AcrossRanks;
+import dev.ranksum.execute.RankContext;
 import dev.ranksum.execute.Rig;
+import dev.ranksum.job.Ranks;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.scenario.Session;
 import java.util.ArrayList;
@@ -15,15 +19,31 @@ import org.jspecify.annotations.Nullable;
 /** The back ends that a command times side by side, each with a communicator, on one rig. */
 public final class Contenders {
   private final Session session;
+  private final Ranks group;
   private final Rig rig;
   private final List<Contender> contenders = new ArrayList<>();
 
+  private long openingBytes;
   private @Nullable CaseResult running;
+
+  private record GroupContext(Ranks ranks, Device device, long seed, Session session)
+      implements RankContext {
+    @Override
+    public void await(Stream stream, Communicator... communicators) {
+      session.await(stream, communicators);
+    }
+  }
 
   /** Collective. A back end that refuses this job is recorded as an error and left out. */
   public Contenders(Session session) {
+    this(session, session.ranks());
+  }
+
+  /** The same, with communicators among {@code group} only. All groups are timed in step. */
+  public Contenders(Session session, Ranks group) {
     this.session = session;
-    rig = new Rig(session);
+    this.group = group;
+    rig = new Rig(new GroupContext(group, session.device(), session.seed(), session));
     for (Backend backend : session.backends()) {
       session.enter(backend.name(), "opening the communicator");
       AcrossRanks.refusal(session.ranks(), () -> open(backend))
@@ -35,13 +55,16 @@ public final class Contenders {
   }
 
   private void open(Backend backend) {
+    long before = session.device().memoryUse().observed();
     Communicator communicator =
-        backend.open(session.ranks(), session.device(), session.communicatorOptions());
+        backend.open(group, session.device(), session.communicatorOptions());
+    openingBytes += session.device().memoryUse().observed() - before;
     rig.releaseAtEnd(communicator::close);
     Stopwatch stopwatch =
         new Stopwatch(session.ranks(), session.device(), rig.stream(), communicator);
     rig.releaseAtEnd(stopwatch::close);
-    contenders.add(new Contender(backend.name(), communicator, stopwatch));
+    contenders.add(
+        new Contender(backend.name(), communicator, backend.contract().accuracy(), stopwatch));
     if (!stopwatch.linesUp()) {
       String warning =
           backend.name()
@@ -54,6 +77,16 @@ public final class Contenders {
 
   public Session session() {
     return session;
+  }
+
+  /** The ranks of this rank's communicators. */
+  public Ranks group() {
+    return group;
+  }
+
+  /** The device memory that went while the communicators were made. */
+  public long openingBytes() {
+    return openingBytes;
   }
 
   public Rig rig() {
@@ -83,6 +116,12 @@ public final class Contenders {
 
   public void record(CaseResult result) {
     session.results().add(result);
+    running = null;
+  }
+
+  /** Ends the running case without a record of it. */
+  public void leave() {
+    session.results().abandon();
     running = null;
   }
 

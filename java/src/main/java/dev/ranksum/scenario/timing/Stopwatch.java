@@ -96,7 +96,7 @@ public final class Stopwatch implements AutoCloseable {
    * @return this rank's microseconds for each phase
    */
   public List<Double> queuedAhead(Runnable... phases) {
-    makeEvents(phases.length + 1);
+    events(phases.length + 1);
     settle();
     delay.launch(stream, 1, 1, hold);
     lineUp();
@@ -119,7 +119,7 @@ public final class Stopwatch implements AutoCloseable {
    * @param range the name of an NVTX range around the timed part, or null for none
    */
   public Lap asSubmitted(Runnable work, @Nullable String range) {
-    makeEvents(2);
+    events(2);
     settle();
     lineUp();
     await();
@@ -142,15 +142,6 @@ public final class Stopwatch implements AutoCloseable {
     await();
     long ended = System.nanoTime();
     return new Lap(end.microsSince(start), (submitted - began) / 1e3, (ended - began) / 1e3);
-  }
-
-  /** This rank's microseconds by nccl-tests' method: the host's clock, from a barrier to idle. */
-  public double wallClock(Runnable work) {
-    settle();
-    long began = System.nanoTime();
-    work.run();
-    await();
-    return (System.nanoTime() - began) / 1e3;
   }
 
   /** Waits until the stream is idle, without oversleeping. Throws if the communicator failed. */
@@ -183,7 +174,7 @@ public final class Stopwatch implements AutoCloseable {
     }
   }
 
-  private void settle() {
+  void settle() {
     await();
     ranks.barrier();
   }
@@ -200,10 +191,12 @@ public final class Stopwatch implements AutoCloseable {
         address, address, LINE_UP_FLOATS, ElementType.FLOAT, ReduceOp.SUM, stream);
   }
 
-  private void makeEvents(int count) {
+  /** At least this many events, which last as long as the stopwatch. */
+  List<Event> events(int count) {
     while (events.size() < count) {
       events.add(device.createEvent());
     }
+    return events;
   }
 
   @Override

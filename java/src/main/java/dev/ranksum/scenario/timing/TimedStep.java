@@ -1,6 +1,6 @@
 package dev.ranksum.scenario.timing;
 
-/** Queues one call between two device addresses: an all-reduce, or a floor in its place. */
+/** Queues one call between two device addresses: a collective, or a floor in its place. */
 @FunctionalInterface
 public interface TimedStep {
   void queue(long input, long output);

@@ -16,7 +16,10 @@ import dev.ranksum.report.Timing;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
+import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +38,7 @@ public final class Trial {
   private final CaseResult draft;
   private final TimedStep step;
   private final CallExecutor executor;
+  private final Consumer<Runnable> around;
   private final Runnable nextGroup = this::queueGroup;
   private final List<Lap> laps = new ArrayList<>();
   private @Nullable List<String> reproducer;
@@ -76,6 +80,10 @@ public final class Trial {
     executor = new CallExecutor(contenders.rig(), contender.communicator());
     ranks = contenders.session().ranks();
     stream = contenders.rig().stream();
+    around =
+        calls.each().preMultiplied() && draft.backend() != null
+            ? new InputFactors(contenders, contender, calls)::around
+            : Runnable::run;
   }
 
   private static TimedStep calling(Contender contender, Call call, Stream stream) {
@@ -89,8 +97,12 @@ public final class Trial {
     return this;
   }
 
-  /** Makes {@code warmUps} untimed calls or groups and one more, then captures the graph if any. */
-  public void start(int warmUps) {
+  /**
+   * Makes {@code warmUps} untimed calls or groups and one more, then captures the graph if any.
+   *
+   * @return the reason if the back end refused
+   */
+  public Optional<String> start(int warmUps) {
     contenders.enter(draft);
     int stride = Math.max(1, submission.group());
     calls.checked().forEach(call -> call.prepare(stream));
@@ -108,7 +120,12 @@ public final class Trial {
             graph = executor.capture(stream, () -> queue(0, calls.length()));
           }
         };
-    refusal = executor.rehearse(firstUse).orElse(null);
+    String inGroup = executor.rehearse(() -> around.accept(firstUse)).orElse("");
+    refusal = AcrossRanks.first(ranks, inGroup).orElse(null);
+    if (refusal != null) {
+      release();
+    }
+    return Optional.ofNullable(refusal);
   }
 
   public boolean isRefused() {
@@ -125,13 +142,19 @@ public final class Trial {
     pass(repeats, work -> laps.add(contender.stopwatch().asSubmitted(work, range)));
   }
 
-  /** By rank, microseconds per call on the host's clock for {@code repeats} runs of the loop. */
-  public List<Double> wallClock(int repeats) {
-    List<Double> mine = new ArrayList<>();
+  /** Each rank's times by nccl-tests' method, for the loop or so many replays of its graph. */
+  public List<TablePass.Times> timeForTable(TablePass method, int replays) {
+    Graph captured = graph;
+    int stride = captured == null ? Math.max(1, submission.group()) : calls.length();
+    int iterations = captured == null ? calls.length() / stride : replays;
+    IntConsumer iteration =
+        captured == null ? i -> queue(i * stride, (i + 1) * stride) : _ -> captured.launch(stream);
+    List<TablePass.Times> mine = new ArrayList<>();
     pass(
-        repeats,
-        work -> mine.add(contender.stopwatch().wallClock(work) / repeats / calls.length()));
-    return AcrossRanks.gather(ranks, mine).stream().flatMap(List::stream).toList();
+        Math.max(1, replays),
+        _ ->
+            mine.add(method.run(contenders, contender.stopwatch(), iterations, stride, iteration)));
+    return contenders.session().gather(mine.getFirst());
   }
 
   /** Runs and judges the loop once, untimed. */
@@ -144,8 +167,8 @@ public final class Trial {
       return;
     }
     contenders.enter(draft);
-    Runnable work = () -> runner.accept(() -> submit(repeats));
-    if (reproducer == null || (repeats > 1 && !calls.isRepeatable())) {
+    Runnable work = () -> around.accept(() -> runner.accept(() -> submit(repeats)));
+    if (reproducer == null || (repeats > 1 && calls.isInPlace())) {
       work.run();
       return;
     }
@@ -202,12 +225,17 @@ public final class Trial {
 
   /** Collective. Ends the trial, each of whose samples ran the loop {@code repeats} times. */
   public CaseResult.Builder finish(int repeats) {
+    return finish(() -> timing(Lap::deviceMicros, (double) calls.length() * repeats));
+  }
+
+  /** Ends the trial with a time that is asked for unless the back end refused. */
+  public CaseResult.Builder finish(Supplier<Timing> perCall) {
     release();
     CaseResult.Builder result = draft.toBuilder();
     if (refusal != null) {
       return result.unsupported(refusal, false);
     }
-    Timing time = timing(Lap::deviceMicros, (double) calls.length() * repeats);
+    Timing time = perCall.get();
     result.timed(Objects.requireNonNull(draft.method()), time).status(Status.PASS);
     if (draft.backend() == null) {
       return result;
@@ -227,7 +255,7 @@ public final class Trial {
                 .formatted(callsInOne, call.count()));
       }
     }
-    Bandwidth bandwidth = Bandwidth.of(call.bytes(ranks.size()), time.median(), ranks.size());
+    TimedCall.Bandwidth bandwidth = calls.each().bandwidth(time.median());
     return result
         .bandwidth(bandwidth.algorithm(), bandwidth.bus())
         .algorithm(

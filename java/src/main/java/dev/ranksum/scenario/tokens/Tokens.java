@@ -1,9 +1,9 @@
 package dev.ranksum.scenario.tokens;
 
+import dev.ranksum.call.Call;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.execute.FreeMemory;
 import dev.ranksum.oracle.GuardedBuffers;
-import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Placement;
 import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.CaseResult;
@@ -16,9 +16,11 @@ import dev.ranksum.scenario.timing.Contenders;
 import dev.ranksum.scenario.timing.JitWarmUp;
 import dev.ranksum.scenario.timing.RunConditions;
 import dev.ranksum.scenario.timing.Submission;
+import dev.ranksum.scenario.timing.TimedCall;
 import dev.ranksum.scenario.timing.Trial;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 
 /**
  * Times the all-reduce of a [tokens, hidden] activation, and the floor that it puts under one
@@ -44,8 +46,8 @@ public record Tokens(Model model, List<Integer> tokens, int warmUps, int timedCa
     table.printHeader(warmUps, timedCalls);
     List<CaseResult> oneToken = List.of();
     for (int count : tokens) {
-      CallLoop one =
-          CallLoop.separate(List.of(buffers), model.activation(count), Placement.OUT_OF_PLACE);
+      Function<Contender, CallLoop> one =
+          loopOf(contenders, buffers, model.activation(count).call(), 1, 1);
       List<CaseResult> results = new ArrayList<>();
       for (CaseResult.Builder result : measure(contenders, one, Submission.PLAIN, count)) {
         results.add(result.detail("tokens", count).detail("phase", Model.phase(count)).build());
@@ -61,8 +63,8 @@ public record Tokens(Model model, List<Integer> tokens, int warmUps, int timedCa
   private void floors(
       Contenders contenders, GuardedBuffers buffers, List<CaseResult> eager, TokensTable table) {
     int calls = model.callsPerToken();
-    CallLoop token =
-        CallLoop.rotating(buffers, 0, model.activation(1), Placement.OUT_OF_PLACE, calls, calls);
+    Function<Contender, CallLoop> token =
+        loopOf(contenders, buffers, model.activation(1).call(), calls, calls);
     List<CaseResult.Builder> replayed = measure(contenders, token, Submission.GRAPH, 1);
     List<TokenFloor> floors = new ArrayList<>();
     table.printFloorHeader();
@@ -77,11 +79,15 @@ public record Tokens(Model model, List<Integer> tokens, int warmUps, int timedCa
 
   /** One result for each back end, which take turns call by call. */
   private List<CaseResult.Builder> measure(
-      Contenders contenders, CallLoop calls, Submission submission, int count) {
+      Contenders contenders,
+      Function<Contender, CallLoop> calls,
+      Submission submission,
+      int count) {
     List<Trial> trials = new ArrayList<>();
     for (Contender contender : contenders.all()) {
       Trial trial =
-          trial(contenders, contender, calls, submission).checked(reproducer(contender, count));
+          trial(contenders, contender, calls.apply(contender), submission)
+              .checked(reproducer(contender, count));
       trial.start(warmUps);
       if (submission.graph()) {
         // A graph's first replay is slow.
@@ -98,19 +104,27 @@ public record Tokens(Model model, List<Integer> tokens, int warmUps, int timedCa
   private void warmUpJit(Contenders contenders, GuardedBuffers buffers) {
     Workload token = model.activation(1);
     long count = Math.min(token.count(), Sizes.KIB / model.type().bytes());
-    Workload small = new Workload(Pattern.EXACT, token.type(), token.op(), count);
+    Call small = Call.allReduce(token.type(), token.op(), count);
     int length = JitWarmUp.CALLS_PER_ROUND;
-    CallLoop calls = CallLoop.rotating(buffers, 0, small, Placement.OUT_OF_PLACE, 1, length);
+    Function<Contender, CallLoop> calls = loopOf(contenders, buffers, small, 1, length);
     for (Contender contender : contenders.all()) {
-      Trial trial = trial(contenders, contender, calls, Submission.PLAIN);
+      Trial trial = trial(contenders, contender, calls.apply(contender), Submission.PLAIN);
       trial.start(0);
       JitWarmUp.run(contenders.session().ranks(), length, trial::sampleQueued);
     }
   }
 
+  private static Function<Contender, CallLoop> loopOf(
+      Contenders contenders, GuardedBuffers buffers, Call call, int slots, int length) {
+    TimedCall each = new TimedCall(call, false, contenders.group().size());
+    return contender ->
+        CallLoop.adjacent(
+            buffers, each, Placement.OUT_OF_PLACE, contender.accuracy(), slots, length);
+  }
+
   private Trial trial(
       Contenders contenders, Contender contender, CallLoop calls, Submission submission) {
-    Workload each = calls.each();
+    Call each = calls.each().call();
     CaseResult draft =
         CaseResult.of(contender.name())
             .name(submission.graph() ? "one output token" : "activation")

@@ -197,6 +197,35 @@ class BenchIT {
   }
 
   @Test
+  void timesAndJudgesEachCollectiveFromEveryRoot() {
+    // With 4 calls in 3 slots, those in place also run in the spare buffer.
+    Outcome outcome =
+        bench(
+                faulty("root").env("HOSTNCCL_FUNCTION", "ncclScatter"),
+                "--device host --collective all_gather,reduce,scatter,alltoallv -r all --sizes 300010 -n 4 --samples 1 --backend "
+                    + LIBRARY)
+            .expect(1);
+
+    assertThat(rows(outcome))
+        .extracting(
+            row -> String.join(" ", row.subList(0, 5)) + (row.get(8).equals("0") ? "" : " wrong"))
+        .containsExactly(
+            "300000 37500 float none -1",
+            "300008 75002 float sum 0",
+            "300008 75002 float sum 1",
+            "300000 37500 float none 0",
+            "300000 37500 float none 1 wrong",
+            "300000 37500 float none -1");
+    assertThat(casesOf(outcome, LIBRARY))
+        .hasSize(11)
+        .allSatisfy(each -> assertThat(each.path("checked_calls").asInt()).isEqualTo(2 * 3))
+        .filteredOn(each -> !each.path("status").asText().equals("pass"))
+        .extracting(each -> each.path("collective").asText() + each.path("root").asText())
+        .containsExactly("scatter1", "scatter1");
+    assertThat(outcome.stdout()).contains("--collective=scatter --root=1");
+  }
+
+  @Test
   void refusesMoreMemoryThanThereIs() {
     Outcome outcome = bench(Launch.ranks(2), "-b 8 -e 64T -f 1024").expect(3);
     assertThat(outcome.output()).containsOnlyOnce("Ask for smaller sizes");

@@ -1,0 +1,71 @@
+package dev.ranksum.scenario.timing;
+
+import dev.ranksum.device.Event;
+import dev.ranksum.device.Stream;
+import dev.ranksum.job.Ranks;
+import java.util.List;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
+
+/**
+ * Times a loop as nccl-tests does: on the host's clock, from a barrier until the stream is idle.
+ *
+ * @param perIteration whether device events also time each iteration
+ */
+public record TablePass(Blocking blocking, boolean perIteration) {
+  /**
+   * One rank's microseconds per call.
+   *
+   * @param cpuMicros until the host had submitted the loop
+   * @param iterations empty unless they were timed
+   */
+  public record Times(double micros, double cpuMicros, List<Double> iterations) {}
+
+  /** Collective. {@code iteration} queues {@code callsInOne} calls each time. */
+  Times run(
+      Contenders contenders,
+      Stopwatch stopwatch,
+      int iterations,
+      int callsInOne,
+      IntConsumer iteration) {
+    Ranks ranks = contenders.session().ranks();
+    Stream stream = contenders.rig().stream();
+    boolean pauses = blocking == Blocking.WAIT_AND_UNTIMED_BARRIER;
+    // An iteration ends at the next one's event, unless a barrier between them must not count.
+    int step = pauses ? 2 : 1;
+    List<Event> events = stopwatch.events(perIteration ? iterations * step + 1 : 0);
+    stopwatch.settle();
+    long began = System.nanoTime();
+    for (int i = 0; i < iterations; i++) {
+      mark(stream, events, i * step);
+      iteration.accept(i);
+      if (blocking != Blocking.NONE) {
+        stopwatch.await();
+      }
+      if (pauses) {
+        mark(stream, events, i * step + 1);
+        long paused = System.nanoTime();
+        ranks.barrier();
+        began += System.nanoTime() - paused;
+      } else if (blocking == Blocking.WAIT_AND_BARRIER) {
+        ranks.barrier();
+      }
+    }
+    mark(stream, events, iterations * step);
+    long submitted = System.nanoTime();
+    stopwatch.await();
+    long ended = System.nanoTime();
+    double scale = 1e3 * iterations * callsInOne;
+    List<Double> each =
+        IntStream.range(0, perIteration ? iterations : 0)
+            .mapToObj(i -> events.get(i * step + 1).microsSince(events.get(i * step)) / callsInOne)
+            .toList();
+    return new Times((ended - began) / scale, (submitted - began) / scale, each);
+  }
+
+  private void mark(Stream stream, List<Event> events, int index) {
+    if (perIteration) {
+      stream.record(events.get(index));
+    }
+  }
+}
