@@ -1,6 +1,9 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # Finds ranksum's libraries, Java, MPI and the GPUs. Shared by the launcher and the set-up.
 
+# Slurm hands every node the HOSTNAME of the one that submitted the job, and bash keeps it.
+read -r HOSTNAME </proc/sys/kernel/hostname
+
 fail() {
   echo "ranksum: $2" >&2
   exit "$1"

@@ -123,7 +123,9 @@ class LauncherIT {
   void onlyJobsNeedMpi() {
     Launch withoutMpi = Launch.direct().env("MPI_HOME", Scratch.directory().toString());
 
-    assertThat(withoutMpi.run("check").expect(3).stderr()).contains("no Open MPI", "MPI_HOME");
+    assertThat(withoutMpi.env("HOSTNAME", "inherited").run("check").expect(3).stderr())
+        .doesNotContain("inherited")
+        .contains("no Open MPI", "MPI_HOME");
     assertThat(withoutMpi.run("check", "--help").expect(0).stdout()).contains("--backend");
   }
 
