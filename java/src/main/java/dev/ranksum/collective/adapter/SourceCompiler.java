@@ -70,26 +70,40 @@ final class SourceCompiler {
     }
   }
 
-  /** Every file that goes into the library: the source, its headers, and files among the flags. */
+  /** Every file that goes into the library: the source, its headers, and what the flags name. */
   List<Path> inputs() {
     Path rule = work.resolve("rule");
     run(command("-M"), rule);
-    return Stream.concat(
-            RULE_WORD
-                .matcher(read(rule))
-                .results()
-                .map(word -> word.group().replaceAll("\\\\([ #])", "$1").replace("$$", "$")),
-            flags.stream())
-        .map(Path::of)
-        .filter(file -> Files.isRegularFile(file))
+    Stream<String> included =
+        RULE_WORD
+            .matcher(read(rule))
+            .results()
+            .map(word -> word.group().replaceAll("\\\\([ #])", "$1").replace("$$", "$"));
+    Stream<String> archives =
+        valuesOf("-L").flatMap(place -> valuesOf("-l").map(name -> place + "/lib" + name + ".a"));
+    return Stream.of(included, flags.stream(), archives)
+        .flatMap(names -> names.map(Path::of))
+        .filter(Files::isRegularFile)
         .toList();
+  }
+
+  /** Of an option among the flags, whether or not a space follows it. */
+  private Stream<String> valuesOf(String option) {
+    return Pattern.compile(" " + option + " ?(\\S+)")
+        .matcher(" " + String.join(" ", flags))
+        .results()
+        .map(found -> found.group(1));
   }
 
   /** What decides the library beside its {@link #inputs}. */
   String settings() {
     Path version = work.resolve("version");
     run(List.of(program, "--version"), version);
-    return read(version) + options + flags;
+    List<String> ofNvcc =
+        Stream.of("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN")
+            .map(name -> System.getenv().getOrDefault(name, ""))
+            .toList();
+    return program + read(version) + options + flags + ofNvcc;
   }
 
   /** Gives the library, and shows any warnings. */

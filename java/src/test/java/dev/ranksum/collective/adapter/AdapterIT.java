@@ -7,10 +7,12 @@ import dev.ranksum.call.Collectives;
 import dev.ranksum.harness.Installation;
 import dev.ranksum.harness.Launch;
 import dev.ranksum.harness.Outcome;
+import dev.ranksum.harness.Running;
 import dev.ranksum.harness.Scratch;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -64,6 +66,31 @@ class AdapterIT {
         .containsExactlyInAnyOrderElementsOf(
             Collectives.all().stream().map(Collective::label).toList());
     assertThat(run.stdout()).contains("it has no ranksum_all_gather");
+  }
+
+  @Test
+  void aChangedStaticLibraryIsLinkedAgain() {
+    Installation.require("g++", "command -v g++");
+    String text =
+        """
+        #include <ranksum_adapter.h>
+        const char* greeting(void);
+        const char* ranksum_create(const ranksum_world* w, void** s) { return greeting(); }
+        const char* ranksum_all_reduce(void* s, const ranksum_call* c, void* t) { return NULL; }
+        """;
+    Path source = Scratch.file("mine.c", text);
+    String archive =
+        "cd \"$0\"; echo \"const char* greeting(void) { return \\\"$1\\\"; }\" | g++ -x c -fPIC -c - -o g.o && ar rc libg.a g.o";
+    for (String greeting : List.of("first build", "second build")) {
+      Running.run(Map.of(), "sh", "-c", archive, source.getParent().toString(), greeting).expect(0);
+      Launch launch =
+          Launch.direct()
+              .env("RANKSUM_ADAPTER_CACHE", CACHE.toString())
+              .env("RANKSUM_COMPILER_FLAGS", "-L " + source.getParent() + " -lg");
+
+      assertThat(check(launch, "cu:" + source).expect(3).stderr())
+          .contains("ranksum_create", greeting);
+    }
   }
 
   @Test

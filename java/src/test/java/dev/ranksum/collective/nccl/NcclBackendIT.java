@@ -131,6 +131,21 @@ class NcclBackendIT {
     assertThat(run.stdout()).contains(words);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "swap, ncclAllGather, all_gather, rank 0's block holds rank 1's data",
+    "shift, ncclReduceScatter, reduce_scatter, 12 bytes off",
+    "wrong, ncclRecv, sendrecv, bit 29 is flipped"
+  })
+  void aFaultInOneFunctionFailsOnlyItsCollective(
+      String fault, String function, String collective, String words) {
+    Launch launch = Launch.ranks(2).env("HOSTNCCL_FAULT", fault).env("HOSTNCCL_FUNCTION", function);
+    Outcome run = check(launch, BY_PATH, "--collective", "gather," + collective).expect(1);
+    assertThat(statuses(run, "collective", "gather")).containsExactly("pass");
+    assertThat(statuses(run, "collective", collective)).contains("wrong");
+    assertThat(run.output()).contains(words);
+  }
+
   @Test
   void aRefusalOnOneRankOnlyIsNotUnsupported() {
     Launch launch = Launch.ranks(2).env("HOSTNCCL_FAULT", "refuse").env("HOSTNCCL_RANK", "1");
