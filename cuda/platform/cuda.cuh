@@ -50,6 +50,14 @@ RS_INLINE bool teamAll(u32 team, u32 threads, bool mine) {
   return all;
 }
 
+constexpr u32 kWarp = 32;
+
+// The value of the thread whose lane differs from this one's in these bits. The whole warp calls it.
+RS_INLINE float fromOtherLane(float mine, u32 bits) { return __shfl_xor_sync(0xffffffff, mine, bits); }
+
+// Within two units in the last place.
+RS_INLINE float inverseRoot(float value) { return rsqrtf(value); }
+
 // The sum over a whole warp in its first thread, and 0 in the others.
 RS_INLINE u64 warpSum(u64 mine) {
   for (int distance = 16; distance > 0; distance /= 2) {

@@ -39,7 +39,7 @@ class ArchitectureTest {
           Map.entry("plan", List.of("call", "data")),
           Map.entry("transport", List.of("job", "device", "data")),
           Map.entry("job", List.of("data")),
-          Map.entry("device", List.of("data")),
+          Map.entry("device", List.of("call", "data")),
           Map.entry("call", List.of("data")),
           Map.entry("data", List.of()));
 

@@ -1,6 +1,7 @@
 package dev.ranksum.call;
 
 import dev.ranksum.data.Choices;
+import dev.ranksum.data.RanksumException;
 import java.util.List;
 
 /** The collectives, under nccl-tests' names. */
@@ -31,11 +32,19 @@ public final class Collectives {
         GATHER,
         SCATTER,
         ALLTOALL,
-        ALLTOALLV,
-        SENDRECV);
+        ALLTOALLV, SENDRECV, ALL_REDUCE_RMSNORM);
   }
 
-  public static Collective parse(String label) {
-    return Choices.pick("collective", label, all(), Collective::label);
+  /** Reads a {@link Collective#id}. */
+  public static Collective parse(String id) {
+    String[] words = id.split(":", -1);
+    Collective parsed = Choices.pick("collective", words[0], all(), Collective::label);
+    for (int i = 1; i < words.length; i++) {
+      if (!(parsed instanceof AllReduceRmsNorm norm)) {
+        throw RanksumException.badInput(parsed.label() + " takes no options, as in '" + id + "'");
+      }
+      parsed = norm.with(words[i]);
+    }
+    return parsed;
   }
 }

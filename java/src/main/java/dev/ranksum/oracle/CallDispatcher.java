@@ -1,5 +1,6 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.oracle.norm.NormKernels;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Stream;
@@ -26,7 +27,8 @@ final class CallDispatcher implements AutoCloseable {
   }
 
   void requireJudgeable(CallLog.Shape shape) {
-    kernels.constants(shape.workload(), shape.accuracy());
+    NormKernels.requireJudgeable(shape.workload().call(), shape.accuracy());
+kernels.constants(shape.workload(), shape.accuracy());
   }
 
   void prepare(Stream stream, CheckedCall call) {

@@ -1,5 +1,6 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.call.AllReduceRmsNorm;
 import dev.ranksum.call.Call;
 import dev.ranksum.call.Collective;
 import dev.ranksum.call.Part;
@@ -41,9 +42,9 @@ final class CallLayout {
     if (isOneWholeReduction() && !inPlace) {
       toPrepare.add(new Span(Role.OF_BOTH, 0, 0, inputCount, rank, 1));
       toJudge.addAll(toPrepare);
-    } else {
-      addSpans();
-    }
+    } else if (!(collective instanceof AllReduceRmsNorm)) {
+// A fused call has kernels of its own.
+ addSpans(); }
   }
 
   /** The parts of a rank's output that are not empty. */

@@ -1,5 +1,7 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.call.AllReduceRmsNorm;
+import java.util.Optional;
 import dev.ranksum.call.Part;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.oracle.Evidence.Damage;
@@ -37,19 +39,25 @@ final class Diagnoser {
 
   List<Symptom> symptoms() {
     return evidence.damage().entrySet().stream()
-        .map(
-            entry ->
-                switch (entry.getKey()) {
-                  case OUTPUT -> wrongElements(entry.getValue());
-                  case INPUT -> damagedInput(entry.getValue());
-                  case UNTOUCHED -> strayWrite(entry.getValue());
-                  case BEFORE_OUTPUT -> damagedGuard(entry.getValue(), true, "output");
-                  case AFTER_OUTPUT -> damagedGuard(entry.getValue(), false, "output");
-                  case BEFORE_INPUT -> damagedGuard(entry.getValue(), true, "input");
-                  case AFTER_INPUT -> damagedGuard(entry.getValue(), false, "input");
-                })
-        .toList();
-  }
+        .map(entry -> ofFusedCall(entry.getKey(), entry.getValue()).orElseGet(() -> symptom(entry.getKey(), entry.getValue())))
+.toList();
+}
+
+private Optional<Symptom> ofFusedCall(Evidence.Region region, Damage damage) {
+  return call.workload().call().collective() instanceof AllReduceRmsNorm ? new NormSymptoms(recomputer, log, call, evidence).of(region, damage) : Optional.empty();
+}
+
+private Symptom symptom(Evidence.Region region, Damage damage) {
+return switch (region) {
+case OUTPUT -> wrongElements(damage);
+case INPUT -> damagedInput(damage);
+case UNTOUCHED -> strayWrite(damage);
+case BEFORE_OUTPUT -> damagedGuard(damage, true, "output");
+case AFTER_OUTPUT -> damagedGuard(damage, false, "output");
+case BEFORE_INPUT -> damagedGuard(damage, true, "input");
+case AFTER_INPUT -> damagedGuard(damage, false, "input");
+};
+}
 
   private Symptom wrongElements(Damage damage) {
     long first = damage.first();

@@ -67,7 +67,7 @@ public final class GuardedBuffers implements AutoCloseable {
     CallLayout layout =
         new CallLayout(workload.call(), placement.inPlace(), ranks.rank(), ranks.size());
     long elementBytes = workload.type().bytes();
-    if (workload.call().bytes(ranks.size()) > capacity) {
+    if (workload.call().room(ranks.size()) > capacity) {
       throw RanksumException.badInput(
           workload + " does not fit in buffers of " + capacity + " bytes");
     }

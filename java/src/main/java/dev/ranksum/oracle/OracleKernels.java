@@ -1,5 +1,6 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.oracle.norm.NormKernels;
 import static java.util.Objects.requireNonNull;
 
 import dev.ranksum.call.Accuracy;
@@ -36,7 +37,8 @@ final class OracleKernels {
   private record Prepared(PatternConstants constants, MemorySegment struct) {}
 
   private final KernelModule module;
-  private final int ranks;
+  private final NormKernels norm;
+private final int ranks;
   private final CallArguments callArguments;
   private final Struct numberArguments;
   private final Struct recomputeArguments;
@@ -54,7 +56,8 @@ final class OracleKernels {
     this.ranks = ranks;
     module = KernelModule.withElements(device, "oracle");
     module.require("Limits", "kGuardBytes", GuardedBuffers.GUARD_BYTES);
-    callArguments = new CallArguments(module, rank);
+    norm = new NormKernels(device, rank, ranks);
+callArguments = new CallArguments(module, rank);
     numberArguments = module.struct("NumberArgs");
     recomputeArguments = module.struct("RecomputeArgs");
     prepare = module.kernel("prepare", callArguments.struct());
@@ -71,7 +74,9 @@ final class OracleKernels {
     bytesPerBlock = host ? 1 << 20 : 2 * 16 * THREADS;
   }
 
-  KernelModule module() {
+  NormKernels norm() { return norm; }
+
+KernelModule module() {
     return module;
   }
 
@@ -88,12 +93,14 @@ final class OracleKernels {
         seed,
         callNumber);
     launch(prepare, stream, call, call.layout().spansToPrepare());
+norm.fill(stream, call, call.slot(), false);
   }
 
   void judge(Stream stream, CheckedCall call, long scoreboard) {
     callArguments.setCall(
         call, prepared(call.workload(), call.shape().accuracy()).struct(), scoreboard, 0, 0);
-    launch(judge, stream, call, call.layout().spansToJudge());
+    norm.judge(stream, call, call.slot(), scoreboard, false);
+launch(judge, stream, call, call.layout().spansToJudge());
   }
 
   void number(Stream stream, long scoreboard, long seed, long callNumber) {

@@ -1,5 +1,6 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.call.AllReduceRmsNorm;
 import dev.ranksum.call.Call;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.ElementType;
@@ -20,7 +21,7 @@ public enum Pattern {
 
   /** False where this pattern has nothing of its own to try, and gives {@link #EXACT}'s data. */
   public boolean appliesTo(Call call) {
-    return call.collective().reduces()
+    return call.collective().reduces() && !(call.collective() instanceof AllReduceRmsNorm)
         ? appliesTo(call.type(), call.op())
         : this == EXACT || this == SPECIAL;
   }

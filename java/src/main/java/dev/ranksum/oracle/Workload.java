@@ -23,7 +23,7 @@ public record Workload(Pattern pattern, Call call) {
     return call.count();
   }
 
-  /** Of {@link #count} elements. For the room that the call needs, see {@link Call#bytes}. */
+  /** Of {@link #count} elements. For the room that the call needs, see {@link Call#room}. */
   public long bytes() {
     return count() * type().bytes();
   }

@@ -205,7 +205,7 @@ public record CaseResult(
     /** Sets the collective, root, type, operation, count and bytes. */
     public Builder call(Call call, int ranks) {
       Collective kind = call.collective();
-      return collective(kind.label(), kind.hasRoot() ? call.root() : null)
+      return collective(kind.id(), kind.hasRoot() ? call.root() : null)
           .call(call.type().label(), kind.reduces() ? call.op().label() : "none", call.count())
           .bytes(call.bytes(ranks));
     }

@@ -34,7 +34,7 @@ public final class Check implements Scenario {
     int ranks = session.ranks().size();
     List<Workload> workloads = workloads(ranks);
     long bytes =
-        workloads.stream().mapToLong(workload -> workload.call().bytes(ranks)).max().orElseThrow();
+        workloads.stream().mapToLong(workload -> workload.call().room(ranks)).max().orElseThrow();
 
     FreeMemory.require(session, (options.inPlace() ? 1.0 : 2.0) * bytes, "Use a smaller --count");
     // Nothing is closed after a failure: closing would wait for ranks that may never come.
@@ -65,9 +65,7 @@ public final class Check implements Scenario {
       for (Pattern pattern : Pattern.values()) {
         // Scripts read the ramp's lines, so every call has them.
         if (pattern == Pattern.RAMP
-            || (call.collective().reduces()
-                ? pattern.appliesTo(call.type(), call.op())
-                : pattern != Pattern.INEXACT)) {
+            || pattern.appliesTo(call)) {
           workloads.add(new Workload(pattern, call));
         }
       }

@@ -76,7 +76,7 @@ record CheckRunner(
     words.addAll(
         List.of(
             "--collective",
-            workload.call().collective().label(),
+            workload.call().collective().id(),
             "--root",
             "" + workload.call().root()));
     if (options.inPlace()) {

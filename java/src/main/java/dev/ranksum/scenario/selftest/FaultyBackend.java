@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.selftest;
 
+import dev.ranksum.collective.norm.SeparateNorm;
 import dev.ranksum.call.Call;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.CallOrder;
@@ -38,7 +39,8 @@ final class FaultyBackend extends ForwardingBackend {
 
   @Override
   public Communicator open(Ranks ranks, Device device, CommunicatorOptions options) {
-    return new FaultyCommunicator(inner.open(ranks, device, options), ranks.size() < jobRanks);
+    Communicator correct = new SeparateNorm(inner.open(ranks, device, options), ranks, device);
+return new FaultyCommunicator(correct, ranks.size() < jobRanks);
   }
 
   boolean hasStruck() {

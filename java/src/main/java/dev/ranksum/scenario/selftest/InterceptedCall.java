@@ -53,7 +53,7 @@ record InterceptedCall(
 
   /** Of its longer buffer. */
   long bytes() {
-    return call.bytes(correct.size());
+    return call.room(correct.size());
   }
 
   long inputBytes() {

@@ -23,7 +23,7 @@ public record Axis<T>(String name, T plain, Function<String, T> parse, Function<
   public static final int MOST_CALLS = 10_000_000;
 
   public static final Axis<List<Collective>> COLLECTIVE =
-      list("collective", Collectives.ALL_REDUCE, Collectives::parse, Collective::label);
+      list("collective", Collectives.ALL_REDUCE, Collectives::parse, Collective::id);
   public static final Axis<List<Integer>> ROOT =
       list("root", 0, text -> (int) within("root", text, 0, 1 << 20), String::valueOf);
   public static final Axis<List<ElementType>> TYPE =

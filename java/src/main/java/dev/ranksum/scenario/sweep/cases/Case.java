@@ -172,7 +172,7 @@ public record Case(Kind kind, Map<String, Object> values) {
     int calls = callsPerPass();
     long[] longest = new long[Math.min(calls, get(Axis.BATCH))];
     for (int call = 0; call < calls; call++) {
-      long bytes = shape(call).workload().call().bytes(ranks);
+      long bytes = shape(call).workload().call().room(ranks);
       longest[call % longest.length] = Math.max(longest[call % longest.length], bytes);
     }
     return longest;

@@ -99,11 +99,7 @@ record CaseSpace(Case setup, List<Reduction> reductions, int ranks, Contract con
     return reducing.with(
         Axis.PATTERN,
         Stream.of(Pattern.EXACT, Pattern.INEXACT, Pattern.SPECIAL, Pattern.RAMP)
-            .filter(
-                pattern ->
-                    call.collective().reduces()
-                        ? pattern.appliesTo(call.type(), call.op())
-                        : pattern == Pattern.EXACT || pattern == Pattern.SPECIAL)
+            .filter(pattern -> pattern.appliesTo(call))
             .toList());
   }
 

@@ -139,7 +139,7 @@ final class CollectiveMatrix {
         .toList();
   }
 
-  private static List<Case> random(CaseSpace space) {
+  static List<Case> random(CaseSpace space) {
     RandomCases random = new RandomCases(1);
     return IntStream.range(0, RANDOM_CASES)
         .mapToObj(_ -> random.draw(space, Kind.MIXED, 24, 256 * KIB))

@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.sweep.matrix;
 
+import dev.ranksum.call.AllReduceRmsNorm;
 import dev.ranksum.call.Collective;
 import dev.ranksum.call.Collectives;
 import dev.ranksum.collective.Contract;
@@ -74,10 +75,9 @@ public final class Matrix {
             isQuick
                 ? QuickMatrix.cases(algorithms, target)
                 : NightlyMatrix.cases(algorithms, target);
-      } else {
-        listed =
-            isQuick
-                ? CollectiveMatrix.quick(space, target)
+      } else if (space.collective() instanceof AllReduceRmsNorm) {
+listed = NormMatrix.cases(space, target, isQuick);
+} else { listed = isQuick ? CollectiveMatrix.quick(space, target)
                 : CollectiveMatrix.nightly(space, target);
       }
       cases.addAll(selected(listed, space));
@@ -275,7 +275,8 @@ public final class Matrix {
     return (profile.types().isEmpty() ? TYPES_BY_USE : profile.types())
         .stream()
             .flatMap(type -> ops.stream().map(op -> new Reduction(type, op)))
-            .filter(one -> target.contract().takes(collective, one.type(), one.op()))
+            .filter(one -> collective.isDefinedFor(one.type(), one.op()))
+.filter(one -> target.contract().takes(collective, one.type(), one.op()))
             .toList();
   }
 }

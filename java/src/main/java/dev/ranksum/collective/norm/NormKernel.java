@@ -1,0 +1,62 @@
+package dev.ranksum.collective.norm;
+
+import dev.ranksum.call.AllReduceRmsNorm;
+import dev.ranksum.call.Call;
+import dev.ranksum.collective.Communicator;
+import dev.ranksum.data.Sizes;
+import dev.ranksum.device.Device;
+import dev.ranksum.device.DeviceKind;
+import dev.ranksum.device.Kernel;
+import dev.ranksum.device.KernelModule;
+import dev.ranksum.device.Stream;
+import dev.ranksum.device.Struct;
+import dev.ranksum.device.norm.NormTensors;
+
+/** Adds the residual to a finished sum, and takes the norm: cuda/norm.cu. */
+public final class NormKernel {
+  private static final int MOST_THREADS = 1024;
+
+  private final Struct arguments;
+  private final NormTensors tensors;
+  private final Struct.Field sum;
+  private final Struct.Field inVectors;
+  private final Kernel kernel;
+  private final int mostBlocks;
+
+  public NormKernel(Device device) {
+    KernelModule module = KernelModule.withElements(device, "norm");
+    arguments = module.struct("NormArgs");
+    tensors = new NormTensors(module, arguments);
+    sum = arguments.field("sum");
+    inVectors = arguments.field("inVectors");
+    kernel = module.kernel("rmsNorm", arguments);
+    mostBlocks = device.info().kind() == DeviceKind.HOST ? 1 : 65536;
+  }
+
+  /** Where the sum may go, so that no other memory is needed. */
+  public static long sumAddress(Call call, long input, long output) {
+    return input == output ? output : AllReduceRmsNorm.of(call).residual(call, output);
+  }
+
+  /** Makes a fused call out of a plain all-reduce and this kernel. */
+  public void enqueueAfterAllReduce(Communicator communicator, Call call, long input, long output, Stream stream) {
+    AllReduceRmsNorm.of(call).requireDefined(call);
+    communicator.allReduce(input, sumAddress(call, input, output), call.count(), call.type(), call.op(), stream);
+    enqueue(call, input, output, stream);
+  }
+
+  /** The sum must be at {@link #sumAddress} by this turn in the stream. */
+  public void enqueue(Call call, long input, long output, Stream stream) {
+    AllReduceRmsNorm norm = AllReduceRmsNorm.of(call);
+    if (call.count() == 0) {
+      return;
+    }
+    boolean vectors = NormTensors.areInVectors(call, input, output);
+    tensors.set(call, input, output);
+    sum.set(sumAddress(call, input, output));
+    inVectors.set(vectors ? 1 : 0);
+    int packs = vectors ? norm.hidden() * call.type().bytes() / 16 : norm.hidden();
+    int threads = (int) Sizes.roundUp(Math.ceilDiv(packs, Math.ceilDiv(packs, MOST_THREADS)), 32);
+    kernel.launch(stream, (int) Math.min(norm.tokens(call), mostBlocks), threads, arguments.memory());
+  }
+}
