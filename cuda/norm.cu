@@ -31,7 +31,8 @@ RS_INLINE void normRows(const NormArgs& args) {
     RowNorm norm(tensors, totals, given);
     if (tensors.fp8 == kToken && threadIndex() == 0) tensors.scalesOut[token] = norm.scale;
     for (u32 i = threadIndex(); i < packs; i += threadCount()) {
-      norm.write(tensors, row + i, P::load(tensors.residualOut, row + i), P::load(tensors.weight, i));
+      norm.write(tensors, row + i, P::load(tensors.residualOut, row + i),
+                 P::load(tensors.weight, i));
     }
   }
 }

@@ -54,7 +54,8 @@ RS_INLINE void fillRow(const NormCheckArgs& args, const Row& row) {
   for (u32 column = threadIndex(); column < tensors.hidden; column += threadCount()) {
     u64 index = row.start + column;
     Terms terms = row.at(column);
-    tensors.fp8 == kNone ? poison<Stored>(tensors.output, index) : poison<uint8_t>(tensors.output, index);
+    tensors.fp8 == kNone ? poison<Stored>(tensors.output, index)
+                         : poison<uint8_t>(tensors.output, index);
     poison<Stored>(tensors.residualOut, index);
     put<Element>(tensors.input, index, terms.input(args.rank));
     put<Element>(tensors.residual, index, terms.residual());
@@ -85,7 +86,8 @@ RS_INLINE bool quantisesTo(float found, double right, double bound) {
 }
 
 template <class Element>
-RS_INLINE void judgeRow(const NormCheckArgs& args, const Row& row, u64 token, u32 turn, Harm& harm) {
+RS_INLINE void judgeRow(const NormCheckArgs& args, const Row& row, u64 token, u32 turn,
+                        Harm& harm) {
   const Tensors& tensors = args.tensors;
   u64 count = tensors.tokens * tensors.hidden;
   auto gain = [&](u32 column) {
@@ -118,7 +120,8 @@ RS_INLINE void judgeRow(const NormCheckArgs& args, const Row& row, u64 token, u3
     u64 index = row.start + column;
     double right = double(row.at(column).h()) * gain(column) * factor;
     bool isFp8 = tensors.fp8 != kNone;
-    float found = isFp8 ? F8E4M3::toFloat(tensors.output[index]) : get<Element>(tensors.output, index);
+    float found =
+        isFp8 ? F8E4M3::toFloat(tensors.output[index]) : get<Element>(tensors.output, index);
     harm.judge(count + tensors.tokens + index, found,
                isFp8 ? quantisesTo(found, right, bound) : isWithin(found, right, bound));
   }
@@ -157,10 +160,12 @@ RS_KERNEL(fillNorm, NormCheckArgs) {
     using Element = decltype(element);
     for (u64 token = blockIndex(); token < tensors.tokens; token += blockCount()) {
       fillRow<Element>(args, Row(args.pattern, tensors, draws, call, token));
-      if (tensors.fp8 == kToken && threadIndex() == 0) tensors.scalesOut[token] = bitCast<float>(kPoison);
+      if (tensors.fp8 == kToken && threadIndex() == 0)
+        tensors.scalesOut[token] = bitCast<float>(kPoison);
     }
     for (u64 column = gridThread(); column < tensors.hidden; column += gridThreads()) {
-      put<Element>(tensors.weight, column, weightAt(args.pattern, draws, tensors.bias, u32(column)));
+      put<Element>(tensors.weight, column,
+                   weightAt(args.pattern, draws, tensors.bias, u32(column)));
     }
   });
   if (tensors.fp8 == kStatic && gridThread() == 0) *tensors.scale = staticScale(draws);
@@ -181,7 +186,8 @@ RS_KERNEL(judgeNorm, NormCheckArgs) {
       judgeRow<Element>(args, Row(args.pattern, tensors, draws, call, token), token, turn++, harm);
     }
     for (u64 column = gridThread(); column < tensors.hidden; column += gridThreads()) {
-      if (get<Element>(tensors.weight, column) != weightAt(args.pattern, draws, tensors.bias, u32(column)))
+      if (get<Element>(tensors.weight, column) !=
+          weightAt(args.pattern, draws, tensors.bias, u32(column)))
         harm.input.add(weightAtIndex + column);
     }
   });

@@ -75,7 +75,8 @@ struct Row {
   u32 mark, isLoudFirst, amplitude, fineBits, largestTerm;
   float unit;
 
-  RS_MEMBER Row(const NormPattern& pattern, const Tensors& tensors, Draws ofCall, u64 call, u64 token)
+  RS_MEMBER Row(const NormPattern& pattern, const Tensors& tensors, Draws ofCall, u64 call,
+                u64 token)
       : draws(ofCall), start(token * tensors.hidden), kind(kUneven), amplitude(pattern.amplitude) {
     u32 turn = u32((token + call) % 20), hash = draws.hash(1ull << 61 | token);
     mark = below(hash, tensors.hidden);
@@ -101,7 +102,8 @@ struct Row {
       size = column == mark ? (64u << fineBits) + below(hash, 64u << fineBits) : 0;
     } else {
       u32 quieter = kind == kOutlier ? 1 : (column <= mark) == bool(isLoudFirst) ? 0 : 2;
-      size = (isOutlier ? 112 + below(hash, 16) : 1 + below(hash, amplitude >> quieter)) << fineBits;
+      size = (isOutlier ? 112 + below(hash, 16) : 1 + below(hash, amplitude >> quieter))
+             << fineBits;
     }
     return {hash, draws.ranks, largestTerm, hash & 1 ? -int(size) : int(size),
             isOutlier ? 16 * unit : unit};

@@ -43,9 +43,7 @@ struct RowTotals {
   float squares = 0;  // of h
   float largest = 0;  // of |h * (bias + weight)|
 
-  RS_MEMBER void add(float h, float weighted) {
-    merge({h * h, __builtin_fabsf(weighted)});
-  }
+  RS_MEMBER void add(float h, float weighted) { merge({h * h, __builtin_fabsf(weighted)}); }
 
   RS_MEMBER void merge(RowTotals other) {
     squares += other.squares;
@@ -68,7 +66,8 @@ struct RowTotals {
     mergeWarp();
     if (lane == 0) shared[0][warp] = squares, shared[1][warp] = largest;
     blockSync();
-    *this = lane < threadCount() / kWarp ? RowTotals{shared[0][lane], shared[1][lane]} : RowTotals{};
+    *this =
+        lane < threadCount() / kWarp ? RowTotals{shared[0][lane], shared[1][lane]} : RowTotals{};
     mergeWarp();
   }
 };

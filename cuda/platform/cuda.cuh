@@ -52,8 +52,11 @@ RS_INLINE bool teamAll(u32 team, u32 threads, bool mine) {
 
 constexpr u32 kWarp = 32;
 
-// The value of the thread whose lane differs from this one's in these bits. The whole warp calls it.
-RS_INLINE float fromOtherLane(float mine, u32 bits) { return __shfl_xor_sync(0xffffffff, mine, bits); }
+// The value of the thread whose lane differs from this one's in these bits. The whole warp calls
+// it.
+RS_INLINE float fromOtherLane(float mine, u32 bits) {
+  return __shfl_xor_sync(0xffffffff, mine, bits);
+}
 
 // Within two units in the last place.
 RS_INLINE float inverseRoot(float value) { return rsqrtf(value); }

@@ -34,18 +34,22 @@ public record AllReduceRmsNorm(int hidden, float eps, boolean gemma, Fp8 fp8)
   /** Whether the output is e4m3, and where its scale, a float, comes from. */
   public enum Fp8 {
     NONE(0),
-/** One scale is given. */
+    /** One scale is given. */
     STATIC(1),
-/** The call writes each token's: max|y| / 448. */
+    /** The call writes each token's: max|y| / 448. */
     TOKEN(2);
 
-private final int code;
+    private final int code;
 
-Fp8(int code) { this.code = code; }
+    Fp8(int code) {
+      this.code = code;
+    }
 
-/** The number that the kernels use. */
-public int code() { return code; }
-}
+    /** The number that the kernels use. */
+    public int code() {
+      return code;
+    }
+  }
 
   public AllReduceRmsNorm {
     if (hidden < 1 || hidden > MOST_HIDDEN) {
@@ -58,16 +62,18 @@ public int code() { return code; }
   }
 
   /** The collective of a call that is known to be of this kind. */
-public static AllReduceRmsNorm of(Call call) { return (AllReduceRmsNorm) call.collective(); }
-
-/** Refuses a type or an operation for which this is not defined. */
-public void requireDefined(Call call) {
-  if (!isDefinedFor(call.type(), call.op())) {
-    throw RanksumException.unsupported(LABEL + " takes only sums of float, bfloat16 and half");
+  public static AllReduceRmsNorm of(Call call) {
+    return (AllReduceRmsNorm) call.collective();
   }
-}
 
-/** This, with one more option of an {@link #id}. */
+  /** Refuses a type or an operation for which this is not defined. */
+  public void requireDefined(Call call) {
+    if (!isDefinedFor(call.type(), call.op())) {
+      throw RanksumException.unsupported(LABEL + " takes only sums of float, bfloat16 and half");
+    }
+  }
+
+  /** This, with one more option of an {@link #id}. */
   public AllReduceRmsNorm with(String option) {
     String text = option.strip().toLowerCase(Locale.ROOT).replace('_', '-');
     String value = text.substring(text.indexOf('=') + 1);

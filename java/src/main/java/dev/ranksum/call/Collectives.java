@@ -32,7 +32,9 @@ public final class Collectives {
         GATHER,
         SCATTER,
         ALLTOALL,
-        ALLTOALLV, SENDRECV, ALL_REDUCE_RMSNORM);
+        ALLTOALLV,
+        SENDRECV,
+        ALL_REDUCE_RMSNORM);
   }
 
   /** Reads a {@link Collective#id}. */

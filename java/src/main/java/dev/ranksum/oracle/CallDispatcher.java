@@ -1,9 +1,9 @@
 package dev.ranksum.oracle;
 
-import dev.ranksum.oracle.norm.NormKernels;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Stream;
+import dev.ranksum.oracle.norm.NormKernels;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +28,7 @@ final class CallDispatcher implements AutoCloseable {
 
   void requireJudgeable(CallLog.Shape shape) {
     NormKernels.requireJudgeable(shape.workload().call(), shape.accuracy());
-kernels.constants(shape.workload(), shape.accuracy());
+    kernels.constants(shape.workload(), shape.accuracy());
   }
 
   void prepare(Stream stream, CheckedCall call) {

@@ -43,8 +43,9 @@ final class CallLayout {
       toPrepare.add(new Span(Role.OF_BOTH, 0, 0, inputCount, rank, 1));
       toJudge.addAll(toPrepare);
     } else if (!(collective instanceof AllReduceRmsNorm)) {
-// A fused call has kernels of its own.
- addSpans(); }
+      // A fused call has kernels of its own.
+      addSpans();
+    }
   }
 
   /** The parts of a rank's output that are not empty. */

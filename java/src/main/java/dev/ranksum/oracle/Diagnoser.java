@@ -1,7 +1,6 @@
 package dev.ranksum.oracle;
 
 import dev.ranksum.call.AllReduceRmsNorm;
-import java.util.Optional;
 import dev.ranksum.call.Part;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.oracle.Evidence.Damage;
@@ -9,6 +8,7 @@ import dev.ranksum.oracle.Evidence.Sample;
 import dev.ranksum.oracle.Symptom.Cause;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 
 /** Explains one rank's first bad call from the evidence that the device kept. */
 final class Diagnoser {
@@ -39,25 +39,30 @@ final class Diagnoser {
 
   List<Symptom> symptoms() {
     return evidence.damage().entrySet().stream()
-        .map(entry -> ofFusedCall(entry.getKey(), entry.getValue()).orElseGet(() -> symptom(entry.getKey(), entry.getValue())))
-.toList();
-}
+        .map(
+            entry ->
+                ofFusedCall(entry.getKey(), entry.getValue())
+                    .orElseGet(() -> symptom(entry.getKey(), entry.getValue())))
+        .toList();
+  }
 
-private Optional<Symptom> ofFusedCall(Evidence.Region region, Damage damage) {
-  return call.workload().call().collective() instanceof AllReduceRmsNorm ? new NormSymptoms(recomputer, log, call, evidence).of(region, damage) : Optional.empty();
-}
+  private Optional<Symptom> ofFusedCall(Evidence.Region region, Damage damage) {
+    return call.workload().call().collective() instanceof AllReduceRmsNorm
+        ? new NormSymptoms(recomputer, log, call, evidence).of(region, damage)
+        : Optional.empty();
+  }
 
-private Symptom symptom(Evidence.Region region, Damage damage) {
-return switch (region) {
-case OUTPUT -> wrongElements(damage);
-case INPUT -> damagedInput(damage);
-case UNTOUCHED -> strayWrite(damage);
-case BEFORE_OUTPUT -> damagedGuard(damage, true, "output");
-case AFTER_OUTPUT -> damagedGuard(damage, false, "output");
-case BEFORE_INPUT -> damagedGuard(damage, true, "input");
-case AFTER_INPUT -> damagedGuard(damage, false, "input");
-};
-}
+  private Symptom symptom(Evidence.Region region, Damage damage) {
+    return switch (region) {
+      case OUTPUT -> wrongElements(damage);
+      case INPUT -> damagedInput(damage);
+      case UNTOUCHED -> strayWrite(damage);
+      case BEFORE_OUTPUT -> damagedGuard(damage, true, "output");
+      case AFTER_OUTPUT -> damagedGuard(damage, false, "output");
+      case BEFORE_INPUT -> damagedGuard(damage, true, "input");
+      case AFTER_INPUT -> damagedGuard(damage, false, "input");
+    };
+  }
 
   private Symptom wrongElements(Damage damage) {
     long first = damage.first();

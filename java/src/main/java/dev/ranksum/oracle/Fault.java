@@ -49,23 +49,23 @@ public enum Fault {
   /** An average was divided by another number than that of the ranks. */
   WRONG_DIVISOR,
   /** A fused call's residual was left out, or added more than once. */
-WRONG_RESIDUAL,
-/** The tokens that remain when they are divided among the ranks were never written. */
-TOKENS_SKIPPED,
-/** The norm's eps was left out, misplaced, or another. */
-WRONG_EPS,
-/** The mean square was taken over another length than the row's. */
-WRONG_NORM_LENGTH,
-NORM_BEFORE_RESIDUAL,
-/** The norm's weight or its bias was mishandled. */
-WRONG_WEIGHT,
-/** A token is off by one factor, for no known reason. */
-WRONG_NORM,
-/** FP8 output was divided by a wrong scale, or a token's scale is wrong. */
-WRONG_SCALE,
-/** FP8 output beyond the largest number became NaN. */
-NOT_SATURATED,
-/** Only ever a warning: a sum was rounded to its other neighbour, not to the nearest. */
+  WRONG_RESIDUAL,
+  /** The tokens that remain when they are divided among the ranks were never written. */
+  TOKENS_SKIPPED,
+  /** The norm's eps was left out, misplaced, or another. */
+  WRONG_EPS,
+  /** The mean square was taken over another length than the row's. */
+  WRONG_NORM_LENGTH,
+  NORM_BEFORE_RESIDUAL,
+  /** The norm's weight or its bias was mishandled. */
+  WRONG_WEIGHT,
+  /** A token is off by one factor, for no known reason. */
+  WRONG_NORM,
+  /** FP8 output was divided by a wrong scale, or a token's scale is wrong. */
+  WRONG_SCALE,
+  /** FP8 output beyond the largest number became NaN. */
+  NOT_SATURATED,
+  /** Only ever a warning: a sum was rounded to its other neighbour, not to the nearest. */
   ROUNDED_OTHERWISE,
   /** No explanation fits. */
   UNEXPLAINED;

@@ -1,6 +1,5 @@
 package dev.ranksum.oracle;
 
-import dev.ranksum.oracle.norm.NormKernels;
 import static java.util.Objects.requireNonNull;
 
 import dev.ranksum.call.Accuracy;
@@ -13,6 +12,7 @@ import dev.ranksum.device.Kernel;
 import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.Stream;
 import dev.ranksum.device.Struct;
+import dev.ranksum.oracle.norm.NormKernels;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.List;
@@ -38,7 +38,7 @@ final class OracleKernels {
 
   private final KernelModule module;
   private final NormKernels norm;
-private final int ranks;
+  private final int ranks;
   private final CallArguments callArguments;
   private final Struct numberArguments;
   private final Struct recomputeArguments;
@@ -57,7 +57,7 @@ private final int ranks;
     module = KernelModule.withElements(device, "oracle");
     module.require("Limits", "kGuardBytes", GuardedBuffers.GUARD_BYTES);
     norm = new NormKernels(device, rank, ranks);
-callArguments = new CallArguments(module, rank);
+    callArguments = new CallArguments(module, rank);
     numberArguments = module.struct("NumberArgs");
     recomputeArguments = module.struct("RecomputeArgs");
     prepare = module.kernel("prepare", callArguments.struct());
@@ -74,9 +74,11 @@ callArguments = new CallArguments(module, rank);
     bytesPerBlock = host ? 1 << 20 : 2 * 16 * THREADS;
   }
 
-  NormKernels norm() { return norm; }
+  NormKernels norm() {
+    return norm;
+  }
 
-KernelModule module() {
+  KernelModule module() {
     return module;
   }
 
@@ -93,14 +95,14 @@ KernelModule module() {
         seed,
         callNumber);
     launch(prepare, stream, call, call.layout().spansToPrepare());
-norm.fill(stream, call, call.slot(), false);
+    norm.fill(stream, call, call.slot(), false);
   }
 
   void judge(Stream stream, CheckedCall call, long scoreboard) {
     callArguments.setCall(
         call, prepared(call.workload(), call.shape().accuracy()).struct(), scoreboard, 0, 0);
     norm.judge(stream, call, call.slot(), scoreboard, false);
-launch(judge, stream, call, call.layout().spansToJudge());
+    launch(judge, stream, call, call.layout().spansToJudge());
   }
 
   void number(Stream stream, long scoreboard, long seed, long callNumber) {

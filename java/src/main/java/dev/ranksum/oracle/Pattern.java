@@ -21,7 +21,7 @@ public enum Pattern {
 
   /** False where this pattern has nothing of its own to try, and gives {@link #EXACT}'s data. */
   public boolean appliesTo(Call call) {
-    return call.collective().reduces() && !(call.collective() instanceof AllReduceRmsNorm)
+    return (call.collective().reduces() && !(call.collective() instanceof AllReduceRmsNorm))
         ? appliesTo(call.type(), call.op())
         : this == EXACT || this == SPECIAL;
   }

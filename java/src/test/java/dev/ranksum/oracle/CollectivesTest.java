@@ -41,7 +41,9 @@ class CollectivesTest {
   private static final int ROOT = 2;
 
   static List<Collective> collectives() {
-    return Collectives.all().stream().filter(one -> !one.equals(Collectives.ALL_REDUCE_RMSNORM)).toList();
+    return Collectives.all().stream()
+        .filter(one -> !one.equals(Collectives.ALL_REDUCE_RMSNORM))
+        .toList();
   }
 
   @ParameterizedTest

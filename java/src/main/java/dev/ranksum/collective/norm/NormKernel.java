@@ -39,9 +39,11 @@ public final class NormKernel {
   }
 
   /** Makes a fused call out of a plain all-reduce and this kernel. */
-  public void enqueueAfterAllReduce(Communicator communicator, Call call, long input, long output, Stream stream) {
+  public void enqueueAfterAllReduce(
+      Communicator communicator, Call call, long input, long output, Stream stream) {
     AllReduceRmsNorm.of(call).requireDefined(call);
-    communicator.allReduce(input, sumAddress(call, input, output), call.count(), call.type(), call.op(), stream);
+    communicator.allReduce(
+        input, sumAddress(call, input, output), call.count(), call.type(), call.op(), stream);
     enqueue(call, input, output, stream);
   }
 
@@ -57,6 +59,7 @@ public final class NormKernel {
     inVectors.set(vectors ? 1 : 0);
     int packs = vectors ? norm.hidden() * call.type().bytes() / 16 : norm.hidden();
     int threads = (int) Sizes.roundUp(Math.ceilDiv(packs, Math.ceilDiv(packs, MOST_THREADS)), 32);
-    kernel.launch(stream, (int) Math.min(norm.tokens(call), mostBlocks), threads, arguments.memory());
+    kernel.launch(
+        stream, (int) Math.min(norm.tokens(call), mostBlocks), threads, arguments.memory());
   }
 }

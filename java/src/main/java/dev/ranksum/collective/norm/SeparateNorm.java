@@ -1,6 +1,5 @@
 package dev.ranksum.collective.norm;
 
-import dev.ranksum.job.Ranks;
 import dev.ranksum.call.AllReduceRmsNorm;
 import dev.ranksum.call.Call;
 import dev.ranksum.collective.Communicator;
@@ -8,6 +7,7 @@ import dev.ranksum.collective.ForwardingCommunicator;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Stream;
+import dev.ranksum.job.Ranks;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -16,21 +16,23 @@ import java.util.Set;
 /** Makes the fused calls that a communicator refuses out of its all-reduce and a norm kernel. */
 public final class SeparateNorm extends ForwardingCommunicator {
   /** Ends the name of the algorithm of such a call. */
-  public static final String SUFFIX = ", then a separate norm kernel";
+  public static final String SUFFIX = "+separate-norm";
 
   private final NormKernel kernel;
+  private final Runnable onRefusal;
   private final Set<Call> refusedInPlace = new HashSet<>();
   private final Set<Call> refusedOutOfPlace = new HashSet<>();
   private final List<Runnable> afterGroup = new ArrayList<>();
   private boolean inGroup;
 
-  /** Collective. */
-public SeparateNorm(Communicator inner, Ranks ranks, Device device) {
-super(inner);
-kernel = new NormKernel(device);
-// Loading a kernel can wait for the device, so no rank may start a call before this.
-ranks.barrier();
-}
+  /** Collective. {@code onRefusal} runs once for each different call that has to be made so. */
+  public SeparateNorm(Communicator inner, Ranks ranks, Device device, Runnable onRefusal) {
+    super(inner);
+    this.onRefusal = onRefusal;
+    kernel = new NormKernel(device);
+    // Loading a kernel can wait for the device, so no rank may start a call before this.
+    ranks.barrier();
+  }
 
   @Override
   public void enqueue(Call call, long input, long output, Stream stream) {
@@ -40,7 +42,13 @@ ranks.barrier();
       norm.requireDefined(call);
       if (inGroup) {
         // A group's all-reduces are queued only at its end.
-        inner.allReduce(input, NormKernel.sumAddress(call, input, output), call.count(), call.type(), call.op(), stream);
+        inner.allReduce(
+            input,
+            NormKernel.sumAddress(call, input, output),
+            call.count(),
+            call.type(),
+            call.op(),
+            stream);
         afterGroup.add(() -> kernel.enqueue(call, input, output, stream));
       } else {
         kernel.enqueueAfterAllReduce(inner, call, input, output, stream);
@@ -82,6 +90,7 @@ ranks.barrier();
         throw e;
       }
       refused(input, output).add(call);
+      onRefusal.run();
       return false;
     }
   }

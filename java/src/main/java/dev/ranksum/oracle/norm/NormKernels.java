@@ -1,7 +1,7 @@
 package dev.ranksum.oracle.norm;
 
-import dev.ranksum.call.AllReduceRmsNorm;
 import dev.ranksum.call.Accuracy;
+import dev.ranksum.call.AllReduceRmsNorm;
 import dev.ranksum.call.Call;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Buffer;
@@ -15,8 +15,6 @@ import dev.ranksum.device.norm.NormTensors;
 import dev.ranksum.oracle.CheckedCall;
 import dev.ranksum.oracle.Workload;
 import java.lang.foreign.MemorySegment;
-import java.util.List;
-import java.util.stream.IntStream;
 
 /** Launches the kernels of oracle_norm.cu for one rank. */
 public final class NormKernels {
@@ -62,7 +60,9 @@ public final class NormKernels {
     if (call.collective() instanceof AllReduceRmsNorm norm) {
       norm.requireDefined(call);
       if (accuracy.isApproximate()) {
-        throw RanksumException.unsupported(norm.label() + " is judged on exact sums, which a contract with a tolerance or quantising does not promise");
+        throw RanksumException.unsupported(
+            norm.label()
+                + " is judged on exact sums, which a contract with a tolerance or quantising does not promise");
       }
     }
   }
@@ -76,7 +76,8 @@ public final class NormKernels {
   }
 
   /** If the call is a fused one, enters what is wrong with its tensors in its slot. */
-  public void judge(Stream stream, CheckedCall call, long slot, long scoreboard, boolean overlapped) {
+  public void judge(
+      Stream stream, CheckedCall call, long slot, long scoreboard, boolean overlapped) {
     if (call.workload().call().collective() instanceof AllReduceRmsNorm) {
       int blocks = describe(call, slot);
       checkArguments.set("scoreboard", scoreboard);
@@ -97,11 +98,22 @@ public final class NormKernels {
     try (Buffer scratch = device.allocate((long) table.length * Float.BYTES)) {
       rowTensors.set(call.workload().call(), 0, 0);
       NormPattern.writeTo(rowArguments.part("pattern"), call.workload(), ranks);
-      rowArguments.set("seed", call.seed()).set("call", call.number()).set("token", token).set("rank", rank).set("table", scratch.address());
+      rowArguments
+          .set("seed", call.seed())
+          .set("call", call.number())
+          .set("token", token)
+          .set("rank", rank)
+          .set("table", scratch.address());
       recompute.launch(stream, 1, THREADS, rowArguments.memory());
       stream.download(MemorySegment.ofArray(table), scratch.address());
     }
-    return new TokenData(norm, i -> table[i], i -> table[hidden + i], i -> table[2 * hidden + i], i -> table[3 * hidden + i], table[4 * hidden]);
+    return new TokenData(
+        norm,
+        i -> table[i],
+        i -> table[hidden + i],
+        i -> table[2 * hidden + i],
+        i -> table[3 * hidden + i],
+        table[4 * hidden]);
   }
 
   int ranks() {
@@ -112,7 +124,8 @@ public final class NormKernels {
   private int describe(CheckedCall checked, long slot) {
     Call call = checked.workload().call();
     checkedTensors.set(call, checked.input(), checked.output());
-    NormPattern.writeTo(checkArguments.set("slot", slot).part("pattern"), checked.workload(), ranks);
+    NormPattern.writeTo(
+        checkArguments.set("slot", slot).part("pattern"), checked.workload(), ranks);
     return Math.clamp(AllReduceRmsNorm.of(call).tokens(call), 1, mostBlocks);
   }
 }

@@ -26,7 +26,8 @@ final class NormPattern {
   /** The largest relative error of y; with FP8 output, of a token's scale and of y / scale. */
   static double bound(Call call) {
     boolean quantises = AllReduceRmsNorm.of(call).fp8() != AllReduceRmsNorm.Fp8.NONE;
-    double inFloat = (FLOAT_ROUNDINGS + (quantises ? FLOAT_ROUNDINGS_OF_FP8 : 0)) * ElementType.FLOAT.roundoff();
+    double inFloat =
+        (FLOAT_ROUNDINGS + (quantises ? FLOAT_ROUNDINGS_OF_FP8 : 0)) * ElementType.FLOAT.roundoff();
     // Before the weight, after it, and after a division by the scale.
     int narrowings = call.type() == ElementType.FLOAT ? 0 : quantises ? 3 : 2;
     return Math.pow(1 + call.type().roundoff(), narrowings) * (1 + inFloat) - 1;

@@ -34,16 +34,28 @@ final class NormSamples {
   NormSamples(Call call, long first, Map<Long, Long> bits) {
     AllReduceRmsNorm norm = AllReduceRmsNorm.of(call);
     long outputStart = call.count() + norm.tokens(call);
-    tensor = first < call.count() ? Tensor.RESIDUAL_OUT : first < outputStart ? Tensor.SCALES : Tensor.OUTPUT;
-    long inTensor = first - (tensor == Tensor.OUTPUT ? outputStart : tensor == Tensor.SCALES ? call.count() : 0);
+    tensor =
+        first < call.count()
+            ? Tensor.RESIDUAL_OUT
+            : first < outputStart ? Tensor.SCALES : Tensor.OUTPUT;
+    long inTensor =
+        first
+            - (tensor == Tensor.OUTPUT ? outputStart : tensor == Tensor.SCALES ? call.count() : 0);
     int width = tensor == Tensor.SCALES ? 1 : norm.hidden();
     token = inTensor / width;
     firstColumn = (int) (inTensor % width);
     rowStart = first - firstColumn;
     scaleIndex = call.count() + token;
     this.bits = bits;
-    columns = IntStream.range(0, width).filter(column -> bits.containsKey(rowStart + column)).boxed().toList();
-    type = tensor == Tensor.OUTPUT ? norm.outputType(call) : tensor == Tensor.SCALES ? ElementType.FLOAT : call.type();
+    columns =
+        IntStream.range(0, width)
+            .filter(column -> bits.containsKey(rowStart + column))
+            .boxed()
+            .toList();
+    type =
+        tensor == Tensor.OUTPUT
+            ? norm.outputType(call)
+            : tensor == Tensor.SCALES ? ElementType.FLOAT : call.type();
     fp8 = norm.fp8();
     bound = tensor == Tensor.RESIDUAL_OUT ? 0 : NormPattern.bound(call);
   }
@@ -97,8 +109,10 @@ final class NormSamples {
 
   /** How far a prediction is from all samples together. */
   double distance(IntToDoubleFunction predicted) {
-    return columns.stream().mapToDouble(column -> Math.abs(found(column) - rounded(predicted.applyAsDouble(column))))
-        .filter(Double::isFinite).sum();
+    return columns.stream()
+        .mapToDouble(column -> Math.abs(found(column) - rounded(predicted.applyAsDouble(column))))
+        .filter(Double::isFinite)
+        .sum();
   }
 
   double rounded(double value) {

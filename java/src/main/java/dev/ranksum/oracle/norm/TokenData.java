@@ -5,7 +5,13 @@ import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
 
 /** One token of a fused call, by column, and the arithmetic for trying explanations on it. */
-record TokenData(AllReduceRmsNorm norm, IntToDoubleFunction h, IntToDoubleFunction residual, IntToDoubleFunction input, IntToDoubleFunction weight, double staticScale) {
+record TokenData(
+    AllReduceRmsNorm norm,
+    IntToDoubleFunction h,
+    IntToDoubleFunction residual,
+    IntToDoubleFunction input,
+    IntToDoubleFunction weight,
+    double staticScale) {
   static final double LARGEST_E4M3 = 448;
 
   double sum(int column) {

@@ -53,7 +53,7 @@ public record ModeBench(
             .mapToLong(like -> like.withSize(bytes).room())
             .reduce(bytes, Math::max);
     RunConditions.print(session);
-    Contenders contenders = new Contenders(session);
+    Contenders contenders = new Contenders(session, session.ranks(), messages.collectives());
     List<Lane> lanes = lanes(contenders, room);
     for (List<TimedCall> ofOneCollective : likes) {
       warmUpJit(contenders, lanes, ofOneCollective.getFirst().withSize(Math.min(bytes, Sizes.KIB)));

@@ -27,7 +27,7 @@ public record SizeBench(
             .toList();
     RunConditions.print(session);
     SizeChoice fitting = table.standIn() ? withinMemory(session) : sizes;
-    Contenders contenders = new Contenders(session, groups.own());
+    Contenders contenders = new Contenders(session, groups.own(), messages.collectives());
     BenchMemory memory = new BenchMemory(contenders);
     RowTimer timer = new RowTimer(contenders, this, groups, fitting.room(likes));
     memory.buffersAllocated();

@@ -64,8 +64,7 @@ public final class Check implements Scenario {
     for (Call call : calls(ranks)) {
       for (Pattern pattern : Pattern.values()) {
         // Scripts read the ramp's lines, so every call has them.
-        if (pattern == Pattern.RAMP
-            || pattern.appliesTo(call)) {
+        if (pattern == Pattern.RAMP || pattern.appliesTo(call)) {
           workloads.add(new Workload(pattern, call));
         }
       }

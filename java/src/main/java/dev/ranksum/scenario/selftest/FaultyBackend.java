@@ -1,6 +1,5 @@
 package dev.ranksum.scenario.selftest;
 
-import dev.ranksum.collective.norm.SeparateNorm;
 import dev.ranksum.call.Call;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.CallOrder;
@@ -8,6 +7,7 @@ import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.collective.ForwardingBackend;
 import dev.ranksum.collective.ForwardingCommunicator;
+import dev.ranksum.collective.norm.SeparateNorm;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Stream;
@@ -39,8 +39,9 @@ final class FaultyBackend extends ForwardingBackend {
 
   @Override
   public Communicator open(Ranks ranks, Device device, CommunicatorOptions options) {
-    Communicator correct = new SeparateNorm(inner.open(ranks, device, options), ranks, device);
-return new FaultyCommunicator(correct, ranks.size() < jobRanks);
+    Communicator correct =
+        new SeparateNorm(inner.open(ranks, device, options), ranks, device, () -> {});
+    return new FaultyCommunicator(correct, ranks.size() < jobRanks);
   }
 
   boolean hasStruck() {

@@ -54,7 +54,11 @@ public final class Selftest implements Scenario {
 
   private static List<PlantedFault> catalogue() {
     return Stream.of(
-            OrderingFaults.all(), ValueFaults.all(), LayoutFaults.all(), CollectiveFaults.all(), NormFaults.all())
+            OrderingFaults.all(),
+            ValueFaults.all(),
+            LayoutFaults.all(),
+            CollectiveFaults.all(),
+            NormFaults.all())
         .flatMap(List::stream)
         .toList();
   }

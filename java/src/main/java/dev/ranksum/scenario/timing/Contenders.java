@@ -1,7 +1,10 @@
 package dev.ranksum.scenario.timing;
 
+import dev.ranksum.call.AllReduceRmsNorm;
+import dev.ranksum.call.Collective;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
+import dev.ranksum.collective.norm.SeparateNorm;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Stream;
 import dev.ranksum.execute.AcrossRanks;
@@ -21,6 +24,7 @@ public final class Contenders {
   private final Session session;
   private final Ranks group;
   private final Rig rig;
+  private final boolean needsNorm;
   private final List<Contender> contenders = new ArrayList<>();
 
   private long openingBytes;
@@ -36,11 +40,15 @@ public final class Contenders {
 
   /** Collective. A back end that refuses this job is recorded as an error and left out. */
   public Contenders(Session session) {
-    this(session, session.ranks());
+    this(session, session.ranks(), List.of());
   }
 
-  /** The same, with communicators among {@code group} only. All groups are timed in step. */
-  public Contenders(Session session, Ranks group) {
+  /**
+   * The same for these collectives, with communicators among {@code group} only. All groups are
+   * timed in step.
+   */
+  public Contenders(Session session, Ranks group, List<Collective> collectives) {
+    needsNorm = collectives.stream().anyMatch(AllReduceRmsNorm.class::isInstance);
     this.session = session;
     this.group = group;
     rig = new Rig(new GroupContext(group, session.device(), session.seed(), session));
@@ -59,6 +67,14 @@ public final class Contenders {
     Communicator communicator =
         backend.open(group, session.device(), session.communicatorOptions());
     openingBytes += session.device().memoryUse().observed() - before;
+    if (needsNorm) {
+      String caveat =
+          backend.name()
+              + " refuses a fused norm, so its all-reduce and a separate norm kernel were timed";
+      communicator =
+          new SeparateNorm(
+              communicator, group, session.device(), () -> session.results().caveat(caveat));
+    }
     rig.releaseAtEnd(communicator::close);
     Stopwatch stopwatch =
         new Stopwatch(session.ranks(), session.device(), rig.stream(), communicator);

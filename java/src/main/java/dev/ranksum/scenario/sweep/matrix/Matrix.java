@@ -76,8 +76,11 @@ public final class Matrix {
                 ? QuickMatrix.cases(algorithms, target)
                 : NightlyMatrix.cases(algorithms, target);
       } else if (space.collective() instanceof AllReduceRmsNorm) {
-listed = NormMatrix.cases(space, target, isQuick);
-} else { listed = isQuick ? CollectiveMatrix.quick(space, target)
+        listed = NormMatrix.cases(space, target, isQuick);
+      } else {
+        listed =
+            isQuick
+                ? CollectiveMatrix.quick(space, target)
                 : CollectiveMatrix.nightly(space, target);
       }
       cases.addAll(selected(listed, space));
@@ -276,7 +279,7 @@ listed = NormMatrix.cases(space, target, isQuick);
         .stream()
             .flatMap(type -> ops.stream().map(op -> new Reduction(type, op)))
             .filter(one -> collective.isDefinedFor(one.type(), one.op()))
-.filter(one -> target.contract().takes(collective, one.type(), one.op()))
+            .filter(one -> target.contract().takes(collective, one.type(), one.op()))
             .toList();
   }
 }

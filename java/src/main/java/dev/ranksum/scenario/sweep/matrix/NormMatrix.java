@@ -2,6 +2,7 @@ package dev.ranksum.scenario.sweep.matrix;
 
 import static dev.ranksum.scenario.sweep.cases.Places.IN;
 import static dev.ranksum.scenario.sweep.cases.Places.OUT;
+
 import dev.ranksum.call.AllReduceRmsNorm;
 import dev.ranksum.call.Collective;
 import dev.ranksum.call.Collectives;
@@ -21,9 +22,11 @@ import java.util.stream.Stream;
  */
 final class NormMatrix {
   /** Of models in use, and then some that suit no vector or block. */
-  private static final List<Integer> HIDDEN_SIZES = List.of(896, 2880, 4096, 7168, 8192, 16384, 8, 1003, 20488);
+  private static final List<Integer> HIDDEN_SIZES =
+      List.of(896, 2880, 4096, 7168, 8192, 16384, 8, 1003, 20488);
 
-  private static final List<String> OPTIONS = List.of(":eps=1e-6", ":gemma:eps=1e-6", ":fp8=static", ":fp8=token", ":gemma:fp8=token");
+  private static final List<String> OPTIONS =
+      List.of(":eps=1e-6", ":gemma:eps=1e-6", ":fp8=static", ":fp8=token", ":gemma:fp8=token");
 
   /** Kernels change their method at some number of tokens, most often a power of two. */
   private static final long[] MANY_TOKENS = {31, 64, 129, 257};
@@ -35,18 +38,27 @@ final class NormMatrix {
 
   private NormMatrix(CaseSpace space) {
     this.space = space;
-    main = space.eachType().stream().filter(one -> CaseSpace.type(one) == ElementType.BFLOAT16).findAny().orElse(space.main());
+    main =
+        space.eachType().stream()
+            .filter(one -> CaseSpace.type(one) == ElementType.BFLOAT16)
+            .findAny()
+            .orElse(space.main());
   }
 
   static List<Case> cases(CaseSpace space, Target target, boolean isQuick) {
     NormMatrix matrix = new NormMatrix(space);
     List<Case> cases = new ArrayList<>(matrix.shapes());
     cases.addAll(matrix.schedules(target, isQuick));
-    cases.add(tokens(matrix.main.as(Kind.SIZES), MANY_TOKENS).places(OUT, IN).calls(MANY_TOKENS.length));
-    matrix.variants().stream().skip(1).filter(norm -> !isQuick || norm.hidden() == HIDDEN_SIZES.getFirst()).forEach(norm ->
-        cases.add(tokens(matrix.main.as(Kind.SIZES).calling(norm), MANY_TOKENS)));
+    cases.add(
+        tokens(matrix.main.as(Kind.SIZES), MANY_TOKENS).places(OUT, IN).calls(MANY_TOKENS.length));
+    matrix.variants().stream()
+        .skip(1)
+        .filter(norm -> !isQuick || norm.hidden() == HIDDEN_SIZES.getFirst())
+        .forEach(norm -> cases.add(tokens(matrix.main.as(Kind.SIZES).calling(norm), MANY_TOKENS)));
     if (!isQuick) {
-      space.eachType().forEach(type -> cases.add(tokens(type.as(Kind.SIZES), NIGHTLY_TOKENS).places(OUT, IN)));
+      space
+          .eachType()
+          .forEach(type -> cases.add(tokens(type.as(Kind.SIZES), NIGHTLY_TOKENS).places(OUT, IN)));
     }
     return cases;
   }
@@ -76,18 +88,31 @@ final class NormMatrix {
     listed.addAll(schedules.combined());
     listed.add(main.as(Kind.TRAIN).counts(1).calls(320).batch(32));
     listed.add(Schedules.revisits(main, 255));
-listed.addAll(CollectiveMatrix.random(space));
-if (!isQuick) { listed.addAll(schedules.thorough());
+    listed.addAll(CollectiveMatrix.random(space));
+    if (!isQuick) {
+      listed.addAll(schedules.thorough());
     }
     if (target.hasFlags()) {
       listed.addAll(schedules.flags());
     }
     // Counts that were meant for an all-reduce keep their order of size.
-    List<Case> cases = new ArrayList<>(listed.stream()
-        .map(one -> tokens(one, one.get(Axis.COUNT).stream().mapToLong(count -> Math.min(Math.ceilDiv(count, 1024), 37)).toArray()))
-        .toList());
+    List<Case> cases =
+        new ArrayList<>(
+            listed.stream()
+                .map(
+                    one ->
+                        tokens(
+                            one,
+                            one.get(Axis.COUNT).stream()
+                                .mapToLong(count -> Math.min(Math.ceilDiv(count, 1024), 37))
+                                .toArray()))
+                .toList());
     // A kernel may keep something of the hidden size or the options from one call to the next.
-    List<Collective> changing = variants().stream().filter(norm -> takesRows(main.calling(norm))).map(Collective.class::cast).toList();
+    List<Collective> changing =
+        variants().stream()
+            .filter(norm -> takesRows(main.calling(norm)))
+            .map(Collective.class::cast)
+            .toList();
     Case jumps = main.as(Kind.JUMPS).with(Axis.COLLECTIVE, changing).counts(16384, 65536).batch(4);
     if (changing.size() > 1) {
       cases.add(jumps.places(OUT, IN));
@@ -115,7 +140,8 @@ if (!isQuick) { listed.addAll(schedules.thorough());
   /** What a back end asks of a buffer, it needs of each row. */
   private boolean takesRows(Case one) {
     long rowBytes = hidden(one) * one.narrowestElement();
-    return rowBytes % space.contract().multipleOf() == 0 && rowBytes % space.contract().alignment() == 0;
+    return rowBytes % space.contract().multipleOf() == 0
+        && rowBytes % space.contract().alignment() == 0;
   }
 
   private static Case tokens(Case one, long... tokens) {
