@@ -71,14 +71,14 @@ record CheckRunner(
 
   private String reproducer(Workload workload) {
     List<String> words = new ArrayList<>(List.of("check", "--backend", backend));
-    words.addAll(List.of("-d", workload.type().label(), "-o", workload.op().label()));
-    words.addAll(List.of("--count", Long.toString(workload.count())));
     words.addAll(
         List.of(
             "--collective",
             workload.call().collective().id(),
             "--root",
             "" + workload.call().root()));
+    words.addAll(List.of("-d", workload.type().label(), "-o", workload.op().label()));
+    words.addAll(List.of("--count", Long.toString(workload.count())));
     if (options.inPlace()) {
       words.add("--in-place");
     }

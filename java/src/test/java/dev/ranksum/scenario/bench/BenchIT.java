@@ -127,7 +127,7 @@ class BenchIT {
                     .formatted(LIBRARY, options))
             .expect(1);
     assertThat(casesOf(outcome, LIBRARY).getFirst().at("/failures/0/kind").asText())
-        .isEqualTo("never_written");
+        .isEqualTo("never-written");
   }
 
   @Test
