@@ -57,6 +57,9 @@ record Reproducer(
           "(?!NCCL_HOSTID|.*_VERSION$)((NCCL|MSCCLPP|OFI_NCCL|SHARP)_\\w+|LD_PRELOAD"
               + "|RANKSUM_(CLASSPATH|MPI_BINDING|PYTHON))");
 
+  /** Read once, as a sweep writes a command for every case. */
+  private static final String VARIABLES = variables(System.getenv());
+
   /** This very job, into a new directory. */
   String ofWholeJob() {
     List<String> words = new ArrayList<>(settings.commandLine());
@@ -84,7 +87,7 @@ record Reproducer(
     add(words, seed, "--seed");
     LaunchVariables launch = LaunchVariables.ofThisProcess();
     words.addAll(0, launch.isTorchrun() ? underTorchrun(launch) : launcher());
-    return variables(System.getenv()) + words.stream().map(Words::quoted).collect(joining(" "));
+    return VARIABLES + words.stream().map(Words::quoted).collect(joining(" "));
   }
 
   private boolean isRepeated(TypedOption option, List<String> arguments) {
@@ -138,7 +141,8 @@ record Reproducer(
     passedOn.forEach(word -> words.addAll(List.of("--mpirun-arg", Secrets.masked(word))));
     var byHost =
         places.stream().collect(groupingBy(Place::host, LinkedHashMap::new, Collectors.counting()));
-    if (byHost.size() > 1 && !isGiven(passedOn, List.of("-H", "--?host", "--?hostfile"))) {
+    if (byHost.size() > 1
+        && !isGiven(passedOn, List.of("-H", "-host", "--host", "-hostfile", "--hostfile"))) {
       String hosts =
           byHost.entrySet().stream()
               .map(host -> host.getKey() + ":" + host.getValue() / perProcess)
@@ -156,8 +160,13 @@ record Reproducer(
   }
 
   private static boolean isGiven(List<String> words, List<String> names) {
-    return names.stream()
-        .map(name -> name + (name.length() == 2 ? ".*" : "(=.*)?"))
-        .anyMatch(spelling -> words.stream().anyMatch(word -> word.matches(spelling)));
+    return words.stream()
+        .anyMatch(
+            word ->
+                names.stream()
+                    .anyMatch(
+                        name ->
+                            word.equals(name)
+                                || word.startsWith(name.length() == 2 ? name : name + "=")));
   }
 }
