@@ -177,6 +177,7 @@ final class BenchCommand extends JobCommand {
     Predicate<String> isMulsum = name -> name.strip().equalsIgnoreCase(TimedCall.MULSUM);
     return new Messages(
         collectives.collectives().stream().map(variables::withTraffic).toList(),
+        isAll(collectives.collective),
         cases.types(List.of(ElementType.FLOAT)),
         isAll(cases.op)
             ? List.of(ReduceOp.values())
@@ -187,7 +188,7 @@ final class BenchCommand extends JobCommand {
                 .toList(),
         operations.stream().anyMatch(isMulsum) || (isAll(cases.op) && loop.table.standIn),
         "-1".equals(collectives.root) ? List.of() : collectives.roots(List.of(0)),
-        !isAll(collectives.collective) && !isAll(cases.type) && !isAll(cases.op),
+        !isAll(cases.type) && !isAll(cases.op),
         registrations.stream()
             .map(kind -> Registration.ofFlag(Bounds.within("-R", kind, 0, 2)))
             .distinct()

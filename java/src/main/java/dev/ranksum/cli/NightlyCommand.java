@@ -1,5 +1,7 @@
 package dev.ranksum.cli;
 
+import dev.ranksum.call.Collective;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.data.Durations;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.report.ReportFormat;
@@ -17,6 +19,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -60,6 +63,13 @@ final class NightlyCommand implements Callable<Integer> {
       paramLabel = "NAME|FILE",
       description = "The sweep's profile (default: nightly).")
   String profile = "nightly";
+
+  @Option(
+      names = "--collective",
+      paramLabel = "LIST",
+      completionCandidates = CollectiveOptions.Names.class,
+      description = "Only these (default: all that each back end has).")
+  @Nullable String collective;
 
   @Option(
       names = "--duration",
@@ -129,7 +139,7 @@ final class NightlyCommand implements Callable<Integer> {
         common
             .settings("nightly", commandLine, List.of(), List.of(), common.gpusPerProcess)
             .backends();
-    ProfileFile.read(profile);
+    List<Collective> ofProfile = ProfileFile.read(profile).collectives();
     if (common.algorithm != null && backends.size() > 1) {
       throw RanksumException.badInput("nightly takes --algorithm with one back end only");
     }
@@ -137,8 +147,21 @@ final class NightlyCommand implements Callable<Integer> {
     if (duration != null) {
       sweep.addAll(List.of("--duration", Durations.parse(duration).toSeconds() + "s"));
     }
-    List<String> bench = benchWords();
-    String algorithm = common.algorithm == null ? "" : " --algorithm " + common.algorithm;
+    String chosen = collectives();
+    // A profile that chooses collectives keeps its choice.
+    if (collective != null || ofProfile.equals(List.of(Collectives.ALL_REDUCE))) {
+      sweep.addAll(List.of("--collective", chosen));
+    }
+    List<String> typed = benchWords();
+    List<String> bench = new ArrayList<>(typed);
+    if (typed.stream().noneMatch(word -> word.matches("--(collective|tune)(=.*)?"))) {
+      bench.addAll(List.of("--collective", chosen));
+    }
+    // The defaults add nothing, so that nights from before there was a choice stay in the history.
+    String narrowing =
+        (common.algorithm == null ? "" : " --algorithm " + common.algorithm)
+            + (chosen.equals("all") ? "" : " --collective " + chosen)
+            + (common.contract == null ? "" : " --contract " + common.contract);
     String series =
         "%s on %s, -np %s -g %s, nodes %s, Slurm nodes %s, hostfile %s, profile %s"
             .formatted(
@@ -149,7 +172,7 @@ final class NightlyCommand implements Callable<Integer> {
                 Objects.toString(common.nodes, "-"),
                 System.getenv().getOrDefault("SLURM_JOB_NUM_NODES", "-"),
                 Objects.toString(launch.hostfile, "-"),
-                profile + algorithm);
+                profile + narrowing);
     return new NightOptions(
         results,
         commandLine,
@@ -161,8 +184,8 @@ final class NightlyCommand implements Callable<Integer> {
             backends,
             sweep,
             bench,
-            profile + algorithm,
-            String.join(" ", bench) + algorithm,
+            profile + narrowing,
+            String.join(" ", typed) + narrowing,
             restarts,
             ChildJobOptions.silence(common.timeout(), SILENT_TIMEOUTS, SHORTEST_SILENCE)),
         thresholds == null ? Thresholds.DEFAULT : Thresholds.read(thresholds),
@@ -175,6 +198,15 @@ final class NightlyCommand implements Callable<Integer> {
                 || !System.getenv().getOrDefault("SLURM_JOB_NUM_NODES", "1").equals("1")
                 || Objects.requireNonNullElse(common.nodes, 1) > 1),
         common.metrics);
+  }
+
+  private String collectives() {
+    if (collective == null || collective.strip().equalsIgnoreCase("all")) {
+      return "all";
+    }
+    CollectiveOptions named = new CollectiveOptions();
+    named.collective = collective;
+    return named.collectives().stream().map(Collective::id).collect(Collectors.joining(","));
   }
 
   private List<String> benchWords() {

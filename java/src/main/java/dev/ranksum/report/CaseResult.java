@@ -119,7 +119,7 @@ public record CaseResult(
         Stream.of(
                 isOtherCollective() ? collective + (root == null ? "" : " root " + root) : null,
                 name,
-                type == null ? op : type + (op == null ? "" : " " + op),
+                type == null ? op : type + (op == null || op.equals("none") ? "" : " " + op),
                 size == null ? null : Sizes.format(size),
                 Boolean.TRUE.equals(inPlace) ? "in place" : null,
                 method)

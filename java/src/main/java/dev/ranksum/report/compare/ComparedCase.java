@@ -60,6 +60,9 @@ public record ComparedCase(
         && subject.bytes() != null) {
       result.call(subject.type(), subject.op(), subject.count()).bytes(subject.bytes());
     }
+    if (subject.collective() != null) {
+      result.collective(subject.collective(), subject.root());
+    }
     if (status() != Status.PASS) {
       result.failure(status(), Failure.of(kind.label(), text, reproducer));
     } else if (!text.isEmpty()) {

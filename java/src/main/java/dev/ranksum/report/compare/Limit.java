@@ -1,6 +1,7 @@
 package dev.ranksum.report.compare;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
@@ -26,7 +27,16 @@ final class Limit {
 
   private static final List<String> SELECTORS =
       List.of(
-          "size", "min_size", "max_size", "command", "backend", "type", "op", "method", "ranks");
+          "size",
+          "min_size",
+          "max_size",
+          "command",
+          "backend",
+          "collective",
+          "type",
+          "op",
+          "method",
+          "ranks");
 
   private enum Bound {
     MAX_TIME_US("median time", "us"),
@@ -58,6 +68,7 @@ final class Limit {
 
   private final List<BiPredicate<RunResult, CaseResult>> selectors = new ArrayList<>();
   private final Map<Bound, Double> bounds = new EnumMap<>(Bound.class);
+  private final boolean namesCollective;
   private @Nullable Double slowdownPercent;
 
   Limit(JsonNode table) {
@@ -65,6 +76,7 @@ final class Limit {
         Stream.concat(Stream.of(Bound.values()).map(Bound::key), Stream.of(SLOWDOWN)).toList();
     Map<String, JsonNode> entries =
         TomlFile.entries(table, Stream.concat(SELECTORS.stream(), boundKeys.stream()).toList());
+    namesCollective = entries.containsKey("collective");
     entries.forEach(
         (key, value) -> {
           if (SELECTORS.contains(key)) {
@@ -91,6 +103,14 @@ final class Limit {
     return result.backend() != null
         && result.timeUs() != null
         && selectors.stream().allMatch(selector -> selector.test(run, result));
+  }
+
+  /**
+   * Whether its bounds are for all-reduce, where a run has that among others: one bandwidth does
+   * not fit them all, and such a file may be older than they are.
+   */
+  boolean favoursAllReduce() {
+    return isFixed() && !namesCollective;
   }
 
   boolean isFixed() {
@@ -136,12 +156,17 @@ final class Limit {
               text.equalsIgnoreCase(each.backend())
                   || text.equalsIgnoreCase(BackendPairing.family(String.valueOf(each.backend())));
       case "method" -> (_, each) -> text.equalsIgnoreCase(each.method());
+      case "collective" -> {
+        String label =
+            text.equalsIgnoreCase("all") ? null : Collectives.parse(text.replace('-', '_')).label();
+        yield (_, each) -> label == null || label.equals(each.collectiveOrDefault());
+      }
       case "type" -> {
         String type = ElementType.parse(text).label();
         yield (_, each) -> type.equals(each.type());
       }
       case "op" -> {
-        String op = ReduceOp.parse(text).label();
+        String op = text.equalsIgnoreCase("mulsum") ? "mulsum" : ReduceOp.parse(text).label();
         yield (_, each) -> op.equals(each.op());
       }
       default -> {

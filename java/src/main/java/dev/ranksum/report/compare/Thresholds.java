@@ -1,6 +1,7 @@
 package dev.ranksum.report.compare;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.TomlFile;
 import dev.ranksum.report.CaseResult;
@@ -8,10 +9,12 @@ import dev.ranksum.report.RunResult;
 import dev.ranksum.report.Words;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.IntStream;
+import java.util.Set;
 
 /** How much slower a case may get, and the fixed limits that it must meet. */
 public final class Thresholds {
@@ -23,6 +26,7 @@ public final class Thresholds {
   private final double slowdownPercent;
   private final List<Limit> limits;
   private final String option;
+  private final IdentityHashMap<RunResult, Boolean> timesAllReduce = new IdentityHashMap<>();
 
   private Thresholds(double slowdownPercent, List<Limit> limits, String option) {
     this.option = option;
@@ -78,22 +82,42 @@ public final class Thresholds {
 
   List<String> breaches(RunResult run, CaseResult result) {
     return limits.stream()
-        .filter(limit -> limit.covers(run, result))
+        .filter(limit -> limit.covers(run, result) && !spares(limit, run, result))
         .flatMap(limit -> limit.breaches(result).stream())
         .toList();
   }
 
-  /** A warning for each limit that covers no case of these runs, and so can never fail. */
+  private boolean spares(Limit limit, RunResult run, CaseResult result) {
+    return limit.favoursAllReduce()
+        && result.collective() != null
+        && !isAllReduce(result)
+        && timesAllReduce.computeIfAbsent(
+            run,
+            _ -> run.cases().stream().anyMatch(each -> each.timeUs() != null && isAllReduce(each)));
+  }
+
+  private static boolean isAllReduce(CaseResult result) {
+    return Collectives.ALL_REDUCE.label().equals(result.collectiveOrDefault());
+  }
+
+  /** A warning for each limit that covers no case of these runs, or fewer than it seems to. */
   public List<String> idleLimits(List<RunResult> runs) {
-    return IntStream.range(0, limits.size())
-        .filter(
-            i ->
-                runs.stream()
-                    .noneMatch(
-                        run ->
-                            run.cases().stream().anyMatch(each -> limits.get(i).covers(run, each))))
-        .mapToObj(
-            i -> "limit " + (i + 1) + " of the thresholds covers no case, so it checked nothing")
-        .toList();
+    List<String> warnings = new ArrayList<>();
+    for (int i = 0; i < limits.size(); i++) {
+      Limit limit = limits.get(i);
+      Set<Boolean> spared = new HashSet<>();
+      for (RunResult run : runs) {
+        run.cases().stream()
+            .filter(each -> limit.covers(run, each))
+            .forEach(each -> spared.add(spares(limit, run, each)));
+      }
+      String name = "limit " + (i + 1) + " of the thresholds";
+      if (!spared.contains(false)) {
+        warnings.add(name + " covers no case, so it checked nothing");
+      } else if (spared.contains(true)) {
+        warnings.add(name + " names no collective, so only all_reduce was held to its bounds");
+      }
+    }
+    return warnings;
   }
 }

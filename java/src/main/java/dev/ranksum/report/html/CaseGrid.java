@@ -2,6 +2,7 @@ package dev.ranksum.report.html;
 
 import static dev.ranksum.report.html.PageParts.NOTHING;
 import static dev.ranksum.report.html.PageParts.cell;
+import static dev.ranksum.report.html.PageParts.folded;
 import static dev.ranksum.report.html.PageParts.scrolling;
 import static dev.ranksum.report.html.PageParts.titled;
 import static j2html.TagCreator.each;
@@ -23,49 +24,86 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** The worst outcome by back end, type and size, with sizes rounded up to a power of two. */
+/**
+ * The worst outcome by back end, size and either type or collective, with sizes rounded up to a
+ * power of two.
+ */
 final class CaseGrid {
   private final Map<String, Map<String, Map<Long, StatusCounts>>> cells = new LinkedHashMap<>();
   private final SortedSet<Long> sizes = new TreeSet<>();
 
   static DomContent render(List<LoadedRun> runs, BackendNames names) {
-    Map<String, CaseGrid> byShape = new LinkedHashMap<>();
-    for (LoadedRun run : runs) {
-      CaseGrid grid =
-          byShape.computeIfAbsent(run.result().environment().shape(), _ -> new CaseGrid());
-      run.result().cases().forEach(grid::add);
+    Optional<DomContent> byType = grids(runs, names, CaseResult::type);
+    long collectives =
+        runs.stream()
+            .flatMap(run -> run.result().cases().stream())
+            .filter(CaseGrid::isShown)
+            .map(SpeedCurves::collectiveOf)
+            .distinct()
+            .count();
+    if (byType.isEmpty()) {
+      return NOTHING;
     }
-    byShape.values().removeIf(grid -> grid.sizes.isEmpty());
-    DomContent grids =
-        each(
-            byShape,
-            (shape, grid) -> each(byShape.size() > 1 ? h3(shape) : NOTHING, grid.draw(names)));
-    DomContent legend =
-        p(
-                each(
-                    List.of(Status.values()),
-                    status -> each(cell(span(), status), text(status.label()))),
-                span("A cell shows the worst of its cases, up to that many bytes.")
-                    .withClass("quiet"))
-            .withClass("legend");
-    return byShape.isEmpty() ? NOTHING : titled("grid", "Cases by size and type", grids, legend);
+    return collectives < 2
+        ? titled("grid", "Cases by size and type", byType.get(), legend())
+        : titled(
+            "grid",
+            "Cases by size and collective",
+            grids(runs, names, SpeedCurves::collectiveOf).orElseThrow(),
+            legend(),
+            folded("By type", false, byType.get()));
   }
 
-  private void add(CaseResult result) {
-    Long bytes = result.bytes();
-    if (result.backend() != null && result.type() != null && bytes != null) {
-      long size = bytes <= 1 ? bytes : Long.highestOneBit(bytes - 1) << 1;
-      sizes.add(size);
-      cells
-          .computeIfAbsent(result.backend(), _ -> new TreeMap<>())
-          .computeIfAbsent(result.type(), _ -> new TreeMap<>())
-          .computeIfAbsent(size, _ -> new StatusCounts())
-          .add(result);
+  private static boolean isShown(CaseResult result) {
+    return result.backend() != null && result.type() != null && result.bytes() != null;
+  }
+
+  private static Optional<DomContent> grids(
+      List<LoadedRun> runs, BackendNames names, Function<CaseResult, @Nullable String> row) {
+    Map<String, CaseGrid> byShape = new LinkedHashMap<>();
+    for (LoadedRun run : runs) {
+      run.result().cases().stream()
+          .filter(CaseGrid::isShown)
+          .forEach(
+              each ->
+                  byShape
+                      .computeIfAbsent(run.result().environment().shape(), _ -> new CaseGrid())
+                      .add(String.valueOf(row.apply(each)), each));
     }
+    return byShape.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            each(
+                byShape,
+                (shape, grid) -> each(byShape.size() > 1 ? h3(shape) : NOTHING, grid.draw(names))));
+  }
+
+  private static DomContent legend() {
+    return p(
+            each(
+                List.of(Status.values()),
+                status -> each(cell(span(), status), text(status.label()))),
+            span("A cell shows the worst of its cases, up to that many bytes.").withClass("quiet"))
+        .withClass("legend");
+  }
+
+  private void add(String row, CaseResult result) {
+    long bytes = Objects.requireNonNull(result.bytes());
+    long size = bytes <= 1 ? bytes : Long.highestOneBit(bytes - 1) << 1;
+    sizes.add(size);
+    cells
+        .computeIfAbsent(Objects.requireNonNull(result.backend()), _ -> new TreeMap<>())
+        .computeIfAbsent(row, _ -> new TreeMap<>())
+        .computeIfAbsent(size, _ -> new StatusCounts())
+        .add(result);
   }
 
   private DomContent draw(BackendNames names) {

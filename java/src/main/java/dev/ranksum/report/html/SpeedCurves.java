@@ -12,6 +12,7 @@ import static j2html.TagCreator.td;
 import static j2html.TagCreator.th;
 import static j2html.TagCreator.tr;
 
+import dev.ranksum.call.Collectives;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
@@ -40,22 +41,53 @@ final class SpeedCurves {
 
   private final Map<String, Map<Long, CaseResult>> lines = new LinkedHashMap<>();
   private final SortedSet<Long> sizes = new TreeSet<>();
+  private final String collective;
+
+  private SpeedCurves(String collective) {
+    this.collective = collective;
+  }
 
   static DomContent render(List<LoadedRun> runs, BackendNames names) {
     Map<String, SpeedCurves> curves = new LinkedHashMap<>();
     runs.forEach(run -> collect(run, curves, names));
+    Map<String, Map<String, SpeedCurves>> byCollective = new LinkedHashMap<>();
+    curves.forEach(
+        (heading, curve) ->
+            byCollective
+                .computeIfAbsent(curve.collective, _ -> new LinkedHashMap<>())
+                .put(heading, curve));
+    if (byCollective.size() < 2) {
+      return curves.isEmpty()
+          ? NOTHING
+          : titled("speed", "Latency and bandwidth", list(curves, MOST_CURVES));
+    }
+    int most = Math.max(1, MOST_CURVES / byCollective.size());
+    return titled(
+        "speed",
+        "Latency and bandwidth",
+        CollectiveOverview.render(runs, names),
+        each(
+            byCollective,
+            (name, own) -> folded(name, false, div(list(own, most)).withClass("within"))));
+  }
+
+  private static DomContent list(Map<String, SpeedCurves> curves, int most) {
     DomContent drawn =
         each(
-            curves.entrySet().stream().limit(MOST_CURVES).toList(),
+            curves.entrySet().stream().limit(most).toList(),
             (i, curve) ->
                 folded(
                     curve.getKey(),
                     i < OPEN_CURVES || curves.size() <= 2,
                     curve.getValue().draw()));
-    long more = curves.size() - (long) MOST_CURVES;
-    DomContent rest =
-        more > 0 ? quiet(Words.count(more, "more curve") + " in the result files") : NOTHING;
-    return curves.isEmpty() ? NOTHING : titled("speed", "Latency and bandwidth", drawn, rest);
+    long more = curves.size() - (long) most;
+    return each(
+        drawn,
+        more > 0 ? quiet(Words.count(more, "more curve") + " in the result files") : NOTHING);
+  }
+
+  static String collectiveOf(CaseResult result) {
+    return Objects.toString(result.collective(), Collectives.ALL_REDUCE.label());
   }
 
   private static void collect(LoadedRun run, Map<String, SpeedCurves> curves, BackendNames names) {
@@ -73,7 +105,8 @@ final class SpeedCurves {
                 + each.curve()
                 + " · "
                 + where(run.result().environment());
-        SpeedCurves curve = curves.computeIfAbsent(heading, _ -> new SpeedCurves());
+        SpeedCurves curve =
+            curves.computeIfAbsent(heading, _ -> new SpeedCurves(collectiveOf(each)));
         curve.add(names.of(each.backend()), each, run);
         CaseResult before = baseline.get(each.keyWithinBackend());
         if (before != null) {
@@ -89,6 +122,7 @@ final class SpeedCurves {
                 .filter(
                     floor ->
                         method.equals(String.valueOf(floor.method()))
+                            && curve.collective.equals(collectiveOf(floor))
                             && curve.sizes.contains(floor.bytes()))
                 .forEach(floor -> curve.add(String.valueOf(floor.name()), floor, run)));
   }
@@ -107,7 +141,7 @@ final class SpeedCurves {
     return cases;
   }
 
-  private static String where(Environment environment) {
+  static String where(Environment environment) {
     String sharing = environment.mps() ? ", sharing a GPU" : ", time-slicing a GPU";
     return environment.shape() + (environment.sharedGpus() ? sharing : "");
   }

@@ -39,15 +39,20 @@ record CollectiveBench(
     timer.warmUpJit(likes.getFirst());
     long peakWhenWarm = session.device().memoryUse().peakAllocated();
     List<SizeRow> rows = new ArrayList<>();
+    List<List<SizeRow>> curves = new ArrayList<>();
     for (TimedCall like : likes) {
       int cycles = bench.loop().cycles();
       for (long cycle = 1; cycles == 0 || cycle <= cycles; cycle++) {
         List<SizeRow> latest = timeSizes(like, cycle, live);
+        if (cycle == 1) {
+          curves.add(latest);
+        }
         if (cycles > 0) {
           rows.addAll(latest);
         }
       }
     }
+    contenders.all().forEach(contender -> requireWhatWasNamed(contender, curves));
     long growth = session.device().memoryUse().peakAllocated() - peakWhenWarm;
     String memoryLine = bench.table().memory() ? memory.line() : null;
     live.printFooter(rows, memoryLine);
@@ -105,9 +110,7 @@ record CollectiveBench(
       live.printRow(row);
       rows.add(row);
     }
-    if (cycle == 1) {
-      requireWhatWasNamed(List.copyOf(timed.values()));
-    }
+
     return rows;
   }
 
@@ -143,15 +146,19 @@ record CollectiveBench(
   }
 
   /** A call that the user named, or a size that they listed, has to run. */
-  private void requireWhatWasNamed(List<SizeRow> rows) {
-    for (Contender contender : contenders.all()) {
+  private void requireWhatWasNamed(Contender contender, List<List<SizeRow>> curves) {
+    if (bench.messages().everyCollective()
+        && curves.stream().flatMap(List::stream).allMatch(row -> isRefused(row, contender))) {
+      return;
+    }
+    for (List<SizeRow> rows : curves) {
       List<SizeRow> refused = rows.stream().filter(row -> isRefused(row, contender)).toList();
       if (refused.size() == rows.size()) {
         if (bench.messages().named()) {
           reportRefusal(contender, rows.getFirst(), "every size");
         }
       } else if (sizes.range() == null) {
-        refused.forEach(row -> reportRefusal(contender, row, "a listed size"));
+        refused.stream().distinct().forEach(row -> reportRefusal(contender, row, "a listed size"));
       }
     }
   }

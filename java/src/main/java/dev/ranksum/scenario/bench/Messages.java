@@ -17,15 +17,17 @@ import java.util.stream.Stream;
 /**
  * What {@code bench} calls, and in which memory.
  *
+ * @param everyCollective whether {@code all} chose them, so that a back end may lack some
  * @param mulsum whether a pre-multiplied sum follows {@code ops}
  * @param roots empty for every rank
- * @param named whether the user named all of these, so that a refusal is an error
+ * @param named whether the user named the types and operations, so that a refusal is an error
  * @param registrations each kind of buffer to time
  * @param unalign how many elements past an aligned address the buffers start
  * @param checks 0 to judge nothing; else the fewest passes to judge
  */
 public record Messages(
     List<Collective> collectives,
+    boolean everyCollective,
     List<ElementType> types,
     List<ReduceOp> ops,
     boolean mulsum,
@@ -53,7 +55,7 @@ public record Messages(
         }
       }
     }
-    if (calls.isEmpty() && (named || collectives.size() == 1)) {
+    if (calls.isEmpty() && !everyCollective) {
       throw RanksumException.badInput(
           collective.label() + " is not defined for these types and operations");
     }

@@ -158,7 +158,7 @@ public record ModeBench(
     CaseResult.Builder builder = trial.finish(repeats);
     if (trial.isRefused()) {
       CaseResult refused = builder.build();
-      if (messages.named()) {
+      if (messages.named() && !messages.everyCollective()) {
         contenders.refused(builder, String.valueOf(refused.note()));
       } else {
         contenders.record(refused);

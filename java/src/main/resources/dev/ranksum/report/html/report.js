@@ -87,6 +87,7 @@
     };
     fit();
     addEventListener("resize", fit);
-    figure.closest("details")?.addEventListener("toggle", fit);
+    // The event does not bubble, and the figure may lie within several.
+    addEventListener("toggle", fit, true);
   }
 })();

@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.harness.Scratch;
+import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.RunResult;
 import dev.ranksum.report.Samples;
 import dev.ranksum.report.compare.ComparedCase.Kind;
 import java.util.List;
@@ -97,5 +99,24 @@ class ThresholdsTest {
         .singleElement()
         .asString()
         .startsWith("limit 1");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "collective = 'All-Gather', true, all_gather, false",
+    "collective = 'all', true, all_reduce all_gather, false",
+    "ranks = 2, true, all_reduce, true",
+    "ranks = 2, false, all_gather, false"
+  })
+  void aBoundThatNamesNoCollectiveIsAllReducesWhereThereIsOne(
+      String selector, boolean both, String over, boolean warns) {
+    CaseResult gathered = timed("ll", 1024, 9).toBuilder().collective("all_gather", null).build();
+    List<RunResult> run = List.of(both ? bench(timed("ll", 1024, 9), gathered) : bench(gathered));
+    Thresholds limits = typed("[[limit]];max_time_us = 5;" + selector);
+
+    assertThat(new Comparison(List.of(), run, limits).findings())
+        .extracting(finding -> finding.toCase(null).collectiveOrDefault())
+        .containsExactly(over.split(" ", -1));
+    assertThat(limits.idleLimits(run)).hasSize(warns ? 1 : 0);
   }
 }

@@ -148,4 +148,25 @@ class ReportPageTest {
     Samples.save(Samples.bench(wrong("ll", 8)), root);
     assertThat(Archive.scan(List.of(root)).runs().getFirst().outcome()).isEqualTo(Status.WRONG);
   }
+
+  @Test
+  void keepsCollectivesAndTheirFloorsApart() {
+    CaseResult floor =
+        CaseResult.named("device copy")
+            .call("float", "sum", 2)
+            .bytes(8)
+            .timed(Timing.LOOP, Timing.of(0.75))
+            .status(Status.PASS)
+            .build();
+    CaseResult gathered = timed("ll", 8, 3).toBuilder().collective("all_gather", null).build();
+
+    String page = page(night(1, timed("ll", 8, 1), floor, gathered));
+
+    assertThat(page)
+        .containsSubsequence(
+            "Cases by size and collective", ">all_gather<", ">all_reduce<", "By type")
+        .containsSubsequence(
+            "overview", "<summary>all_reduce<", "device copy", "<summary>all_gather<");
+    assertThat(page.substring(page.indexOf("<summary>all_gather<"))).doesNotContain("device copy");
+  }
 }

@@ -202,7 +202,7 @@ class BenchIT {
     Outcome outcome =
         bench(
                 faulty("root").env("HOSTNCCL_FUNCTION", "ncclScatter"),
-                "--device host --collective all_gather,reduce,scatter,alltoallv -r all --sizes 300010 -n 4 --samples 1 --backend "
+                "--device host --collective all_gather,reduce,scatter,alltoallv -r all --sizes 300016 -n 4 --samples 1 --backend "
                     + LIBRARY)
             .expect(1);
 
@@ -211,8 +211,8 @@ class BenchIT {
             row -> String.join(" ", row.subList(0, 5)) + (row.get(8).equals("0") ? "" : " wrong"))
         .containsExactly(
             "300000 37500 float none -1",
-            "300008 75002 float sum 0",
-            "300008 75002 float sum 1",
+            "300016 75004 float sum 0",
+            "300016 75004 float sum 1",
             "300000 37500 float none 0",
             "300000 37500 float none 1 wrong",
             "300000 37500 float none -1");

@@ -37,6 +37,8 @@ class NightlyIT {
             library,
             "--profile",
             Samples.stored("profiles/short-night.toml").toString(),
+            "--collective",
+            "all_reduce,broadcast",
             "--bench-options",
             "-b 8 -e 8 -n 2")
         .expect(4);
@@ -52,6 +54,9 @@ class NightlyIT {
         .matches(each -> each.explanation().contains("lost rank 0"));
     assertThat(swept).anyMatch(each -> each.status() == Status.PASS && "float".equals(each.type()));
     assertThat(steps.getLast().outcome()).isEqualTo(Status.PASS);
+    assertThat(ResultFile.read(steps.getLast().file()).cases())
+        .extracting(CaseResult::collective)
+        .containsOnly("all_reduce", "broadcast");
     assertThat(Launch.direct().run("report", root.toString()).expect(0).stdout())
         .startsWith("Hang or lost rank: nccl:");
   }
