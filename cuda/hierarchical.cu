@@ -5,41 +5,10 @@
 // has slots: the wait for a piece's result is then also the credit for its slot. All launches of a
 // call have the same blocks.
 #define RS_WIDTH 8
+#include "ll/part_pieces.cuh"
 #include "ll/two_shot.cuh"
 
 using namespace ranksum;
-
-constexpr u32 kMostBlocks = 128;
-
-// A flag with a cache line of its own, because polls of one line take turns across the bus.
-struct alignas(128) LoneFlag {
-  u64 piece;
-};
-RS_SHARED(LoneFlag, piece)
-
-// The start of a ring slot, in pinned memory.
-struct SlotHeader {
-  u64 words, type, op, partialBytes, blocks;
-  alignas(128) u64 posted[kMostBlocks];  // by each block: the piece whose part it has written
-  LoneFlag finished[kMostBlocks];  // by the proxy, for each block: the piece whose result is whole
-};
-RS_SHARED(SlotHeader, words, type, op, partialBytes, blocks, posted, finished)
-
-// Between two nodes the proxy may only swap partial results, and leave their sum to the kernel.
-enum Result : u32 { kReduced, kOfEarlierNode, kOfLaterNode };
-RS_CONSTANTS(Result, kReduced, kOfEarlierNode, kOfLaterNode)
-
-struct Ring {
-  char* slots;
-  u64 slotCount, slotBytes, resultOffset, partialOffset;
-  u64* piecesUp;  // in device memory, a copy for each block
-  u64* piecesDown;
-  u32 partialBytes;  // of one word: 16 where 16-bit floats travel as unrounded sums, else 8
-  Result result;
-  u64 leastSliceWords;  // so that a short message leaves the node through one rank, or a few
-};
-RS_SHARED(Ring, slots, slotCount, slotBytes, resultOffset, partialOffset, piecesUp, piecesDown,
-          partialBytes, result, leastSliceWords)
 
 struct PiecesArgs {
   Context context;
@@ -55,36 +24,27 @@ struct FusedPiecesArgs {
 };
 RS_SHARED(FusedPiecesArgs, context, ring, group)
 
-RS_INLINE char* slotOf(const Ring& ring, u64 piece) {
-  return ring.slots + piece % ring.slotCount * ring.slotBytes;
-}
+struct PartPiecesArgs {
+  Context context;
+  Ring ring;
+  NodeCall call;
+  Message up, down;
+};
+RS_SHARED(PartPiecesArgs, context, ring, call, up, down)
 
 template <class Words>
 RS_INLINE bool sendUp(const Context& context, const Ring& ring, const Slices<Words>& slices,
                       u64 piece) {
-  char* slot = slotOf(ring, piece);
+  char* work = slotOf(ring, piece) + ring.partialOffset;
   bool reduced = true;
   for (u32 i = u32(gridThread()); i < slices.length() && reduced; i += u32(gridThreads())) {
     Partial total = {};
     reduced = slices.template reduceOwn<AnyReduction>(i, total);
-    if (ring.partialBytes == sizeof(Partial)) {
-      reinterpret_cast<Partial*>(slot + ring.partialOffset)[i] = total;
-    } else {
-      u64 partial = AnyReduction::finish({context.how.type, kSum, 1}, total);
-      reinterpret_cast<u64*>(slot + ring.partialOffset)[i] = partial;
-      if (ring.result != kReduced) slices.keepOwn(i, partial);
-    }
+    u64 partial = storePartial(context, ring, work, i, total);
+    if (ring.result != kReduced) slices.keepOwn(i, partial);
   }
   if (!blockAll(reduced)) return false;
-  SlotHeader* header = reinterpret_cast<SlotHeader*>(slot);
-  if (gridThread() == 0) {
-    header->words = slices.length();
-    header->type = context.how.type;
-    header->op = context.how.op;
-    header->partialBytes = ring.partialBytes;
-    header->blocks = blockCount();
-  }
-  if (threadIndex() == 0) storeRelease(&header->posted[blockIndex()], piece);
+  post(context, ring, piece, slices.length(), kAllReduce, 0);
   return true;
 }
 
@@ -97,12 +57,8 @@ RS_INLINE u64 inNodeOrder(Reduction how, Result origin, u64 own, u64 other) {
 template <class Words>
 RS_INLINE bool bringDown(const Context& context, const Ring& ring, const Slices<Words>& slices,
                          u64 piece) {
-  const char* slot = slotOf(ring, piece);
-  const u64* finished = &reinterpret_cast<const SlotHeader*>(slot)->finished[blockIndex()].piece;
-  bool whole =
-      threadIndex() != 0 || awaitCount(context.waits, finished, piece, kProxy, context.rank);
-  if (!blockAll(whole)) return false;
-  const u64* results = reinterpret_cast<const u64*>(slot + ring.resultOffset);
+  const u64* results = awaitResults(context, ring, piece);
+  if (results == nullptr) return false;
   for (u32 i = u32(gridThread()); i < slices.length(); i += u32(gridThreads())) {
     u64 word = loadRelaxed(results + i);
     if (ring.result != kReduced)
@@ -147,10 +103,7 @@ RS_INLINE void hierarchical(const Context& context, const Ring& ring, Words upWo
   u64 pieceUp = ring.piecesUp[blockIndex()] + up.ownsWords();
   u64 pieceDown = ring.piecesDown[blockIndex()] + down.ownsWords();
   up.sendToOwners();
-  call.advanceEpoch();
-  storeCopies(ring.piecesUp, context.counterCount, pieceUp);
-  storeCopies(ring.piecesDown, context.counterCount, pieceDown);
-  if (!blockAll(call.isLive())) return;
+  if (!advance(call, ring, pieceUp, pieceDown)) return;
   if (!(up.ownsWords() ? sendUp(context, ring, up, pieceUp) : idleUp(up))) return;
   if (!(down.ownsWords() ? bringDown(context, ring, down, pieceDown) : idleDown(down))) return;
   call.cleanIfDue();
@@ -165,6 +118,8 @@ RS_KERNEL(fused_pieces, FusedPiecesArgs) {
   GroupWords<AnyReduction> words{args.group};
   hierarchical(args.context, args.ring, words, words);
 }
+
+RS_KERNEL(part_pieces, PartPiecesArgs) { partPieces(args.context, args.ring, args.call, args.up, args.down); }
 
 #ifndef __CUDACC__
 #include "ll/proxy_fold.hpp"

@@ -37,4 +37,12 @@ static auto foldFor(u32 op) {
   }
 }
 
+RS_INLINE void foldBytes(void* result, const void* const* parts, u32 partCount, u64 bytes, Reduction how) {
+  withElement(how.type, [=](auto element) {
+    using Element = decltype(element);
+    u64 count = bytes / sizeof(typename Element::Stored);
+    foldFor<Element, Element>(how.op)(result, parts, partCount, count, how.ranks);
+  });
+}
+
 }  // namespace ranksum

@@ -21,12 +21,6 @@ struct GroupArgs {
 };
 RS_SHARED(GroupArgs, context, group)
 
-struct MappedArgs {
-  Context context;
-  MappedMessage message;
-};
-RS_SHARED(MappedArgs, context, message)
-
 #define RS_VARIANT(suffix, Variant)                                      \
   RS_KERNEL(one_shot_##suffix, MessageArgs) {                            \
     oneShot<Variant>(args.context, MessageWords<Variant>{args.message}); \

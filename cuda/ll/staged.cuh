@@ -3,10 +3,10 @@
 // The message is cut into tiles of one chunk for each rank, dealt to the teams in turn. In step s a
 // team scatters its tile s to the chunks' owners, reduces its own chunk of tile s - 1 into
 // its own scratch, and fetches the results of tile s - 2 from the owners'. It meets its peers
-// between steps. Each kind of data alternates between two slots, so the meeting that says "written"
-// also says "the other slot is read". A call's first step needs no meeting: it writes only
-// contribution slots, and the last meeting of the call before proved those read. Its first meeting
-// proves the result slots read.
+// between steps. Each kind of data alternates between two slots with the team's meetings, so the
+// meeting that says "written" also says "the other slot is read". That holds from one call to the
+// next too, so a first step needs no meeting: it writes only contributions, and not in the slot that
+// the call before was last to read.
 #pragma once
 
 #include "team.cuh"
@@ -27,6 +27,16 @@ struct Chunks {
 };
 RS_SHARED(Chunks, bytes, mostBytes)
 
+// The slot that was written `stepsAgo`. Slots do not move with the chunk size, which the next call
+// may change.
+RS_INLINE u32 contributionSlot(const Context& context, const Team& team, u32 stepsAgo) {
+  return (team.meetings() - stepsAgo) % 2 * (u32(context.stride - sizeof(TeamHeader)) / 2);
+}
+// For the sums of those contributions. It lies after the longest, where no first step reaches.
+RS_INLINE u32 resultSlot(const Context& context, const Team& team, Chunks chunks, u32 stepsAgo) {
+  return contributionSlot(context, team, stepsAgo) + context.ranks * chunks.mostBytes;
+}
+
 template <class Variant>
 class StagedTiles {
  public:
@@ -35,8 +45,8 @@ class StagedTiles {
       : context_(context),
         team_(team),
         message_(message),
-        chunk_(chunks.bytes),
-        mostChunk_(chunks.mostBytes) {}
+        chunks_(chunks),
+ chunk_(chunks.bytes) {}
 
   RS_MEMBER u32 tilesOfTeam() const {
     u64 tiles = (message_.bytes + tileBytes() - 1) / tileBytes();
@@ -45,7 +55,7 @@ class StagedTiles {
 
   RS_MEMBER void scatter(u32 tile) const {
     u64 start = tileStart(tile);
-    u32 mine = contributionSlot(tile) + context_.rank * chunk_;
+    u32 mine = contributionSlot(context_, team_, 0) + context_.rank * chunk_;
     if (copiesWhole()) {
       return forEachPeerChunk(start, [&](u32 owner, u64 at, u64 bytes) {
         memcpy(staged(owner, mine), message_.input + at, bytes);
@@ -60,8 +70,8 @@ class StagedTiles {
 
   RS_MEMBER void reduce(u32 tile) const {
     u64 start = tileStart(tile) + context_.rank * chunk_;
-    u32 contributions = contributionSlot(tile);
-    u32 result = resultSlot(tile);
+    u32 contributions = contributionSlot(context_, team_, 1);
+    u32 result = resultSlot(context_, team_, chunks_, 1);
     if (copiesWhole()) return reduceWhole(start, contributions, result);
     RS_NO_UNROLL
     for (u32 first = 16 * team_.thread(); first < chunk_; first += kDepth * pitch()) {
@@ -85,7 +95,7 @@ class StagedTiles {
 
   RS_MEMBER void gather(u32 tile) const {
     u64 start = tileStart(tile);
-    u32 results = resultSlot(tile);
+    u32 results = resultSlot(context_, team_, chunks_, 2);
     if (copiesWhole()) {
       return forEachPeerChunk(start, [&](u32 owner, u64 at, u64 bytes) {
         memcpy(message_.output + at, staged(owner, results), bytes);
@@ -114,13 +124,7 @@ class StagedTiles {
       parts[rank] = staged(context_.rank, contributions + rank * chunk_);
     }
     parts[context_.rank] = message_.input + start;
-    Reduction how = context_.how;
-    withElement(how.type, [&](auto element) {
-      using Element = decltype(element);
-      u64 count = bytes / sizeof(typename Element::Stored);
-      foldFor<Element, Element>(how.op)(message_.output + start, parts, context_.ranks, count,
-                                        how.ranks);
-    });
+    foldBytes(message_.output + start, parts, context_.ranks, bytes, context_.how);
     memcpy(staged(context_.rank, result), message_.output + start, bytes);
 #endif
   }
@@ -138,14 +142,7 @@ class StagedTiles {
   RS_MEMBER u64 tileStart(u32 tile) const {
     return (u64(tile) * team_.count() + team_.index()) * tileBytes();
   }
-  // Slots do not move with the chunk size, which the next call may change.
-  RS_MEMBER u32 contributionSlot(u32 tile) const {
-    return tile % 2 * (u32(context_.stride - sizeof(TeamHeader)) / 2);
-  }
-  // After the longest contributions, so that the next call's first step cannot reach it.
-  RS_MEMBER u32 resultSlot(u32 tile) const {
-    return contributionSlot(tile) + context_.ranks * mostChunk_;
-  }
+  
   RS_MEMBER Vec16* staged(u32 rank, u32 offset) const {
     // In 32 bits and not ahead of time, or a pointer for each peer would crowd out the data.
     offset += team_.offset() + u32(sizeof(TeamHeader));
@@ -177,7 +174,8 @@ class StagedTiles {
   const Context& context_;
   const Team& team_;
   const Message& message_;
-  u32 chunk_, mostChunk_;
+  Chunks chunks_;
+  u32 chunk_;
 };
 
 template <class Variant>

@@ -28,6 +28,8 @@ class Team {
   RS_MEMBER u32 count() const { return u32(gridThreads()) / threads_; }
   RS_MEMBER u32 index() const { return u32(gridThread()) / threads_; }
 
+  RS_MEMBER u32 meetings() const { return u32(meetings_); }
+
   // Of this team's part of the region.
   RS_MEMBER u32 offset() const { return index() * u32(context_.stride); }
 

@@ -14,6 +14,12 @@ struct MappedMessage {
 };
 RS_SHARED(MappedMessage, input, output, bytes, identity)
 
+struct MappedArgs {
+  Context context;
+  MappedMessage message;
+};
+RS_SHARED(MappedArgs, context, message)
+
 // Ranks that passed different buffers would overwrite memory that is no part of the call.
 RS_INLINE bool enterWithSameBuffers(const Context& context, Team& team, u64 identity) {
   bool live = !wasAborted(context.waits);

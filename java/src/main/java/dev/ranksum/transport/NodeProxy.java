@@ -6,7 +6,7 @@ import dev.ranksum.job.Wire;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the pieces that kernels post to a ring, in order, and all-reduces each across nodes. */
+/** Takes the pieces that kernels post to a ring, in order, and exchanges each across nodes. */
 public final class NodeProxy implements AutoCloseable {
 
   private final ProxyRing ring;

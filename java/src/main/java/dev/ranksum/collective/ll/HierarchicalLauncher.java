@@ -21,41 +21,24 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
   /** A shorter slice would only add one more transfer to wait for. */
   private static final long LEAST_SLICE_BYTES = 16 * Sizes.KIB;
 
-  /** How many launches after sending a piece up its result is brought down; below the slots. */
-  private static final int LAG = ProxyRing.SLOTS - 2;
-
-  /** The fields of a kernel's {@code Ring} that change with the element type. */
-  private record Partials(Struct.Field bytes, Struct.Field result) {}
-
-  private final int nodes;
-  private final long reducedResult;
-  private final long swappedResult;
+  
   private final int localRank;
   private final int localRanks;
   private final long pieceBytes;
   private final long leastSliceWords;
   private final PacketGrid grid;
   private final ProxyRing ring;
-  private final KernelArguments arguments;
-  private final KernelArguments fusedArguments;
-  private final Partials partials;
-  private final Partials fusedPartials;
-  private final KernelArguments.Message upward;
-  private final KernelArguments.Message downward;
-  private final FusedGroup.Writer groupWriter;
-  private final Kernel kernel;
-  private final Kernel fusedKernel;
+  private final PiecePipeline pipeline;
+private final RingArguments fused;
+private final FusedGroup.Writer groupWriter;
+private final ManyNodeParts parts;
   private final NodeProxy proxy;
   private final Consumer<Stream> wakeProxy;
   private final WaitMonitor monitor;
 
   /** Collective. */
   HierarchicalLauncher(LlContext context) {
-    nodes = context.grid().nodes().size();
-    KernelModule module = context.module();
-    reducedResult = module.constant("Result", "kReduced");
-    swappedResult =
-        module.constant("Result", context.grid().node() == 0 ? "kOfLaterNode" : "kOfEarlierNode");
+    
     localRank = context.grid().localRank();
     localRanks = context.localRanks();
     long sliceBytes = Math.min(MOST_SLICE_BYTES, context.layout().sliceBytes());
@@ -63,30 +46,19 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
     pieceBytes = sliceBytes * localRanks;
     monitor = context.monitor();
     grid = new PacketGrid(context);
-    ring = new ProxyRing(module, sliceBytes, nodes);
-    arguments = new KernelArguments(context, context.packetRegion(), "PiecesArgs");
-    fusedArguments = new KernelArguments(context, context.packetRegion(), "FusedPiecesArgs");
-    partials = writeRing(context, arguments);
-    fusedPartials = writeRing(context, fusedArguments);
-    upward = arguments.message("up");
-    downward = arguments.message("down");
-    groupWriter = new FusedGroup.Writer(fusedArguments);
-    kernel = module.kernel("pieces", arguments.struct);
-    fusedKernel = module.kernel("fused_pieces", fusedArguments.struct);
+    ring = new ProxyRing(context.module(), sliceBytes, context.grid().nodes().size());
+pipeline = new PiecePipeline(new RingArguments(context, ring, leastSliceWords, "pieces", "PiecesArgs"), grid);
+fused = new RingArguments(context, ring, leastSliceWords, "fused_pieces", "FusedPiecesArgs");
+groupWriter = new FusedGroup.Writer(fused.arguments);
+parts = new ManyNodeParts(context, ring, sliceBytes, this::expectPiece);
     proxy = new NodeProxy(context.ranks(), context.grid(), ring, monitor::requestStop);
     wakeProxy = _ -> proxy.wake();
     context.sites().askProxy(proxy::awaitedRank);
   }
 
-  private Partials writeRing(LlContext context, KernelArguments target) {
-    Struct struct = target.struct.part("ring");
-    ring.describeIn(struct);
-    struct
-        .set("piecesUp", context.addressOf(LlContext.Counters.PIECES_UP))
-        .set("piecesDown", context.addressOf(LlContext.Counters.PIECES_DOWN))
-        .set("leastSliceWords", leastSliceWords);
-    return new Partials(struct.field("partialBytes"), struct.field("result"));
-  }
+  PartLauncher parts() {
+return parts;
+}
 
   private long sliceWords(long words) {
     return Math.max(Math.ceilDiv(words, localRanks), Math.min(words, leastSliceWords));
@@ -94,25 +66,19 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
 
   @Override
   public void launch(LlCall call, Choice choice, Stream stream) {
-    arguments.setReduction(call);
-    setPartials(partials, call.type);
-    long pieces = Math.ceilDiv(call.bytes, pieceBytes);
-    long lag = Math.min(LAG, pieces - 1);
     long pieceWords = Math.ceilDiv(Math.min(call.bytes, pieceBytes), Long.BYTES);
-    long words = sliceWords(pieceWords);
-    expect(pieceWords, stream);
-    for (long up = 0; up < pieces + lag; up++) {
-      setPiece(upward, call, up);
-      setPiece(downward, call, up - lag);
-      grid.launch(kernel, arguments, words, choice, stream);
-    }
+expect(pieceWords, stream);
+pipeline.launch(call, pieceBytes, sliceWords(pieceWords), choice, stream);
   }
 
   /** Wakes the proxy, if this rank has a slice of a piece of this length. */
   private void expect(long pieceWords, Stream stream) {
-    if (localRank * sliceWords(pieceWords) >= pieceWords) {
-      return;
-    }
+    if (localRank * sliceWords(pieceWords) < pieceWords) {
+expectPiece(stream);
+}
+}
+
+private void expectPiece(Stream stream) {
     if (stream.isCapturing()) {
       stream.beforeEachReplay(wakeProxy);
     } else {
@@ -120,20 +86,7 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
     }
   }
 
-  /** A piece is empty before the first piece and after the last. */
-  private void setPiece(KernelArguments.Message message, LlCall call, long piece) {
-    long offset = piece * pieceBytes;
-    long bytes = piece < 0 ? 0 : Math.clamp(call.bytes - offset, 0, pieceBytes);
-    message.set(call.input + offset, call.output + offset, bytes);
-  }
-
-  private void setPartials(Partials target, ElementType type) {
-    // A node's sum of narrow floats travels in its accumulator's type, so that it is rounded only
-    // once.
-    int bytes = Long.BYTES * (localRanks > 1 ? type.accumulator().bytes() / type.bytes() : 1);
-    target.bytes().set(bytes);
-    target.result().set(ProxyRing.isSwapped(nodes, bytes) ? swappedResult : reducedResult);
-  }
+  
 
   @Override
   public long capacityBytes() {
@@ -142,10 +95,10 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
 
   @Override
   public void launch(FusedGroup group, Stream stream) {
-    setPartials(fusedPartials, group.first().type);
+    fused.setReduction(group.first());
     groupWriter.write(group);
     expect(group.words(), stream);
-    grid.launch(fusedKernel, fusedArguments, sliceWords(group.words()), SHAPE, stream);
+    grid.launch(fused.kernel, fused.arguments, sliceWords(group.words()), SHAPE, stream);
   }
 
   @Override
@@ -165,6 +118,7 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
   @Override
   public void close() {
     proxy.close();
+parts.close();
     // After a failure MPI may still be filling a slot, as a started transfer cannot be cancelled.
     if (!monitor.hasFailed()) {
       ring.close();

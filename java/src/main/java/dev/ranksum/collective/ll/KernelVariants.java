@@ -14,9 +14,9 @@ final class KernelVariants {
   private final Kernel any;
   private final int accessBytes;
 
-  KernelVariants(LlContext context, String name, KernelArguments arguments, int accessBytes) {
+  KernelVariants( String name, KernelArguments arguments, int accessBytes) {
     this.accessBytes = accessBytes;
-    KernelModule module = context.module();
+    KernelModule module = arguments.module;
     for (ElementType type : List.of(ElementType.FLOAT, ElementType.HALF, ElementType.BFLOAT16)) {
       alignedSums.put(type, module.kernel(name + "_" + type.label(), arguments.struct));
     }

@@ -4,7 +4,7 @@ import dev.ranksum.data.Choices;
 import java.util.List;
 import java.util.Locale;
 
-/** The ways in which {@code ll} can all-reduce. */
+/** The ways in which {@code ll} can run a collective. */
 public enum LlAlgorithm {
   ONE_SHOT,
   TWO_SHOT,

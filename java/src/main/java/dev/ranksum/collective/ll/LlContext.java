@@ -1,5 +1,6 @@
 package dev.ranksum.collective.ll;
 
+import dev.ranksum.device.support.Buffers;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Buffer;
@@ -69,7 +70,7 @@ final class LlContext implements AutoCloseable {
             grid.mates().size(),
             budget.blocks(),
             gpu ? GPU_TEAMS_PER_BLOCK : 1);
-    counters = startCounters(device, layout, options.firstEpoch());
+    counters = startCounters( options.firstEpoch());
     sites = new WaitExplainer(ranks, grid, module);
     monitor =
         new WaitMonitor(
@@ -89,16 +90,12 @@ final class LlContext implements AutoCloseable {
     return module;
   }
 
-  private static Buffer startCounters(Device device, ScratchLayout layout, long firstEpoch) {
+  private Buffer startCounters(long firstEpoch) {
     int each = layout.blocks() * layout.teamsPerBlock();
     long[] values = new long[Counters.values().length * each];
     Arrays.fill(values, 0, Counters.PIECES_UP.index * each, firstEpoch);
-    Buffer counters = device.allocate((long) values.length * Long.BYTES);
-    try (Stream stream = device.createStream()) {
-      stream.upload(counters.address(), MemorySegment.ofArray(values));
-    }
-    return counters;
-  }
+    return Buffers.holding(device(), MemorySegment.ofArray(values));
+}
 
   long addressOf(Counters which) {
     return counters.address() + which.index * (counters.bytes() / Counters.values().length);

@@ -1,5 +1,6 @@
 package dev.ranksum.collective.plan;
 
+import dev.ranksum.device.support.Buffers;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.collective.ll.BlockBudget;
 import dev.ranksum.data.RanksumException;
@@ -93,10 +94,10 @@ final class LoadedPlan implements AutoCloseable {
       blocks.get(id).forEach(entry -> entries.add(entry.kind() == Entry.Kind.SYNC ? sync : entry));
       entries.addAll(Collections.nCopies(length - blocks.get(id).size(), Entry.END));
     }
-    program = upload(device, Entry.encode(entries, module));
+    program = Buffers.holding(device, Entry.encode(entries, module));
     long[] firstEpochs = new long[grid.mostCopies() * blocksPerCopy()];
     Arrays.fill(firstEpochs, options.firstEpoch());
-    epochs = upload(device, MemorySegment.ofArray(firstEpochs));
+    epochs = Buffers.holding(device, MemorySegment.ofArray(firstEpochs));
     monitor =
         new WaitMonitor(
             module, ranks.watchdog(), options.timeout(), options.jitterNanos(), this::explain);
@@ -111,13 +112,7 @@ final class LoadedPlan implements AutoCloseable {
         .reduce(0, Math::max);
   }
 
-  private static Buffer upload(Device device, MemorySegment content) {
-    Buffer buffer = device.allocate(content.byteSize());
-    try (Stream stream = device.createStream()) {
-      stream.upload(buffer.address(), content);
-    }
-    return buffer;
-  }
+  
 
   private @Nullable PortProxy startProxy(PortRounds rounds, long firstEpoch) {
     byte[] usesPorts = new byte[rounds.list().isEmpty() ? 0 : 1];
