@@ -40,15 +40,15 @@ RS_INLINE void partZeroCopy(const Context& context, const MappedMessage& parts) 
   team.meet(kExit, true);
 }
 
-#define RS_VARIANT(suffix, Variant, reduces)                                   \
-  RS_KERNEL(packets_##suffix, PartPacketsArgs) {                               \
-    partPackets<Variant, reduces>(args.context, args.parts);                   \
-  }                                                                            \
-  RS_KERNEL(staged_##suffix, PartStagedArgs) {                                 \
-    partStaged<Variant, reduces>(args.context, args.call, args.chunks);        \
-  }                                                                            \
-  RS_KERNEL(zero_copy_##suffix, MappedArgs) {                                  \
-    partZeroCopy<Variant, reduces>(args.context, args.message);                \
+#define RS_VARIANT(suffix, Variant, reduces)                            \
+  RS_KERNEL(packets_##suffix, PartPacketsArgs) {                        \
+    partPackets<Variant, reduces>(args.context, args.parts);            \
+  }                                                                     \
+  RS_KERNEL(staged_##suffix, PartStagedArgs) {                          \
+    partStaged<Variant, reduces>(args.context, args.call, args.chunks); \
+  }                                                                     \
+  RS_KERNEL(zero_copy_##suffix, MappedArgs) {                           \
+    partZeroCopy<Variant, reduces>(args.context, args.message);         \
   }
 
 RS_VARIANT(float, AlignedSum<Native<float>>, true)

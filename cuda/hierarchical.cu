@@ -119,7 +119,9 @@ RS_KERNEL(fused_pieces, FusedPiecesArgs) {
   hierarchical(args.context, args.ring, words, words);
 }
 
-RS_KERNEL(part_pieces, PartPiecesArgs) { partPieces(args.context, args.ring, args.call, args.up, args.down); }
+RS_KERNEL(part_pieces, PartPiecesArgs) {
+  partPieces(args.context, args.ring, args.call, args.up, args.down);
+}
 
 #ifndef __CUDACC__
 #include "ll/proxy_fold.hpp"

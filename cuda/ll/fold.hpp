@@ -37,7 +37,8 @@ static auto foldFor(u32 op) {
   }
 }
 
-RS_INLINE void foldBytes(void* result, const void* const* parts, u32 partCount, u64 bytes, Reduction how) {
+RS_INLINE void foldBytes(void* result, const void* const* parts, u32 partCount, u64 bytes,
+                         Reduction how) {
   withElement(how.type, [=](auto element) {
     using Element = decltype(element);
     u64 count = bytes / sizeof(typename Element::Stored);

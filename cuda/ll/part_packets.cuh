@@ -94,7 +94,8 @@ RS_INLINE void partPackets(const Context& context, const Parts& parts) {
         store(rank, i, word);
       }
     };
-    if (!receiveParts(call, kFirstArea, i, parts.from, i == blocksFirst, own, kContribution, take)) {
+    if (!receiveParts(call, kFirstArea, i, parts.from, i == blocksFirst, own, kContribution,
+                      take)) {
       return;
     }
     if (kReduces && keepsOwn) store(0, i, Variant::finish(context.how, total));

@@ -40,7 +40,8 @@ class NodePiece {
 
   RS_MEMBER bool sendUp(const Ring& ring, u64 piece) const {
     char* work = slotOf(ring, piece) + ring.partialOffset;
-    bool received = forEachWord(wordsToMates(), true, [&](u32 x) { return collect(ring, work, x); });
+    bool received =
+        forEachWord(wordsToMates(), true, [&](u32 x) { return collect(ring, work, x); });
     forEachWord(shape_.route == kAllGather ? length_ : 0, false, [&](u32 i) {
       reinterpret_cast<u64*>(work)[i] = Any::loadWord(range_.input, range_.bytes, 8ull * i);
       return true;

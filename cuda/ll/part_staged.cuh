@@ -69,8 +69,9 @@ class StagedParts {
     const char* others = scratch(me, contributionSlot(context_, team_, 1));
     char* sum = call_.route == kReduce ? scratch(me, resultSlot(context_, team_, chunks_, 1))
                                        : call_.message.output + startOf(chunk);
-    reduceRange<Variant>(context_, crew(), sum, range.bytes,
-                         [&](u32 rank) { return rank == me ? own : others + rank * chunks_.bytes; });
+    reduceRange<Variant>(context_, crew(), sum, range.bytes, [&](u32 rank) {
+      return rank == me ? own : others + rank * chunks_.bytes;
+    });
   }
 
   RS_MEMBER void fetchSums(u32 chunk) const {

@@ -51,7 +51,8 @@ RS_INLINE bool advance(const PacketCall& call, const Ring& ring, u64 pieceUp, u6
 }
 
 // Returns the word as it travels, or 0 if it travels wide.
-RS_INLINE u64 storePartial(const Context& context, const Ring& ring, char* work, u32 index, Partial total) {
+RS_INLINE u64 storePartial(const Context& context, const Ring& ring, char* work, u32 index,
+                           Partial total) {
   if (ring.partialBytes == sizeof(Partial)) {
     reinterpret_cast<Partial*>(work)[index] = total;
     return 0;
@@ -62,7 +63,8 @@ RS_INLINE u64 storePartial(const Context& context, const Ring& ring, char* work,
 }
 
 // Hands this block's part of a piece to the proxy, after a block sync.
-RS_INLINE void post(const Context& context, const Ring& ring, u64 piece, u32 words, Route route, u32 rootNode) {
+RS_INLINE void post(const Context& context, const Ring& ring, u64 piece, u32 words, Route route,
+                    u32 rootNode) {
   SlotHeader* header = reinterpret_cast<SlotHeader*>(slotOf(ring, piece));
   if (gridThread() == 0) {
     header->words = words;
@@ -80,7 +82,8 @@ RS_INLINE void post(const Context& context, const Ring& ring, u64 piece, u32 wor
 RS_INLINE const u64* awaitResults(const Context& context, const Ring& ring, u64 piece) {
   const char* slot = slotOf(ring, piece);
   const u64* finished = &reinterpret_cast<const SlotHeader*>(slot)->finished[blockIndex()].piece;
-  bool whole = threadIndex() != 0 || awaitCount(context.waits, finished, piece, kProxy, context.rank);
+  bool whole =
+      threadIndex() != 0 || awaitCount(context.waits, finished, piece, kProxy, context.rank);
   return blockAll(whole) ? reinterpret_cast<const u64*>(slot + ring.resultOffset) : nullptr;
 }
 

@@ -5,8 +5,8 @@
 // its own scratch, and fetches the results of tile s - 2 from the owners'. It meets its peers
 // between steps. Each kind of data alternates between two slots with the team's meetings, so the
 // meeting that says "written" also says "the other slot is read". That holds from one call to the
-// next too, so a first step needs no meeting: it writes only contributions, and not in the slot that
-// the call before was last to read.
+// next too, so a first step needs no meeting: it writes only contributions, and not in the slot
+// that the call before was last to read.
 #pragma once
 
 #include "team.cuh"
@@ -42,11 +42,7 @@ class StagedTiles {
  public:
   RS_MEMBER StagedTiles(const Context& context, const Team& team, const Message& message,
                         Chunks chunks)
-      : context_(context),
-        team_(team),
-        message_(message),
-        chunks_(chunks),
- chunk_(chunks.bytes) {}
+      : context_(context), team_(team), message_(message), chunks_(chunks), chunk_(chunks.bytes) {}
 
   RS_MEMBER u32 tilesOfTeam() const {
     u64 tiles = (message_.bytes + tileBytes() - 1) / tileBytes();
@@ -142,7 +138,7 @@ class StagedTiles {
   RS_MEMBER u64 tileStart(u32 tile) const {
     return (u64(tile) * team_.count() + team_.index()) * tileBytes();
   }
-  
+
   RS_MEMBER Vec16* staged(u32 rank, u32 offset) const {
     // In 32 bits and not ahead of time, or a pointer for each peer would crowd out the data.
     offset += team_.offset() + u32(sizeof(TeamHeader));

@@ -110,8 +110,8 @@ final class PlanCommand {
           };
       warnings.forEach(warning -> Exit.print("warning: " + warning));
       System.out.printf(
-          "%s: verified: a right all-reduce of %d chunks on %d ranks, in every interleaving%n",
-          file, plan.chunks(), plan.ranks().size());
+          "%s: verified: a right %s of %d chunks on %d ranks, in every interleaving%n",
+          file, plan.settings().collective().label(), plan.chunks(), plan.ranks().size());
       return 0;
     }
   }

@@ -3,9 +3,10 @@ package dev.ranksum.plan;
 import java.util.List;
 
 /**
- * An all-reduce as steps on chunks. In an in-place plan no operand names the output.
+ * A collective as steps on chunks. An in-place plan names only its {@link
+ * PlanCollective#inPlaceArea}.
  *
- * @param chunks how many equal chunks the message is cut into
+ * @param chunks how many equal chunks the whole message, with every rank's part, is cut into
  * @param warnings what MSCCL++'s own executor would not run as written
  */
 public record Plan(Settings settings, int chunks, List<Rank> ranks, List<String> warnings) {
@@ -33,6 +34,7 @@ public record Plan(Settings settings, int chunks, List<Rank> ranks, List<String>
    * @param alignment the bytes in a unit, which slices do not divide
    */
   public record Settings(
+      PlanCollective collective,
       String name,
       boolean lowLatency,
       boolean inPlace,
@@ -51,7 +53,42 @@ public record Plan(Settings settings, int chunks, List<Rank> ranks, List<String>
 
   /** The buffer that holds the result. */
   public Area result() {
-    return settings.inPlace() ? Area.INPUT : Area.OUTPUT;
+    return settings.inPlace() ? settings.collective().inPlaceArea() : Area.OUTPUT;
+  }
+
+  /** The buffer that holds the input. */
+  public Area source() {
+    return settings.inPlace() ? settings.collective().inPlaceArea() : Area.INPUT;
+  }
+
+  /** The length of the input or the output. */
+  public int chunksIn(Area area) {
+    return settings.collective().isPart(area) ? chunks / ranks.size() : chunks;
+  }
+
+  /** Which chunk of the whole message a chunk of an input or an output stands for. */
+  public int placeOf(Operand chunk) {
+    return chunk.index()
+        + (settings.collective().isPart(chunk.area()) ? chunk.rank() * chunksIn(chunk.area()) : 0);
+  }
+
+  /** The rank whose part has this chunk of the whole message, in a collective that has parts. */
+  public int ownerOf(int place) {
+    return place / (chunks / ranks.size());
+  }
+
+  /** Whether the caller has filled this chunk. */
+  public boolean isInput(Operand chunk) {
+    return chunk.area() == source() && (!settings.collective().isPart(Area.INPUT) || isOwn(chunk));
+  }
+
+  /** Whether the caller reads a result from this chunk. */
+  public boolean isResult(Operand chunk) {
+    return chunk.area() == result() && (!settings.collective().isPart(Area.OUTPUT) || isOwn(chunk));
+  }
+
+  private boolean isOwn(Operand chunk) {
+    return ownerOf(placeOf(chunk)) == chunk.rank();
   }
 
   /** Every step of every rank, with each pipeline's body in its place. */

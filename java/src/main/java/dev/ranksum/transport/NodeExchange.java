@@ -8,9 +8,10 @@ import java.util.List;
 /**
  * Exchanges a piece among the counterparts of one rank, as a series of rounds of transfers.
  *
- * <p>In an all-reduce, a small piece is gathered everywhere in ceil(log2 nodes) rounds, each doubling what a node
- * holds. A large one is cut into a share for each node, and takes two rounds that move the least
- * possible, 2 (nodes - 1) / nodes of it. Both fold in node order, so they give the same bits.
+ * <p>In an all-reduce, a small piece is gathered everywhere in ceil(log2 nodes) rounds, each
+ * doubling what a node holds. A large one is cut into a share for each node, and takes two rounds
+ * that move the least possible, 2 (nodes - 1) / nodes of it. Both fold in node order, so they give
+ * the same bits.
  */
 final class NodeExchange {
   private static final long MOST_GATHERED_BYTES = 128 * Sizes.KIB;
@@ -45,64 +46,69 @@ final class NodeExchange {
    */
   boolean startRound(Piece piece, int round) {
     return switch (piece.route()) {
-case ALL_REDUCE -> ProxyRing.isSwapped(nodes, piece.partialBytes()) ? swapRound(piece, round) : reduceRound(piece, round);
-case REDUCE -> reduceRound(piece, round);
-case ALL_GATHER, ALL_TO_ALL -> round == 0 && swapBlocks(piece, piece.result());
-case REDUCE_SCATTER -> reduceScatterRound(piece, round);
-case BROADCAST -> treeRound(piece, round);
-};
-}
+      case ALL_REDUCE ->
+          ProxyRing.isSwapped(nodes, piece.partialBytes())
+              ? swapRound(piece, round)
+              : reduceRound(piece, round);
+      case REDUCE -> reduceRound(piece, round);
+      case ALL_GATHER, ALL_TO_ALL -> round == 0 && swapBlocks(piece, piece.result());
+      case REDUCE_SCATTER -> reduceScatterRound(piece, round);
+      case BROADCAST -> treeRound(piece, round);
+    };
+  }
 
-private boolean reduceRound(Piece piece, int round) {
-return piece.bytes() <= mostGatheredBytes() ? gatherRound(piece, round) : shareRound(piece, round);
-}
+  private boolean reduceRound(Piece piece, int round) {
+    return piece.bytes() <= mostGatheredBytes()
+        ? gatherRound(piece, round)
+        : shareRound(piece, round);
+  }
 
-/** Sends each node its block, which in an all-gather is the only one, and takes theirs. */
-private boolean swapBlocks(Piece piece, MemorySegment inbox) {
-boolean gathers = piece.route() == Route.ALL_GATHER;
-for (int step = 1; step < nodes; step++) {
-int from = Math.floorMod(node - step, nodes);
-int to = (node + step) % nodes;
-wire.startReceive(rankAt(from), block(inbox, piece, from));
-wire.startSend(rankAt(to), block(piece.work(), piece, gathers ? 0 : to));
-}
-if (gathers) {
-block(inbox, piece, node).copyFrom(block(piece.work(), piece, 0));
-}
-return true;
-}
+  /** Sends each node its block, which in an all-gather is the only one, and takes theirs. */
+  private boolean swapBlocks(Piece piece, MemorySegment inbox) {
+    boolean gathers = piece.route() == Route.ALL_GATHER;
+    for (int step = 1; step < nodes; step++) {
+      int from = Math.floorMod(node - step, nodes);
+      int to = (node + step) % nodes;
+      wire.startReceive(rankAt(from), block(inbox, piece, from));
+      wire.startSend(rankAt(to), block(piece.work(), piece, gathers ? 0 : to));
+    }
+    if (gathers) {
+      block(inbox, piece, node).copyFrom(block(piece.work(), piece, 0));
+    }
+    return true;
+  }
 
-private boolean reduceScatterRound(Piece piece, int round) {
-MemorySegment inbox = piece.work().asSlice(nodes * piece.bytes());
-if (round == 0) {
-return swapBlocks(piece, inbox);
-}
-for (int from = 0; from < nodes; from++) {
-fold.setPart(from, block(from == node ? piece.work() : inbox, piece, from));
-}
-fold.into(piece.result().asSlice(0, piece.words() * Long.BYTES), piece);
-return false;
-}
+  private boolean reduceScatterRound(Piece piece, int round) {
+    MemorySegment inbox = piece.work().asSlice(nodes * piece.bytes());
+    if (round == 0) {
+      return swapBlocks(piece, inbox);
+    }
+    for (int from = 0; from < nodes; from++) {
+      fold.setPart(from, block(from == node ? piece.work() : inbox, piece, from));
+    }
+    fold.into(piece.result().asSlice(0, piece.words() * Long.BYTES), piece);
+    return false;
+  }
 
-/** Each round doubles the nodes that hold the root's piece. */
-private boolean treeRound(Piece piece, int round) {
-int holders = 1 << round;
-int position = Math.floorMod(node - piece.rootNode(), nodes);
-MemorySegment data = block(piece.result(), piece, 0);
-if (position == 0 && round == 0) {
-data.copyFrom(block(piece.work(), piece, 0));
-}
-if (position < holders && position + holders < nodes) {
-wire.startSend(rankAt(node + holders), data);
-} else if (position >= holders && position < 2 * holders) {
-wire.startReceive(rankAt(node - holders), data);
-}
-return holders < nodes;
-}
+  /** Each round doubles the nodes that hold the root's piece. */
+  private boolean treeRound(Piece piece, int round) {
+    int holders = 1 << round;
+    int position = Math.floorMod(node - piece.rootNode(), nodes);
+    MemorySegment data = block(piece.result(), piece, 0);
+    if (position == 0 && round == 0) {
+      data.copyFrom(block(piece.work(), piece, 0));
+    }
+    if (position < holders && position + holders < nodes) {
+      wire.startSend(rankAt(node + holders), data);
+    } else if (position >= holders && position < 2 * holders) {
+      wire.startReceive(rankAt(node - holders), data);
+    }
+    return holders < nodes;
+  }
 
-private static MemorySegment block(MemorySegment area, Piece piece, int index) {
-return area.asSlice(index * piece.bytes(), piece.bytes());
-}
+  private static MemorySegment block(MemorySegment area, Piece piece, int index) {
+    return area.asSlice(index * piece.bytes(), piece.bytes());
+  }
 
   private boolean swapRound(Piece piece, int round) {
     if (round == 0) {
@@ -159,19 +165,19 @@ return area.asSlice(index * piece.bytes(), piece.bytes());
     for (int step = 1; step < nodes; step++) {
       int from = Math.floorMod(node - step, nodes);
       if (getsResult(piece, node)) {
-wire.startReceive(rankAt(from), share(piece.result(), piece, from, Long.BYTES));
-}
-if (getsResult(piece, (node + step) % nodes)) {
-wire.startSend(rankAt(node + step), own);
-}
+        wire.startReceive(rankAt(from), share(piece.result(), piece, from, Long.BYTES));
+      }
+      if (getsResult(piece, (node + step) % nodes)) {
+        wire.startSend(rankAt(node + step), own);
+      }
     }
   }
 
   private static boolean getsResult(Piece piece, int node) {
-return piece.route() != Route.REDUCE || node == piece.rootNode();
-}
+    return piece.route() != Route.REDUCE || node == piece.rootNode();
+  }
 
-private MemorySegment share(MemorySegment whole, Piece piece, int owner, int wordBytes) {
+  private MemorySegment share(MemorySegment whole, Piece piece, int owner, int wordBytes) {
     long first = piece.words() * owner / nodes;
     long end = piece.words() * (owner + 1) / nodes;
     return whole.asSlice(first * wordBytes, (end - first) * wordBytes);

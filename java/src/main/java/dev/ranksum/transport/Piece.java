@@ -9,8 +9,15 @@ import java.lang.foreign.MemorySegment;
  * @param partialBytes what one word takes in a partial result: 16 for unrounded 16-bit floats
  * @param work starts with what this node sends; the rest is free to use
  */
-record Piece(Route route, int rootNode, 
-    long words, int partialBytes, int type, int op, MemorySegment work, MemorySegment result) {
+record Piece(
+    Route route,
+    int rootNode,
+    long words,
+    int partialBytes,
+    int type,
+    int op,
+    MemorySegment work,
+    MemorySegment result) {
   long bytes() {
     return words * partialBytes;
   }

@@ -19,7 +19,9 @@ public final class ProxyRing implements AutoCloseable {
   public static final int MOST_BLOCKS = 128;
 
   /** The fields of a {@code SlotHeader}, and the areas behind it. */
-  private record Slot(Struct.Field route, Struct.Field rootNode, 
+  private record Slot(
+      Struct.Field route,
+      Struct.Field rootNode,
       Struct.Field words,
       Struct.Field partialBytes,
       Struct.Field type,
@@ -39,7 +41,7 @@ public final class ProxyRing implements AutoCloseable {
   /** A ring for pieces of up to {@code sliceBytes}, exchanged among this many nodes. */
   public ProxyRing(KernelModule module, long sliceBytes, int nodes) {
     module.requireCodes("Route", Route.class, Route::code);
-resultOffset = module.bytesOf("SlotHeader");
+    resultOffset = module.bytesOf("SlotHeader");
     partialOffset = resultOffset + sliceBytes;
     slotBytes = Sizes.roundUp(partialOffset + NodeExchange.workBytes(sliceBytes, nodes), 256);
     memory = module.device().allocatePinned(SLOTS * slotBytes);
@@ -48,7 +50,9 @@ resultOffset = module.bytesOf("SlotHeader");
 
   private Slot slotIn(KernelModule module, MemorySegment bytes) {
     Struct header = module.struct("SlotHeader", bytes);
-    return new Slot(header.field("route"), header.field("rootNode"), 
+    return new Slot(
+        header.field("route"),
+        header.field("rootNode"),
         header.field("words"),
         header.field("partialBytes"),
         header.field("type"),
@@ -86,7 +90,9 @@ resultOffset = module.bytesOf("SlotHeader");
         return null;
       }
     }
-    return new Piece(Route.of(slot.route().get()), (int) slot.rootNode().get(), 
+    return new Piece(
+        Route.of(slot.route().get()),
+        (int) slot.rootNode().get(),
         slot.words().get(),
         (int) slot.partialBytes().get(),
         (int) slot.type().get(),

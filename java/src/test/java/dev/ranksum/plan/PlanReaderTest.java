@@ -57,13 +57,13 @@ class PlanReaderTest {
       delimiter = '|',
       textBlock =
           """
-      /collective | "allgather" | only allreduce
+      /collective | "alltoall" | only allreduce
       /ranksum_format | 2 | newer than this ranksum
       /protocol | "LL128" | not one of LL, Simple
       /inplace | "yes" | must be true or false
       /gpus | {} | must be an array
       /gpus/1/id | 0 | ids must count up
-      /gpus/1/input_chunks | 3 | the same 2 chunks
+      /gpus/1/input_chunks | 3 | every input has 2 chunks
       /gpus/0/scratch_chunks | 1.5 | must be a whole number
       /gpus/0/remote_buffers/0/rank | 2 | there are 2 ranks
       /gpus/0/channels/0/channel_type | "switch" | NVLS

@@ -121,7 +121,16 @@ class NodeExchangeTest {
       MemorySegment work = arena.allocate(NodeExchange.workBytes(words * 8, nodes), 16);
       fill.accept(node, work);
       MemorySegment result = arena.allocate(words * 8, 16);
-      pieces.add(new Piece(Route.ALL_REDUCE, 0, words, partialBytes, type.code(), ReduceOp.SUM.code(), work, result));
+      pieces.add(
+          new Piece(
+              Route.ALL_REDUCE,
+              0,
+              words,
+              partialBytes,
+              type.code(),
+              ReduceOp.SUM.code(),
+              work,
+              result));
       exchanges.add(new NodeExchange(new Endpoint(node), ranks, node, nodes));
     }
     while (ranks.stream().filter(n -> exchanges.get(n).startRound(pieces.get(n), rounds)).count()

@@ -21,8 +21,8 @@ final class FusedPackets implements FusedGroup.Target {
     ranks = context.localRanks();
     arguments = new KernelArguments(context, context.packetRegion(), "GroupArgs");
     writer = new FusedGroup.Writer(arguments);
-    oneShot = new KernelVariants( "fused_one_shot", arguments, Long.BYTES);
-    twoShot = new KernelVariants( "fused_two_shot", arguments, Long.BYTES);
+    oneShot = new KernelVariants("fused_one_shot", arguments, Long.BYTES);
+    twoShot = new KernelVariants("fused_two_shot", arguments, Long.BYTES);
     grid = new PacketGrid(context);
     capacityBytes =
         Math.min(context.layout().oneShotBytes(), ranks * context.layout().sliceBytes());

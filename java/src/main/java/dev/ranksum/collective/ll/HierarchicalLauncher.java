@@ -1,11 +1,7 @@
 package dev.ranksum.collective.ll;
 
-import dev.ranksum.data.ElementType;
 import dev.ranksum.data.Sizes;
-import dev.ranksum.device.Kernel;
-import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.Stream;
-import dev.ranksum.device.Struct;
 import dev.ranksum.transport.NodeProxy;
 import dev.ranksum.transport.ProxyRing;
 import dev.ranksum.transport.WaitMonitor;
@@ -21,7 +17,6 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
   /** A shorter slice would only add one more transfer to wait for. */
   private static final long LEAST_SLICE_BYTES = 16 * Sizes.KIB;
 
-  
   private final int localRank;
   private final int localRanks;
   private final long pieceBytes;
@@ -29,16 +24,16 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
   private final PacketGrid grid;
   private final ProxyRing ring;
   private final PiecePipeline pipeline;
-private final RingArguments fused;
-private final FusedGroup.Writer groupWriter;
-private final ManyNodeParts parts;
+  private final RingArguments fused;
+  private final FusedGroup.Writer groupWriter;
+  private final ManyNodeParts parts;
   private final NodeProxy proxy;
   private final Consumer<Stream> wakeProxy;
   private final WaitMonitor monitor;
 
   /** Collective. */
   HierarchicalLauncher(LlContext context) {
-    
+
     localRank = context.grid().localRank();
     localRanks = context.localRanks();
     long sliceBytes = Math.min(MOST_SLICE_BYTES, context.layout().sliceBytes());
@@ -47,18 +42,20 @@ private final ManyNodeParts parts;
     monitor = context.monitor();
     grid = new PacketGrid(context);
     ring = new ProxyRing(context.module(), sliceBytes, context.grid().nodes().size());
-pipeline = new PiecePipeline(new RingArguments(context, ring, leastSliceWords, "pieces", "PiecesArgs"), grid);
-fused = new RingArguments(context, ring, leastSliceWords, "fused_pieces", "FusedPiecesArgs");
-groupWriter = new FusedGroup.Writer(fused.arguments);
-parts = new ManyNodeParts(context, ring, sliceBytes, this::expectPiece);
+    pipeline =
+        new PiecePipeline(
+            new RingArguments(context, ring, leastSliceWords, "pieces", "PiecesArgs"), grid);
+    fused = new RingArguments(context, ring, leastSliceWords, "fused_pieces", "FusedPiecesArgs");
+    groupWriter = new FusedGroup.Writer(fused.arguments);
+    parts = new ManyNodeParts(context, ring, sliceBytes, this::expectPiece);
     proxy = new NodeProxy(context.ranks(), context.grid(), ring, monitor::requestStop);
     wakeProxy = _ -> proxy.wake();
     context.sites().askProxy(proxy::awaitedRank);
   }
 
   PartLauncher parts() {
-return parts;
-}
+    return parts;
+  }
 
   private long sliceWords(long words) {
     return Math.max(Math.ceilDiv(words, localRanks), Math.min(words, leastSliceWords));
@@ -67,26 +64,24 @@ return parts;
   @Override
   public void launch(LlCall call, Choice choice, Stream stream) {
     long pieceWords = Math.ceilDiv(Math.min(call.bytes, pieceBytes), Long.BYTES);
-expect(pieceWords, stream);
-pipeline.launch(call, pieceBytes, sliceWords(pieceWords), choice, stream);
+    expect(pieceWords, stream);
+    pipeline.launch(call, pieceBytes, sliceWords(pieceWords), choice, stream);
   }
 
   /** Wakes the proxy, if this rank has a slice of a piece of this length. */
   private void expect(long pieceWords, Stream stream) {
     if (localRank * sliceWords(pieceWords) < pieceWords) {
-expectPiece(stream);
-}
-}
+      expectPiece(stream);
+    }
+  }
 
-private void expectPiece(Stream stream) {
+  private void expectPiece(Stream stream) {
     if (stream.isCapturing()) {
       stream.beforeEachReplay(wakeProxy);
     } else {
       proxy.wake();
     }
   }
-
-  
 
   @Override
   public long capacityBytes() {
@@ -118,7 +113,7 @@ private void expectPiece(Stream stream) {
   @Override
   public void close() {
     proxy.close();
-parts.close();
+    parts.close();
     // After a failure MPI may still be filling a slot, as a started transfer cannot be cancelled.
     if (!monitor.hasFailed()) {
       ring.close();

@@ -20,18 +20,19 @@ final class KernelArguments {
   }
 
   final KernelModule module;
-final Struct struct;
+  final Struct struct;
   private final Struct.Field type;
   private final Struct.Field op;
   private final Struct.Field admitEarly;
 
   KernelArguments(LlContext context, LlContext.Region region, String structType) {
     this(context, context.module(), region, structType);
-}
+  }
 
-KernelArguments(LlContext context, KernelModule module, LlContext.Region region, String structType) {
-this.module = module;
-struct = module.struct(structType);
+  KernelArguments(
+      LlContext context, KernelModule module, LlContext.Region region, String structType) {
+    this.module = module;
+    struct = module.struct(structType);
     Struct common = struct.part("context");
     List<Integer> mates = context.grid().mates();
     for (int i = 0; i < mates.size(); i++) {

@@ -14,7 +14,7 @@ final class KernelVariants {
   private final Kernel any;
   private final int accessBytes;
 
-  KernelVariants( String name, KernelArguments arguments, int accessBytes) {
+  KernelVariants(String name, KernelArguments arguments, int accessBytes) {
     this.accessBytes = accessBytes;
     KernelModule module = arguments.module;
     for (ElementType type : List.of(ElementType.FLOAT, ElementType.HALF, ElementType.BFLOAT16)) {

@@ -1,7 +1,7 @@
 package dev.ranksum.collective.ll;
 
-import dev.ranksum.call.Collectives;
 import dev.ranksum.call.Collective;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.BackendProvider;
 import dev.ranksum.collective.CommunicatorOptions;
@@ -17,9 +17,16 @@ import java.util.List;
 
 /** The {@code ll} back end. */
 public final class LlBackend implements Backend {
-  static final List<Collective> COLLECTIVES = List.of(Collectives.ALL_REDUCE, Collectives.ALL_GATHER, Collectives.REDUCE_SCATTER, Collectives.BROADCAST, Collectives.REDUCE, Collectives.ALLTOALL);
+  static final List<Collective> COLLECTIVES =
+      List.of(
+          Collectives.ALL_REDUCE,
+          Collectives.ALL_GATHER,
+          Collectives.REDUCE_SCATTER,
+          Collectives.BROADCAST,
+          Collectives.REDUCE,
+          Collectives.ALLTOALL);
 
-/** Registers this back end. */
+  /** Registers this back end. */
   public static final class Provider extends BackendProvider {
     public Provider() {
       super(_ -> new LlBackend(), "ll");

@@ -1,52 +1,53 @@
 package dev.ranksum.collective.ll;
 
-import dev.ranksum.call.ReduceScatter;
-import dev.ranksum.transport.Route;
-import dev.ranksum.call.Call;
-import dev.ranksum.data.RanksumException;
-import dev.ranksum.call.Broadcast;
-import dev.ranksum.call.AllToAll;
-import dev.ranksum.call.Reduce;
 import dev.ranksum.call.AllGather;
+import dev.ranksum.call.AllToAll;
+import dev.ranksum.call.Broadcast;
+import dev.ranksum.call.Call;
+import dev.ranksum.call.Reduce;
+import dev.ranksum.call.ReduceScatter;
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
+import dev.ranksum.transport.Route;
 
 /** A call's arguments. It is reused, so that making a call allocates nothing. */
 final class LlCall {
   long input;
   long output;
-  
-/** Of one part, where the collective has a part for each rank. */
-long bytes;
 
-Route route = Route.ALL_REDUCE;
-int root;
+  /** Of one part, where the collective has a part for each rank. */
+  long bytes;
+
+  Route route = Route.ALL_REDUCE;
+  int root;
   ElementType type = ElementType.FLOAT;
   ReduceOp op = ReduceOp.SUM;
 
   void set(Call call, long input, long output) {
-set(input, output, call.count() * call.type().bytes(), call.type(), call.op());
-root = call.root();
-route = switch (call.collective()) {
-case AllGather _ -> Route.ALL_GATHER;
-case ReduceScatter _ -> Route.REDUCE_SCATTER;
-case AllToAll _ -> Route.ALL_TO_ALL;
-case Broadcast _ -> Route.BROADCAST;
-case Reduce _ -> Route.REDUCE;
-default -> throw RanksumException.unsupported("ll has no " + call.collective().label());
-};
-}
+    set(input, output, call.count() * call.type().bytes(), call.type(), call.op());
+    root = call.root();
+    route =
+        switch (call.collective()) {
+          case AllGather _ -> Route.ALL_GATHER;
+          case ReduceScatter _ -> Route.REDUCE_SCATTER;
+          case AllToAll _ -> Route.ALL_TO_ALL;
+          case Broadcast _ -> Route.BROADCAST;
+          case Reduce _ -> Route.REDUCE;
+          default -> throw RanksumException.unsupported("ll has no " + call.collective().label());
+        };
+  }
 
-/** How far apart the parts of the input lie, or 0 if it is one. */
-long inputStride() {
-return route.splitsInput() ? bytes : 0;
-}
+  /** How far apart the parts of the input lie, or 0 if it is one. */
+  long inputStride() {
+    return route.splitsInput() ? bytes : 0;
+  }
 
-long outputStride() {
-return route.splitsOutput() ? bytes : 0;
-}
+  long outputStride() {
+    return route.splitsOutput() ? bytes : 0;
+  }
 
-void set(long input, long output, long bytes, ElementType type, ReduceOp op) {
+  void set(long input, long output, long bytes, ElementType type, ReduceOp op) {
     this.input = input;
     this.output = output;
     this.bytes = bytes;

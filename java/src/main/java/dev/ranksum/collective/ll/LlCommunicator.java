@@ -1,7 +1,7 @@
 package dev.ranksum.collective.ll;
 
-import dev.ranksum.call.Call;
 import dev.ranksum.call.AllReduce;
+import dev.ranksum.call.Call;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Calls;
 import dev.ranksum.collective.Communicator;
@@ -28,8 +28,8 @@ public final class LlCommunicator implements Communicator {
   private final FusedGroup held;
   private final boolean fuses;
   private final PartLauncher parts;
-private final LlCall call = new LlCall();
-private final LlCall partCall = new LlCall();
+  private final LlCall call = new LlCall();
+  private final LlCall partCall = new LlCall();
   private @Nullable Choice trial;
   private int groupDepth;
   private boolean closed;
@@ -46,14 +46,14 @@ private final LlCall partCall = new LlCall();
       launchers.put(LlAlgorithm.STAGED, new StagedLauncher(context));
       launchers.put(LlAlgorithm.ZERO_COPY, new ZeroCopyLauncher(context, mapped));
       parts = new OneNodeParts(context, chooser, mapped);
-held = new FusedGroup(new FusedPackets(context, chooser));
+      held = new FusedGroup(new FusedPackets(context, chooser));
       fuses = forced == null || forced == LlAlgorithm.ONE_SHOT || forced == LlAlgorithm.TWO_SHOT;
     } else {
       hierarchical = new HierarchicalLauncher(context);
       chooser = new AlgorithmChooser(table, context.localRanks(), LlAlgorithm.HIERARCHICAL);
       launchers.put(LlAlgorithm.HIERARCHICAL, hierarchical);
       parts = hierarchical.parts();
-held = new FusedGroup(hierarchical);
+      held = new FusedGroup(hierarchical);
       fuses = true;
     }
     order = new CallOrder(context.device(), held::flush);
@@ -93,30 +93,31 @@ held = new FusedGroup(hierarchical);
   }
 
   @Override
-public void enqueue(Call any, long input, long output, Stream stream) {
-if (any.collective() instanceof AllReduce) {
-allReduce(input, output, any.count(), any.type(), any.op(), stream);
-return;
-}
-partCall.set(any, input, output);
-Calls.requireValid(any, input, output, rank(), size());
-if (any.count() > 0) {
-held.flush();
-order.enter(stream);
-parts.launch(partCall, stream);
-}
-}
+  public void enqueue(Call any, long input, long output, Stream stream) {
+    if (any.collective() instanceof AllReduce) {
+      allReduce(input, output, any.count(), any.type(), any.op(), stream);
+      return;
+    }
+    partCall.set(any, input, output);
+    Calls.requireValid(any, input, output, rank(), size());
+    if (any.count() > 0) {
+      held.flush();
+      order.enter(stream);
+      parts.launch(partCall, stream);
+    }
+  }
 
-@Override
-public String algorithm(Call any, long input, long output) {
-if (any.collective() instanceof AllReduce || !LlBackend.COLLECTIVES.contains(any.collective())) {
-return Communicator.super.algorithm(any, input, output);
-}
-partCall.set(any, input, output);
-return parts.algorithm(partCall).label();
-}
+  @Override
+  public String algorithm(Call any, long input, long output) {
+    if (any.collective() instanceof AllReduce
+        || !LlBackend.COLLECTIVES.contains(any.collective())) {
+      return Communicator.super.algorithm(any, input, output);
+    }
+    partCall.set(any, input, output);
+    return parts.algorithm(partCall).label();
+  }
 
-private Choice choose(long input, long output, long bytes, ElementType type) {
+  private Choice choose(long input, long output, long bytes, ElementType type) {
     return trial != null ? trial : chooser.choose(bytes, type, mapped.hold(input, output, bytes));
   }
 

@@ -1,13 +1,12 @@
 package dev.ranksum.collective.ll;
 
-import dev.ranksum.device.support.Buffers;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.KernelModule;
-import dev.ranksum.device.Stream;
+import dev.ranksum.device.support.Buffers;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.transport.NodeGrid;
 import dev.ranksum.transport.PeerMemory;
@@ -70,7 +69,7 @@ final class LlContext implements AutoCloseable {
             grid.mates().size(),
             budget.blocks(),
             gpu ? GPU_TEAMS_PER_BLOCK : 1);
-    counters = startCounters( options.firstEpoch());
+    counters = startCounters(options.firstEpoch());
     sites = new WaitExplainer(ranks, grid, module);
     monitor =
         new WaitMonitor(
@@ -95,7 +94,7 @@ final class LlContext implements AutoCloseable {
     long[] values = new long[Counters.values().length * each];
     Arrays.fill(values, 0, Counters.PIECES_UP.index * each, firstEpoch);
     return Buffers.holding(device(), MemorySegment.ofArray(values));
-}
+  }
 
   long addressOf(Counters which) {
     return counters.address() + which.index * (counters.bytes() / Counters.values().length);

@@ -18,7 +18,7 @@ final class PacketLauncher implements Launcher {
   private PacketLauncher(LlContext context, String kernel, long pieceBytes, int wordsPerThread) {
     arguments = new KernelArguments(context, context.packetRegion(), "MessageArgs");
     message = arguments.message("message");
-    kernels = new KernelVariants( kernel, arguments, Long.BYTES);
+    kernels = new KernelVariants(kernel, arguments, Long.BYTES);
     grid = new PacketGrid(context);
     this.pieceBytes = pieceBytes;
     threadBytes = (long) wordsPerThread * Long.BYTES;

@@ -1,65 +1,73 @@
 package dev.ranksum.collective.ll;
 
-import dev.ranksum.device.KernelModule;
-import dev.ranksum.transport.Route;
 import dev.ranksum.data.Sizes;
-import dev.ranksum.device.Struct;
+import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.Stream;
+import dev.ranksum.device.Struct;
+import dev.ranksum.transport.Route;
+
 /** Launches cuda/ll/part_staged.cuh, which takes a message of any length in one launch. */
 final class PartStaging {
-/** What a team moves between two meetings: sixteen vectors for each thread. */
-private static final int TILE_BYTES = 16 * 16 * StagedLauncher.TEAM_THREADS;
+  /** What a team moves between two meetings: sixteen vectors for each thread. */
+  private static final int TILE_BYTES = 16 * 16 * StagedLauncher.TEAM_THREADS;
 
-/** A smaller tile is not worth another team's meetings. */
-private static final int LEAST_TILE_BYTES = TILE_BYTES / 16;
+  /** A smaller tile is not worth another team's meetings. */
+  private static final int LEAST_TILE_BYTES = TILE_BYTES / 16;
 
-private final KernelArguments arguments;
-private final KernelArguments.Message message;
-private final Struct.Field partBytes;
-private final Struct.Field route;
-private final Struct.Field root;
-private final Struct.Field chunkBytes;
-private final PartKernels kernels;
-private final int ranks;
-private final int stagedBlocks;
-private final int teamsPerBlock;
-private final long mostChunkBytes;
+  private final KernelArguments arguments;
+  private final KernelArguments.Message message;
+  private final Struct.Field partBytes;
+  private final Struct.Field route;
+  private final Struct.Field root;
+  private final Struct.Field chunkBytes;
+  private final PartKernels kernels;
+  private final int ranks;
+  private final int stagedBlocks;
+  private final int teamsPerBlock;
+  private final long mostChunkBytes;
 
-PartStaging(LlContext context, KernelModule module) {
-arguments = new KernelArguments(context, module, context.stagingRegion(), "PartStagedArgs");
-Struct call = arguments.struct.part("call");
-message = new KernelArguments.Message(call.part("message"));
-partBytes = call.field("partBytes");
-route = call.field("route");
-root = call.field("root");
-ScratchLayout layout = context.layout();
-chunkBytes = arguments.struct.part("chunks").set("mostBytes", layout.mostChunkBytes()).field("bytes");
-kernels = new PartKernels("staged", arguments, 16);
-ranks = layout.ranks();
-stagedBlocks = layout.stagedBlocks();
-teamsPerBlock = layout.teamsPerBlock();
-mostChunkBytes = Math.min(layout.mostChunkBytes(), Integer.highestOneBit(TILE_BYTES / ranks));
-}
+  PartStaging(LlContext context, KernelModule module) {
+    arguments = new KernelArguments(context, module, context.stagingRegion(), "PartStagedArgs");
+    Struct call = arguments.struct.part("call");
+    message = new KernelArguments.Message(call.part("message"));
+    partBytes = call.field("partBytes");
+    route = call.field("route");
+    root = call.field("root");
+    ScratchLayout layout = context.layout();
+    chunkBytes =
+        arguments.struct.part("chunks").set("mostBytes", layout.mostChunkBytes()).field("bytes");
+    kernels = new PartKernels("staged", arguments, 16);
+    ranks = layout.ranks();
+    stagedBlocks = layout.stagedBlocks();
+    teamsPerBlock = layout.teamsPerBlock();
+    mostChunkBytes = Math.min(layout.mostChunkBytes(), Integer.highestOneBit(TILE_BYTES / ranks));
+  }
 
-void launch(LlCall call, int mostBlocks, Stream stream) {
-boolean rooted = call.route.hasRoot() && ranks > 1;
-// A lone rank has no owners to share the message among, and is its own only part.
-Route alone = call.route.reduces() ? Route.REDUCE_SCATTER : Route.ALL_GATHER;
-route.set((call.route.hasRoot() && !rooted ? alone : call.route).code());
-root.set(rooted ? call.root : LlContext.MOST_RANKS);
-long part = rooted ? inLines(call.bytes, ranks - 1) : call.bytes;
-int blocks = (int) Math.min(Math.min(mostBlocks, stagedBlocks), Math.ceilDiv(part * ranks, (long) LEAST_TILE_BYTES * teamsPerBlock));
-// The chunk shrinks so that every team takes the same number of steps.
-long teams = (long) blocks * teamsPerBlock;
-chunkBytes.set(inLines(part, teams * Math.ceilDiv(part, teams * mostChunkBytes)));
-partBytes.set(part);
-message.set(call.input, call.output, call.bytes);
-arguments.setReduction(call);
-kernels.pick(call).launchOverlapped(stream, blocks, Choice.MOST_THREADS, arguments.struct.memory());
-}
+  void launch(LlCall call, int mostBlocks, Stream stream) {
+    boolean rooted = call.route.hasRoot() && ranks > 1;
+    // A lone rank has no owners to share the message among, and is its own only part.
+    Route alone = call.route.reduces() ? Route.REDUCE_SCATTER : Route.ALL_GATHER;
+    route.set((call.route.hasRoot() && !rooted ? alone : call.route).code());
+    root.set(rooted ? call.root : LlContext.MOST_RANKS);
+    long part = rooted ? inLines(call.bytes, ranks - 1) : call.bytes;
+    int blocks =
+        (int)
+            Math.min(
+                Math.min(mostBlocks, stagedBlocks),
+                Math.ceilDiv(part * ranks, (long) LEAST_TILE_BYTES * teamsPerBlock));
+    // The chunk shrinks so that every team takes the same number of steps.
+    long teams = (long) blocks * teamsPerBlock;
+    chunkBytes.set(inLines(part, teams * Math.ceilDiv(part, teams * mostChunkBytes)));
+    partBytes.set(part);
+    message.set(call.input, call.output, call.bytes);
+    arguments.setReduction(call);
+    kernels
+        .pick(call)
+        .launchOverlapped(stream, blocks, Choice.MOST_THREADS, arguments.struct.memory());
+  }
 
-/** One of so many shares, in whole cache lines. */
-private static long inLines(long bytes, long shares) {
-return Sizes.roundUp(Math.ceilDiv(bytes, shares), ScratchLayout.LINE_BYTES);
-}
+  /** One of so many shares, in whole cache lines. */
+  private static long inLines(long bytes, long shares) {
+    return Sizes.roundUp(Math.ceilDiv(bytes, shares), ScratchLayout.LINE_BYTES);
+  }
 }

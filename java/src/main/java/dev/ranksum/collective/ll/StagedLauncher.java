@@ -28,7 +28,7 @@ final class StagedLauncher implements Launcher {
   StagedLauncher(LlContext context) {
     arguments = new KernelArguments(context, context.stagingRegion(), "MessageArgs");
     message = arguments.message("message");
-    kernels = new KernelVariants( "staged", arguments, 16);
+    kernels = new KernelVariants("staged", arguments, 16);
     ranks = context.localRanks();
     mostBlocks = context.layout().stagedBlocks();
     mostTeamsPerBlock = context.layout().teamsPerBlock();

@@ -1,14 +1,10 @@
 package dev.ranksum.collective.ll;
 
-import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Stream;
-import dev.ranksum.device.Struct;
 import java.util.List;
 
 /** Launches the zero-copy kernel, on buffers that were allocated through the communicator. */
 final class ZeroCopyLauncher implements Launcher {
-
-  
 
   /** Eight vectors for each thread. */
   private static final long THREAD_BYTES = 8 * 16;
@@ -16,20 +12,23 @@ final class ZeroCopyLauncher implements Launcher {
   private final MappedMessage message;
   private final KernelArguments arguments;
   private final KernelVariants kernels;
-  
+
   private final int mostBlocks;
 
   ZeroCopyLauncher(LlContext context, MappedBuffers buffers) {
-    
+
     arguments = new KernelArguments(context, context.barrierRegion(), "MappedArgs");
-    kernels = new KernelVariants( "zero_copy", arguments, 16);
+    kernels = new KernelVariants("zero_copy", arguments, 16);
     message = new MappedMessage(arguments, context.localRanks(), buffers);
     mostBlocks = context.layout().blocks();
   }
 
   @Override
   public void launch(LlCall call, Choice choice, Stream stream) {
-    message.describe(message.pointAtPeers(message.inputs, call.input, call.bytes, 0), message.pointAtPeers(message.outputs, call.output, call.bytes, 0), call.bytes);
+    message.describe(
+        message.pointAtPeers(message.inputs, call.input, call.bytes, 0),
+        message.pointAtPeers(message.outputs, call.output, call.bytes, 0),
+        call.bytes);
     arguments.setReduction(call);
     int threads = choice.threadsOr(Choice.MOST_THREADS);
     long blocks =
@@ -38,8 +37,6 @@ final class ZeroCopyLauncher implements Launcher {
         .pick(call.type, call.op, call.addressBits())
         .launchOverlapped(stream, (int) blocks, threads, arguments.struct.memory());
   }
-
-  
 
   @Override
   public List<Long> boundaries(Choice choice) {

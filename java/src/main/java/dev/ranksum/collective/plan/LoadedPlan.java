@@ -1,6 +1,5 @@
 package dev.ranksum.collective.plan;
 
-import dev.ranksum.device.support.Buffers;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.collective.ll.BlockBudget;
 import dev.ranksum.data.RanksumException;
@@ -10,8 +9,8 @@ import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.PinnedBuffer;
-import dev.ranksum.device.Stream;
 import dev.ranksum.device.Struct;
+import dev.ranksum.device.support.Buffers;
 import dev.ranksum.job.Place;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.job.Wire;
@@ -111,8 +110,6 @@ final class LoadedPlan implements AutoCloseable {
         .mapToInt(bytes -> ByteBuffer.wrap(bytes).getInt())
         .reduce(0, Math::max);
   }
-
-  
 
   private @Nullable PortProxy startProxy(PortRounds rounds, long firstEpoch) {
     byte[] usesPorts = new byte[rounds.list().isEmpty() ? 0 : 1];

@@ -50,7 +50,7 @@ public final class PlanBackend implements Backend {
 
   @Override
   public Contract contract() {
-    return Contract.STRICT;
+    return Contract.STRICT.withCollectives(List.of(PlanCommunicator.collectiveOf(file().plan())));
   }
 
   @Override

@@ -1,5 +1,9 @@
 package dev.ranksum.collective.plan;
 
+import dev.ranksum.call.AllReduce;
+import dev.ranksum.call.Call;
+import dev.ranksum.call.Collective;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Calls;
 import dev.ranksum.collective.Communicator;
@@ -7,6 +11,7 @@ import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
+import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Kernel;
@@ -16,6 +21,7 @@ import dev.ranksum.device.Struct;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.plan.Area;
 import dev.ranksum.plan.Plan;
+import dev.ranksum.plan.PlanCollective;
 import dev.ranksum.plan.verify.PlanVerdict;
 import java.util.EnumMap;
 import java.util.List;
@@ -99,17 +105,13 @@ final class PlanCommunicator implements Communicator {
   @Override
   public void allReduce(
       long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
+    requireOwn(Collectives.ALL_REDUCE);
     Calls.requireValid(input, output, count, type);
     long bytes = count * type.bytes();
     if (bytes == 0) {
       return;
     }
-    requireSupported(bytes, op);
-    order.enter(stream);
-    fields.type().set(type.code());
-    fields.op().set(op.code());
-    Kernel aligned =
-        op == ReduceOp.SUM ? alignedSums.getOrDefault(type, anyReduction) : anyReduction;
+    Kernel aligned = begin(bytes, type, op, stream);
     boolean staged = loaded.layout().needsStaging(input == output);
     long pieceBytes = loaded.layout().pieceBytes();
     for (long done = 0; done < bytes; done += pieceBytes) {
@@ -126,6 +128,87 @@ final class PlanCommunicator implements Communicator {
         launch(kernel, input + done, output + done, piece, piece, stream);
       }
     }
+  }
+
+  @Override
+  public void enqueue(Call call, long input, long output, Stream stream) {
+    requireOwn(call.collective());
+    if (call.collective() instanceof AllReduce) {
+      allReduce(input, output, call.count(), call.type(), call.op(), stream);
+      return;
+    }
+    Calls.requireValid(call, input, output, rank(), size());
+    if (call.count() == 0) {
+      return;
+    }
+    long bytes = call.bytes(size());
+    Kernel aligned = begin(bytes, call.type(), call.op(), stream);
+    boolean gathers = !call.collective().reduces();
+    long whole = gathers ? output : input;
+    boolean inPlace = (gathers ? input : output) == whole + rank() * (bytes / size());
+    boolean fits =
+        bytes <= loaded.layout().pieceBytes()
+            && bytes % ((long) PlanMemoryLayout.UNIT * plan.chunks()) == 0
+            && (input | output) % PlanMemoryLayout.UNIT == 0;
+    if (fits && !loaded.layout().needsStaging(inPlace)) {
+      launchChunks(
+          aligned,
+          inPlace ? whole : input,
+          inPlace ? whole : output,
+          bytes / plan.chunks(),
+          1,
+          bytes,
+          stream);
+    } else {
+      runPartsOnCopies(aligned, input, output, bytes / size(), stream);
+    }
+  }
+
+  /** Runs the plan on the same range of every rank's part, padded, until the parts are through. */
+  private void runPartsOnCopies(
+      Kernel kernel, long input, long output, long partBytes, Stream stream) {
+    int partChunks = plan.chunks() / size();
+    long most = loaded.layout().pieceBytes() / size();
+    long from = loaded.staged(plan.source());
+    long to = loaded.staged(plan.result());
+    boolean gathers = plan.settings().collective() == PlanCollective.ALL_GATHER;
+    for (long done = 0; done < partBytes; done += most) {
+      long piece = Math.min(most, partBytes - done);
+      long chunkBytes = Sizes.roundUp(Math.ceilDiv(piece, partChunks), PlanMemoryLayout.UNIT);
+      long padded = chunkBytes * partChunks;
+      long own = plan.settings().inPlace() ? rank() * padded : 0;
+      for (int part = 0; part < (gathers ? 1 : size()); part++) {
+        stream.copy(from + (gathers ? own : part * padded), input + part * partBytes + done, piece);
+      }
+      launchChunks(kernel, from, to, chunkBytes, 1, padded * size(), stream);
+      for (int part = 0; part < (gathers ? size() : 1); part++) {
+        stream.copy(output + part * partBytes + done, to + (gathers ? part * padded : own), piece);
+      }
+    }
+  }
+
+  static Collective collectiveOf(Plan plan) {
+    return switch (plan.settings().collective()) {
+      case ALL_REDUCE -> Collectives.ALL_REDUCE;
+      case ALL_GATHER -> Collectives.ALL_GATHER;
+      case REDUCE_SCATTER -> Collectives.REDUCE_SCATTER;
+    };
+  }
+
+  private void requireOwn(Collective collective) {
+    if (!collective.equals(collectiveOf(plan))) {
+      throw RanksumException.unsupported(
+          "the plan is for " + collectiveOf(plan).label() + ", not " + collective.label());
+    }
+  }
+
+  /** Starts a call, and gives the kernel for aligned buffers. */
+  private Kernel begin(long bytes, ElementType type, ReduceOp op, Stream stream) {
+    requireSupported(bytes, op);
+    order.enter(stream);
+    fields.type().set(type.code());
+    fields.op().set(op.code());
+    return op == ReduceOp.SUM ? alignedSums.getOrDefault(type, anyReduction) : anyReduction;
   }
 
   private void requireSupported(long bytes, ReduceOp op) {
@@ -149,7 +232,26 @@ final class PlanCommunicator implements Communicator {
     long wholeChunk = Math.ceilDiv(bytes, plan.chunks());
     long chunkBytes =
         Math.min(grid.chunkBytes(wholeChunk), loaded.layout().mostChunkBytes() / grid.mostCopies());
-    int blocks = (int) Math.ceilDiv(wholeChunk, chunkBytes) * loaded.blocksPerCopy();
+    launchChunks(
+        kernel,
+        input,
+        output,
+        chunkBytes,
+        (int) Math.ceilDiv(wholeChunk, chunkBytes),
+        validBytes,
+        stream);
+  }
+
+  private void launchChunks(
+      Kernel kernel,
+      long input,
+      long output,
+      long chunkBytes,
+      int copies,
+      long validBytes,
+      Stream stream) {
+    PlanGrid grid = loaded.grid();
+    int blocks = copies * loaded.blocksPerCopy();
     int teamThreads = grid.teamThreads(chunkBytes);
     fields.input().set(input);
     fields.output().set(output);
@@ -167,6 +269,11 @@ final class PlanCommunicator implements Communicator {
 
   @Override
   public String algorithm(long input, long output, long count, ElementType type, ReduceOp op) {
+    return plan.settings().name();
+  }
+
+  @Override
+  public String algorithm(Call call, long input, long output) {
     return plan.settings().name();
   }
 

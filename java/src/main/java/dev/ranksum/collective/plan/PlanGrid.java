@@ -5,6 +5,7 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Stream;
 import dev.ranksum.plan.Plan;
+import dev.ranksum.plan.PlanCollective;
 import dev.ranksum.plan.Step;
 
 /**
@@ -47,7 +48,10 @@ record PlanGrid(
   /** A {@code host} block is one thread, which is worth starting only for this many words. */
   private static final int HOST_WORDS = 512;
 
-  /** {@code entries} is the length of the longest block. A plan with ports runs as one copy. */
+  /**
+   * {@code entries} is the length of the longest block. A plan with ports runs as one copy, as does
+   * one whose buffers have parts, across which an operand may reach.
+   */
   static PlanGrid fit(
       Plan plan, BlockBudget budget, boolean onHost, int entries, boolean hasPorts) {
     if (entries > Entry.MOST) {
@@ -59,6 +63,7 @@ record PlanGrid(
     int planBlocks =
         plan.ranks().stream().mapToInt(rank -> rank.blocks().size()).reduce(1, Math::max)
             + (hasPorts ? 1 : 0);
+    boolean oneCopy = hasPorts || plan.settings().collective() != PlanCollective.ALL_REDUCE;
     int mostTeams = onHost ? 1 : Math.min(MOST_TEAMS, Entry.MOST / entries);
     int fewestBlocks = Math.ceilDiv(planBlocks, mostTeams);
     if (!onHost && fewestBlocks > budget.blocks()) {
@@ -67,7 +72,7 @@ record PlanGrid(
               .formatted(planBlocks, mostTeams * budget.blocks()),
           "Use fewer instances or blocks, or fewer ranks on each GPU");
     }
-    int teams = Math.ceilDiv(planBlocks, hasPorts && !onHost ? budget.blocks() : fewestBlocks);
+    int teams = Math.ceilDiv(planBlocks, oneCopy && !onHost ? budget.blocks() : fewestBlocks);
     int room = onHost ? budget.blocks() + 1 : budget.blocks();
     int widestStep = widest(plan, 1);
     long leastWords = onHost ? HOST_WORDS : Math.max(WARP, LEAST_THREADS / teams);
@@ -75,7 +80,7 @@ record PlanGrid(
         budget,
         teams,
         onHost ? 1 : MOST_THREADS / teams / WARP * WARP,
-        hasPorts ? 1 : Math.max(1, room / fewestBlocks),
+        oneCopy ? 1 : Math.max(1, room / fewestBlocks),
         teams == planBlocks,
         widestStep,
         widest(plan, 2),

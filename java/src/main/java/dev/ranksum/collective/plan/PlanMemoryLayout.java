@@ -6,6 +6,7 @@ import dev.ranksum.plan.Area;
 import dev.ranksum.plan.Channel;
 import dev.ranksum.plan.Operand;
 import dev.ranksum.plan.Plan;
+import dev.ranksum.plan.PlanCollective;
 import dev.ranksum.plan.Step;
 import dev.ranksum.plan.verify.DataFlow;
 import java.util.HashMap;
@@ -39,6 +40,7 @@ final class PlanMemoryLayout {
   private int scratchChunks;
   private boolean peersReachBuffers;
   private final boolean alwaysStaged;
+  private final boolean hasParts;
 
   PlanMemoryLayout(Plan plan, DataFlow flow, int copies, long budgetBytes) {
     this.plan = plan;
@@ -47,7 +49,8 @@ final class PlanMemoryLayout {
     plan.steps().forEach(this::measure);
     boolean inPlace = plan.settings().inPlace();
     alwaysStaged = peersReachBuffers || !flow.isRegular() || (!inPlace && flow.writesInput());
-    stagedChunks = inPlace ? (alwaysStaged ? plan.chunks() : 0) : 2 * plan.chunks();
+    hasParts = plan.settings().collective() != PlanCollective.ALL_REDUCE;
+    stagedChunks = inPlace && !hasParts ? (alwaysStaged ? plan.chunks() : 0) : 2 * plan.chunks();
     long chunks = Math.max(plan.chunks(), 2 * (2L * packetChunks + scratchChunks) + stagedChunks);
     long unitPerCopy = (long) UNIT * copies;
     if (chunks * unitPerCopy > MOST_BYTES) {
@@ -144,6 +147,7 @@ final class PlanMemoryLayout {
 
   /** Whether a call must work on copies: peers cannot reach a caller's buffers, for one. */
   boolean needsStaging(boolean callIsInPlace) {
-    return alwaysStaged || (callIsInPlace && !plan.settings().inPlace());
+    return alwaysStaged
+        || ((callIsInPlace || hasParts) && callIsInPlace != plan.settings().inPlace());
   }
 }

@@ -1,25 +1,25 @@
 package dev.ranksum.device.support;
 
-import dev.ranksum.device.Device;
-import dev.ranksum.device.Stream;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Buffer;
+import dev.ranksum.device.Device;
 import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.SharedBuffer;
+import dev.ranksum.device.Stream;
 import java.lang.foreign.MemorySegment;
 
 /** The three kinds of buffer, over a lease that frees their memory. */
 public final class Buffers {
   private Buffers() {}
 
-/** New device memory with this content. */
-public static Buffer holding(Device device, MemorySegment content) {
-Buffer buffer = device.allocate(content.byteSize());
-try (Stream stream = device.createStream()) {
-stream.upload(buffer.address(), content);
-}
-return buffer;
-}
+  /** New device memory with this content. */
+  public static Buffer holding(Device device, MemorySegment content) {
+    Buffer buffer = device.allocate(content.byteSize());
+    try (Stream stream = device.createStream()) {
+      stream.upload(buffer.address(), content);
+    }
+    return buffer;
+  }
 
   public static Buffer plain(long address, long bytes, ResourceOwner.Lease lease) {
     return new Plain(address, bytes, lease);

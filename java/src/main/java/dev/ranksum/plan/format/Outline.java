@@ -3,6 +3,7 @@ package dev.ranksum.plan.format;
 import dev.ranksum.plan.Area;
 import dev.ranksum.plan.Operand;
 import dev.ranksum.plan.Plan;
+import dev.ranksum.plan.PlanCollective;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,13 +18,19 @@ final class Outline {
   Outline(Plan.Settings settings, List<LocatedJson> gpus, boolean old) {
     this.settings = settings;
     String inputKey = old ? "inputChunks" : "input_chunks";
-    chunks = gpus.getFirst().get(inputKey).integer(1, Plan.MAX_CHUNKS);
+    String outputKey = old ? "outputChunks" : "output_chunks";
+    PlanCollective collective = settings.collective();
+    LocatedJson whole = gpus.getFirst().get(collective.isPart(Area.INPUT) ? outputKey : inputKey);
+    chunks = whole.integer(1, Plan.MAX_CHUNKS);
+    if (collective != PlanCollective.ALL_REDUCE && chunks % gpus.size() != 0) {
+      throw whole.refuse("is " + chunks + ", which " + gpus.size() + " ranks cannot share equally");
+    }
     scratchChunks = new int[gpus.size()];
     for (int rank = 0; rank < gpus.size(); rank++) {
       LocatedJson gpu = gpus.get(rank);
       requireId(gpu, rank);
-      requireWholeMessage(gpu.get(inputKey), false);
-      requireWholeMessage(gpu.get(old ? "outputChunks" : "output_chunks"), settings.inPlace());
+      requireLength(gpu.get(inputKey), Area.INPUT);
+      requireLength(gpu.get(outputKey), Area.OUTPUT);
       LocatedJson scratch = gpu.get(old ? "scratchChunks" : "scratch_chunks");
       scratchChunks[rank] = scratch.integer(0, Plan.MAX_CHUNKS);
       if (scratchChunks[rank] != scratchChunks[0]
@@ -42,16 +49,24 @@ final class Outline {
     }
   }
 
-  private void requireWholeMessage(LocatedJson count, boolean mayBeZero) {
+  /** In place, the old format gives 0 for the buffer that lies within the other. */
+  private void requireLength(LocatedJson count, Area area) {
     int found = count.integer(0, Plan.MAX_CHUNKS);
-    if (found != chunks && !(found == 0 && mayBeZero)) {
+    if (found != chunksIn(area) && !(found == 0 && liesInOther(area))) {
       throw count.refuse(
-          "is "
-              + found
-              + ", but in an all-reduce every input and output has the same "
-              + chunks
-              + " chunks");
+          "is %d, but in this %s every %s has %d chunks"
+              .formatted(found, settings.collective().label(), area.label(), chunksIn(area)));
     }
+  }
+
+  private int chunksIn(Area area) {
+    return settings.collective().isPart(area) ? chunks / ranks() : chunks;
+  }
+
+  private boolean liesInOther(Area area) {
+    return settings.inPlace()
+        && area != Area.SCRATCH
+        && area != settings.collective().inPlaceArea();
   }
 
   Plan.Settings settings() {
@@ -79,10 +94,13 @@ final class Outline {
   }
 
   Operand operand(int rank, Area area, LocatedJson index) {
-    int length = area == Area.SCRATCH ? scratchChunks[rank] : chunks;
+    int length = area == Area.SCRATCH ? scratchChunks[rank] : chunksIn(area);
     int first = index.index(length, "chunks in rank " + rank + "'s " + area.label());
-    return new Operand(
-        rank, area == Area.OUTPUT && settings.inPlace() ? Area.INPUT : area, first, false);
+    if (!liesInOther(area)) {
+      return new Operand(rank, area, first, false);
+    }
+    int start = settings.collective().isPart(area) ? rank * length : 0;
+    return new Operand(rank, settings.collective().inPlaceArea(), start + first, false);
   }
 
   /** Warns once for each limit of MSCCL++'s executor. */

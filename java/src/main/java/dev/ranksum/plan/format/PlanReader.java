@@ -15,6 +15,7 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sha256;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.plan.Plan;
+import dev.ranksum.plan.PlanCollective;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -124,15 +125,12 @@ public final class PlanReader {
       throw format.refuse(
           "format " + format.shown() + " is newer than this ranksum, which reads " + FORMAT);
     }
-    LocatedJson collective = root.get("collective");
-    if (!collective.text().equals("allreduce")) {
-      throw collective.refuse(collective.shown() + " is not supported; only allreduce is");
-    }
+    PlanCollective collective = collective(root.get("collective"));
     List<LocatedJson> gpus = root.get("gpus").items(1, Plan.MAX_RANKS);
     boolean old =
         gpus.getFirst().get("inputChunks").isPresent()
             && !gpus.getFirst().get("input_chunks").isPresent();
-    Outline outline = new Outline(settings(root, old), gpus, old);
+    Outline outline = new Outline(settings(root, collective, old), gpus, old);
     List<Plan.Rank> ranks = new ArrayList<>();
     for (LocatedJson gpu : gpus) {
       RankReader reader =
@@ -144,7 +142,17 @@ public final class PlanReader {
     return new Plan(outline.settings(), outline.chunks(), List.copyOf(ranks), outline.warnings());
   }
 
-  private static Plan.Settings settings(LocatedJson root, boolean old) {
+  private static PlanCollective collective(LocatedJson name) {
+    for (PlanCollective collective : PlanCollective.values()) {
+      if (collective.key().equals(name.text())) {
+        return collective;
+      }
+    }
+    throw name.refuse(
+        name.shown() + " is not supported; only allreduce, allgather and reducescatter are");
+  }
+
+  private static Plan.Settings settings(LocatedJson root, PlanCollective collective, boolean old) {
     boolean lowLatency = root.get("protocol").oneOf("LL", "Simple").equals("LL");
     boolean twoHalves = root.get("use_double_scratch_buffer").flagIfAny();
     Plan.Alternation ifAny = old ? Plan.Alternation.PACKETS : Plan.Alternation.EVERYTHING;
@@ -159,6 +167,7 @@ public final class PlanReader {
       throw root.get("min_message_size").refuse("is above max_message_size");
     }
     return new Plan.Settings(
+        collective,
         root.get("name").text().replaceAll("\\p{Cntrl}", " "),
         lowLatency,
         root.get("inplace").flag(),

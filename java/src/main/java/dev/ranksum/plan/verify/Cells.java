@@ -33,7 +33,7 @@ final class Cells {
     int start =
         switch (operand.area()) {
           case INPUT -> 0;
-          case OUTPUT -> plan.chunks();
+          case OUTPUT -> scratchStart - plan.chunks();
           case SCRATCH -> scratchStart + (operand.packets() ? scratchChunks(operand.rank()) : 0);
         };
     return rankStart[operand.rank()] + start + operand.index();
@@ -45,7 +45,7 @@ final class Cells {
     int index = cell - rankStart[rank];
     if (index < scratchStart) {
       return new Operand(
-          rank, index < plan.chunks() ? Area.INPUT : Area.OUTPUT, index % plan.chunks(), false);
+          rank, index < plan.chunks() ? plan.source() : Area.OUTPUT, index % plan.chunks(), false);
     }
     index -= scratchStart;
     return new Operand(

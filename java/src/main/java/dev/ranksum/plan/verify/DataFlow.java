@@ -33,7 +33,8 @@ public final class DataFlow {
 
   /**
    * Whether the result is all written, each source reads either original or written chunks, and a
-   * chunk of input or output only ever holds sums for its own place.
+   * chunk of input or output only ever holds sums for its own place, which in place is one of the
+   * result.
    */
   public boolean isRegular() {
     return !irregular;

@@ -50,7 +50,10 @@ final class OperandRules {
             operand,
             " for packets, which only scratch can hold");
       }
-      int length = scratch ? plan.ranks().get(operand.rank()).scratchChunks() : plan.chunks();
+      int length =
+          scratch
+              ? plan.ranks().get(operand.rank()).scratchChunks()
+              : plan.chunksIn(operand.area());
       boolean cramped = operand.packets() && !plan.settings().lowLatency();
       if (operand.index() + step.size() > (cramped ? length / 2 : length)) {
         throw Refutation.of(

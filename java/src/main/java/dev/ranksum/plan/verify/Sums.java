@@ -7,18 +7,21 @@ import dev.ranksum.data.RankList;
 import dev.ranksum.plan.Area;
 import dev.ranksum.plan.Operand;
 import dev.ranksum.plan.Plan;
+import dev.ranksum.plan.PlanCollective;
 import dev.ranksum.plan.Site;
 import dev.ranksum.plan.Step;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Works out what each cell holds. With no race, one schedule gives the values of all. */
 final class Sums {
 
   /**
-   * The sum of one input chunk over some ranks.
+   * The sum of one chunk of the message over some ranks.
    *
    * @param grouping a hash of the order of the additions
    * @param summedAt the step that made it, or null for a rank's own input
@@ -62,10 +65,14 @@ final class Sums {
       }
     }
     boolean sameOrder = true;
-    for (int chunk = 0; chunk < plan.chunks(); chunk++) {
-      long grouping = result(new Operand(0, plan.result(), chunk, false)).grouping();
-      for (int rank = 1; rank < plan.ranks().size(); rank++) {
-        sameOrder &= result(new Operand(rank, plan.result(), chunk, false)).grouping() == grouping;
+    for (int index = 0; index < plan.chunksIn(plan.result()); index++) {
+      Map<Integer, Long> groupings = new HashMap<>();
+      for (int rank = 0; rank < plan.ranks().size(); rank++) {
+        Operand chunk = new Operand(rank, plan.result(), index, false);
+        if (plan.isResult(chunk)) {
+          long grouping = result(chunk).grouping();
+          sameOrder &= groupings.computeIfAbsent(plan.placeOf(chunk), _ -> grouping) == grouping;
+        }
       }
     }
     return sameOrder;
@@ -85,10 +92,13 @@ final class Sums {
     for (Operand destination : step.destinations()) {
       sums[cells.of(destination) + j] = total;
       writers[cells.of(destination) + j] = step.site();
-      if (destination.area() == Area.INPUT) {
+      Operand chunk = destination.plus(j);
+      if (chunk.area() == Area.INPUT) {
         flow.noteInputWritten();
       }
-      if (destination.area() != Area.SCRATCH && destination.index() + j != total.chunk()) {
+      // In place, a reduce-scatter must leave the other ranks' parts of its input alone.
+      boolean spoilsInput = plan.settings().inPlace() && !plan.isResult(chunk);
+      if (chunk.area() != Area.SCRATCH && (plan.placeOf(chunk) != total.chunk() || spoilsInput)) {
         flow.noteIrregularity();
       }
     }
@@ -107,8 +117,8 @@ final class Sums {
 
   private @Nullable Sum held(Operand chunk) {
     Sum sum = sums[cells.of(chunk)];
-    return sum == null && chunk.area() == Area.INPUT
-        ? new Sum(chunk.index(), alone.get(chunk.rank()), mix(chunk.rank() + 1L), null, null)
+    return sum == null && plan.isInput(chunk)
+        ? new Sum(plan.placeOf(chunk), alone.get(chunk.rank()), mix(chunk.rank() + 1L), null, null)
         : sum;
   }
 
@@ -138,9 +148,13 @@ final class Sums {
     if (sum.flaw() != null && summedAt != null) {
       throw Refutation.of(WRONG_RESULT, summedAt, sum.flaw(), ", and that sum ends up in ", chunk);
     }
-    if (sum.chunk() != chunk.index() && writer != null) {
+    if (sum.chunk() != plan.placeOf(chunk) && writer != null) {
       throw Refutation.of(
           WRONG_RESULT, writer, " leaves data of chunk ", sum.chunk(), " in ", chunk);
+    }
+    // Only one rank has a chunk of an all-gather, so the right chunk comes from the right rank.
+    if (plan.settings().collective() == PlanCollective.ALL_GATHER) {
+      return sum;
     }
     if (sum.ranks().cardinality() < plan.ranks().size()) {
       BitSet missing = (BitSet) sum.ranks().clone();

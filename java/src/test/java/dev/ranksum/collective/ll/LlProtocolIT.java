@@ -20,17 +20,20 @@ class LlProtocolIT {
   private static final String REVISITS = "count=3000+1+0+1+1+3000+1+1+1+1+1+1+1,flagbits=3";
 
   /** One-sided calls follow each other, so that a root can try to run ahead. */
-private static final String MIXED = "collective=broadcast+broadcast+reduce+all_gather+all_reduce+alltoall+reduce_scatter,root=0+0+1";
+  private static final String MIXED =
+      "collective=broadcast+broadcast+reduce+all_gather+all_reduce+alltoall+reduce_scatter,root=0+0+1";
 
-private static final List<String> HARD_CASES =
+  private static final List<String> HARD_CASES =
       List.of(
           "wrap," + REVISITS + ",calls=52,batch=13,late=1,delay=300",
           "wrap,count=1+700,epoch=4294967290,calls=4,batch=4,replays=4",
           "jumps,type=bfloat16+float,count=200003+5+0+9001,place=in+out:1:2,scratch=262144,batch=4",
           "streams,count=900+2,calls=12,batch=4,streams=2,late=0",
           "group,count=900+2,calls=10,batch=5,group",
-"wrap," + MIXED + ",count=3000+1+0+1+7,flagbits=3,calls=70,batch=14,late=1,delay=300",
-"jumps," + MIXED + ",type=bfloat16+int8,count=40003+5+1024,place=out+out:1:2,calls=21,scratch=262144,batch=7");
+          "wrap," + MIXED + ",count=3000+1+0+1+7,flagbits=3,calls=70,batch=14,late=1,delay=300",
+          "jumps,"
+              + MIXED
+              + ",type=bfloat16+int8,count=40003+5+1024,place=out+out:1:2,calls=21,scratch=262144,batch=7");
 
   @Test
   void everyAlgorithmSumsInRankOrderAndRoundsOnce() {

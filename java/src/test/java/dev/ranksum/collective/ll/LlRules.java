@@ -1,15 +1,14 @@
 package dev.ranksum.collective.ll;
 
-import dev.ranksum.call.Collective;
-import java.util.Arrays;
-import dev.ranksum.call.Call;
-import dev.ranksum.call.Collectives;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ranksum.api.Ranksum;
+import dev.ranksum.call.Call;
+import dev.ranksum.call.Collective;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
@@ -21,6 +20,7 @@ import dev.ranksum.harness.Installation;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import org.assertj.core.api.AbstractThrowableAssert;
 
@@ -72,7 +72,7 @@ public final class LlRules {
         case "other-buffers" -> refusesOtherBuffers(ll, buffer, algorithm);
         case "replay-in-group" -> aReplayFollowsHeldCalls(ll, buffer);
         case "roots" -> offTheRootABufferMayBeNull(ll, buffer);
-case "allocation" -> launchAllocatesNothing(ll, buffer);
+        case "allocation" -> launchAllocatesNothing(ll, buffer);
         default -> throw new IllegalArgumentException(rule);
       }
     }
@@ -159,40 +159,46 @@ case "allocation" -> launchAllocatesNothing(ll, buffer);
   }
 
   private void offTheRootABufferMayBeNull(LlCommunicator ll, Buffer buffer) {
-int root = job.size() - 1;
-long at = buffer.address();
-long ofRoot = job.rank() == root ? at : 0;
-float[] values = new float[COUNT];
-Arrays.fill(values, job.rank() + 1);
-stream.upload(at, MemorySegment.ofArray(values));
-ll.enqueue(floats(Collectives.REDUCE, COUNT, root), at, ofRoot, stream);
-ll.enqueue(floats(Collectives.BROADCAST, COUNT, root), ofRoot, at, stream);
-stream.download(MemorySegment.ofArray(values), at);
-assertThat(values).containsOnly(job.size() * (job.size() + 1) / 2f);
-Call gather = floats(Collectives.ALL_GATHER, 8, 0);
-assertThatThrownBy(() -> ll.enqueue(gather, at + 4, at, stream)).hasMessageContaining("overlap");
-Call rootless = floats(Collectives.REDUCE, 8, job.size());
-assertThatThrownBy(() -> ll.enqueue(rootless, at, at, stream)).hasMessageContaining("the root");
-}
+    int root = job.size() - 1;
+    long at = buffer.address();
+    long ofRoot = job.rank() == root ? at : 0;
+    float[] values = new float[COUNT];
+    Arrays.fill(values, job.rank() + 1);
+    stream.upload(at, MemorySegment.ofArray(values));
+    ll.enqueue(floats(Collectives.REDUCE, COUNT, root), at, ofRoot, stream);
+    ll.enqueue(floats(Collectives.BROADCAST, COUNT, root), ofRoot, at, stream);
+    stream.download(MemorySegment.ofArray(values), at);
+    assertThat(values).containsOnly(job.size() * (job.size() + 1) / 2f);
+    Call gather = floats(Collectives.ALL_GATHER, 8, 0);
+    assertThatThrownBy(() -> ll.enqueue(gather, at + 4, at, stream))
+        .hasMessageContaining("overlap");
+    Call rootless = floats(Collectives.REDUCE, 8, job.size());
+    assertThatThrownBy(() -> ll.enqueue(rootless, at, at, stream)).hasMessageContaining("the root");
+  }
 
-private static Call floats(Collective collective, long count, int root) {
-return new Call(collective, ElementType.FLOAT, ReduceOp.SUM, count, root);
-}
+  private static Call floats(Collective collective, long count, int root) {
+    return new Call(collective, ElementType.FLOAT, ReduceOp.SUM, count, root);
+  }
 
-private void launchAllocatesNothing(LlCommunicator ll, Buffer buffer) {
+  private void launchAllocatesNothing(LlCommunicator ll, Buffer buffer) {
     int calls = 20_000;
     List<Call> kinds = LlBackend.COLLECTIVES.stream().map(each -> floats(each, 64, 0)).toList();
-Runnable queue = () -> {
-for (int i = 0; i < calls; i++) {
-ll.enqueue(kinds.get(i % kinds.size()), buffer.address(), buffer.address() + COUNT * 4L, stream);
-}
-queueCalls(ll, buffer.address(), calls);
-};
-queue.run();
-System.gc();
-long free = Runtime.getRuntime().freeMemory();
-queue.run();
-// The smallest object has 16 bytes. The watchdog's threads allocate a little meanwhile.
+    Runnable queue =
+        () -> {
+          for (int i = 0; i < calls; i++) {
+            ll.enqueue(
+                kinds.get(i % kinds.size()),
+                buffer.address(),
+                buffer.address() + COUNT * 4L,
+                stream);
+          }
+          queueCalls(ll, buffer.address(), calls);
+        };
+    queue.run();
+    System.gc();
+    long free = Runtime.getRuntime().freeMemory();
+    queue.run();
+    // The smallest object has 16 bytes. The watchdog's threads allocate a little meanwhile.
     assertThat(free - Runtime.getRuntime().freeMemory()).isBetween(0L, 8L * calls);
     ll.checkHealth();
   }

@@ -7,6 +7,8 @@ import dev.ranksum.harness.Installation;
 import dev.ranksum.harness.Launch;
 import dev.ranksum.harness.Outcome;
 import dev.ranksum.harness.Scratch;
+import dev.ranksum.plan.PartPlans;
+import dev.ranksum.plan.PlanCollective;
 import dev.ranksum.plan.Plans;
 import dev.ranksum.plan.RandomPlans;
 import java.io.IOException;
@@ -14,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -89,6 +92,25 @@ class PlanIT {
     assertThat(outcome.cases())
         .isNotEmpty()
         .allMatch(each -> each.path("status").asText().equals("pass"));
+  }
+
+  @Test
+  void allGathersAndReduceScattersRunPaddedInPiecesAndInPlaceOrNot() {
+    for (PlanCollective kind : List.of(PlanCollective.ALL_GATHER, PlanCollective.REDUCE_SCATTER)) {
+      List<Path> files =
+          Stream.of(true, false)
+              .map(inPlace -> Scratch.file("parts.json", PartPlans.of(kind, inPlace)))
+              .toList();
+      String id =
+          "jumps,collective="
+              + kind.name().toLowerCase(Locale.ROOT)
+              + ",count=1024+1+30011,place=in+out+out:1:2+out,calls=12,batch=4,scratch=262144";
+      Outcome outcome =
+          Launch.ranks(3).run("sweep", "--backend", backends(files), "--case", id).expect(0);
+      assertThat(outcome.cases())
+          .hasSize(2)
+          .allMatch(each -> each.path("status").asText().equals("pass"));
+    }
   }
 
   @Test
