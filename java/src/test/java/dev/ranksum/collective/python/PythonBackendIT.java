@@ -16,6 +16,7 @@ import dev.ranksum.report.history.Archive;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -65,7 +66,7 @@ class PythonBackendIT {
             counts = [0, 1000]
             """);
     Outcome run =
-        Python.ranks(3)
+        Python.ranks(4)
             .run("sweep", "--backend", "torch", "--collective", "all", "--profile", profile)
             .expect(0);
 
@@ -110,6 +111,46 @@ class PythonBackendIT {
         .containsPattern("declared.py: \\d+ cases passed")
         .contains("quantised to 8 bits in blocks of 32", "WRONG " + exact)
         .doesNotContain("WRONG " + declared);
+  }
+
+  @Test
+  void aFusedNormIsJudgedWithEachOptionThatItsMethodHas() {
+    String right =
+        """
+        def all_reduce_rmsnorm(self, input, residual, weight, eps, output, residual_out,
+                               bias=0.0, scale=None, scales_out=None):
+            h = residual_out.copy_(self.sum(input.clone()) + residual).float()
+            y = h * torch.rsqrt(h.square().mean(1, keepdim=True) + eps) * (bias + weight.float())
+            if scales_out is not None:
+                scale = scales_out.copy_(y.abs().amax(1) / 448)[:, None]
+            output.copy_(y if scale is None else (y / scale).clamp(-448, 448))
+        """;
+    String forgetful =
+        """
+        def all_reduce_rmsnorm(self, input, residual, weight, eps, output, residual_out):
+            h = residual_out.copy_(self.sum(input.clone()) + residual).float()
+            output.copy_(h * torch.rsqrt(h.square().mean(1, keepdim=True)) * weight.float())
+        """;
+    String backends =
+        Adapters.summing("right", "pass", right)
+            + ","
+            + Adapters.summing("no_eps", "pass", forgetful);
+    String forms = "X,X:gemma,X:fp8=static,X:fp8=token".replace("X", "all_reduce_rmsnorm:hidden=72");
+    Outcome run =
+        Python.ranks(2)
+            .run("check", "--backend", backends, "--collective", forms, "-d", "bfloat16", "--count", "1224")
+            .expect(1);
+
+    assertThat(statusesOf(run, "right.py")).hasSizeGreaterThanOrEqualTo(4).containsOnly("pass");
+    assertThat(statusesOf(run, "no_eps.py")).contains("wrong", "unsupported");
+    assertThat(run.output()).contains("has no parameter bias").containsPattern("\\beps\\b");
+  }
+
+  private static List<String> statusesOf(Outcome run, String file) {
+    return run.cases().stream()
+        .filter(one -> one.path("backend").asText().endsWith(file))
+        .map(one -> one.path("status").asText())
+        .toList();
   }
 
   @Test
