@@ -133,7 +133,7 @@ def _call(number: int, description: bytes, input: int, output: int, stream: int)
     try:
         _adapters[number].call(description, input, output, stream)
     except BaseException as error:
-        return _send(errors.reply_to(error))
+        return _send(errors.reply_to(error, json.loads(description)["text"]))
     return 0
 
 

@@ -26,7 +26,7 @@ def users_traceback(error: BaseException) -> str:
     return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
 
 
-def reply_to(error: BaseException) -> dict[str, str]:
+def reply_to(error: BaseException, call: str | None = None) -> dict[str, str]:
     if isinstance(error, BadInputError):
         return {"bad_input": str(error)}
     if isinstance(error, UnfitError):
@@ -35,4 +35,5 @@ def reply_to(error: BaseException) -> dict[str, str]:
         return {"uncapturable": str(error)}
     if isinstance(error, NotImplementedError):
         return {"refused": str(error).strip().partition("\n")[0] or "NotImplementedError"}
-    return {"unfit": "the adapter raised an exception.\n" + users_traceback(error)}
+    where = f" in {call}. To refuse a call, raise NotImplementedError" if call else ""
+    return {"unfit": f"the adapter raised an exception{where}.\n{users_traceback(error)}"}

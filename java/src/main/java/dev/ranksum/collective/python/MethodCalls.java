@@ -17,7 +17,8 @@ import java.util.Map;
 final class MethodCalls {
   private static final int MOST_KEPT = 4096;
 
-  private record Method(String method, List<Object> arguments, Map<String, Object> keywords) {}
+  private record Method(
+      String text, String method, List<Object> arguments, Map<String, Object> keywords) {}
 
   /** A tensor that starts at the first aligned address from {@code offset} into a call's buffer. */
   private record Tensor(
@@ -64,7 +65,7 @@ final class MethodCalls {
       arguments.add(uneven.sends(call, rank, ranks).stream().map(Part::length).toList());
       arguments.add(uneven.parts(call, rank, ranks).stream().map(Part::length).toList());
     }
-    return new Method(collective.label(), arguments, Map.of());
+    return new Method(call.toString(), collective.label(), arguments, Map.of());
   }
 
   /** The options are keywords, given only when used, so that a plain adapter need not know them. */
@@ -92,6 +93,6 @@ final class MethodCalls {
             norm.eps(),
             new Tensor(true, 0, norm.outputType(call).label(), rows),
             new Tensor(true, residual, type, rows));
-    return new Method(norm.label(), arguments, keywords);
+    return new Method(call.toString(), norm.label(), arguments, keywords);
   }
 }

@@ -11,7 +11,6 @@ import dev.ranksum.collective.Contract;
 import dev.ranksum.collective.ContractFile;
 import dev.ranksum.collective.Refusals;
 import dev.ranksum.collective.nccl.NcclBackend;
-import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
 import dev.ranksum.job.Ranks;
 import java.nio.file.Path;
@@ -42,7 +41,8 @@ public final class PythonBackend implements Backend {
   private final String name;
   private final Source source;
   private final Map<Ranks, Refusals> refusals = new HashMap<>();
-  private @Nullable Device device;
+
+  /** PyTorch orders nothing across streams, so ranksum does, for all the communicators at once. */
   private @Nullable CallOrder order;
 
   private PythonBackend(String name, Source source) {
@@ -62,6 +62,11 @@ public final class PythonBackend implements Backend {
   @Override
   public String name() {
     return name;
+  }
+
+  @Override
+  public void load(Ranks ranks, Device device) {
+    PythonBridge.get().serve(ranks.watchdog());
   }
 
   /** The file's {@code contract}, less what NCCL's settings forbid, as an adapter may use NCCL. */
@@ -89,21 +94,11 @@ public final class PythonBackend implements Backend {
 
   @Override
   public Communicator open(Ranks ranks, Device device, CommunicatorOptions options) {
-    CallOrder shared = orderOn(device);
-    Refusals agreement = refusals.computeIfAbsent(ranks, _ -> new Refusals(name, ranks));
-    return new PythonCommunicator(source, ranks, device, shared, agreement);
-  }
-
-  /** PyTorch orders nothing across streams, so ranksum does, for all the communicators at once. */
-  private synchronized CallOrder orderOn(Device wanted) {
+    load(ranks, device);
     if (order == null) {
-      device = wanted;
-      order = new CallOrder(wanted);
+      order = new CallOrder(device);
     }
-    if (!wanted.equals(device)) {
-      throw RanksumException.badInput(
-          name + " needs one rank in each process. Leave -g and -t out");
-    }
-    return order;
+    Refusals agreement = refusals.computeIfAbsent(ranks, _ -> new Refusals(name, ranks));
+    return new PythonCommunicator(source, ranks, device, order, agreement);
   }
 }

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.NativeFunction;
+import dev.ranksum.job.Watchdog;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -25,6 +26,7 @@ final class PythonBridge {
   private final NativeFunction request;
   private final NativeFunction call;
   private final PythonStacks stacks;
+  private @Nullable Watchdog served;
 
   /** The adapter raised NotImplementedError on this rank; the others may not have. */
   static final class Declined extends RuntimeException {
@@ -96,8 +98,15 @@ final class PythonBridge {
     }
   }
 
-  PythonStacks stacks() {
-    return stacks;
+  /** Takes this for the watchdog of the process's one rank, and adds Python's stack to a hang. */
+  synchronized void serve(Watchdog rank) {
+    if (served == null) {
+      served = rank;
+      Watchdog.Registration _ = rank.describeWith(stacks::describe);
+    } else if (!served.equals(rank)) {
+      throw RanksumException.badInput(
+          "a Python back end needs one rank in each process. Leave -g and -t out");
+    }
   }
 
   private static JsonNode valueOf(long replyAddress) {

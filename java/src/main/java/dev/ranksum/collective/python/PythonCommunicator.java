@@ -16,7 +16,6 @@ import dev.ranksum.device.Stream;
 import dev.ranksum.device.support.Buffers;
 import dev.ranksum.device.support.ResourceOwner;
 import dev.ranksum.job.Ranks;
-import dev.ranksum.job.Watchdog;
 import java.lang.foreign.MemorySegment;
 import java.util.Collections;
 import java.util.HashMap;
@@ -45,7 +44,6 @@ final class PythonCommunicator implements Communicator {
   private final Refusals refusals;
   private final MethodCalls methods;
   private final WorldService world;
-  private final Watchdog.Registration whereabouts;
   private final ResourceOwner buffers = new ResourceOwner();
   private final Set<Graph> graphs = Collections.newSetFromMap(new WeakHashMap<>());
 
@@ -66,13 +64,11 @@ final class PythonCommunicator implements Communicator {
     onHost = device.info().kind() == DeviceKind.HOST;
     methods = new MethodCalls(ranks.rank(), ranks.size());
     world = new WorldService(ranks, device);
-    whereabouts = ranks.watchdog().describeWith(python.stacks()::describe);
     try {
       python.request("open", number, source.file(), source.options(), world.facts());
     } catch (PythonBridge.Declined e) {
       RanksumException refusal = refusals.agree("this communicator", e.reason());
       world.close();
-      whereabouts.close();
       throw refusal;
     }
     // No rank may write to a peer that is still setting its memory up.
@@ -237,7 +233,6 @@ final class PythonCommunicator implements Communicator {
       buffers.close();
       ask("to close", "close", number);
       world.close();
-      whereabouts.close();
     }
   }
 }

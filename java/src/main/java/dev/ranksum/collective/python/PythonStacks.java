@@ -46,7 +46,7 @@ final class PythonStacks {
         .filter(thread -> thread.contains(OWN + "bridge.py"))
         .findFirst()
         .map(thread -> "in Python at " + String.join(" < ", frames(thread)))
-        .orElse("not in Python: the adapter's calls have returned");
+        .orElse("not in Python");
   }
 
   /** Of a deep stack, the innermost frames and the outermost, which are the adapter's. */

@@ -135,10 +135,20 @@ class PythonBackendIT {
         Adapters.summing("right", "pass", right)
             + ","
             + Adapters.summing("no_eps", "pass", forgetful);
-    String forms = "X,X:gemma,X:fp8=static,X:fp8=token".replace("X", "all_reduce_rmsnorm:hidden=72");
+    String forms =
+        "X,X:gemma,X:fp8=static,X:fp8=token".replace("X", "all_reduce_rmsnorm:hidden=72");
     Outcome run =
         Python.ranks(2)
-            .run("check", "--backend", backends, "--collective", forms, "-d", "bfloat16", "--count", "1224")
+            .run(
+                "check",
+                "--backend",
+                backends,
+                "--collective",
+                forms,
+                "-d",
+                "bfloat16",
+                "--count",
+                "1224")
             .expect(1);
 
     assertThat(statusesOf(run, "right.py")).hasSizeGreaterThanOrEqualTo(4).containsOnly("pass");

@@ -84,7 +84,7 @@ class PythonFailuresIT {
     assertThat(run.message())
         .startsWith("ranksum: rank 1 (")
         .contains("raises.py\", line " + Adapters.FIRST_LINE + ", in all_reduce")
-        .contains("ZeroDivisionError")
+        .contains("in 64 x float sum", "ZeroDivisionError")
         .doesNotContain("bridge.py", "dev.ranksum");
     assertThat(run.output()).containsOnlyOnce("Traceback");
     assertThat(run.status()).isEqualTo("error");
