@@ -26,12 +26,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 class PythonBackendIT {
   @Test
   void theStarterRunsInTheVirtualEnvironmentOnThePath() throws IOException {
-    assumeTrue(Installation.device().equals("host"), "a nested environment lacks the GPU's torch");
     Path directory = Files.createDirectory(Scratch.directory().resolve("my kernels"));
     String venv = directory.resolve("venv").toString();
-    String python = Python.interpreter();
-    Running.run(Map.of(), python, "-m", "venv", "--without-pip", "--system-site-packages", venv)
-        .expect(0);
+    String borrowPackages =
+        """
+        import glob, importlib.util, pathlib, sys, venv
+        venv.create(sys.argv[1], symlinks=True)
+        packages = pathlib.Path(importlib.util.find_spec("torch").origin).parent.parent
+        own = glob.glob(sys.argv[1] + "/lib/python3*/site-packages")[0]
+        pathlib.Path(own, "torch.pth").write_text(str(packages))
+        """;
+    Running.run(Map.of(), Python.interpreter(), "-c", borrowPackages, venv).expect(0);
     Launch starter = Launch.direct().commonOptions(false).in(directory);
 
     assertThat(starter.run("starter", "mine.py").expect(0).stdout())
@@ -152,7 +157,7 @@ class PythonBackendIT {
             .expect(1);
 
     assertThat(statusesOf(run, "right.py")).hasSizeGreaterThanOrEqualTo(4).containsOnly("pass");
-    assertThat(statusesOf(run, "no_eps.py")).contains("wrong", "unsupported");
+    assertThat(statusesOf(run, "no_eps.py")).contains("wrong", "error");
     assertThat(run.output()).contains("has no parameter bias").containsPattern("\\beps\\b");
   }
 
