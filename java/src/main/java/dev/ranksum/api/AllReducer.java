@@ -1,6 +1,7 @@
 package dev.ranksum.api;
 
 import dev.ranksum.call.Call;
+import dev.ranksum.call.Collective;
 import dev.ranksum.call.Collectives;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
@@ -47,7 +48,7 @@ public final class AllReducer implements AutoCloseable {
   }
 
   public void allReduce(DeviceArray input, DeviceArray output, ReduceOp op, Stream stream) {
-    enqueue(ArrayCalls.of(Collectives.ALL_REDUCE, input, op, 0, job.size()), input, output, stream);
+    enqueue(Collectives.ALL_REDUCE, op, 0, input, output, stream);
   }
 
   /** Every rank gets all ranks' inputs, in the order of the ranks. */
@@ -56,11 +57,7 @@ public final class AllReducer implements AutoCloseable {
   }
 
   public void allGather(DeviceArray input, DeviceArray output, Stream stream) {
-    enqueue(
-        ArrayCalls.of(Collectives.ALL_GATHER, input, ReduceOp.SUM, 0, job.size()),
-        input,
-        output,
-        stream);
+    enqueue(Collectives.ALL_GATHER, ReduceOp.SUM, 0, input, output, stream);
   }
 
   /** Rank r gets part r of the reduction of all ranks' inputs. */
@@ -69,8 +66,7 @@ public final class AllReducer implements AutoCloseable {
   }
 
   public void reduceScatter(DeviceArray input, DeviceArray output, ReduceOp op, Stream stream) {
-    enqueue(
-        ArrayCalls.of(Collectives.REDUCE_SCATTER, input, op, 0, job.size()), input, output, stream);
+    enqueue(Collectives.REDUCE_SCATTER, op, 0, input, output, stream);
   }
 
   /** Every rank gets the root's input. */
@@ -79,11 +75,7 @@ public final class AllReducer implements AutoCloseable {
   }
 
   public void broadcast(DeviceArray input, DeviceArray output, int root, Stream stream) {
-    enqueue(
-        ArrayCalls.of(Collectives.BROADCAST, input, ReduceOp.SUM, root, job.size()),
-        input,
-        output,
-        stream);
+    enqueue(Collectives.BROADCAST, ReduceOp.SUM, root, input, output, stream);
   }
 
   /** The root gets the reduction of all ranks' inputs. */
@@ -92,7 +84,7 @@ public final class AllReducer implements AutoCloseable {
   }
 
   public void reduce(DeviceArray input, DeviceArray output, ReduceOp op, int root, Stream stream) {
-    enqueue(ArrayCalls.of(Collectives.REDUCE, input, op, root, job.size()), input, output, stream);
+    enqueue(Collectives.REDUCE, op, root, input, output, stream);
   }
 
   /** The root gets all ranks' inputs, in the order of the ranks. */
@@ -101,11 +93,7 @@ public final class AllReducer implements AutoCloseable {
   }
 
   public void gather(DeviceArray input, DeviceArray output, int root, Stream stream) {
-    enqueue(
-        ArrayCalls.of(Collectives.GATHER, input, ReduceOp.SUM, root, job.size()),
-        input,
-        output,
-        stream);
+    enqueue(Collectives.GATHER, ReduceOp.SUM, root, input, output, stream);
   }
 
   /** Rank r gets part r of the root's input. */
@@ -114,11 +102,7 @@ public final class AllReducer implements AutoCloseable {
   }
 
   public void scatter(DeviceArray input, DeviceArray output, int root, Stream stream) {
-    enqueue(
-        ArrayCalls.of(Collectives.SCATTER, input, ReduceOp.SUM, root, job.size()),
-        input,
-        output,
-        stream);
+    enqueue(Collectives.SCATTER, ReduceOp.SUM, root, input, output, stream);
   }
 
   /** Part r of rank s's input becomes part s of rank r's output. */
@@ -127,11 +111,7 @@ public final class AllReducer implements AutoCloseable {
   }
 
   public void allToAll(DeviceArray input, DeviceArray output, Stream stream) {
-    enqueue(
-        ArrayCalls.of(Collectives.ALLTOALL, input, ReduceOp.SUM, 0, job.size()),
-        input,
-        output,
-        stream);
+    enqueue(Collectives.ALLTOALL, ReduceOp.SUM, 0, input, output, stream);
   }
 
   /** An all-to-all in which rank s sends {@code counts[s][r]} elements to rank r. */
@@ -149,11 +129,17 @@ public final class AllReducer implements AutoCloseable {
   }
 
   public void sendRecv(DeviceArray input, DeviceArray output, Stream stream) {
-    enqueue(
-        ArrayCalls.of(Collectives.SENDRECV, input, ReduceOp.SUM, 0, job.size()),
-        input,
-        output,
-        stream);
+    enqueue(Collectives.SENDRECV, ReduceOp.SUM, 0, input, output, stream);
+  }
+
+  private void enqueue(
+      Collective kind,
+      ReduceOp op,
+      int root,
+      DeviceArray input,
+      DeviceArray output,
+      Stream stream) {
+    enqueue(ArrayCalls.of(kind, input, op, root, job.size()), input, output, stream);
   }
 
   private void enqueue(Call call, DeviceArray input, DeviceArray output, Stream stream) {

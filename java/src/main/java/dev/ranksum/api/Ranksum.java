@@ -7,7 +7,6 @@ import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Stream;
 import dev.ranksum.execute.RankContext;
 import dev.ranksum.job.EndingRecorder;
@@ -103,7 +102,7 @@ public final class Ranksum implements AutoCloseable {
       throw job.fail(ranks, e);
     }
     streams.add(stream);
-    boolean fellBack = options.device.equals("auto") && device.info().kind() == DeviceKind.HOST;
+    boolean fellBack = options.device.equals("auto") && device.info().onHost();
     if (fellBack && ranks.rank() == 0) {
       Exit.print(DeviceChoice.NO_DRIVER);
     }

@@ -8,7 +8,6 @@ import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Status;
-import dev.ranksum.execute.AcrossRanks;
 import dev.ranksum.execute.CallExecutor;
 import dev.ranksum.execute.CaseOutcome;
 import dev.ranksum.execute.Rig;
@@ -82,6 +81,6 @@ public final class Verification {
 
   /** Collective. Every rank's text, by rank, so that all ranks can fail a test together. */
   public static List<String> gather(Ranksum job, String mine) {
-    return job.watched(() -> AcrossRanks.texts(job.ranks(), mine));
+    return job.watched(() -> job.ranks().gatherTexts(mine));
   }
 }

@@ -1,6 +1,6 @@
 package dev.ranksum.call;
 
-import dev.ranksum.data.RanksumException;
+import static dev.ranksum.data.BadInput.require;
 
 /**
  * How right a back end promises its reductions of floats to be. Integers, and data that is only
@@ -48,11 +48,5 @@ public record Accuracy(
         block >= 1 && block <= 1 << 20,
         "a quantised block must be from 1 to 1048576 elements, not " + block);
     require(stages >= 1, "quantised stages must be at least 1, not " + stages);
-  }
-
-  private static void require(boolean holds, String otherwise) {
-    if (!holds) {
-      throw RanksumException.badInput(otherwise);
-    }
   }
 }

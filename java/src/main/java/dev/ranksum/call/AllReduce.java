@@ -15,18 +15,8 @@ public record AllReduce() implements Collective {
   }
 
   @Override
-  public String nameOf(Part part) {
-    return "the result";
-  }
-
-  @Override
   public double busFactor(int ranks) {
     return 2.0 * (ranks - 1) / ranks;
-  }
-
-  @Override
-  public boolean reduces() {
-    return true;
   }
 
   @Override

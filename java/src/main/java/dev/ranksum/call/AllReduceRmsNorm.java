@@ -181,18 +181,8 @@ public record AllReduceRmsNorm(int hidden, float eps, boolean gemma, Fp8 fp8)
   }
 
   @Override
-  public String nameOf(Part part) {
-    return "the result";
-  }
-
-  @Override
   public double busFactor(int ranks) {
     return Collectives.ALL_REDUCE.busFactor(ranks);
-  }
-
-  @Override
-  public boolean reduces() {
-    return true;
   }
 
   @Override

@@ -45,12 +45,16 @@ public interface Collective {
   List<Part> parts(Call call, int rank, int ranks);
 
   /** A part as a diagnosis calls it, such as "rank 2's block". */
-  String nameOf(Part part);
+  default String nameOf(Part part) {
+    return "the result";
+  }
 
   /** Bus bandwidth as a multiple of size over time, as in nccl-tests. */
   double busFactor(int ranks);
 
-  boolean reduces();
+  default boolean reduces() {
+    return !(this instanceof Movement);
+  }
 
   default boolean hasRoot() {
     return false;

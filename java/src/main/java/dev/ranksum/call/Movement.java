@@ -34,9 +34,4 @@ public interface Movement extends Collective {
   default double busFactor(int ranks) {
     return isSplitByRank() ? (ranks - 1.0) / ranks : 1;
   }
-
-  @Override
-  default boolean reduces() {
-    return false;
-  }
 }

@@ -15,18 +15,8 @@ public record Reduce() implements Collective {
   }
 
   @Override
-  public String nameOf(Part part) {
-    return "the result";
-  }
-
-  @Override
   public double busFactor(int ranks) {
     return 1;
-  }
-
-  @Override
-  public boolean reduces() {
-    return true;
   }
 
   @Override

@@ -30,11 +30,6 @@ public record ReduceScatter() implements Collective {
   }
 
   @Override
-  public boolean reduces() {
-    return true;
-  }
-
-  @Override
   public boolean isSplitByRank() {
     return true;
   }

@@ -1,5 +1,7 @@
 package dev.ranksum.cli;
 
+import static dev.ranksum.cli.CaseOptions.isAll;
+
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
@@ -29,8 +31,6 @@ import picocli.CommandLine.Spec;
     name = "bench",
     description = "Measure latency and bandwidth by size, with nccl-tests' flags and table.",
     preprocessor = NcclTestsGaps.class,
-    sortOptions = false,
-    footerHeading = "%nExamples:%n",
     footer = {
       "  ranksum -np 8 bench -b 8 -e 128M -f 2",
       "  ranksum -np 8 bench --backend ll,nccl --sizes 1K,10K,1M -G 1 -n 100",
@@ -195,9 +195,5 @@ final class BenchCommand extends JobCommand {
             .toList(),
         Bounds.within("-u", unalign, 0, Integer.MAX_VALUE),
         Bounds.within("-c", checks, 0, Integer.MAX_VALUE));
-  }
-
-  private static boolean isAll(@Nullable String typed) {
-    return typed != null && typed.strip().equalsIgnoreCase("all");
   }
 }

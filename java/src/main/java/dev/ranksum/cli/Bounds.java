@@ -1,5 +1,6 @@
 package dev.ranksum.cli;
 
+import dev.ranksum.data.BadInput;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 
@@ -16,10 +17,6 @@ final class Bounds {
   }
 
   static long size(String option, String typed) {
-    try {
-      return Sizes.parse(typed);
-    } catch (RanksumException e) {
-      throw new RanksumException(e.kind(), option + ": " + e.getMessage(), e);
-    }
+    return BadInput.naming(option, () -> Sizes.parse(typed));
   }
 }

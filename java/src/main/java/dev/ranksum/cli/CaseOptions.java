@@ -52,8 +52,13 @@ final class CaseOptions {
 
   /** Reads "all" or a comma-separated list. */
   static <T> List<T> list(String typed, T[] all, Function<String, T> parse) {
-    return typed.strip().equalsIgnoreCase("all")
+    return isAll(typed)
         ? List.of(all)
         : Arrays.stream(typed.split(",", -1)).map(parse).distinct().toList();
+  }
+
+  /** "all" names nothing, so a refusal is then no error. */
+  static boolean isAll(@Nullable String typed) {
+    return typed != null && typed.strip().equalsIgnoreCase("all");
   }
 }

@@ -15,7 +15,6 @@ import picocli.CommandLine.Option;
 @Command(
     name = "check",
     description = "Run one call of each pattern, and judge it on every rank.",
-    footerHeading = "%nExamples:%n",
     footer = {
       "  ranksum -np 8 check                      # 2,097,152 floats, summed",
       "  ranksum -np 3 check --backend ll,nccl -d bfloat16 -o max --count 1001"
@@ -47,8 +46,7 @@ final class CheckCommand extends JobCommand {
               + " --collective or --count 0");
     }
     boolean askedByName =
-        Stream.of(selection.type, selection.op, calling.collective)
-            .noneMatch(typed -> typed != null && typed.strip().equalsIgnoreCase("all"));
+        Stream.of(selection.type, selection.op, calling.collective).noneMatch(CaseOptions::isAll);
     return new Check(
         new CheckOptions(
             calling.collectives(),

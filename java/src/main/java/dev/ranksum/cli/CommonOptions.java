@@ -157,10 +157,7 @@ final class CommonOptions {
   }
 
   private static int positiveOrZero(String option, @Nullable Integer value) {
-    if (value != null && value < 1) {
-      throw RanksumException.badInput(option + " takes a number from 1 up, not " + value);
-    }
-    return value == null ? 0 : value;
+    return value == null ? 0 : Bounds.within(option, value, 1, Integer.MAX_VALUE);
   }
 
   /** Reads the file once now, so that a fault in it is told before the job starts. */

@@ -12,7 +12,6 @@ import picocli.CommandLine.Option;
 @Command(
     name = "doctor",
     description = "Say whether this allocation is fit to run on, and which rank or link is not.",
-    footerHeading = "%nExamples:%n",
     footer = {
       "  srun --mpi=pmix ranksum doctor --expect-ranks 16",
       "  ranksum -np 8 doctor --backend nccl --min-bandwidth 10"

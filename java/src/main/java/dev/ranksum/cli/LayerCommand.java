@@ -12,7 +12,6 @@ import picocli.CommandLine.Option;
 @Command(
     name = "layer",
     description = "Time a row-parallel linear layer, and the share of its all-reduce.",
-    footerHeading = "%nExamples:%n",
     footer = {
       "  ranksum -np 8 layer --backend ll,nccl",
       "  ranksum -np 4 layer --hidden 4096 --inner 14336 --tokens 1,32,2048 -d half"

@@ -34,7 +34,6 @@ import picocli.CommandLine.Spec;
 @Command(
     name = StoredRun.LOCATE,
     description = "Find the nodes that corrupt, hang, crash or are slow, in a few rounds of jobs.",
-    footerHeading = "%nExamples:%n",
     footer = {
       "  ranksum -np 512 locate --device cuda --backend nccl --drain    # in a Slurm allocation",
       "  ranksum -np 8 locate --nodes 8 --device host                   # on one machine"

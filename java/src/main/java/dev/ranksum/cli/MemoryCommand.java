@@ -15,7 +15,6 @@ import picocli.CommandLine.Option;
 @Command(
     name = "memory",
     description = "Measure the device memory that communicators take, and look for leaks.",
-    footerHeading = "%nExamples:%n",
     footer = {
       "  ranksum -np 8 memory --backend ll,nccl",
       "  ranksum -np 8 memory --groups 4 --group-ranks 0-3 --cycles 10"

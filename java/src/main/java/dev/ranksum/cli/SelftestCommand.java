@@ -10,7 +10,6 @@ import picocli.CommandLine.Option;
 @Command(
     name = "selftest",
     description = "Plant faults in a correct back end, and show that the sweep names each.",
-    footerHeading = "%nExamples:%n",
     footer = {"  ranksum -np 3 selftest", "  ranksum -np 2 selftest --fault torn-line"})
 final class SelftestCommand extends JobCommand {
   @Option(

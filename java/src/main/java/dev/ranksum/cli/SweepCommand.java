@@ -1,5 +1,7 @@
 package dev.ranksum.cli;
 
+import static dev.ranksum.cli.CaseOptions.isAll;
+
 import dev.ranksum.call.Collective;
 import dev.ranksum.data.Durations;
 import dev.ranksum.data.RanksumException;
@@ -25,7 +27,6 @@ import picocli.CommandLine.Option;
 @Command(
     name = "sweep",
     description = "Check every type, size and way of calling, and say whose fault a failure is.",
-    footerHeading = "%nExamples:%n",
     footer = {
       "  ranksum -np 8 sweep --backend ll,nccl",
       "  ranksum -np 8 sweep --profile nightly --duration 1h --out night --resume",
@@ -120,11 +121,6 @@ final class SweepCommand extends JobCommand {
         : chosen.withSoak(
             duration == null ? Duration.ZERO : Durations.parse(duration),
             calls == null ? 0 : ProfileFile.parseCalls(calls));
-  }
-
-  /** "all" names nothing, so a refusal is then no error. */
-  private static boolean isAll(@Nullable String typed) {
-    return typed != null && typed.strip().equalsIgnoreCase("all");
   }
 
   private List<String> arguments() {

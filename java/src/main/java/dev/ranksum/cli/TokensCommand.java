@@ -16,8 +16,6 @@ import picocli.CommandLine.Option;
 @Command(
     name = "tokens",
     description = "Measure what all-reduce costs a tensor-parallel model.",
-    sortOptions = false,
-    footerHeading = "%nExamples:%n",
     footer = {
       "  ranksum -np 8 tokens --backend ll,nccl",
       "  ranksum -np 4 tokens --model config.json --tokens 1,32,2048"

@@ -6,11 +6,11 @@ import dev.ranksum.call.Accuracy;
 import dev.ranksum.call.Call;
 import dev.ranksum.call.Collective;
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.Labelled;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Sizes;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -40,7 +40,7 @@ public record Contract(
   public static final Contract STRICT = takingAll(true, Accuracy.STRICT);
 
   /** A way of calling. */
-  public enum Usage {
+  public enum Usage implements Labelled {
     IN_PLACE,
     OUT_OF_PLACE,
     /** A count of zero. */
@@ -52,11 +52,7 @@ public record Contract(
     /** Calls of one communicator on more than one stream. */
     STREAMS,
     /** Communicators over some of the ranks. */
-    SUBSETS;
-
-    public String label() {
-      return name().toLowerCase(Locale.ROOT);
-    }
+    SUBSETS
   }
 
   public Contract withCollectives(List<Collective> only) {

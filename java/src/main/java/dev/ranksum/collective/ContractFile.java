@@ -1,9 +1,12 @@
 package dev.ranksum.collective;
 
+import static dev.ranksum.data.BadInput.require;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.ranksum.call.Accuracy;
 import dev.ranksum.call.Collectives;
 import dev.ranksum.collective.Contract.Usage;
+import dev.ranksum.data.BadInput;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
@@ -60,11 +63,7 @@ public final class ContractFile {
   }
 
   private static Contract of(JsonNode table, String source, Contract declared) {
-    try {
-      return contract(new TomlTable(table, KEYS), declared);
-    } catch (RanksumException e) {
-      throw RanksumException.badInput(source + ": " + e.getMessage());
-    }
+    return BadInput.naming(source, () -> contract(new TomlTable(table, KEYS), declared));
   }
 
   private static Contract contract(TomlTable table, Contract declared) {
@@ -152,11 +151,5 @@ public final class ContractFile {
         text.strip().matches("\\d*\\.?\\d+([eE][-+]?\\d{1,2})?"),
         "'" + text + "' is not a number of at least 0, such as 0.01");
     return Double.parseDouble(text);
-  }
-
-  private static void require(boolean holds, String otherwise) {
-    if (!holds) {
-      throw RanksumException.badInput(otherwise);
-    }
   }
 }

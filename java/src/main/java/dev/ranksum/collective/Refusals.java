@@ -1,11 +1,8 @@
 package dev.ranksum.collective;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.job.Watchdog;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
@@ -26,13 +23,12 @@ public final class Refusals {
   /** Collective. What to throw for a call that the library refused on this rank. */
   public RanksumException agree(String call, String reason) {
     String refusal = backend + " refuses " + call + ": " + reason;
-    byte[] mine = call.getBytes(UTF_8);
-    List<byte[]> all;
+    List<String> all;
     try (Watchdog.Registration _ =
         channel.watchdog().describeWith(() -> Optional.of(refusal + ", but not on every rank"))) {
-      all = channel.allGather(mine);
+      all = channel.gatherTexts(call);
     }
-    return all.stream().allMatch(theirs -> Arrays.equals(theirs, mine))
+    return all.stream().allMatch(call::equals)
         ? RanksumException.unsupported(refusal)
         : RanksumException.unfit(
             refusal + ", but on other ranks it refused another call",

@@ -1,9 +1,7 @@
 package dev.ranksum.data;
 
-import java.util.Locale;
-
 /** How a case or a run ended, from least to most severe. */
-public enum Status {
+public enum Status implements Labelled {
   /** A case that the back end refused. Never the status of a whole run. */
   UNSUPPORTED(3),
   PASS(0),
@@ -26,9 +24,5 @@ public enum Status {
 
   public Status worst(Status other) {
     return compareTo(other) >= 0 ? this : other;
-  }
-
-  public String label() {
-    return name().toLowerCase(Locale.ROOT);
   }
 }

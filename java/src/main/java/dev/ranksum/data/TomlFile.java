@@ -66,11 +66,7 @@ public final class TomlFile {
     if (!format.matches("[1-9]\\d{0,8}")) {
       throw RanksumException.badInput(file + ": format takes a whole number, such as " + newest);
     }
-    if (Integer.parseInt(format) > newest) {
-      throw RanksumException.badInput(
-          "%s has format %s, and this ranksum reads up to format %s. Use a newer ranksum"
-              .formatted(file, format, newest));
-    }
+    BadInput.requireFormat(file, Integer.parseInt(format), newest);
   }
 
   private static String text(Path file) {
@@ -84,9 +80,7 @@ public final class TomlFile {
     } catch (IOException e) {
       throw RanksumException.badInput("cannot read " + file + ": " + e.getMessage());
     }
-    if (bytes.length > LARGEST) {
-      throw RanksumException.badInput(file + " is over the limit of " + Sizes.format(LARGEST));
-    }
+    BadInput.requireSize(file, bytes.length, LARGEST);
     boolean isUtf16 = bytes.length > 1 && (bytes[0] ^ bytes[1]) == 1 && (bytes[0] | 1) == -1;
     return new String(bytes, isUtf16 ? UTF_16 : UTF_8)
         .replace("\uFEFF", "")

@@ -66,10 +66,6 @@ public final class TomlTable {
   }
 
   private static <T> T parsed(String key, String text, Function<String, T> parse) {
-    try {
-      return parse.apply(text);
-    } catch (RanksumException e) {
-      throw RanksumException.badInput(key + ": " + e.getMessage());
-    }
+    return BadInput.naming(key, () -> parse.apply(text));
   }
 }

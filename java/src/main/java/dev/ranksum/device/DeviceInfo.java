@@ -15,4 +15,9 @@ public record DeviceInfo(
     String uuid,
     int multiprocessors,
     int computeCapability,
-    boolean underMps) {}
+    boolean underMps) {
+
+  public boolean onHost() {
+    return kind == DeviceKind.HOST;
+  }
+}

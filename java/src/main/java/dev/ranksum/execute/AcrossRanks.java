@@ -3,7 +3,6 @@ package dev.ranksum.execute;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.job.Ranks;
 import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -33,16 +32,9 @@ public final class AcrossRanks {
         .toList();
   }
 
-  /** Every rank's text, by rank. */
-  public static List<String> texts(Ranks ranks, String mine) {
-    return ranks.allGather(mine.getBytes(StandardCharsets.UTF_8)).stream()
-        .map(bytes -> new String(bytes, StandardCharsets.UTF_8))
-        .toList();
-  }
-
   /** The lowest rank's text that is not empty. */
   public static Optional<String> first(Ranks ranks, String mine) {
-    return texts(ranks, mine).stream().filter(text -> !text.isEmpty()).findFirst();
+    return ranks.gatherTexts(mine).stream().filter(text -> !text.isEmpty()).findFirst();
   }
 
   /** Runs {@code attempt}, and gives the reason if a back end refused it on any rank. */

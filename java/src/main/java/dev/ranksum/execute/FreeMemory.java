@@ -15,7 +15,7 @@ public final class FreeMemory {
   public static Optional<String> shortfall(RankContext context, double bytes) {
     String device = deviceOf(context);
     // Ranks that share memory have all freed theirs by this gather, and take none before the next.
-    int sharers = Collections.frequency(AcrossRanks.texts(context.ranks(), device), device);
+    int sharers = Collections.frequency(context.ranks().gatherTexts(device), device);
     MemoryUse use = context.device().memoryUse();
     long needed = (long) (bytes * sharers);
     long free = use.deviceTotal() - use.deviceUsed();

@@ -3,12 +3,12 @@ package dev.ranksum.job;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.ranksum.data.Labelled;
 import dev.ranksum.data.Status;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Locale;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -18,7 +18,7 @@ import java.util.concurrent.locks.LockSupport;
 final class Heartbeat {
   private static final long PERIOD_NANOS = 500_000_000;
 
-  enum Stage {
+  enum Stage implements Labelled {
     STARTING,
     RUNNING,
     LEFT
@@ -62,9 +62,7 @@ final class Heartbeat {
     }
     int exitCode = recorder.soFar().worst(Status.HANG).exitCode();
     String line =
-        "%s %s %s %s %s\n"
-            .formatted(
-                host, ++count, stage.name().toLowerCase(Locale.ROOT), timeoutSeconds, exitCode);
+        "%s %s %s %s %s\n".formatted(host, ++count, stage.label(), timeoutSeconds, exitCode);
     try {
       // Not truncated first, since it may be read at any moment. Only its first line counts.
       Files.writeString(Path.of(file), line, CREATE, WRITE);

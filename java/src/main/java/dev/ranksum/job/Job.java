@@ -145,10 +145,6 @@ public final class Job {
     return machineRanks.get(localRanks.indexOf(local));
   }
 
-  public int machines() {
-    return startUp.table.machines();
-  }
-
   /** "java", "ffm" or "none". */
   public String mpiBinding() {
     return rendezvous.mpi().map(mpi -> mpi.library.binding()).orElse(Mpi.NONE);

@@ -1,8 +1,7 @@
 package dev.ranksum.job;
 
 import dev.ranksum.data.RanksumException;
-import java.io.IOException;
-import java.nio.file.Files;
+import dev.ranksum.data.SystemFiles;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
@@ -127,10 +126,7 @@ public final class LaunchVariables {
 
   /** This machine's name, without asking a name server. */
   public static String host() {
-    try {
-      return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
-    } catch (IOException _) {
-      return "unknown host";
-    }
+    String name = SystemFiles.read(Path.of("/proc/sys/kernel/hostname")).strip();
+    return name.isEmpty() ? "unknown host" : name;
   }
 }

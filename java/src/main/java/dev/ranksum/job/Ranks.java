@@ -1,5 +1,7 @@
 package dev.ranksum.job;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.List;
 
 /**
@@ -21,6 +23,11 @@ public interface Ranks {
 
   /** Collective. Every member's bytes, by rank; their lengths may differ. */
   List<byte[]> allGather(byte[] mine);
+
+  /** Collective. Every member's text, by rank. */
+  default List<String> gatherTexts(String mine) {
+    return allGather(mine.getBytes(UTF_8)).stream().map(bytes -> new String(bytes, UTF_8)).toList();
+  }
 
   /** Collective. As {@link #allGather}, over the bootstrap socket: for memory handles. */
   List<byte[]> exchangeHandles(byte[] mine);

@@ -4,8 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.ranksum.data.RankList;
 import dev.ranksum.data.Status;
-import java.io.IOException;
-import java.nio.file.Files;
+import dev.ranksum.data.SystemFiles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -112,15 +111,7 @@ final class StartUpHang {
     return known == null
         ? List.of()
         : IntStream.range(0, processes)
-            .mapToObj(process -> read(known.resolve("heartbeat." + process)))
+            .mapToObj(process -> SystemFiles.read(known.resolve("heartbeat." + process)))
             .toList();
-  }
-
-  private static String read(Path file) {
-    try {
-      return Files.readString(file);
-    } catch (IOException _) {
-      return "";
-    }
   }
 }

@@ -4,12 +4,12 @@ import dev.ranksum.call.AllReduceRmsNorm;
 import dev.ranksum.call.Call;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.Labelled;
 import dev.ranksum.data.ReduceOp;
 import java.util.List;
-import java.util.Locale;
 
 /** The kinds of input. Each works with every type and operation. */
-public enum Pattern {
+public enum Pattern implements Labelled {
   /** Element i of rank r is i + r, in every call. Narrow types take a ramp that they can hold. */
   RAMP,
   /** Hashed values that reduce exactly in any order, compared bit for bit. */
@@ -39,10 +39,6 @@ public enum Pattern {
           };
       case SPECIAL -> type.isFloatingPoint() || op != ReduceOp.AVG;
     };
-  }
-
-  public String label() {
-    return name().toLowerCase(Locale.ROOT);
   }
 
   public static Pattern parse(String label) {

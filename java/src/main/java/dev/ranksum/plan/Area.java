@@ -1,16 +1,12 @@
 package dev.ranksum.plan;
 
-import java.util.Locale;
+import dev.ranksum.data.Labelled;
 
 /** One of a rank's three buffers. */
-public enum Area {
+public enum Area implements Labelled {
   INPUT,
   OUTPUT,
   SCRATCH;
-
-  public String label() {
-    return name().toLowerCase(Locale.ROOT);
-  }
 
   /** Its name in a plan file. */
   public String letter() {

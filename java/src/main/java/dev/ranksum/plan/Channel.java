@@ -1,5 +1,6 @@
 package dev.ranksum.plan;
 
+import dev.ranksum.data.Labelled;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Channel(Kind kind, int from, int to, int number) {
   /** How the counter, and data that goes with it, is reached. */
-  public enum Kind {
+  public enum Kind implements Labelled {
     MEMORY,
     PORT,
     SEMAPHORE

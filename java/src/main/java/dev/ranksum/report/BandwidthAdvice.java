@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -52,10 +51,6 @@ public final class BandwidthAdvice {
       advice.adviseOnCalls();
     }
     return advice.lines;
-  }
-
-  public static String key(LinkRoute route) {
-    return route.name().toLowerCase(Locale.ROOT);
   }
 
   private void adviseOnLinks() {
@@ -135,7 +130,7 @@ public final class BandwidthAdvice {
     JsonNode stored =
         ResultJson.MAPPER
             .<JsonNode>valueToTree(run.details().getOrDefault(DETAIL, ""))
-            .path(key(route));
+            .path(route.label());
     return Optional.of(
             new Capacity(
                 stored.path("gbs").asDouble(),

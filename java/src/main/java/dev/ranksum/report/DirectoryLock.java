@@ -1,6 +1,7 @@
 package dev.ranksum.report;
 
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.SystemFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
@@ -49,7 +50,7 @@ public final class DirectoryLock implements AutoCloseable {
                     "the run in %s is still running (%s)"
                         .formatted(
                             directory,
-                            read(directory.resolve(HEARTBEAT))
+                            SystemFiles.read(directory.resolve(HEARTBEAT))
                                 .lines()
                                 .findFirst()
                                 .orElse("in another process")),
@@ -79,7 +80,7 @@ public final class DirectoryLock implements AutoCloseable {
 
   /** The kernel's name for this machine, which unlike the resolver's cannot block. */
   public static String thisHost() {
-    return read(Path.of("/proc/sys/kernel/hostname")).strip();
+    return SystemFiles.read(Path.of("/proc/sys/kernel/hostname")).strip();
   }
 
   private void acquire(Duration patience) throws IOException {
@@ -94,7 +95,7 @@ public final class DirectoryLock implements AutoCloseable {
       aloneOnThisHost = false;
     }
     if (Files.exists(heartbeat)) {
-      String seen = read(heartbeat);
+      String seen = SystemFiles.read(heartbeat);
       boolean dead = aloneOnThisHost && seen.contains(" on " + thisHost() + "\n");
       if (!dead && changesWithin(seen, patience)) {
         return;
@@ -113,7 +114,7 @@ public final class DirectoryLock implements AutoCloseable {
 
   private boolean changesWithin(String seen, Duration patience) {
     long start = System.nanoTime();
-    while (read(heartbeat).equals(seen)) {
+    while (SystemFiles.read(heartbeat).equals(seen)) {
       if (System.nanoTime() - start > patience.toNanos()) {
         return false;
       }
@@ -139,14 +140,6 @@ public final class DirectoryLock implements AutoCloseable {
       // Writing the result reports a file system that stays out of order.
     }
     return held;
-  }
-
-  private static String read(Path file) {
-    try {
-      return Files.readString(file);
-    } catch (IOException _) {
-      return "";
-    }
   }
 
   @Override

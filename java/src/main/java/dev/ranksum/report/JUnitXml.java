@@ -14,14 +14,7 @@ import javax.xml.stream.XMLStreamException;
 import javax.xml.stream.XMLStreamWriter;
 
 /** A run as JUnit XML: a suite for each back end, a test for each case. */
-final class JUnitXml {
-  private final XMLStreamWriter xml;
-  private final RunResult run;
-
-  private JUnitXml(XMLStreamWriter xml, RunResult run) {
-    this.xml = xml;
-    this.run = run;
-  }
+record JUnitXml(XMLStreamWriter xml, RunResult run) {
 
   static void write(RunResult run, Writer out) throws IOException {
     try {

@@ -1,9 +1,9 @@
 package dev.ranksum.report;
 
+import dev.ranksum.data.Labelled;
 import dev.ranksum.data.Status;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +28,7 @@ public record NodeVerdict(
   private static final int NAMES_SHOWN = 5;
 
   /** From best to worst. */
-  public enum Health {
+  public enum Health implements Labelled {
     PASS(Status.PASS),
     /** No job could tell. */
     UNTESTED(Status.UNSUPPORTED),
@@ -52,10 +52,6 @@ public record NodeVerdict(
     /** Whether the node is confirmed to be bad. */
     public boolean isBad() {
       return compareTo(SUSPECT) > 0;
-    }
-
-    public String label() {
-      return name().toLowerCase(Locale.ROOT);
     }
   }
 
@@ -94,8 +90,7 @@ public record NodeVerdict(
             .sorted(WORST_FIRST)
             .map(NodeVerdict::name)
             .toList();
-    return String.join(", ", bad.subList(0, Math.min(bad.size(), NAMES_SHOWN)))
-        + (bad.size() > NAMES_SHOWN ? " and " + (bad.size() - NAMES_SHOWN) + " more" : "");
+    return Words.some(bad, NAMES_SHOWN);
   }
 
   static Status worstOf(List<NodeVerdict> nodes) {

@@ -1,5 +1,6 @@
 package dev.ranksum.report;
 
+import dev.ranksum.data.Labelled;
 import dev.ranksum.data.Status;
 import dev.ranksum.report.NodeVerdict.Health;
 import java.nio.file.Path;
@@ -7,7 +8,6 @@ import java.time.Instant;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -21,7 +21,7 @@ public final class PrometheusText {
   private static final int MOST_TIMED = 2000;
 
   /** Every one is a gauge. */
-  private enum Metric {
+  private enum Metric implements Labelled {
     RUN_STATUS("1 for the run's outcome so far, and 0 for each other."),
     RUN_START_TIMESTAMP_SECONDS("When the run began."),
     RUN_END_TIMESTAMP_SECONDS("When the run ended by itself."),
@@ -48,8 +48,11 @@ public final class PrometheusText {
 
   private PrometheusText() {}
 
-  /** Replaces the file atomically. Its name is the label {@code run}, which keeps files apart. */
-  public static void write(Path file, Stream<RunResult> runs) {
+  /** Replaces the file, if any, atomically. Its name is the label {@code run} of every metric. */
+  public static void write(@Nullable Path file, Stream<RunResult> runs) {
+    if (file == null) {
+      return;
+    }
     String name = String.valueOf(file.getFileName()).replaceFirst("\\.prom$", "");
     PrometheusText text = new PrometheusText();
     runs.forEach(run -> text.add(name, run));
@@ -149,7 +152,7 @@ public final class PrometheusText {
     StringBuilder text = new StringBuilder();
     series.forEach(
         (metric, values) -> {
-          String name = "ranksum_" + metric.name().toLowerCase(Locale.ROOT);
+          String name = "ranksum_" + metric.label();
           text.append("# HELP %1$s %2$s\n# TYPE %1$s gauge\n".formatted(name, metric.help));
           values.forEach(
               (labels, value) ->

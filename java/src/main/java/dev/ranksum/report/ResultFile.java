@@ -10,6 +10,7 @@ import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.ranksum.data.BadInput;
 import dev.ranksum.data.JsonInput;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
@@ -45,18 +46,12 @@ public final class ResultFile {
   /** Reads a JSON object whose {@code format} field must not exceed {@code newest}. */
   public static <T> T readVersioned(Path file, Class<T> type, int newest) {
     try {
-      if (Files.size(file) > LARGEST) {
-        throw RanksumException.badInput(file + " is over the limit of " + Sizes.format(LARGEST));
-      }
+      BadInput.requireSize(file, Files.size(file), LARGEST);
       long format = format(file);
       if (format < 1) {
         throw RanksumException.badInput(file + " is not a ranksum result: it has no format number");
       }
-      if (format > newest) {
-        throw RanksumException.badInput(
-            "%s has format %s, and this ranksum reads up to format %s. Use a newer ranksum"
-                .formatted(file, format, newest));
-      }
+      BadInput.requireFormat(file, format, newest);
       // A second "status" or "cases" would silently take the place of the first.
       return ResultJson.MAPPER
           .readerFor(type)

@@ -165,11 +165,6 @@ public final class ResultRecorder {
     rewrite();
   }
 
-  /** Replaces the back ends that must each run a case; none, for a command that tests none. */
-  public void expectBackends(List<String> names) {
-    environment(builder -> builder.backends(names));
-  }
-
   /** Notes on disk which case starts now, so that a crash or hang is recorded against it. */
   public synchronized void begin(CaseResult draft) {
     noteIfWrong(draft);

@@ -11,17 +11,9 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** When the cases of an earlier run may count as a later one's. */
-final class Resumption {
+record Resumption(Path directory, RunResult earlier) {
   /** The detail that holds the options which choose a run's cases. */
   static final String SELECTION = "selection";
-
-  private final Path directory;
-  private final RunResult earlier;
-
-  private Resumption(Path directory, RunResult earlier) {
-    this.directory = directory;
-    this.earlier = earlier;
-  }
 
   /**
    * Empty if the directory has no run, or one that got to its end: that is not run again by half.
@@ -38,10 +30,6 @@ final class Resumption {
     return over || EarlierRuns.isBlank(earlier)
         ? Optional.empty()
         : Optional.of(new Resumption(directory, earlier));
-  }
-
-  RunResult earlier() {
-    return earlier;
   }
 
   /** Refuses what differs in the request, before anything is written. */

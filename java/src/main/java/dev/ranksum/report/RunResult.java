@@ -54,34 +54,6 @@ public record RunResult(
     }
   }
 
-  /** A run that judges no nodes. */
-  public RunResult(
-      int format,
-      String command,
-      Status status,
-      @Nullable String started,
-      @Nullable String finished,
-      Environment environment,
-      List<String> warnings,
-      Map<String, Object> details,
-      List<Link> links,
-      @Nullable CaseResult running,
-      List<CaseResult> cases) {
-    this(
-        format,
-        command,
-        status,
-        started,
-        finished,
-        environment,
-        warnings,
-        details,
-        List.of(),
-        links,
-        running,
-        cases);
-  }
-
   /**
    * The same run under this command and with these cases, from which its status is settled anew.
    */

@@ -24,14 +24,6 @@ public final class Statistics {
     return sorted[below] + (position - below) * (sorted[above] - sorted[below]);
   }
 
-  public static double mean(double... samples) {
-    return Arrays.stream(samples).average().orElseThrow();
-  }
-
-  public static double geometricMean(double... samples) {
-    return Math.exp(Arrays.stream(samples).map(Math::log).average().orElseThrow());
-  }
-
   public static double[] toArray(Collection<Double> samples) {
     return samples.stream().mapToDouble(Double::doubleValue).toArray();
   }

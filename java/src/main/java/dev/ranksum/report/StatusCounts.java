@@ -9,14 +9,6 @@ import java.util.Map;
 
 /** Counts cases by status. */
 public final class StatusCounts {
-  private static final List<Status> WORST_FIRST =
-      List.of(
-          Status.WRONG,
-          Status.HANG,
-          Status.ERROR,
-          Status.INCOMPLETE,
-          Status.SLOW,
-          Status.UNSUPPORTED);
 
   private final Map<Status, Long> counts = new EnumMap<>(Status.class);
   private long checkedCalls;
@@ -44,10 +36,6 @@ public final class StatusCounts {
     return counts.values().stream().mapToLong(Long::longValue).sum();
   }
 
-  public long failed() {
-    return total() - count(Status.PASS) - count(Status.UNSUPPORTED);
-  }
-
   public Status worst() {
     return counts.keySet().stream().reduce(Status.UNSUPPORTED, Status::worst);
   }
@@ -55,8 +43,8 @@ public final class StatusCounts {
   @Override
   public String toString() {
     StringBuilder text = new StringBuilder(Words.count(count(Status.PASS), "case") + " passed");
-    for (Status status : WORST_FIRST) {
-      if (count(status) > 0) {
+    for (Status status : List.of(Status.values()).reversed()) {
+      if (status != Status.PASS && count(status) > 0) {
         text.append(String.format(Locale.ROOT, ", %,d %s", count(status), status.label()));
       }
     }

@@ -2,6 +2,7 @@ package dev.ranksum.report;
 
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
@@ -33,5 +34,16 @@ public final class Words {
       return String.format(Locale.ROOT, "%.0f", value);
     }
     return BigDecimal.valueOf(value).round(new MathContext(3)).stripTrailingZeros().toPlainString();
+  }
+
+  /** Writes a command so that a shell reads its words back unchanged. */
+  public static String command(List<String> words) {
+    return String.join(" ", words.stream().map(Words::quoted).toList());
+  }
+
+  /** Writes {@code a, b and 3 more}. */
+  public static String some(List<?> things, int most) {
+    return String.join(", ", things.stream().limit(most).map(Object::toString).toList())
+        + (things.size() > most ? " and " + (things.size() - most) + " more" : "");
   }
 }

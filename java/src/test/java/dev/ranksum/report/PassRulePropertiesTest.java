@@ -36,7 +36,18 @@ class PassRulePropertiesTest {
 
   private static RunResult claiming(Status status, List<CaseResult> cases) {
     return new RunResult(
-        1, "sweep", status, null, null, ENVIRONMENT, List.of(), Map.of(), List.of(), null, cases);
+        1,
+        "sweep",
+        status,
+        null,
+        null,
+        ENVIRONMENT,
+        List.of(),
+        Map.of(),
+        List.of(),
+        List.of(),
+        null,
+        cases);
   }
 
   /** Mostly passes, so that one failure is often all that stands between a run and a pass. */
@@ -159,6 +170,7 @@ class PassRulePropertiesTest {
             ENVIRONMENT,
             List.of(),
             Map.of(),
+            List.of(),
             List.of(),
             null,
             List.of());

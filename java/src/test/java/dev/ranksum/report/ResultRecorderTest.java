@@ -108,7 +108,7 @@ class ResultRecorderTest {
 
   @Test
   void aBackEndThatRanNoCaseIsAnError() {
-    recorder.expectBackends(List.of("ll", "nccl"));
+    recorder.environment(known -> known.backends(List.of("ll", "nccl")));
     recorder.add(timed("ll", 8, 1));
     recorder.add(sum("nccl", 8).unsupported("no such type", false).build());
 

@@ -86,6 +86,7 @@ public final class Samples {
         List.of(),
         Map.of(),
         List.of(),
+        List.of(),
         null,
         cases);
   }

@@ -1,7 +1,5 @@
 package dev.ranksum.api.wiring;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;
@@ -46,7 +44,7 @@ public record DeviceChoice(Device device, boolean shared) {
       Ranks ranks, String choice, boolean mayShare, IntUnaryOperator amongVisible) {
     ranks.watchdog().enter("opening the device");
     DeviceKind kind = Devices.resolve(choice);
-    requireSameKind(ranks, gather(ranks, kind.label()));
+    requireSameKind(ranks, ranks.gatherTexts(kind.label()));
     int visible = Devices.visibleCount(kind);
     ranks.watchdog().progress();
     Device device =
@@ -54,7 +52,7 @@ public record DeviceChoice(Device device, boolean shared) {
     if (kind == DeviceKind.HOST) {
       return new DeviceChoice(device, false);
     }
-    List<String> uuids = gather(ranks, device.info().uuid());
+    List<String> uuids = ranks.gatherTexts(device.info().uuid());
     if (!mayShare && !"1".equals(System.getenv("RANKSUM_SHARE_GPUS"))) {
       requireOwnGpu(ranks.rank(), uuids, visible);
     }
@@ -84,9 +82,5 @@ public record DeviceChoice(Device device, boolean shared) {
               .formatted(ranks.places().get(withDriver)),
           "Install the CUDA driver on this host, or give every rank --device host");
     }
-  }
-
-  private static List<String> gather(Ranks ranks, String text) {
-    return ranks.allGather(text.getBytes(UTF_8)).stream().map(b -> new String(b, UTF_8)).toList();
   }
 }

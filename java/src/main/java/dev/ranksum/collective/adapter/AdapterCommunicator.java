@@ -11,7 +11,6 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Ranks;
@@ -50,7 +49,7 @@ final class AdapterCommunicator implements Communicator {
     this.device = device;
     this.order = order;
     this.refusals = refusals;
-    onHost = device.info().kind() == DeviceKind.HOST;
+    onHost = device.info().onHost();
     asked = new CallStruct(ranks.rank(), ranks.size());
     running = new CallStruct(ranks.rank(), ranks.size());
     world = new WorldStruct(ranks, device);

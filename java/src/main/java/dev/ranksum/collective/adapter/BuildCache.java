@@ -20,14 +20,8 @@ import java.util.stream.Stream;
  * Built adapters, each named by a hash of all that went into it. A file appears there whole, by a
  * rename, so ranks and jobs that race for one need no lock: either's will do.
  */
-final class BuildCache {
+record BuildCache(Path directory) {
   private static final String VARIABLE = "RANKSUM_ADAPTER_CACHE";
-
-  private final Path directory;
-
-  BuildCache(Path directory) {
-    this.directory = directory;
-  }
 
   static BuildCache ofUser() {
     Map<String, String> variables = System.getenv();

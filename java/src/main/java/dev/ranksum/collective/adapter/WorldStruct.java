@@ -1,15 +1,14 @@
 package dev.ranksum.collective.adapter;
 
+import static dev.ranksum.data.BadInput.require;
 import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceInfo;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.NativeFunction;
 import dev.ranksum.device.support.Buffers;
 import dev.ranksum.device.support.PendingFailure;
@@ -50,7 +49,7 @@ final class WorldStruct implements AutoCloseable {
     this.ranks = ranks;
     this.device = device;
     DeviceInfo info = device.info();
-    int gpu = info.kind() == DeviceKind.HOST ? -1 : info.ordinal();
+    int gpu = info.onHost() ? -1 : info.ordinal();
     int[] nodes = ranks.places().stream().mapToInt(Place::node).toArray();
     int[] numbers = {ranks.rank(), ranks.size(), gpu, PeerMemory.ranksOnDevice(ranks, device)};
     long[] pointers = {
@@ -122,12 +121,6 @@ final class WorldStruct implements AutoCloseable {
   private static MemorySegment view(long address, long bytes) {
     require(address != 0 || bytes == 0, "a function of ranksum_world was given a null pointer");
     return MemorySegment.ofAddress(address).reinterpret(bytes);
-  }
-
-  private static void require(boolean holds, String otherwise) {
-    if (!holds) {
-      throw RanksumException.badInput(otherwise);
-    }
   }
 
   /** Collective. */

@@ -10,9 +10,7 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.transport.NodeGrid;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 
 /** The {@code ll} back end. */
@@ -85,9 +83,9 @@ public final class LlBackend implements Backend {
 
   /** Ranks that chose differently would wait for packets that never come. */
   private static void requireSameEverywhere(Ranks ranks, String settings) {
-    List<byte[]> all = ranks.allGather(settings.getBytes(StandardCharsets.UTF_8));
+    List<String> all = ranks.gatherTexts(settings);
     for (int rank = 1; rank < all.size(); rank++) {
-      if (!Arrays.equals(all.get(rank), all.getFirst())) {
+      if (!all.get(rank).equals(all.getFirst())) {
         throw RanksumException.unfit(
             "%s and %s have different communicator options or tuning tables"
                 .formatted(ranks.places().getFirst(), ranks.places().get(rank)),

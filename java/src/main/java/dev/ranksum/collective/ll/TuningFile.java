@@ -1,10 +1,13 @@
 package dev.ranksum.collective.ll;
 
+import static dev.ranksum.data.BadInput.require;
+
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.ranksum.data.BadInput;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.JsonInput;
@@ -119,11 +122,7 @@ public final class TuningFile {
         rows.isArray() && rows.size() <= MOST_RULES, "\"rules\" must list at most " + MOST_RULES);
     List<Rule> rules = new ArrayList<>();
     for (JsonNode row : rows) {
-      try {
-        rules.add(parseRule(row));
-      } catch (RanksumException e) {
-        throw RanksumException.badInput("rule " + (rules.size() + 1) + ": " + e.getMessage());
-      }
+      rules.add(BadInput.naming("rule " + (rules.size() + 1), () -> parseRule(row)));
     }
     requireWholeSeries(rules);
     return new TuningTable(device, json.path("measured_on").asText(), List.copyOf(rules));
@@ -199,11 +198,5 @@ public final class TuningFile {
                 throw Choices.unknown("key", key, known);
               }
             });
-  }
-
-  private static void require(boolean holds, String problem) {
-    if (!holds) {
-      throw RanksumException.badInput(problem);
-    }
   }
 }

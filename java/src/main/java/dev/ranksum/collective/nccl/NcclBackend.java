@@ -1,7 +1,5 @@
 package dev.ranksum.collective.nccl;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.BackendProvider;
 import dev.ranksum.collective.CallOrder;
@@ -11,7 +9,6 @@ import dev.ranksum.collective.Contract;
 import dev.ranksum.collective.Refusals;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.job.Ranks;
 import java.util.List;
 import java.util.Map;
@@ -93,7 +90,7 @@ public final class NcclBackend implements Backend {
     NcclHandle handle = new NcclHandle(loaded, ranks, id);
     NcclCalls calls = new NcclCalls(handle, ranks.rank(), ranks.size());
     Submitter submitter =
-        device.info().kind() == DeviceKind.HOST
+        device.info().onHost()
             ? new HostSubmitter(
                 handle, calls, device, hostOrders.computeIfAbsent(device, CallOrder::new), ranks)
             : new GpuSubmitter(handle, calls, device, ranks.watchdog());
@@ -102,8 +99,7 @@ public final class NcclBackend implements Backend {
 
   private void requireSameFile(Ranks ranks) {
     String mine = facts().get("path") + " (sha256 " + facts().get("sha256") + ")";
-    List<String> files =
-        ranks.allGather(mine.getBytes(UTF_8)).stream().map(b -> new String(b, UTF_8)).toList();
+    List<String> files = ranks.gatherTexts(mine);
     for (int rank = 1; rank < files.size(); rank++) {
       if (!files.get(rank).equals(files.getFirst())) {
         throw RanksumException.unfit(

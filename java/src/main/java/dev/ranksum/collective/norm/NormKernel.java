@@ -5,7 +5,6 @@ import dev.ranksum.call.Call;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Device;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Kernel;
 import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.Stream;
@@ -30,7 +29,7 @@ public final class NormKernel {
     sum = arguments.field("sum");
     inVectors = arguments.field("inVectors");
     kernel = module.kernel("rmsNorm", arguments);
-    mostBlocks = device.info().kind() == DeviceKind.HOST ? 1 : 65536;
+    mostBlocks = device.info().onHost() ? 1 : 65536;
   }
 
   /** Where the sum may go, so that no other memory is needed. */

@@ -16,9 +16,7 @@ import dev.ranksum.plan.format.PlanFile;
 import dev.ranksum.plan.format.PlanReader;
 import dev.ranksum.plan.verify.PlanVerdict;
 import dev.ranksum.plan.verify.Verifier;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -103,9 +101,9 @@ public final class PlanBackend implements Backend {
   }
 
   private void requireSameEverywhere(Ranks ranks, String settings) {
-    List<byte[]> all = ranks.allGather(settings.getBytes(StandardCharsets.UTF_8));
+    List<String> all = ranks.gatherTexts(settings);
     for (int rank = 1; rank < all.size(); rank++) {
-      if (!Arrays.equals(all.get(rank), all.getFirst())) {
+      if (!all.get(rank).equals(all.getFirst())) {
         throw RanksumException.unfit(
             "%s and %s have different options, or different plans in %s"
                 .formatted(ranks.places().getFirst(), ranks.places().get(rank), path),

@@ -1,7 +1,5 @@
 package dev.ranksum.collective.python;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceInfo;
@@ -79,7 +77,7 @@ final class WorldService implements AutoCloseable {
   }
 
   private List<String> allGather(String mine) {
-    return ranks.allGather(mine.getBytes(UTF_8)).stream().map(b -> new String(b, UTF_8)).toList();
+    return ranks.gatherTexts(mine);
   }
 
   /** Collective. */

@@ -1,11 +1,11 @@
 package dev.ranksum.job.bootstrap;
 
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.Sha256;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -81,13 +81,9 @@ public final class BootstrapId {
    * tried may belong to another machine. Every part has a fixed length, so a plain hash will do.
    */
   byte[] proof(int speaker, byte[] challenge) {
-    try {
-      MessageDigest hash = MessageDigest.getInstance("SHA-256");
-      hash.update(bytes, 0, TOKEN_BYTES);
-      hash.update(ByteBuffer.allocate(Integer.BYTES).putInt(speaker).array());
-      return hash.digest(challenge);
-    } catch (NoSuchAlgorithmException impossible) {
-      throw new IllegalStateException(impossible);
-    }
+    MessageDigest hash = Sha256.digest();
+    hash.update(bytes, 0, TOKEN_BYTES);
+    hash.update(ByteBuffer.allocate(Integer.BYTES).putInt(speaker).array());
+    return hash.digest(challenge);
   }
 }

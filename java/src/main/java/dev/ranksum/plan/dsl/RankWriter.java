@@ -9,7 +9,6 @@ import dev.ranksum.plan.Operand;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 
@@ -55,14 +54,14 @@ final class RankWriter {
     for (Remote remote : rankBuffers.positions.keySet()) {
       ObjectNode entry =
           gpu.objectNode().put("rank", remote.rank()).put("type", remote.area().letter());
-      entry.putArray("access_channel_types").add(label(remote.access()));
+      entry.putArray("access_channel_types").add(remote.access().label());
       addOnOneLine(buffers, entry);
     }
   }
 
   private void writeChannels(ArrayNode list) {
     for (Channel.Kind kind : List.of(Channel.Kind.MEMORY, Channel.Kind.PORT)) {
-      ObjectNode entry = list.objectNode().put("channel_type", label(kind));
+      ObjectNode entry = list.objectNode().put("channel_type", kind.label());
       ArrayNode peers = entry.putArray("connected_to");
       for (int peer = 0; peer < draft.ranks; peer++) {
         for (int number = 0;
@@ -108,7 +107,7 @@ final class RankWriter {
       if (op.isRemote(operand)) {
         int buffer = rankBuffers.positionOf(new Remote(operand.rank(), operand.area(), access));
         entry.put("buffer_id", table(blockBuffers, access).positionOf(buffer));
-        json.put("channel_type", label(access));
+        json.put("channel_type", access.label());
       } else {
         entry.put("type", operand.area().letter());
       }
@@ -125,7 +124,7 @@ final class RankWriter {
     }
     int peer = channel.from() == rank ? channel.to() : channel.from();
     int ofRank = table(rankChannels, kind).positionOf(new Channel(kind, rank, peer, number));
-    json.put("channel_type", label(kind))
+    json.put("channel_type", kind.label())
         .withArrayProperty("channel_ids")
         .add(table(blockChannels, kind).positionOf(ofRank));
   }
@@ -134,7 +133,7 @@ final class RankWriter {
       Map<Channel.Kind, Table<Integer>> tables, ArrayNode list, String kindKey, String idsKey) {
     tables.forEach(
         (kind, table) -> {
-          ObjectNode entry = list.objectNode().put(kindKey, label(kind));
+          ObjectNode entry = list.objectNode().put(kindKey, kind.label());
           table.positions.keySet().forEach(entry.putArray(idsKey)::add);
           addOnOneLine(list, entry);
         });
@@ -146,9 +145,5 @@ final class RankWriter {
 
   private static <T> Table<T> table(Map<Channel.Kind, Table<T>> tables, Channel.Kind kind) {
     return tables.computeIfAbsent(kind, _ -> new Table<>());
-  }
-
-  private static String label(Channel.Kind kind) {
-    return kind.name().toLowerCase(Locale.ROOT);
   }
 }

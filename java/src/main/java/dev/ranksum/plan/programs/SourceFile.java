@@ -13,12 +13,7 @@ import java.util.List;
 import java.util.Objects;
 
 /** A user's program in one Java source file. It runs in this JVM, with the user's rights. */
-final class SourceFile implements Algorithm {
-  private final Path file;
-
-  SourceFile(Path file) {
-    this.file = file;
-  }
+record SourceFile(Path file) implements Algorithm {
 
   @Override
   public void define(Program program) {

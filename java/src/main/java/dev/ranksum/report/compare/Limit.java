@@ -3,6 +3,7 @@ package dev.ranksum.report.compare;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.ranksum.call.Collectives;
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.Labelled;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Sizes;
@@ -38,7 +39,7 @@ final class Limit {
           "method",
           "ranks");
 
-  private enum Bound {
+  private enum Bound implements Labelled {
     MAX_TIME_US("median time", "us"),
     MAX_P95_US("p95 time", "us"),
     MIN_ALGBW_GBS("algorithm bandwidth", "GB/s"),
@@ -50,10 +51,6 @@ final class Limit {
     Bound(String what, String unit) {
       this.what = what;
       this.unit = unit;
-    }
-
-    String key() {
-      return name().toLowerCase(Locale.ROOT);
     }
 
     @Nullable Double measured(CaseResult result, Timing time) {
@@ -73,7 +70,7 @@ final class Limit {
 
   Limit(JsonNode table) {
     List<String> boundKeys =
-        Stream.concat(Stream.of(Bound.values()).map(Bound::key), Stream.of(SLOWDOWN)).toList();
+        Stream.concat(Stream.of(Bound.values()).map(Bound::label), Stream.of(SLOWDOWN)).toList();
     Map<String, JsonNode> entries =
         TomlFile.entries(table, Stream.concat(SELECTORS.stream(), boundKeys.stream()).toList());
     namesCollective = entries.containsKey("collective");
@@ -127,7 +124,7 @@ final class Limit {
     bounds.forEach(
         (bound, limit) -> {
           Double value = bound.measured(result, Objects.requireNonNull(result.timeUs()));
-          boolean upper = bound.key().startsWith("max");
+          boolean upper = bound.label().startsWith("max");
           if (value == null || value.isNaN() || (upper ? value > limit : value < limit)) {
             breaches.add(
                 "%s is %s, and the limit is %s %s %s"

@@ -72,7 +72,7 @@ final class LogReader {
   private Round round = new Round("line 1");
   private RowScanner rows;
   private @Nullable Part reached;
-  private @Nullable Program mentioned;
+  private @Nullable PerfProgram mentioned;
   private long number;
   private boolean unfinished;
   private boolean unfinishedAlone;
@@ -170,7 +170,7 @@ final class LogReader {
     } else if (line.contains("# Back end: ") && ++tablesOfRanksum > 1) {
       rounds.damaged("this log of ranksum holds several tables. Compare its result.json");
     } else if (line.contains("_perf") && (reached == null || round.ended || round.failed)) {
-      mentioned = Program.in(line);
+      mentioned = PerfProgram.in(line);
     }
   }
 

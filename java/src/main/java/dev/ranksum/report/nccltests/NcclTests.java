@@ -1,6 +1,7 @@
 package dev.ranksum.report.nccltests;
 
 import com.fasterxml.jackson.core.JacksonException;
+import dev.ranksum.data.BadInput;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.report.ResultFile;
@@ -68,9 +69,7 @@ public final class NcclTests {
   private static byte[] bytes(Path file) {
     try (InputStream in = Files.newInputStream(file)) {
       byte[] bytes = in.readNBytes(LARGEST + 1);
-      if (bytes.length > LARGEST) {
-        throw RanksumException.badInput(file + " is over the limit of " + Sizes.format(LARGEST));
-      }
+      BadInput.requireSize(file, bytes.length, LARGEST);
       return bytes;
     } catch (IOException e) {
       throw ResultFile.cannotRead(file, e);

@@ -26,7 +26,7 @@ final class Round {
   String program = "";
 
   /** The last program that the text before it mentions, as an echoed command does. */
-  @Nullable Program hint;
+  @Nullable PerfProgram hint;
 
   boolean graph;
   boolean blocking;
@@ -89,26 +89,26 @@ final class Round {
   }
 
   /** The programs that its rows may be from; none for one that is not among the eleven. */
-  List<Program> programs() {
-    Program named = Program.in(program);
+  List<PerfProgram> programs() {
+    PerfProgram named = PerfProgram.in(program);
     if (named != null || program.contains("_perf")) {
       return named == null ? List.of() : List.of(named);
     }
-    List<Program> likely = Program.likely(rows, firstGroup().size());
+    List<PerfProgram> likely = PerfProgram.likely(rows, firstGroup().size());
     // These two look like all_gather and alltoall, and an unchecked sendrecv like all_reduce.
     boolean lookalike =
-        hint == Program.HYPERCUBE
-            || hint == Program.ALLTOALLV
-            || (hint == Program.SENDRECV && rows.stream().noneMatch(Row::checked));
+        hint == PerfProgram.HYPERCUBE
+            || hint == PerfProgram.ALLTOALLV
+            || (hint == PerfProgram.SENDRECV && rows.stream().noneMatch(Row::checked));
     return hint != null
             && (likely.contains(hint) || (lookalike && rows.stream().allMatch(hint::couldPrint)))
         ? List.of(hint)
         : likely;
   }
 
-  String collective(List<Program> programs) {
+  String collective(List<PerfProgram> programs) {
     return programs.isEmpty()
         ? program.substring(program.lastIndexOf('/') + 1)
-        : programs.stream().map(Program::label).collect(Collectors.joining(" or "));
+        : programs.stream().map(PerfProgram::label).collect(Collectors.joining(" or "));
   }
 }

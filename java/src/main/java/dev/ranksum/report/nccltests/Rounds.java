@@ -112,7 +112,7 @@ final class Rounds {
   }
 
   private void addRows(Round round, String run) {
-    List<Program> programs = round.programs();
+    List<PerfProgram> programs = round.programs();
     Series series =
         new Series(round.collective(programs), round.method(), round.shape(), round.traits());
     if (programs.size() > 1) {
@@ -168,6 +168,7 @@ final class Rounds {
         List.copyOf(warnings),
         Map.of(NcclTests.MARK, true),
         List.of(),
+        List.of(),
         null,
         cases);
   }
@@ -176,7 +177,7 @@ final class Rounds {
     Row.Head head = key.head();
     Series series = key.series();
     // sendrecv_perf prints an operation, and applies none.
-    boolean reduces = head.reduces() && !series.collective().equals(Program.SENDRECV.label());
+    boolean reduces = head.reduces() && !series.collective().equals(PerfProgram.SENDRECV.label());
     long elements = (long) repeats.stream().mapToDouble(Row::wrong).sum();
     CaseResult.Builder result =
         CaseResult.of(NcclTests.BACKEND)

@@ -1,12 +1,12 @@
 package dev.ranksum.scenario.bench;
 
 import dev.ranksum.data.Choices;
+import dev.ranksum.data.Labelled;
 import dev.ranksum.scenario.timing.Submission;
 import java.util.List;
-import java.util.Locale;
 
 /** A way to submit several calls. */
-public enum Mode {
+public enum Mode implements Labelled {
   SEQUENTIAL,
   GROUPED,
   /** One group, captured in a graph and replayed. */
@@ -14,10 +14,6 @@ public enum Mode {
 
   public static Mode parse(String label) {
     return Choices.pick("mode", label, List.of(values()), Mode::label);
-  }
-
-  public String label() {
-    return name().toLowerCase(Locale.ROOT);
   }
 
   Submission submission(int ops) {

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import dev.ranksum.device.DeviceInfo;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Devices;
 import dev.ranksum.device.Topology;
 import dev.ranksum.job.Place;
@@ -54,7 +53,7 @@ final class Allocation {
     List<Place> mates = places.stream().filter(at -> at.host().equals(self.host())).toList();
     Topology topology = null;
     String gpuCpus = "";
-    if (device.kind() == DeviceKind.CUDA) {
+    if (!device.onHost()) {
       boolean first = mates.getFirst().equals(self);
       List<String> local = mates.stream().map(at -> uuids.get(at.jobRank())).toList();
       Topology own = first ? Topology.read(local) : new Topology("", List.of(), List.of(), "");
@@ -97,7 +96,7 @@ final class Allocation {
   }
 
   boolean onGpus() {
-    return facts.getFirst().device().kind() == DeviceKind.CUDA;
+    return !facts.getFirst().device().onHost();
   }
 
   boolean sharesGpus() {

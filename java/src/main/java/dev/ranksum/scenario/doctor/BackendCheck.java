@@ -8,7 +8,6 @@ import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Sizes;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.execute.CallExecutor;
 import dev.ranksum.execute.CaseOutcome;
 import dev.ranksum.execute.Rig;
@@ -51,7 +50,7 @@ record BackendCheck(Session session, DoctorLog log) {
   private void checkEach(String title, Ranks group) {
     boolean whole = group.size() == session.ranks().size();
     Rig rig = new Rig(session.among(group, session.seed()));
-    List<Long> sizes = session.device().info().kind() == DeviceKind.CUDA ? ON_GPUS : ON_CPUS;
+    List<Long> sizes = session.device().info().onHost() ? ON_CPUS : ON_GPUS;
     GuardedBuffers buffers = rig.slots().add(sizes.getLast(), false);
     for (Backend backend : session.backends()) {
       session.enter(backend.name(), title);

@@ -6,7 +6,6 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
 import dev.ranksum.device.Device;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Kernel;
 import dev.ranksum.device.KernelModule;
@@ -56,7 +55,7 @@ final class KernelProbe {
     this.patience = patience;
     self = session.ranks().places().get(session.ranks().rank());
     Device device = session.device();
-    boolean gpu = device.info().kind() == DeviceKind.CUDA;
+    boolean gpu = !device.info().onHost();
     payloadBytes = gpu ? 32 * Sizes.MIB : Sizes.MIB;
     // Some GPUs' clocks tick only once in a microsecond.
     tripsPerBatch = gpu ? 16 : 1;

@@ -51,13 +51,13 @@ public final class LinkCapacities {
         topology.gpus().stream()
             .flatMap(gpu -> pcie(gpu).stream())
             .min(Comparator.comparingDouble(Capacity::gbs));
-    pcie.ifPresent(one -> known.put(BandwidthAdvice.key(LinkRoute.TO_HOST), one));
+    pcie.ifPresent(one -> known.put(LinkRoute.TO_HOST.label(), one));
     if (topology.gpus().size() > 1) {
       nvlink(topology, capability)
           .or(() -> pcie)
-          .ifPresent(one -> known.put(BandwidthAdvice.key(LinkRoute.IN_NODE), one));
+          .ifPresent(one -> known.put(LinkRoute.IN_NODE.label(), one));
     }
-    network(ports).ifPresent(one -> known.put(BandwidthAdvice.key(LinkRoute.BETWEEN_NODES), one));
+    network(ports).ifPresent(one -> known.put(LinkRoute.BETWEEN_NODES.label(), one));
     return known;
   }
 

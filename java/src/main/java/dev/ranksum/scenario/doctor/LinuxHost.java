@@ -1,7 +1,6 @@
 package dev.ranksum.scenario.doctor;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
+import dev.ranksum.data.SystemFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -139,11 +138,7 @@ record LinuxHost(Path root, Map<String, String> environment) {
   }
 
   private static String read(Path file) {
-    try {
-      return Files.readString(file, ISO_8859_1).strip();
-    } catch (IOException _) {
-      return "";
-    }
+    return SystemFiles.read(file).strip();
   }
 
   private static List<Path> list(Path directory) {

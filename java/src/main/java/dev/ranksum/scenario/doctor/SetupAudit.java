@@ -8,6 +8,7 @@ import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
 import dev.ranksum.device.Topology;
 import dev.ranksum.job.Place;
+import dev.ranksum.report.Words;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
@@ -231,9 +232,6 @@ record SetupAudit(Allocation allocation) {
   }
 
   static String named(List<?> things) {
-    String first = things.stream().limit(MOST_NAMES).map(Object::toString).collect(joining(", "));
-    return things.size() > MOST_NAMES
-        ? first + " and " + (things.size() - MOST_NAMES) + " more"
-        : first;
+    return Words.some(things, MOST_NAMES);
   }
 }

@@ -3,7 +3,6 @@ package dev.ranksum.scenario.doctor;
 import static dev.ranksum.report.Words.number;
 
 import dev.ranksum.data.Status;
-import dev.ranksum.device.DeviceKind;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -63,8 +62,7 @@ final class SpeedLimits {
 
   private String shortfall(PairMeasurement measurement, LinkReading found) {
     RankPair pair = measurement.pair();
-    boolean gpus =
-        allocation.of(pair.low()).device().kind() == DeviceKind.CUDA && !allocation.sharesGpus();
+    boolean gpus = !allocation.of(pair.low()).device().onHost() && !allocation.sharesGpus();
     double factor = limit(pair, options.slowFactor(), gpus ? FACTOR_ON_GPUS : FACTOR_ON_CPUS);
     double leastGbs = limit(pair, options.minBandwidthGbs(), LEAST_GBS);
     double mostUs = limit(pair, options.maxLatencyUs(), MOST_LATENCY_US);

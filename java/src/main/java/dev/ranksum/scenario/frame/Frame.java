@@ -2,7 +2,6 @@ package dev.ranksum.scenario.frame;
 
 import dev.ranksum.api.wiring.DeviceChoice;
 import dev.ranksum.data.Status;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.job.Job;
 import dev.ranksum.job.LaunchVariables;
 import dev.ranksum.job.Ranks;
@@ -56,7 +55,7 @@ public final class Frame {
         .out()
         .println("# ranksum %s: %s, seed %s".formatted(settings.command(), shape, session.seed()));
     session.results().snapshot().warnings().forEach(each -> session.out().println("# " + each));
-    if (settings.device().equals("auto") && session.device().info().kind() == DeviceKind.HOST) {
+    if (settings.device().equals("auto") && session.device().info().onHost()) {
       session.out().println("# " + DeviceChoice.NO_DRIVER);
       session.results().warn(DeviceChoice.NO_DRIVER);
     }

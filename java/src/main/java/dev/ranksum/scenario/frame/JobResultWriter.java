@@ -89,16 +89,9 @@ final class JobResultWriter implements EndingRecorder {
         Objects.requireNonNullElse(
             soFar.environment().seed(), ThreadLocalRandom.current().nextLong(SEEDS));
     recorder.environment(environment -> environment.seed(seed));
-    export(soFar);
+    PrometheusText.write(settings.metrics(), Stream.of(soFar));
     return new Opened(
         recorder, new Run(directory.toAbsolutePath().toString(), seed, soFar.started()));
-  }
-
-  private void export(RunResult result) {
-    Path file = settings.metrics();
-    if (file != null) {
-      PrometheusText.write(file, Stream.of(result));
-    }
   }
 
   private Set<ReportFormat> forms() {
@@ -181,7 +174,7 @@ final class JobResultWriter implements EndingRecorder {
 
   /** The last lines of every job. They start with # so that bench's table stays nccl-tests'. */
   void announce(RunResult result, Run run) {
-    export(result);
+    PrometheusText.write(settings.metrics(), Stream.of(result));
     System.out.print(
         "# results: %s\n# %s\n"
             .formatted(Path.of(run.directory(), ResultFile.NAME), result.verdict()));

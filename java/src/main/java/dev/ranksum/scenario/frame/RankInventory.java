@@ -2,15 +2,13 @@ package dev.ranksum.scenario.frame;
 
 import dev.ranksum.collective.Backend;
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.data.SystemFiles;
 import dev.ranksum.device.DeviceInfo;
 import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Devices;
 import dev.ranksum.job.Job;
 import dev.ranksum.job.Place;
 import dev.ranksum.report.Environment;
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -59,7 +57,7 @@ record RankInventory(List<Place> places, List<Rank> ranks) {
 
   String describeRank(int rank) {
     DeviceInfo device = ranks.get(rank).device();
-    return device.kind() == DeviceKind.HOST
+    return device.onHost()
         ? places.get(rank).toString()
         : "rank %s (%s, GPU %s)".formatted(rank, places.get(rank).host(), device.ordinal());
   }
@@ -107,13 +105,8 @@ record RankInventory(List<Place> places, List<Rank> ranks) {
 
   /** Open MPI unloads the plug-ins that it did not choose; where they are built in, none shows. */
   private static @Nullable String mpiTransport() {
-    String loaded;
-    try {
-      String maps = Files.readString(Path.of("/proc/self/maps"), StandardCharsets.ISO_8859_1);
-      loaded = list(TRANSPORT.matcher(maps).results().map(m -> m.group(1).replace('_', ' ')));
-    } catch (IOException _) {
-      loaded = "";
-    }
+    String maps = SystemFiles.read(Path.of("/proc/self/maps"));
+    String loaded = list(TRANSPORT.matcher(maps).results().map(m -> m.group(1).replace('_', ' ')));
     String asked =
         list(
             Stream.of("pml", "btl", "mtl")

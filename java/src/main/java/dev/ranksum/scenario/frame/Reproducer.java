@@ -87,7 +87,7 @@ record Reproducer(
     add(words, seed, "--seed");
     LaunchVariables launch = LaunchVariables.ofThisProcess();
     words.addAll(0, launch.isTorchrun() ? underTorchrun(launch) : launcher());
-    return VARIABLES + words.stream().map(Words::quoted).collect(joining(" "));
+    return VARIABLES + Words.command(words);
   }
 
   private boolean isRepeated(TypedOption option, List<String> arguments) {

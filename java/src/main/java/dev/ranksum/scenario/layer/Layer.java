@@ -3,7 +3,6 @@ package dev.ranksum.scenario.layer;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Blas;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.execute.FreeMemory;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Session;
@@ -45,7 +44,7 @@ public record Layer(
 
   @Override
   public void run(Session session) {
-    boolean host = session.device().info().kind() == DeviceKind.HOST;
+    boolean host = session.device().info().onHost();
     List<Integer> counts = Objects.requireNonNullElse(tokens, host ? HOST_TOKENS : GPU_TOKENS);
     int width = Objects.requireNonNullElse(hidden, host ? HOST_HIDDEN : GPU_HIDDEN);
     int depth = Objects.requireNonNullElse(inner, INNER_PER_HIDDEN * width);

@@ -186,15 +186,8 @@ public final class Locate {
     recorder.detail("rounds", lastRound());
     recorder.nodeVerdicts(nodes);
     new NodeDrain(nodes, directory).writeFiles();
-    export();
+    PrometheusText.write(options.metrics(), Stream.of(recorder.snapshot()));
     return verdicts;
-  }
-
-  private void export() {
-    Path metrics = options.metrics();
-    if (metrics != null) {
-      PrometheusText.write(metrics, Stream.of(recorder.snapshot()));
-    }
   }
 
   private int conclude(boolean over) {
@@ -214,7 +207,7 @@ public final class Locate {
       recorder.detail("drained", drained);
     }
     RunResult result = over ? recorder.finish() : recorder.suspend();
-    export();
+    PrometheusText.write(options.metrics(), Stream.of(recorder.snapshot()));
     progress.end(
         result,
         failures,

@@ -30,9 +30,7 @@ final class NodeDrain {
   }
 
   List<String> lines() {
-    return bad.stream()
-        .map(node -> command(node).stream().map(Words::quoted).collect(Collectors.joining(" ")))
-        .toList();
+    return bad.stream().map(this::command).map(Words::command).toList();
   }
 
   void writeFiles() {

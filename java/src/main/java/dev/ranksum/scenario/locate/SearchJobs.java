@@ -70,7 +70,7 @@ record SearchJobs(LocateOptions options, long seed, Path root) {
     List<String> words = command(job.nodes(), directory(job));
     LibrarySettings.of(Environment.builder().variables(System.getenv()).build())
         .forEach((name, value) -> words.add(1, name + "=" + value));
-    return words.stream().map(Secrets::masked).map(Words::quoted).collect(Collectors.joining(" "));
+    return Words.command(words.stream().map(Secrets::masked).toList());
   }
 
   private List<String> command(List<Integer> nodes, Path directory) {

@@ -15,7 +15,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -200,12 +199,7 @@ final class SearchVerdicts {
     for (FleetFault fault : faults) {
       String name = subject(fault) + (fault.reach() == Reach.SUSPECT ? " (suspect)" : "");
       cases.add(
-          failure(
-                  name,
-                  fault.reach().name().toLowerCase(Locale.ROOT),
-                  fault.status(),
-                  evidence(fault),
-                  fault.evidence())
+          failure(name, fault.reach().label(), fault.status(), evidence(fault), fault.evidence())
               .detail("nodes", fault.nodes().stream().map(fleet::name).toList())
               .build());
     }

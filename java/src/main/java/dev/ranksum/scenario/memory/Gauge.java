@@ -1,7 +1,6 @@
 package dev.ranksum.scenario.memory;
 
 import dev.ranksum.data.Sizes;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.MemoryUse;
 import dev.ranksum.scenario.Session;
 import java.util.Collections;
@@ -21,7 +20,7 @@ final class Gauge {
 
   Gauge(Session session) {
     this.session = session;
-    host = session.device().info().kind() == DeviceKind.HOST;
+    host = session.device().info().onHost();
     String machine = session.ranks().places().get(session.ranks().rank()).host();
     devices = session.gather(machine + " " + session.device().info().uuid());
   }

@@ -293,11 +293,8 @@ public final class Night {
 
   private void publish(Archive nights, StoredRun night) {
     ReportPage.write(nights, night, ReportFormat.HTML.in(directory));
-    Path metrics = options.metrics();
-    if (metrics != null) {
-      PrometheusText.write(
-          metrics, night.withSteps().stream().flatMap(run -> nights.load(run).stream()));
-    }
+    PrometheusText.write(
+        options.metrics(), night.withSteps().stream().flatMap(run -> nights.load(run).stream()));
   }
 
   private static List<Status> outcomes(Archive nights) {

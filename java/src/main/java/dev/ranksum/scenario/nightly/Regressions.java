@@ -20,25 +20,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Holds a night's jobs against their baselines, and records what is slower or was not judged. */
-final class Regressions {
+record Regressions(
+    NightOptions options, Baselines baselines, StepRunner runner, ResultRecorder recorder) {
   /** Regressions recorded for one job; {@code compare} lists them all. */
   private static final int MOST_RECORDED = 200;
 
   /** The detail that a night has once {@code --baseline} has served; it outlives a resumption. */
   private static final String NAMED_BASELINE = "baseline";
-
-  private final NightOptions options;
-  private final Baselines baselines;
-  private final StepRunner runner;
-  private final ResultRecorder recorder;
-
-  Regressions(
-      NightOptions options, Baselines baselines, StepRunner runner, ResultRecorder recorder) {
-    this.options = options;
-    this.baselines = baselines;
-    this.runner = runner;
-    this.recorder = recorder;
-  }
 
   /** Records the regressions of a step that passed, and says what it was compared with. */
   String record(NightStep step, RunResult result, Path directory) {

@@ -22,10 +22,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Runs a step's job, again after a crash or hang where it can go on, and trusts no silent pass. */
-final class StepRunner {
+record StepRunner(Jobs jobs, Set<ReportFormat> forms, StopRequest stop) {
 
   /** Slurm signals every process at once, and the job may be the first to act on it. */
   private static final Duration SIGNAL_SKEW = Duration.ofMillis(500);
@@ -37,16 +36,6 @@ final class StepRunner {
    * @param refused whether the job refused its options
    */
   record Ending(RunResult result, boolean whole, boolean stopped, boolean refused, int launches) {}
-
-  private final Jobs jobs;
-  private final Set<ReportFormat> forms;
-  private final StopRequest stop;
-
-  StepRunner(Jobs jobs, Set<ReportFormat> forms, StopRequest stop) {
-    this.jobs = jobs;
-    this.forms = forms;
-    this.stop = stop;
-  }
 
   Ending run(NightStep step, Path directory) {
     OutputFiles.createDirectories(directory);
@@ -95,10 +84,7 @@ final class StepRunner {
   }
 
   String reproducer(NightStep step) {
-    return command(step).stream()
-        .map(Secrets::masked)
-        .map(Words::quoted)
-        .collect(Collectors.joining(" "));
+    return Words.command(command(step).stream().map(Secrets::masked).toList());
   }
 
   private List<String> command(NightStep step) {

@@ -1,7 +1,6 @@
 package dev.ranksum.scenario.tokens;
 
 import dev.ranksum.device.DeviceInfo;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Topology;
 import dev.ranksum.job.Place;
 import dev.ranksum.scenario.Session;
@@ -17,7 +16,7 @@ final class Machine {
 
   /** Collective. */
   static void print(Session session) {
-    if (session.device().info().kind() == DeviceKind.HOST) {
+    if (session.device().info().onHost()) {
       Comments.print(session.out(), "Topology: no GPUs");
       return;
     }

@@ -66,6 +66,7 @@ class CurrentNightsTest {
               List.of(),
               Map.of(Summary.SERIES, "" + (difference == Difference.SERIES)),
               List.of(),
+              List.of(),
               null,
               List.of(Samples.sum("ll", 8).status(outcome).build())),
           directory);

@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.locate.search;
 
+import dev.ranksum.data.Labelled;
 import dev.ranksum.data.Status;
 import java.util.Comparator;
 import java.util.List;
@@ -21,7 +22,7 @@ public record FleetFault(
     String cause) {
 
   /** What is at fault. */
-  public enum Reach {
+  public enum Reach implements Labelled {
     NODE,
     /** A node that was in failed jobs, with too little to show that it was their cause. */
     SUSPECT,

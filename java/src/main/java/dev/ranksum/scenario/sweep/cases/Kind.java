@@ -1,11 +1,11 @@
 package dev.ranksum.scenario.sweep.cases;
 
 import dev.ranksum.data.Choices;
+import dev.ranksum.data.Labelled;
 import java.util.List;
-import java.util.Locale;
 
 /** The gap that a case is there to close. It labels the case; the axes alone say what runs. */
-public enum Kind {
+public enum Kind implements Labelled {
   PROBE,
   TYPES,
   COUNTS,
@@ -29,10 +29,6 @@ public enum Kind {
   SUBSETS,
   MIXED,
   SOAK;
-
-  public String label() {
-    return name().toLowerCase(Locale.ROOT);
-  }
 
   public static Kind parse(String label) {
     return Choices.pick("kind of case", label, List.of(values()), Kind::label);

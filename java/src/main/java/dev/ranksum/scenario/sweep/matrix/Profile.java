@@ -4,6 +4,7 @@ import dev.ranksum.call.Collective;
 import dev.ranksum.call.Collectives;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.Labelled;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.oracle.Pattern;
@@ -14,7 +15,6 @@ import dev.ranksum.scenario.sweep.cases.Kind;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 
 /**
@@ -45,7 +45,7 @@ public record Profile(
   private static final long MOST_BYTES_IN_CASE = 256 * Sizes.MIB;
 
   /** The built-in profiles. */
-  public enum Base {
+  public enum Base implements Labelled {
     QUICK(Duration.ZERO),
     NIGHTLY(Duration.ofMinutes(10)),
     SOAK(Duration.ofMinutes(1));
@@ -54,10 +54,6 @@ public record Profile(
 
     Base(Duration soakTime) {
       this.soakTime = soakTime;
-    }
-
-    public String label() {
-      return name().toLowerCase(Locale.ROOT);
     }
 
     static Base parse(String label) {

@@ -2,6 +2,7 @@ package dev.ranksum.scenario.sweep.matrix;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.ranksum.call.Collectives;
+import dev.ranksum.data.BadInput;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.Durations;
 import dev.ranksum.data.ElementType;
@@ -60,11 +61,7 @@ public final class ProfileFile {
       throw Choices.unknown("profile or file", nameOrFile, builtInNames());
     }
     JsonNode table = TomlFile.read(file, FORMAT);
-    try {
-      return new ProfileFile(table).profile();
-    } catch (RanksumException e) {
-      throw RanksumException.badInput(file + ": " + e.getMessage());
-    }
+    return BadInput.naming(file, () -> new ProfileFile(table).profile());
   }
 
   public static List<String> builtInNames() {

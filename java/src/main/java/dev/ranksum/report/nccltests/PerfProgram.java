@@ -1,6 +1,7 @@
 package dev.ranksum.report.nccltests;
 
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.Labelled;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -10,7 +11,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The programs of nccl-tests, and how their tables differ. Older logs do not name theirs. */
-enum Program {
+enum PerfProgram implements Labelled {
   ALL_REDUCE,
   ALL_GATHER,
   REDUCE_SCATTER,
@@ -26,14 +27,12 @@ enum Program {
   private static final List<ElementType> TYPES = List.of(ElementType.values());
   private static final Pattern NAME =
       Pattern.compile(
-          Stream.of(values()).map(Program::label).collect(Collectors.joining("|", "(", ")_perf")));
-
-  String label() {
-    return name().toLowerCase(Locale.ROOT);
-  }
+          Stream.of(values())
+              .map(PerfProgram::label)
+              .collect(Collectors.joining("|", "(", ")_perf")));
 
   /** The first that a text mentions, as {@code ./build/sendrecv_perf_mpi -g 8} does. */
-  static @Nullable Program in(String text) {
+  static @Nullable PerfProgram in(String text) {
     Matcher name = NAME.matcher(text);
     return name.find() ? valueOf(name.group(1).toUpperCase(Locale.ROOT)) : null;
   }
@@ -53,9 +52,9 @@ enum Program {
   }
 
   /** Those that an unnamed table may be from; several where nothing in it tells them apart. */
-  static List<Program> likely(List<Row> rows, int ranks) {
+  static List<PerfProgram> likely(List<Row> rows, int ranks) {
     Row.Head head = rows.getFirst().head();
-    boolean shares = rows.stream().anyMatch(Program::countsAShare);
+    boolean shares = rows.stream().anyMatch(PerfProgram::countsAShare);
     boolean checked = rows.stream().anyMatch(Row::checked);
     // The exchanges are undefined in place, so they are timed there but not checked.
     boolean exchanges =
