@@ -30,14 +30,20 @@ RS_INLINE bool cleaningIsDue(u64 epoch, u32 flagBits) {
   return (u32(epoch) & ((1u << (flagBits - 2)) - 1)) < 2;
 }
 
-// Zeroes what earlier epochs left in the half that is now in use, before their flags come round
-// again. Peers may be writing to it, so only a value that is still the stale one is replaced.
-RS_OUTLINE void cleanStalePackets(Packet* half, u64 packets, u32 flag) {
-  u64* halves = reinterpret_cast<u64*>(half);
-  for (u64 i = gridThread(); i < 2 * packets; i += gridThreads()) {
-    u64 seen = loadRelaxed(halves + i);
-    if (seen != 0 && u32(seen >> 32) != flag) compareAndSwap(halves + i, seen, 0);
+// Zeroes the half that is now in use, before its flags come round again. Every thread of the grid
+// calls this once it has received, and the last one's warp does the work: no packet is then still
+// awaited, so it needs no atomics on the scratch, which may lie across PCIe.
+RS_OUTLINE void cleanStalePackets(Packet* half, u64 packets, u64* threadsDone) {
+  fenceSystem();
+  bool last = fetchAdd(threadsDone, 1) + 1 == gridThreads();
+  if (last) {
+    storeRelaxed(threadsDone, 0);
+    fenceSystem();
   }
+  if (!warpAny(last)) return;
+  u32 lanes = lesser(threadCount(), 32u);
+  for (u64 i = threadIndex() % lanes; i < packets; i += lanes) storeRelaxed(half + i, Packet{});
+  fenceSystem();
 }
 
 // A counter that every launch advances is kept once for each possible block, so that no block

@@ -10,6 +10,20 @@ namespace {
 
 constexpr u32 kWidestBatch = 8;
 
+// A signal with no atomic on the peer's memory. Its senders count here, and store the counts there
+// in turn, so that a smaller one never lands on a greater.
+RS_OUTLINE bool signalByStore(WaitControl waits, Counter* sent, u64* raised, u32 site) {
+  u64 turn = fetchAdd(&sent->turns, 1);
+  if (!awaitCount(waits, &sent->raised, turn, site, 0)) return false;
+  storeRelease(raised, turn + 1);
+  storeRelease(&sent->raised, turn + 1);
+  return true;
+}
+
+RS_INLINE Counter* localCounter(const PlanArgs& args, u64 offset) {
+  return reinterpret_cast<Counter*>(args.localCounters + offset);
+}
+
 // Counters are never reset: a wait draws a turn, and passes once that many signals have come.
 RS_INLINE bool synchronise(const PlanArgs& args, Entry entry, u32 site, u64 epoch) {
   Counter* counter = reinterpret_cast<Counter*>(entry.address);
@@ -17,6 +31,9 @@ RS_INLINE bool synchronise(const PlanArgs& args, Entry entry, u32 site, u64 epoc
   u64 expected = epoch + 1;
   switch (entry.kind) {
     case kSignal:
+      if (!args.hasPeerAtomics) {
+        return signalByStore(args.waits, localCounter(args, entry.number), &counter->raised, site);
+      }
       fenceSystem();
       fetchAdd(&counter->raised, 1);
       return true;
@@ -25,10 +42,11 @@ RS_INLINE bool synchronise(const PlanArgs& args, Entry entry, u32 site, u64 epoc
       storeRelease(&mailbox->launch, epoch + 1);
       return true;
     case kWait:
-      expected = fetchAdd(&counter->turns, 1) + 1;
+      expected = fetchAdd(&localCounter(args, entry.address - args.sharedCounters)->turns, 1) + 1;
       expected -= lesser(expected, u64(entry.number));
       break;
     case kBarrier:
+      counter = localCounter(args, entry.address - args.sharedCounters);
       fenceSystem();
       expected = (fetchAdd(&counter->raised, 1) / entry.number + 1) * entry.number;
       break;
@@ -97,7 +115,7 @@ RS_INLINE void interpret(const PlanArgs& args) {
   // In the first two launches there is nothing to clean yet.
   if (blockEpoch >= 2 && cleaningIsDue(blockEpoch, args.flagBits)) {
     Packet* half = args.packets + (blockEpoch & 1) * (args.halfBytes / sizeof(Packet));
-    cleanStalePackets(half, args.packetBytes / sizeof(Packet), flagOf(blockEpoch, args.flagBits));
+    cleanStalePackets(half, args.packetBytes / sizeof(Packet), threadCounter(args.waits));
   }
 }
 

@@ -21,6 +21,9 @@ struct WaitControl {
 };
 RS_SHARED(WaitControl, aborted, report, timeoutNanos, jitterNanos)
 
+// The word after `aborted`, on which a launch may count its threads. It leaves it at 0.
+RS_INLINE u64* threadCounter(const WaitControl& control) { return control.aborted + 1; }
+
 // Whether an earlier kernel gave up. Later ones must then write nothing to their peers, who would
 // take it for the data that they are still waiting for.
 RS_INLINE bool wasAborted(const WaitControl& control) { return *control.aborted != 0; }

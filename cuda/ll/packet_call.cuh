@@ -174,10 +174,12 @@ class PacketCall {
     storeCopies(context_.counters, context_.counterCount, epoch_ + 1);
   }
 
+  // Every thread of every block calls this once, after its last receive.
   RS_MEMBER void cleanIfDue() const {
     if (RS_RARELY(cleaningIsDue(epoch_, context_.flagBits))) {
       Packet* scratch = reinterpret_cast<Packet*>(context_.region[context_.rank]);
-      cleanStalePackets(scratch + half_, context_.stride / sizeof(Packet), flag_);
+      cleanStalePackets(scratch + half_, context_.stride / sizeof(Packet),
+                        threadCounter(context_.waits));
     }
   }
 

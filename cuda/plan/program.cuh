@@ -50,7 +50,8 @@ RS_CONSTANTS(Entries, kMostEntries, kHearsFromAll, kCompletesSum)
 struct alignas(16) Entry {
   u64 address;
   // A move's sources, and above them its destinations; a counter's first value; the blocks that a
-  // barrier counts. An operand's first chunk, and once resolved, the valid bytes from there.
+  // barrier counts; the offset of a signal's local counter. An operand's first chunk, and once
+  // resolved, the valid bytes from there.
   u32 number;
   u16 detail;  // the list entry that this step is; of a sync, its team
   u16 kind;
@@ -76,20 +77,23 @@ struct PlanArgs {
   WaitControl waits;
   const Entry* program;
   u64* epochs;
-  Packet* packets;  // this rank's, in the first half
+  u64 sharedCounters;   // where this rank's peer-mapped counters start
+  char* localCounters;  // their twins in device memory, for all that no peer writes
+  Packet* packets;      // this rank's, in the first half
   u64 halfBytes, packetBytes, counterBytes;
   char* input;
   char* output;
   u64 bytes;
   u32 chunkBytes, chunks, packetChunks, scratchChunks;
   u32 planBlocks, entriesPerBlock, teams, blocksPerCopy;
-  u32 epochCount, flagBits, admission;
+  u32 epochCount, flagBits, admission, hasPeerAtomics;
   Reduction how;
   u32 teamThreads;
 };
-RS_SHARED(PlanArgs, waits, program, epochs, packets, halfBytes, packetBytes, counterBytes, input,
-          output, bytes, chunkBytes, chunks, packetChunks, scratchChunks, planBlocks,
-          entriesPerBlock, teams, blocksPerCopy, epochCount, flagBits, admission, how, teamThreads)
+RS_SHARED(PlanArgs, waits, program, epochs, sharedCounters, localCounters, hasPeerAtomics, packets,
+          halfBytes, packetBytes, counterBytes, input, output, bytes, chunkBytes, chunks,
+          packetChunks, scratchChunks, planBlocks, entriesPerBlock, teams, blocksPerCopy,
+          epochCount, flagBits, admission, how, teamThreads)
 
 RS_INLINE Span spanOf(Extent extent, u32 chunkBytes) {
   u32 units = extent.chunks * (chunkBytes / 16);
@@ -105,6 +109,7 @@ RS_INLINE Entry resolved(const PlanArgs& args, Entry entry, u32 copy) {
     entry.address = bitCast<u64>(spanOf(bitCast<Extent>(entry.address), args.chunkBytes));
   } else if (entry.kind >= kSignal && entry.kind <= kBarrier) {
     entry.address += copy * args.counterBytes;
+    if (entry.kind == kSignal) entry.number += u32(copy * args.counterBytes);
   } else if (entry.kind >= kPackets) {
     u32 chunksPerCopy = entry.kind == kPackets   ? args.packetChunks
                         : entry.kind == kScratch ? args.scratchChunks

@@ -61,6 +61,12 @@ RS_INLINE float fromOtherLane(float mine, u32 bits) {
 // Within two units in the last place.
 RS_INLINE float inverseRoot(float value) { return rsqrtf(value); }
 
+// A sync of the warp that also tells its threads whether any of them passed true.
+RS_INLINE bool warpAny(bool mine) {
+  __syncwarp();
+  return __any_sync(0xffffffff, mine);
+}
+
 // The sum over a whole warp in its first thread, and 0 in the others.
 RS_INLINE u64 warpSum(u64 mine) {
   for (int distance = 16; distance > 0; distance /= 2) {

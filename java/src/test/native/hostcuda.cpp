@@ -4,6 +4,10 @@
 // keeps processes from mapping each other. HOSTCUDA_VERSION is the driver's CUDA, and HOSTCUDA_PTX
 // the target that the kernels were compiled for, below 90 of which an overlapped launch is an
 // error.
+//
+// HOSTCUDA_PEERS is the peer matrix, rows joined by commas: 0 for no access, 1 for access, and 2,
+// as when it is not set, for atomics too. HOSTCUDA_VISIBLE is the one GPU that a process sees, and
+// it then reaches no other, as in a cgroup.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -19,6 +23,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <thread>
 #include <vector>
@@ -32,7 +37,9 @@ namespace {
 enum {
   INVALID_VALUE = 1,
   OUT_OF_MEMORY = 2,
+  INVALID_DEVICE = 101,
   INVALID_CONTEXT = 201,
+  NO_PEER_ACCESS = 217,
   FILE_NOT_FOUND = 301,
   INVALID_HANDLE = 400,
   NOT_FOUND = 500,
@@ -52,6 +59,14 @@ int setting(const char* name, int otherwise) {
   const char* value = getenv(name);
   return value ? atoi(value) : otherwise;
 }
+
+// A device's handle is its number on the machine, and its context is one more.
+int peerLevel(int from, int to) {
+  const char* matrix = getenv("HOSTCUDA_PEERS");
+  return matrix && from != to ? matrix[from * (setting("HOSTCUDA_GPUS", 1) + 1) + to] - '0' : 2;
+}
+
+bool isVisible(int device) { return setting("HOSTCUDA_VISIBLE", device) == device; }
 
 struct Stream {
   std::mutex mutex;
@@ -99,10 +114,11 @@ struct Kernel {
 };
 
 struct Region {
-  long process, file, bytes, unused[5];
+  long process, file, bytes, device, unused[4];
 };
 std::mutex memoryMutex;
 std::map<void*, Region> regions;
+std::set<void*> registered;
 
 size_t usedBytes() {
   Lock lock(memoryMutex);
@@ -158,18 +174,30 @@ API cuGetErrorString(int result, const char** text) {
   return give(text, (kept = "result " + std::to_string(result)).c_str());
 }
 
-API cuDeviceGetCount(int* count) { return give(count, setting("HOSTCUDA_GPUS", 1)); }
-API cuDeviceGet(int* device, int ordinal) { return give(device, ordinal); }
+API cuDeviceGetCount(int* count) {
+  return give(count, getenv("HOSTCUDA_VISIBLE") ? 1 : setting("HOSTCUDA_GPUS", 1));
+}
+API cuDeviceGet(int* device, int ordinal) {
+  return give(device, setting("HOSTCUDA_VISIBLE", ordinal));
+}
 API cuDeviceGetName(char* name, int bytes, int) { return snprintf(name, bytes, "Stand-in") < 0; }
 API cuDeviceGetUuid_v2(char* uuid, int device) { return !memset(uuid, 0xa0 + device, 16); }
 API cuDeviceGetAttribute(int* value, int attribute, int) {
   enum { MULTIPROCESSORS = 16, MAJOR = 75, MPS = 133 };
   return give(value, attribute == MULTIPROCESSORS ? 16 : attribute == MAJOR ? 9 : attribute == MPS);
 }
-API cuDeviceCanAccessPeer(int* can, int, int) { return give(can, 1); }
+API cuDeviceCanAccessPeer(int* can, int from, int to) { return give(can, peerLevel(from, to) > 0); }
+API cuDeviceGetP2PAttribute(int* value, int attribute, int from, int to) {
+  enum { NATIVE_ATOMICS = 3 };
+  if (from == to || attribute != NATIVE_ATOMICS) return INVALID_VALUE;
+  return give(value, peerLevel(from, to) == 2);
+}
+API cuCtxSynchronize() { return current ? 0 : INVALID_CONTEXT; }
 API cuDevicePrimaryCtxRetain(long* context, int device) { return give(context, device + 1); }
 API cuCtxSetCurrent(long context) { return give(&current, context); }
-API cuCtxEnablePeerAccess(long peer, unsigned) { return peer == current ? INVALID_VALUE : 0; }
+API cuCtxEnablePeerAccess(long peer, unsigned) {
+  return peer == current ? INVALID_VALUE : peerLevel(current - 1, peer - 1) ? 0 : NO_PEER_ACCESS;
+}
 
 API cuMemGetInfo_v2(size_t* free, size_t* total) {
   IN_CONTEXT;
@@ -180,7 +208,7 @@ API cuMemAlloc_v2(void** address, size_t bytes) {
   IN_CONTEXT;
   if (bytes > TOTAL_BYTES - usedBytes()) return OUT_OF_MEMORY;
   int file = memfd_create("stand-in", MFD_CLOEXEC);
-  if (ftruncate(file, bytes) || map(address, {getpid(), file, long(bytes), {}})) {
+  if (ftruncate(file, bytes) || map(address, {getpid(), file, long(bytes), current - 1, {}})) {
     return INVALID_VALUE;
   }
   return !memset(*address, 0xcd, bytes);
@@ -195,6 +223,20 @@ API cuMemFreeHost(void* address) {
   free(address);
   return 0;
 }
+API cuMemHostRegister_v2(void* address, size_t, unsigned flags) {
+  IN_CONTEXT;
+  Lock lock(memoryMutex);
+  return flags == 3 && registered.insert(address).second ? 0 : INVALID_VALUE;
+}
+API cuMemHostGetDevicePointer_v2(void** onDevice, void* address, unsigned) {
+  Lock lock(memoryMutex);
+  return registered.count(address) ? give(onDevice, address) : INVALID_VALUE;
+}
+API cuMemHostUnregister(void* address) {
+  IN_CONTEXT;
+  Lock lock(memoryMutex);
+  return registered.erase(address) ? 0 : INVALID_VALUE;
+}
 API cuIpcGetMemHandle(Region* handle, void* address) {
   Lock lock(memoryMutex);
   return regions.count(address) ? give(handle, regions[address]) : INVALID_VALUE;
@@ -202,6 +244,8 @@ API cuIpcGetMemHandle(Region* handle, void* address) {
 API cuIpcOpenMemHandle_v2(void** address, Region handle, unsigned flags) {
   if (!current || handle.process == getpid()) return INVALID_CONTEXT;
   if (flags != 1 || getenv("HOSTCUDA_NO_IPC")) return INVALID_VALUE;
+  if (!isVisible(handle.device)) return INVALID_DEVICE;
+  if (!peerLevel(current - 1, handle.device)) return NO_PEER_ACCESS;
   auto path = "/proc/" + std::to_string(handle.process) + "/fd/" + std::to_string(handle.file);
   handle.file = open(path.c_str(), O_RDWR | O_CLOEXEC);
   return map(address, handle);

@@ -95,7 +95,7 @@ public final class Ranksum implements AutoCloseable {
         Job.join(new JobSettings(timeout, 1, options.nodes, 0, null, agreed), EndingRecorder.NONE);
     ranks = job.localRanks().getFirst();
     try {
-      device = DeviceChoice.open(job, ranks, options.device, options.shareGpus).device();
+      device = DeviceChoice.open(job, ranks, options.device, options.shareGpus, false).device();
       stream = device.createStream();
       ranks.barrier();
     } catch (RuntimeException e) {

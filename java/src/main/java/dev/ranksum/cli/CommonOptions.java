@@ -53,6 +53,11 @@ final class CommonOptions {
   @Option(names = "--share-gpus", description = "Let ranks share a GPU.")
   boolean shareGpus;
 
+  @Option(
+      names = "--no-p2p",
+      description = "Go through pinned host memory, as GPUs with no peer access do.")
+  boolean noP2p;
+
   @Option(names = "--nodes", paramLabel = "N", description = "Treat one machine as N nodes.")
   @Nullable Integer nodes;
 
@@ -128,6 +133,7 @@ final class CommonOptions {
         job,
         Choices.pick("device", device, Candidates.DEVICES, name -> name),
         shareGpus,
+        noP2p,
         backends(),
         contract(),
         CommunicatorOptions.withTimeout(timeout()).withAlgorithm(algorithm).withTuning(tuning),

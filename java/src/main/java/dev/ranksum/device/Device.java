@@ -25,6 +25,29 @@ public interface Device extends AutoCloseable {
   /** Maps a peer's memory, whether the peer is in another process or in this one. */
   Buffer map(byte[] handle);
 
+  /** Internal: as {@link #allocateShared}, in pinned host memory, which any GPU can reach. */
+  default SharedBuffer allocateSharedOnHost(long bytes) {
+    return allocateShared(bytes);
+  }
+
+  /** Internal: maps what a peer got from {@link #allocateSharedOnHost}. */
+  default Buffer mapOnHost(byte[] handle) {
+    return map(handle);
+  }
+
+  /** Internal: whether kernels' atomics work on the memory of the device with this UUID. */
+  default boolean hasAtomicsOn(String uuid) {
+    return uuid.equals(info().uuid());
+  }
+
+  /** Internal: who can map whom, as the job agreed at start-up. */
+  default PeerAccess peerAccess() {
+    return PeerAccess.FULL;
+  }
+
+  /** Internal: keeps that agreement. */
+  default void setPeerAccess(PeerAccess agreed) {}
+
   /** Zeroed host memory that kernels can also read and write. */
   PinnedBuffer allocatePinned(long bytes);
 

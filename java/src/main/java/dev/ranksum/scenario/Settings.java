@@ -20,6 +20,7 @@ public record Settings(
     JobSettings job,
     String device,
     boolean shareGpus,
+    boolean noP2p,
     List<String> backends,
     @Nullable Path contract,
     CommunicatorOptions communicator,

@@ -38,7 +38,8 @@ public final class WaitMonitor implements AutoCloseable {
 
     this.explain = explain;
     Device device = module.device();
-    aborted = device.allocate(Long.BYTES);
+    // The second word is threadCounter of cuda/wait.cuh.
+    aborted = device.allocate(2 * Long.BYTES);
     try (Stream stream = device.createStream()) {
       stream.fill(aborted.address(), (byte) 0, aborted.bytes());
       stream.synchronize();

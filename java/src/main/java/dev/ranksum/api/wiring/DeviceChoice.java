@@ -1,11 +1,14 @@
 package dev.ranksum.api.wiring;
 
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.device.CpuBinding;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Devices;
 import dev.ranksum.job.Job;
 import dev.ranksum.job.Ranks;
+import dev.ranksum.transport.PeerSurvey;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 
@@ -20,16 +23,19 @@ public record DeviceChoice(Device device, boolean shared) {
       "no CUDA driver is installed, so this runs on the CPU (--device host)";
 
   /** Collective. It throws on the ranks that are at fault, and the job must then end. */
-  public static DeviceChoice open(Job job, Ranks ranks, String choice, boolean mayShare) {
-    return open(ranks, choice, mayShare, visible -> ordinal(job.machineRank(ranks), visible));
+  public static DeviceChoice open(
+      Job job, Ranks ranks, String choice, boolean mayShare, boolean noP2p) {
+    return open(
+        ranks, choice, mayShare, noP2p, visible -> ordinal(job.machineRank(ranks), visible));
   }
 
   /** The same for a GPU that the user named, and so may have given to several ranks. */
-  public static DeviceChoice named(Ranks ranks, String choice, int ordinal) {
+  public static DeviceChoice named(Ranks ranks, String choice, int ordinal, boolean noP2p) {
     return open(
         ranks,
         choice,
         true,
+        noP2p,
         visible -> {
           if (ordinal >= visible) {
             throw RanksumException.unfit(
@@ -41,7 +47,7 @@ public record DeviceChoice(Device device, boolean shared) {
   }
 
   private static DeviceChoice open(
-      Ranks ranks, String choice, boolean mayShare, IntUnaryOperator amongVisible) {
+      Ranks ranks, String choice, boolean mayShare, boolean noP2p, IntUnaryOperator amongVisible) {
     ranks.watchdog().enter("opening the device");
     DeviceKind kind = Devices.resolve(choice);
     requireSameKind(ranks, ranks.gatherTexts(kind.label()));
@@ -49,14 +55,24 @@ public record DeviceChoice(Device device, boolean shared) {
     ranks.watchdog().progress();
     Device device =
         Devices.open(kind, kind == DeviceKind.HOST ? 0 : amongVisible.applyAsInt(visible));
-    if (kind == DeviceKind.HOST) {
-      return new DeviceChoice(device, false);
-    }
     List<String> uuids = ranks.gatherTexts(device.info().uuid());
-    if (!mayShare && !"1".equals(System.getenv("RANKSUM_SHARE_GPUS"))) {
-      requireOwnGpu(ranks.rank(), uuids, visible);
+    boolean onGpus = kind == DeviceKind.CUDA;
+    if (onGpus) {
+      if (!mayShare && !"1".equals(System.getenv("RANKSUM_SHARE_GPUS"))) {
+        requireOwnGpu(ranks.rank(), uuids, visible);
+      }
+      bindNear(ranks, device);
     }
-    return new DeviceChoice(device, uuids.stream().distinct().count() < uuids.size());
+    if (onGpus || noP2p) {
+      device.setPeerAccess(PeerSurvey.agree(ranks, device, uuids, noP2p));
+    }
+    return new DeviceChoice(device, onGpus && uuids.stream().distinct().count() < uuids.size());
+  }
+
+  private static void bindNear(Ranks ranks, Device device) {
+    String cpus = CpuBinding.cpusNear(device);
+    String place = ranks.places().get(ranks.rank()).host() + " " + cpus;
+    CpuBinding.bind(cpus, Collections.frequency(ranks.gatherTexts(place), place));
   }
 
   /** Slurm may show each task one GPU, numbered 0, so only UUIDs tell whether there are enough. */

@@ -10,6 +10,7 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.transport.NodeGrid;
+import dev.ranksum.transport.PeerMemory;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -77,6 +78,9 @@ public final class LlBackend implements Backend {
   private static TuningTable builtInTable(LlContext context) {
     if (context.isOnHost()) {
       return TuningFile.builtIn("host");
+    }
+    if (!PeerMemory.isDirect(context.ranks(), context.device())) {
+      return TuningFile.builtIn("no-p2p");
     }
     return TuningFile.builtIn(context.budget().sharesGpu() ? "shared-gpu" : "linked-gpus");
   }

@@ -37,7 +37,7 @@ public final class LlCommunicator implements Communicator {
   /** Collective. */
   LlCommunicator(LlContext context, TuningTable table, @Nullable LlAlgorithm forced) {
     this.context = context;
-    mapped = new MappedBuffers(context);
+    mapped = new MappedBuffers(context, forced);
     if (context.grid().nodes().size() == 1) {
       hierarchical = null;
       chooser = new AlgorithmChooser(table, context.localRanks(), forced);
@@ -167,7 +167,8 @@ public final class LlCommunicator implements Communicator {
 
   /** For tuning: the choices that could be the fastest for such a call, on one node. */
   public List<Choice> candidates(long bytes, boolean ofMapped) {
-    return TuningCandidates.of(context.layout(), context.isOnHost(), bytes, ofMapped);
+    return TuningCandidates.of(
+        context.layout(), context.isOnHost(), bytes, ofMapped && mapped.maps());
   }
 
   /** For tuning: makes every call use this choice, or the table again if it is null. */

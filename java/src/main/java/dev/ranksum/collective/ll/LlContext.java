@@ -21,6 +21,9 @@ final class LlContext implements AutoCloseable {
   /** With the counters, and rounded up as the driver does, this stays within 64 MiB. */
   private static final long GPU_SCRATCH_BYTES = 58 * Sizes.MIB;
 
+  /** Pinned by every node-mate, and no link that needs it is fast enough to use more. */
+  private static final long NO_P2P_SCRATCH_BYTES = 16 * Sizes.MIB;
+
   private static final long HOST_SCRATCH_BYTES = 4 * Sizes.MIB;
   private static final int GPU_TEAMS_PER_BLOCK = Choice.MOST_THREADS / StagedLauncher.TEAM_THREADS;
 
@@ -61,7 +64,8 @@ final class LlContext implements AutoCloseable {
     flagBits = options.flagBits();
     budget = BlockBudget.agree(ranks, device.info());
     boolean gpu = device.info().kind() == DeviceKind.CUDA;
-    long usual = gpu ? GPU_SCRATCH_BYTES : HOST_SCRATCH_BYTES;
+    long onGpu = PeerMemory.isDirect(ranks, device) ? GPU_SCRATCH_BYTES : NO_P2P_SCRATCH_BYTES;
+    long usual = gpu ? onGpu : HOST_SCRATCH_BYTES;
     long bytes = options.scratchBytes() == 0 ? usual : options.scratchBytes();
     layout =
         new ScratchLayout(

@@ -12,10 +12,20 @@ import org.jspecify.annotations.Nullable;
 final class MappedBuffers implements AutoCloseable {
   private final LlContext context;
   private final List<Mapped> open = new ArrayList<>();
+  private final List<Buffer> plain = new ArrayList<>();
+  private final boolean maps;
   private long allocations;
 
-  MappedBuffers(LlContext context) {
+  /** Without peer access, mapped buffers are host memory, too slow for any but {@code forced}. */
+  MappedBuffers(LlContext context, @Nullable LlAlgorithm forced) {
     this.context = context;
+    maps =
+        forced == LlAlgorithm.ZERO_COPY || PeerMemory.isDirect(context.ranks(), context.device());
+  }
+
+  /** False if {@link #allocate} gives plain device memory. */
+  boolean maps() {
+    return maps;
   }
 
   /** Collective. */
@@ -27,6 +37,10 @@ final class MappedBuffers implements AutoCloseable {
         throw RanksumException.badInput(
             "all ranks must allocate the same size, not " + bytes + " and " + theirs + " bytes");
       }
+    }
+    if (!maps) {
+      plain.add(context.device().allocate(bytes));
+      return plain.getLast();
     }
     Mapped mapped =
         new Mapped(allocations++, new PeerMemory(context.ranks(), context.device(), bytes));
@@ -52,6 +66,7 @@ final class MappedBuffers implements AutoCloseable {
   @Override
   public void close() {
     List.copyOf(open).forEach(Mapped::close);
+    plain.forEach(Buffer::close);
   }
 
   /** One allocation. Its serial number is the same on every rank. */

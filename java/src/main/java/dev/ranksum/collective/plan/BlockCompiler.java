@@ -240,7 +240,9 @@ final class BlockCompiler {
 
   private void signal(Step.Signal signal, int thread) {
     long counter = memoryOf.applyAsLong(signal.channel().to()) + layout.offsetOf(signal.channel());
-    entries.add(new Entry(Kind.SIGNAL, counter, 0, thread, null));
+    Awaited turn = new Awaited(signal.site(), rank, "its turn to signal");
+    entries.add(
+        new Entry(Kind.SIGNAL, counter, layout.offsetOfSent(signal.channel()), thread, turn));
   }
 
   private void post(long mailbox, int thread) {

@@ -19,6 +19,7 @@ import dev.ranksum.plan.Plan;
 import dev.ranksum.plan.verify.PlanVerdict;
 import dev.ranksum.transport.PeerMemory;
 import dev.ranksum.transport.WaitMonitor;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -46,6 +47,7 @@ final class LoadedPlan implements AutoCloseable {
   private final List<Entry> entries = new ArrayList<>();
   private final Buffer program;
   private final Buffer epochs;
+  private final Buffer localCounters;
   private final WaitMonitor monitor;
   private final @Nullable PortProxy proxy;
 
@@ -97,6 +99,8 @@ final class LoadedPlan implements AutoCloseable {
     long[] firstEpochs = new long[grid.mostCopies() * blocksPerCopy()];
     Arrays.fill(firstEpochs, options.firstEpoch());
     epochs = Buffers.holding(device, MemorySegment.ofArray(firstEpochs));
+    localCounters =
+        Buffers.holding(device, Arena.ofAuto().allocate(Math.max(1, layout.packetOffset())));
     monitor =
         new WaitMonitor(
             module, ranks.watchdog(), options.timeout(), options.jitterNanos(), this::explain);
@@ -133,6 +137,9 @@ final class LoadedPlan implements AutoCloseable {
     return arguments
         .set("program", program.address())
         .set("epochs", epochs.address())
+        .set("sharedCounters", memory.address())
+        .set("localCounters", localCounters.address())
+        .set("hasPeerAtomics", PeerMemory.hasAtomics(ranks, module.device()) ? 1 : 0)
         .set("packets", memory.address() + layout.packetOffset())
         .set("halfBytes", layout.halfBytes())
         .set("packetBytes", layout.packetBytes())
@@ -204,6 +211,7 @@ final class LoadedPlan implements AutoCloseable {
     }
     monitor.close();
     epochs.close();
+    localCounters.close();
     program.close();
   }
 }

@@ -27,6 +27,8 @@ final class PlanMemoryLayout {
   /** The kernel's offsets have 32 bits. */
   private static final long MOST_BYTES = Sizes.GIB;
 
+  private record SentKey(Channel channel) {}
+
   private record BarrierKey(int rank, int id, int blocks) {}
 
   private final Plan plan;
@@ -64,7 +66,12 @@ final class PlanMemoryLayout {
   private void measure(Step step) {
     switch (step) {
       case Step.Data data -> data.operands().forEach(operand -> measure(data, operand));
-      case Step.Signal signal -> addCounter(signal.channel(), signal.channel().to());
+      case Step.Signal signal -> {
+        Channel channel = signal.channel();
+        addCounter(channel, channel.to());
+        // The receiver's courier delivers a port's signal.
+        addCounter(new SentKey(channel), channel.isPort() ? channel.to() : signal.site().rank());
+      }
       case Step.Wait wait -> addCounter(wait.channel(), wait.channel().to());
       case Step.Barrier barrier -> addCounter(keyOf(barrier), barrier.site().rank());
       default -> {}
@@ -93,6 +100,11 @@ final class PlanMemoryLayout {
 
   long offsetOf(Channel channel) {
     return (long) COUNTER_BYTES * Objects.requireNonNull(counterSlots.get(channel));
+  }
+
+  /** Where the rank that raises a channel counts what it has sent. */
+  int offsetOfSent(Channel channel) {
+    return COUNTER_BYTES * Objects.requireNonNull(counterSlots.get(new SentKey(channel)));
   }
 
   long offsetOf(Step.Barrier barrier) {

@@ -9,6 +9,7 @@ import dev.ranksum.device.Event;
 import dev.ranksum.device.Kernel;
 import dev.ranksum.device.MemoryUse;
 import dev.ranksum.device.NativeLibraries;
+import dev.ranksum.device.PeerAccess;
 import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.SharedBuffer;
 import dev.ranksum.device.Stream;
@@ -26,6 +27,7 @@ public final class CudaDevice implements Device {
   private final ResourceOwner others = new ResourceOwner();
   private final CudaMemory memory;
   private final BounceBuffers bounce;
+  private PeerAccess peerAccess = PeerAccess.FULL;
 
   public static CudaDevice open(int ordinal) {
     int visible = CudaDriver.deviceCount();
@@ -78,6 +80,31 @@ public final class CudaDevice implements Device {
   @Override
   public Buffer map(byte[] handle) {
     return memory.map(handle);
+  }
+
+  @Override
+  public SharedBuffer allocateSharedOnHost(long bytes) {
+    return SharedHostMemory.allocate(bytes, others);
+  }
+
+  @Override
+  public Buffer mapOnHost(byte[] handle) {
+    return SharedHostMemory.map(handle, others);
+  }
+
+  @Override
+  public boolean hasAtomicsOn(String uuid) {
+    return gpu.hasAtomicsOn(uuid);
+  }
+
+  @Override
+  public PeerAccess peerAccess() {
+    return peerAccess;
+  }
+
+  @Override
+  public void setPeerAccess(PeerAccess agreed) {
+    peerAccess = agreed;
   }
 
   @Override

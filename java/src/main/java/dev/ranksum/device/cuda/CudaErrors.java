@@ -9,6 +9,7 @@ import jcuda.driver.JCudaDriver;
 final class CudaErrors {
   static final int OUT_OF_MEMORY = 2;
   static final int NO_DEVICE = 100;
+  static final int PEER_ACCESS_UNSUPPORTED = 217;
   static final int NOT_READY = 600;
   static final int PEER_ACCESS_ALREADY_ENABLED = 704;
 

@@ -34,6 +34,7 @@ import jcuda.driver.JCudaDriver;
  */
 final class Gpu {
   private static final int ATTRIBUTE_MPS_ENABLED = 133;
+  private static final int P2P_NATIVE_ATOMICS = 3;
   private static final Map<Integer, Gpu> OPEN = new ConcurrentHashMap<>();
 
   private final CUdevice device = new CUdevice();
@@ -53,7 +54,7 @@ final class Gpu {
             DeviceKind.CUDA,
             ordinal,
             name(),
-            uuid(),
+            uuidOf(device),
             attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
             10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
                 + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
@@ -104,15 +105,35 @@ final class Gpu {
     check(
         JCudaDriver.cuDeviceCanAccessPeer(possible, device, peer.device), "cuDeviceCanAccessPeer");
     if (possible[0] == 0) {
-      throw RanksumException.unfit(
-          "cannot map a peer's memory: GPU %d has no peer access to GPU %d"
-              .formatted(info.ordinal(), peer.info.ordinal()),
-          "Choose GPUs that `nvidia-smi topo -p2p r` shows as OK");
+      throw noPeerAccess();
     }
     int result = JCudaDriver.cuCtxEnablePeerAccess(peer.context, 0);
     if (result != CudaErrors.PEER_ACCESS_ALREADY_ENABLED) {
       check(result, "cuCtxEnablePeerAccess");
     }
+  }
+
+  static RanksumException noPeerAccess() {
+    return RanksumException.unfit(
+        "the driver offers no peer access between these GPUs",
+        "`nvidia-smi topo -p2p r` shows which have it");
+  }
+
+  /** False for a GPU that this process does not see, since the driver cannot be asked. */
+  boolean hasAtomicsOn(String uuid) {
+    if (uuid.equals(info.uuid())) {
+      return true;
+    }
+    for (int ordinal = 0; ordinal < CudaDriver.deviceCount(); ordinal++) {
+      CUdevice peer = new CUdevice();
+      check(JCudaDriver.cuDeviceGet(peer, ordinal), "cuDeviceGet");
+      if (uuidOf(peer).equals(uuid)) {
+        int[] has = new int[1];
+        int result = JCudaDriver.cuDeviceGetP2PAttribute(has, P2P_NATIVE_ATOMICS, device, peer);
+        return result == CUresult.CUDA_SUCCESS && has[0] != 0;
+      }
+    }
+    return false;
   }
 
   private String name() {
@@ -122,7 +143,7 @@ final class Gpu {
   }
 
   /** The second version of the call tells MIG instances apart. */
-  private String uuid() {
+  private static String uuidOf(CUdevice device) {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment uuid = arena.allocate(16);
       check(

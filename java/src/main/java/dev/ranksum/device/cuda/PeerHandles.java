@@ -79,6 +79,9 @@ final class PeerHandles {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment address = arena.allocate(JAVA_LONG);
       int result = callOpen(address.address(), arena.allocate(IPC_HANDLE).copyFrom(handle));
+      if (result == CudaErrors.PEER_ACCESS_UNSUPPORTED) {
+        throw Gpu.noPeerAccess();
+      }
       if (result != 0) {
         throw RanksumException.unfit(
             "cannot map a peer's memory: " + CudaErrors.describe(result),

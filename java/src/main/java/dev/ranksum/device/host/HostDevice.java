@@ -10,11 +10,13 @@ import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Kernel;
 import dev.ranksum.device.MemoryUse;
+import dev.ranksum.device.PeerAccess;
 import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.SharedBuffer;
 import dev.ranksum.device.Stream;
 import dev.ranksum.device.support.Buffers;
 import dev.ranksum.device.support.KernelChecks;
+import dev.ranksum.device.support.Mappings;
 import dev.ranksum.device.support.MemoryCounter;
 import dev.ranksum.device.support.ResourceOwner;
 import java.lang.foreign.MemorySegment;
@@ -35,6 +37,7 @@ public final class HostDevice implements Device {
   private final ResourceOwner memory = new ResourceOwner();
   private final MemoryCounter ledger = new MemoryCounter();
   private final Set<Worker> running = ConcurrentHashMap.newKeySet();
+  private PeerAccess peerAccess = PeerAccess.FULL;
 
   public HostDevice() {}
 
@@ -70,6 +73,16 @@ public final class HostDevice implements Device {
     Mappings.SharedFile file = Mappings.SharedFile.of(handle);
     long address = Mappings.mapShared(file);
     return Buffers.plain(address, file.bytes(), memory.lease(() -> unmap(address, file.bytes())));
+  }
+
+  @Override
+  public PeerAccess peerAccess() {
+    return peerAccess;
+  }
+
+  @Override
+  public void setPeerAccess(PeerAccess agreed) {
+    peerAccess = agreed;
   }
 
   @Override

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toList;
 
 import dev.ranksum.device.DeviceInfo;
 import dev.ranksum.device.Devices;
+import dev.ranksum.device.PeerAccess;
 import dev.ranksum.device.Topology;
 import dev.ranksum.job.Place;
 import dev.ranksum.report.LinkRoute;
@@ -25,8 +26,14 @@ final class Allocation {
   private final List<RankFacts> facts;
   private final Map<String, List<Place>> hosts;
   private final boolean sharesGpus;
+  private final PeerAccess access;
 
   Allocation(List<Place> places, List<RankFacts> facts) {
+    this(places, facts, PeerAccess.FULL);
+  }
+
+  private Allocation(List<Place> places, List<RankFacts> facts, PeerAccess access) {
+    this.access = access;
     this.places = places;
     this.facts = facts;
     hosts = places.stream().collect(groupingBy(Place::host, LinkedHashMap::new, toList()));
@@ -75,7 +82,7 @@ final class Allocation {
             linux.lockableMemory(),
             linux.ports(),
             linux.usesRdma());
-    return new Allocation(places, session.gather(own));
+    return new Allocation(places, session.gather(own), session.device().peerAccess());
   }
 
   List<Place> places() {
@@ -126,8 +133,17 @@ final class Allocation {
     return switch (pair.route()) {
       case BETWEEN_NODES -> "";
       case TO_HOST -> of(pair.low()).device().name();
-      case IN_NODE -> of(pair.low()).device().name() + " " + pathOf(pair);
+      case IN_NODE ->
+          of(pair.low()).device().name()
+              + " "
+              + pathOf(pair)
+              + (isThroughHost(pair) ? " through the host" : "");
     };
+  }
+
+  /** Whether these node-mates cannot map each other, and meet in pinned host memory. */
+  boolean isThroughHost(RankPair pair) {
+    return !access.isDirect(List.of(pair.low().jobRank(), pair.high().jobRank()));
   }
 
   private String pathOf(RankPair pair) {

@@ -76,6 +76,7 @@ public final class Doctor implements Scenario {
       List<RankPair> pairs = schedule.pairs(route);
       if (!pairs.isEmpty()) {
         log.results().begin(CaseResult.named(route.title()).build());
+        log.throughHost(pairs.stream().filter(allocation::isThroughHost).toList());
         LinkSurvey survey = new LinkSurvey(options, allocation, round);
         survey.run(pairs);
         log.links(route, survey, allocation);

@@ -19,6 +19,7 @@ import java.util.List;
 record DoctorLog(ResultRecorder results, PrintStream out, String reproducer) {
   private static final int MOST_RANKS_DESCRIBED = 1024;
   private static final int MOST_RETEST_LINES = 16;
+  private static final int MOST_PAIRS_NAMED = 28;
   private static final int MOST_WARNINGS = 16;
   private static final int MOST_FAILURES = 1000;
 
@@ -30,6 +31,23 @@ record DoctorLog(ResultRecorder results, PrintStream out, String reproducer) {
     results.detail("ranks", allocation.facts().subList(0, Math.min(ranks, MOST_RANKS_DESCRIBED)));
     print(DoctorPrintout.allocation(allocation));
     new SetupAudit(allocation).all().forEach((topic, concerns) -> topic(topic, "", concerns));
+  }
+
+  /** Names the pairs that have no peer access. */
+  void throughHost(List<RankPair> pairs) {
+    List<String> some =
+        pairs.stream()
+            .limit(MOST_RANKS_DESCRIBED)
+            .map(pair -> pair.low().jobRank() + "-" + pair.high().jobRank())
+            .toList();
+    if (!pairs.isEmpty()) {
+      results.detail("pairs_through_host", some);
+      out.printf(
+          "path: through pinned host memory for %s: %s%s%n",
+          Words.count(pairs.size(), "pair"),
+          String.join(", ", some.subList(0, Math.min(some.size(), MOST_PAIRS_NAMED))),
+          some.size() > MOST_PAIRS_NAMED ? " and more" : "");
+    }
   }
 
   void links(LinkRoute route, LinkSurvey survey, Allocation allocation) {

@@ -42,7 +42,11 @@ final class KernelProbe {
   private final Stream stream;
   private final PinnedBuffer results;
   private final PinnedBuffer hostMemory;
-  private final PeerMemory memory;
+  private final PeerMemory usual;
+
+  /** For the pairs that have peer access on a node where others lack it. */
+  private final PeerMemory direct;
+
   private final List<Event> events = new ArrayList<>();
   private final KernelModule module;
   private final Struct meeting;
@@ -74,7 +78,18 @@ final class KernelProbe {
     }
     monitor = newMonitor();
     Ranks node = session.ranks().split(self.node());
-    memory = new PeerMemory(node, device, payloadBytes + node.size() * MAILBOX_BYTES);
+    long bytes = payloadBytes + node.size() * MAILBOX_BYTES;
+    usual = new PeerMemory(node, device, bytes);
+    boolean mixed =
+        !PeerMemory.isDirect(node, device)
+            && node.places().stream()
+                .anyMatch(
+                    a -> node.places().stream().anyMatch(b -> !a.equals(b) && isDirect(a, b)));
+    direct = mixed ? PeerMemory.onDevices(node, device, bytes) : usual;
+  }
+
+  private boolean isDirect(Place one, Place other) {
+    return session.device().peerAccess().isDirect(List.of(one.jobRank(), other.jobRank()));
   }
 
   /** Both ends call this with the same {@code round}, which grows from 1. */
@@ -87,9 +102,10 @@ final class KernelProbe {
       pushTimed(hostMemory.address(), salt);
       launchOnPayload(verify, hostMemory.address(), salt);
     } else {
-      meet(peer, 2 * round);
+      PeerMemory memory = isDirect(self, peer) ? direct : usual;
+      meet(memory, peer, 2 * round);
       pushTimed(memory.addressOf(peer.localRank()), salt);
-      meet(peer, 2 * round + 1);
+      meet(memory, peer, 2 * round + 1);
       launchOnPayload(verify, memory.address(), salt);
     }
     session.await(stream);
@@ -110,7 +126,8 @@ final class KernelProbe {
 
   /** Collective. The device frees the rest. */
   void close() {
-    memory.close();
+    direct.close();
+    usual.close();
     monitor.close();
   }
 
@@ -123,7 +140,7 @@ final class KernelProbe {
         failure -> RanksumException.hang("a kernel waited in vain for rank " + failure.peer()));
   }
 
-  private void meet(Place peer, long number) {
+  private void meet(PeerMemory memory, Place peer, long number) {
     long mailboxes = memory.addressOf(peer.localRank()) + payloadBytes;
     monitor.writeControl(meeting.part("control"));
     meeting

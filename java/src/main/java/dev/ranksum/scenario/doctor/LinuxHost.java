@@ -6,7 +6,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -24,8 +23,6 @@ record LinuxHost(Path root, Map<String, String> environment) {
   private static final Pattern RDMA_TRANSPORT = Pattern.compile("\\b(all|ib|rc|dc|ud)(\\b|_)");
   private static final Pattern RDMA_BTL = Pattern.compile("openib|uct|ofi");
 
-  private static final Pattern CPU_RANGE = Pattern.compile("(\\d{1,6})(?:-(\\d{1,6}))?");
-
   static LinuxHost here() {
     return new LinuxHost(Path.of("/"), System.getenv());
   }
@@ -42,7 +39,7 @@ record LinuxHost(Path root, Map<String, String> environment) {
   }
 
   String allowedCpus() {
-    return wordAfter("proc/self/status", "Cpus_allowed_list:");
+    return wordAfter("proc/thread-self/status", "Cpus_allowed_list:");
   }
 
   String cpusNear(String pciBusId) {
@@ -105,19 +102,6 @@ record LinuxHost(Path root, Map<String, String> environment) {
             ? !btl.startsWith("^") && !RDMA_BTL.matcher(btl).find()
             : !transports.startsWith("^") && !RDMA_TRANSPORT.matcher(transports).find();
     return !barred && list(root.resolve("proc/self/fd")).stream().anyMatch(LinuxHost::isAdapter);
-  }
-
-  static BitSet cpuSet(String list) {
-    BitSet cpus = new BitSet();
-    CPU_RANGE
-        .matcher(list)
-        .results()
-        .forEach(
-            range ->
-                cpus.set(
-                    Integer.parseInt(range.group(1)),
-                    Integer.parseInt(range.group(range.group(2) == null ? 1 : 2)) + 1));
-    return cpus;
   }
 
   private static boolean isAdapter(Path descriptor) {

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toList;
 
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
+import dev.ranksum.device.CpuBinding;
 import dev.ranksum.device.Topology;
 import dev.ranksum.job.Place;
 import dev.ranksum.report.Words;
@@ -118,7 +119,7 @@ record SetupAudit(Allocation allocation) {
         warnings(
             where(
                 at -> {
-                  BitSet near = LinuxHost.cpuSet(allocation.of(at).gpuCpus());
+                  BitSet near = CpuBinding.parse(allocation.of(at).gpuCpus());
                   return !near.isEmpty() && !cpus(at).isEmpty() && !near.intersects(cpus(at));
                 }),
             "%s: bound only to CPUs far from the GPU. Bind as nvidia-smi topo -m shows"));
@@ -195,7 +196,7 @@ record SetupAudit(Allocation allocation) {
   }
 
   private BitSet cpus(Place rank) {
-    return LinuxHost.cpuSet(allocation.of(rank).cpus());
+    return CpuBinding.parse(allocation.of(rank).cpus());
   }
 
   /** One text such as "4.1 on a, b; 5.0 on c", or none if all ranks agree. */

@@ -55,6 +55,15 @@ public final class Frame {
         .out()
         .println("# ranksum %s: %s, seed %s".formatted(settings.command(), shape, session.seed()));
     session.results().snapshot().warnings().forEach(each -> session.out().println("# " + each));
+    session
+        .device()
+        .peerAccess()
+        .warning()
+        .ifPresent(
+            text -> {
+              session.out().println("# " + text);
+              session.results().warn(text);
+            });
     if (settings.device().equals("auto") && session.device().info().onHost()) {
       session.out().println("# " + DeviceChoice.NO_DRIVER);
       session.results().warn(DeviceChoice.NO_DRIVER);

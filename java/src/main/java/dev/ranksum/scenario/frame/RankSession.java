@@ -70,8 +70,10 @@ final class RankSession implements Session {
             ? DeviceChoice.named(
                 ranks,
                 settings.device(),
-                firstGpu.getAsInt() + ranks.rank() % settings.job().ranksPerProcess())
-            : DeviceChoice.open(job, ranks, settings.device(), settings.shareGpus());
+                firstGpu.getAsInt() + ranks.rank() % settings.job().ranksPerProcess(),
+                settings.noP2p())
+            : DeviceChoice.open(
+                job, ranks, settings.device(), settings.shareGpus(), settings.noP2p());
     ranks.watchdog().enter("loading the back ends");
     List<Backend> named = Backends.parseList(String.join(",", settings.backends()));
     named.forEach(backend -> backend.load(ranks, choice.device()));

@@ -2,6 +2,7 @@ package dev.ranksum.scenario.doctor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ranksum.device.CpuBinding;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,7 +17,7 @@ class LinuxHostTest {
 
   @Test
   void readsWhatLinuxWrites() throws IOException {
-    write("proc/self/status", "Cpus_allowed:\t10f\nCpus_allowed_list:\t0-3,8\n");
+    write("proc/thread-self/status", "Cpus_allowed:\t10f\nCpus_allowed_list:\t0-3,8\n");
     write("proc/self/limits", "Max locked memory         8388608     16777216     bytes\n");
     write(
         "proc/self/maps", "7f00 r-xp /opt/lib/libmpi.so.40.30.4\n7f01 r-xp /lib/libmpi_java.so\n");
@@ -25,7 +26,7 @@ class LinuxHostTest {
     write("sys/class/infiniband/mlx5_0/ports/1/link_layer", "InfiniBand\n");
     write("sys/class/infiniband/mlx5_1/ports/1/state", "1: DOWN\n");
     LinuxHost linux = new LinuxHost(root, Map.of());
-    assertThat(LinuxHost.cpuSet(linux.allowedCpus()).stream()).containsExactly(0, 1, 2, 3, 8);
+    assertThat(CpuBinding.parse(linux.allowedCpus()).stream()).containsExactly(0, 1, 2, 3, 8);
     assertThat(linux.lockableMemory()).isEqualTo(8388608);
     assertThat(linux.versions()).containsEntry("libmpi", "libmpi.so.40.30.4");
     assertThat(linux.cpusNear("00000000:4B:00.0")).isEqualTo("0-31");

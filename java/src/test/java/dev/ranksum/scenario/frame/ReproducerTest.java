@@ -40,6 +40,7 @@ class ReproducerTest {
             new JobSettings(timeout, ranksPerProcess, 0, 0, null, List.of()),
             "auto",
             false,
+            false,
             List.of("nccl:a b.so"),
             null,
             CommunicatorOptions.withTimeout(timeout),

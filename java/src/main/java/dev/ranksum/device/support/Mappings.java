@@ -1,4 +1,4 @@
-package dev.ranksum.device.host;
+package dev.ranksum.device.support;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
@@ -18,7 +18,7 @@ import java.util.concurrent.ThreadLocalRandom;
  * Pages from the operating system. Shared ones belong to a file with no name, which peers open
  * through /proc and which vanishes with its last user, however that ends.
  */
-final class Mappings {
+public final class Mappings {
   private static final int READ_WRITE = 3;
   private static final int MAP_SHARED = 1;
   private static final int MAP_PRIVATE_ANONYMOUS = 0x22;
@@ -38,18 +38,18 @@ final class Mappings {
   private static final long PAGE = SharedLibrary.libc("getpagesize").callInt();
 
   /** A shared file. Its name holds {@code token}, so a reused descriptor is not mistaken for it. */
-  record SharedFile(long pid, int descriptor, long token, long bytes) {
+  public record SharedFile(long pid, int descriptor, long token, long bytes) {
     private static final int HANDLE_BYTES = 3 * Long.BYTES + Integer.BYTES;
 
-    static SharedFile of(byte[] handle) {
+    public static SharedFile of(byte[] handle) {
       if (handle.length != HANDLE_BYTES) {
-        throw RanksumException.badInput("this is not a handle of the host device's memory");
+        throw RanksumException.badInput("this is not a handle of shared host memory");
       }
       ByteBuffer fields = ByteBuffer.wrap(handle);
       return new SharedFile(fields.getLong(), fields.getInt(), fields.getLong(), fields.getLong());
     }
 
-    byte[] handle() {
+    public byte[] handle() {
       ByteBuffer fields = ByteBuffer.allocate(HANDLE_BYTES);
       fields.putLong(pid).putInt(descriptor).putLong(token).putLong(bytes);
       byte[] handle = new byte[HANDLE_BYTES];
@@ -60,11 +60,11 @@ final class Mappings {
 
   private Mappings() {}
 
-  static long reserved(long bytes) {
+  public static long reserved(long bytes) {
     return Sizes.roundUp(Math.max(bytes, 1), PAGE);
   }
 
-  static long mapPrivate(long bytes) {
+  public static long mapPrivate(long bytes) {
     long address = map(bytes, MAP_PRIVATE_ANONYMOUS, -1);
     // Far fewer page faults, where the kernel allows it.
     long _ = MADVISE.call(address, reserved(bytes), MADV_HUGEPAGE);
@@ -72,7 +72,7 @@ final class Mappings {
   }
 
   /** Takes every page now: a page that is missing later would be a SIGBUS. */
-  static SharedFile createShared(long bytes) {
+  public static SharedFile createShared(long bytes) {
     long token = ThreadLocalRandom.current().nextLong();
     int descriptor;
     try (Arena arena = Arena.ofConfined()) {
@@ -96,7 +96,7 @@ final class Mappings {
     return new SharedFile(ProcessHandle.current().pid(), descriptor, token, bytes);
   }
 
-  static long mapShared(SharedFile file) {
+  public static long mapShared(SharedFile file) {
     Path path = Path.of("/proc/" + file.pid() + "/fd/" + file.descriptor());
     try (Arena arena = Arena.ofConfined()) {
       if (!Files.readSymbolicLink(path).toString().contains(name(file.token()))) {
@@ -116,11 +116,11 @@ final class Mappings {
     }
   }
 
-  static void close(SharedFile file) {
+  public static void close(SharedFile file) {
     CLOSE.run(file.descriptor());
   }
 
-  static void unmap(long address, long bytes) {
+  public static void unmap(long address, long bytes) {
     if (MUNMAP.callInt(address, reserved(bytes)) != 0) {
       throw new IllegalStateException("munmap failed: " + lastError());
     }
