@@ -81,6 +81,10 @@ struct Float8 {
   }
 
   RS_STATIC Stored fromFloat(float value) {
+#ifdef RS_CONVERTS_TO_FLOAT8
+    return floatToFloat8<kFraction>(value) +
+           (kHasInfinity && bitCast<u32>(value) << 1 == 0xff000000);
+#else
     constexpr u32 kDropped = 23 - kFraction, kRebias = (127 - kBias) << 23;
     // Next to this float the last bit is worth the smallest subnormal, so adding it rounds.
     constexpr u32 kCoarse = kRebias + ((kDropped + 1) << 23);
@@ -90,6 +94,7 @@ struct Float8 {
     u32 largest = kLargest + (kHasInfinity && size == 0x7f800000);
     u32 bits = size < kRebias + (1 << 23) ? subnormal : lesser(normal, largest);
     return Stored(size > 0x7f800000 ? 0x7f : sign | bits);
+#endif
   }
 
   RS_STATIC Wide widen(Stored bits) { return Wide(toFloat(bits)); }

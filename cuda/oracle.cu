@@ -7,10 +7,17 @@ using namespace ranksum::oracle;
 
 // Writes a call's input, poison and guard bands.
 RS_KERNEL(prepare, CallArgs) {
+  if (args.overlapped) {
+    // Long enough that a kernel which starts early, and does not wait, reads the old input.
+    admitNextKernel();
+    sleepNanos(20000);
+  }
   bool replayed = args.call == 0;
   u64 seed = replayed ? args.scoreboard->seed : args.seed;
   u64 call = replayed ? args.scoreboard->nextCall : args.call;
-  forEachShare(args, seed, call, [&](const Share& share, const Draws& draws) {
+  for (u32 number = blockIndex(); number < args.shareCount; number = nextShare(number)) {
+    Share share = shareAt(args, number);
+    Draws draws = share.draws(args, seed, call);
     Share::Stretch mine = share.stretch();
     bool hasInput = share.hasInput(), hasOutput = share.hasOutput();
     char *inputs = share.input(args), *outputs = share.output(args);
@@ -31,7 +38,7 @@ RS_KERNEL(prepare, CallArgs) {
       if (hasInput) args.store(inputs, index, element.input);
       if (hasOutput) args.store(outputs, index, element.poison);
     });
-  });
+  }
   if (!args.isLastLaunch) return;
   if (blockIndex() == 0) {
     Draws draws = Draws::of(seed, call, args.rank, args.constants.ranks);
@@ -52,16 +59,19 @@ RS_KERNEL(prepare, CallArgs) {
 }
 
 RS_KERNEL(judge, CallArgs) {
+  awaitEarlierKernels();
   Slot& slot = *args.slot;
   u64 seed = slot.seed, call = slot.call, digest = 0;
   Harm harm;
-  forEachShare(args, seed, call, [&](const Share& share, const Draws& draws) {
+  for (u32 number = blockIndex(); number < args.shareCount; number = nextShare(number)) {
+    Share share = shareAt(args, number);
+    Draws draws = share.draws(args, seed, call);
     digest += withPattern(args.constants, draws, [&](auto pattern) {
       return judgeVectors<decltype(pattern)>(args, share, draws, harm);
     });
     share.forEachRagged(
         [&](u64 index) { digest += judgeElement(args, share, draws, index, harm); });
-  });
+  }
   if (blockIndex() == 0 && args.isLastLaunch) {
     judgeGuards(args, Draws::of(seed, call, args.rank, args.constants.ranks));
   }

@@ -19,21 +19,19 @@ RS_INLINE Within<L> approximate(const PatternConstants& constants, const Draws& 
     Word random = L::fill(remix(remix(hash + of * Draws::kGolden)));
     return Word(common ^ (random & Word(constants.spreadMask) * L::kOnes));
   };
+  // A comparison's winner is of one sign and the others of the other; a product's others are -1.
+  bool multiplies = constants.op == kProd, compares = constants.op == kMax || constants.op == kMin;
+  Word kept = compares ? Word(~L::kSigns) : ~Word(0);
+  Word winning = constants.op == kMin ? L::kSigns : 0;
+  Word negated = multiplies && constants.ranks % 2 == 0 ? L::kSigns : winning;
+  Word own = term(seat) & kept;
+  Word ofOthers = multiplies ? L::kUnity | L::kSigns : compares ? own ^ winning ^ L::kSigns : 0;
   Within<L> cell{};
+  cell.input = seat < constants.contributors ? own ^ winning : ofOthers;
   Wide total[L::kCount] = {};
-  auto add = [&](Word value) {
+  RS_NO_UNROLL for (u32 each = 0; each < constants.contributors; each++) {
+    Word value = (term(each) & kept) ^ negated;
     RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) total[lane] += L::value(value, lane);
-  };
-  if (constants.op == kProd) {
-    cell.input = seat == 0 ? term(0) : L::kUnity | L::kSigns;
-    add(term(0) ^ (constants.ranks % 2 == 0 ? L::kSigns : 0));
-  } else if (constants.op == kMax || constants.op == kMin) {
-    Word winning = constants.op == kMin ? L::kSigns : 0;
-    cell.input = (term(seat) & ~L::kSigns) | (seat == 0 ? winning : winning ^ L::kSigns);
-    add((term(0) & ~L::kSigns) | winning);
-  } else {
-    cell.input = seat < constants.contributors ? term(seat) : 0;
-    RS_NO_UNROLL for (u32 each = 0; each < constants.contributors; each++) add(term(each));
   }
   // A block that straddles two stretches holds large values on one more rank.
   u32 intoEdge = u32(word + constants.edgeWords) & ((1u << constants.stretchShift) - 1);

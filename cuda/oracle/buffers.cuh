@@ -14,8 +14,9 @@ RS_CONSTANTS(Role, kOfInput, kOfOutput, kOfBoth, kMustStay)
 struct Span {
   u64 at, from, length;
   u32 source, sources, role;
+  u32 shares;  // into how many each source's elements are divided
 };
-RS_SHARED(Span, at, from, length, source, sources, role)
+RS_SHARED(Span, at, from, length, source, sources, role, shares)
 
 // A call with more spans than this takes several launches.
 constexpr u32 kMostSpans = 10;
@@ -37,7 +38,7 @@ struct CallArgs {
   Scoreboard* scoreboard;
   u64 seed, call;  // Call 0 is part of a graph, and takes both from the scoreboard.
   u64 elements;    // of the output that are judged
-  u32 rank, inPlace, sameBits, isLastLaunch, spanCount;
+  u32 rank, inPlace, sameBits, overlapped, isLastLaunch, shareCount, spanCount;
   Span spans[kMostSpans];
 
   RS_MEMBER u32 regions() const { return inPlace ? kBeforeInput : kRegions; }
@@ -63,7 +64,7 @@ struct CallArgs {
   }
 };
 RS_SHARED(CallArgs, constants, input, output, guarded, slot, scoreboard, seed, call, elements, rank,
-          inPlace, sameBits, isLastLaunch, spanCount, spans)
+          inPlace, sameBits, overlapped, isLastLaunch, shareCount, spanCount, spans)
 
 // Differs by call, rank and band. Never zero, the commonest stray value.
 RS_INLINE char guardByte(const Draws& draws, u32 region, u32 offset) {
@@ -114,13 +115,17 @@ struct alignas(16) Vector {
 // What one block does with one source's part of a span. Its indices are those of the pattern.
 struct Share {
   const Span& span;
-  u32 place;        // of the source within the span
-  u32 part, parts;  // among the blocks that have this source
-  u32 perVector;    // the logarithm of the elements in 16 bytes
+  u32 place;      // of the source within the span
+  u32 part;       // among the shares of this source
+  u32 perVector;  // the logarithm of the elements in 16 bytes
 
   // Memory that must stay untouched is treated as an input, though it lies in the output.
   RS_MEMBER bool hasInput() const { return span.role & kOfInput; }
   RS_MEMBER bool hasOutput() const { return span.role & kOfOutput; }
+
+  RS_MEMBER Draws draws(const CallArgs& args, u64 seed, u64 call) const {
+    return Draws::of(seed, call, span.source + place, args.constants.ranks);
+  }
 
   // What to add to an index of the pattern for one of the buffer. It may wrap round.
   RS_MEMBER u64 shift() const { return span.at + place * span.length - span.from; }
@@ -142,7 +147,7 @@ struct Share {
     u64 first, end;
   };
   RS_MEMBER Stretch stretch() const {
-    u64 length = u64(u32((endVector() - firstVector()) / 256) / parts + 1) * 256;
+    u64 length = u64(u32((endVector() - firstVector()) / 256) / span.shares + 1) * 256;
     u64 start = firstVector() + length * part;
     return {start + threadIndex(), lesser(start + length, endVector())};
   }
@@ -159,19 +164,19 @@ struct Share {
   }
 };
 
-// Deals the spans out among the blocks: a long one in stretches, and many short ones by source.
-template <class Visitor>
-RS_INLINE void forEachShare(const CallArgs& args, u64 seed, u64 call, Visitor visit) {
-  u32 bytes = args.constants.elementBytes, perVector = bytes == 8 ? 1 : 4 - bytes / 2;
-  RS_NO_UNROLL for (u32 i = 0; i < args.spanCount; i++) {
-    const Span& span = args.spans[i];
-    u32 parts = span.sources < blockCount() ? blockCount() / span.sources : 1;
-    RS_NO_UNROLL for (u32 item = blockIndex(); item < parts * span.sources; item += blockCount()) {
-      u32 place = item / parts;
-      visit(Share{span, place, item - place * parts, parts, perVector},
-            Draws::of(seed, call, span.source + place, args.constants.ranks));
-    }
+// The shares of all spans are numbered in a row.
+RS_INLINE Share shareAt(const CallArgs& args, u32 number) {
+  u32 i = 0, bytes = args.constants.elementBytes;
+  RS_NO_UNROLL while (number >= args.spans[i].sources * args.spans[i].shares) {
+    number -= args.spans[i].sources * args.spans[i].shares;
+    i++;
   }
+  const Span& span = args.spans[i];
+  return {span, number / span.shares, number % span.shares, bytes == 8 ? 1 : 4 - bytes / 2};
 }
+
+// A GPU has a block for each share. In a loop, nvcc would work out every pattern's constants ahead
+// of it, and run out of registers.
+RS_INLINE u32 nextShare(u32 number) { return kBlockIsOneThread ? number + blockCount() : ~0u; }
 
 }  // namespace ranksum::oracle

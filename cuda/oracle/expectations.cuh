@@ -73,7 +73,7 @@ struct Within {
 
   // The error as a share of the slack, and below it the slack: two floats, which order as one word.
   RS_MEMBER u64 errorOf(Word got, int lane) const {
-    float share = float(magnitude(L::value(got, lane) - centre[lane]) / slack[lane]);
+    float share = float(magnitude(L::value(got, lane) - centre[lane])) / float(slack[lane]);
     return share == share ? u64(bitCast<u32>(share)) << 32 | bitCast<u32>(float(slack[lane])) : 0;
   }
 

@@ -179,6 +179,20 @@ RS_INLINE void prefetch(const void* at) { asm volatile("prefetch.global.L2 [%0];
 // Conversions round to nearest even, and keep subnormals, infinity and NaN.
 RS_INLINE float halfToFloat(u16 bits) { return __half2float(__ushort_as_half(bits)); }
 RS_INLINE u16 floatToHalf(float value) { return __half_as_ushort(__float2half_rn(value)); }
+#if __CUDA_ARCH__ >= 890
+#define RS_CONVERTS_TO_FLOAT8
+// To e4m3 or e5m2. An infinity too becomes the largest number.
+template <int kFractionBits>
+RS_INLINE uint8_t floatToFloat8(float value) {
+  u16 pair;
+  if constexpr (kFractionBits == 3) {
+    asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %1;" : "=h"(pair) : "f"(value));
+  } else {
+    asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %1;" : "=h"(pair) : "f"(value));
+  }
+  return uint8_t(pair);
+}
+#endif
 RS_INLINE float bfloat16ToFloat(u16 bits) { return __uint_as_float(u32(bits) << 16); }
 RS_INLINE u16 floatToBfloat16(float value) {
   return __bfloat16_as_ushort(__float2bfloat16_rn(value));

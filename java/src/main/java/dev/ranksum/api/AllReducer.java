@@ -1,5 +1,6 @@
 package dev.ranksum.api;
 
+import dev.ranksum.call.Accuracy;
 import dev.ranksum.call.Call;
 import dev.ranksum.call.Collective;
 import dev.ranksum.call.Collectives;
@@ -18,12 +19,18 @@ import java.util.List;
 public final class AllReducer implements AutoCloseable {
   private final Ranksum job;
   private final Communicator communicator;
+  private final Accuracy accuracy;
   private final List<DeviceArray> arrays = new ArrayList<>();
   private boolean closed;
 
-  AllReducer(Ranksum job, Communicator communicator) {
+  AllReducer(Ranksum job, Communicator communicator, Accuracy accuracy) {
+    this.accuracy = accuracy;
     this.job = job;
     this.communicator = communicator;
+  }
+
+  Accuracy accuracy() {
+    return accuracy;
   }
 
   /** The job that it belongs to. */

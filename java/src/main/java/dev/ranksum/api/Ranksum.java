@@ -1,6 +1,8 @@
 package dev.ranksum.api;
 
 import dev.ranksum.api.wiring.DeviceChoice;
+import dev.ranksum.call.Accuracy;
+import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Backends;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
@@ -145,13 +147,18 @@ public final class Ranksum implements AutoCloseable {
   /** Collective. Opens a back end, named as for {@code --backend}. */
   public AllReducer communicator(String backend) {
     CommunicatorOptions options = CommunicatorOptions.withTimeout(timeout);
-    return communicator(watched(() -> Backends.parse(backend).open(ranks, device, options)));
+    Backend named = watched(() -> Backends.parse(backend));
+    return adopt(watched(() -> named.open(ranks, device, options)), named.contract().accuracy());
   }
 
   /** Takes over a communicator of your own, so that its calls are checked and watched. */
   public AllReducer communicator(Communicator own) {
+    return adopt(own, Accuracy.STRICT);
+  }
+
+  private AllReducer adopt(Communicator own, Accuracy accuracy) {
     requireOpen();
-    reducers.add(new AllReducer(this, own));
+    reducers.add(new AllReducer(this, own, accuracy));
     return reducers.getLast();
   }
 

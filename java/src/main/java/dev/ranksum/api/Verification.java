@@ -1,5 +1,6 @@
 package dev.ranksum.api;
 
+import dev.ranksum.call.Accuracy;
 import dev.ranksum.call.Call;
 import dev.ranksum.call.Collective;
 import dev.ranksum.call.Collectives;
@@ -52,20 +53,28 @@ public final class Verification {
             .mapToObj(root -> new Call(named, type, op, count, root))
             .toList();
     CaseOutcome outcome =
-        job.watched(() -> run(new Rig(job.context(SEED), job.stream()), communicator, calls));
+        job.watched(
+            () ->
+                run(
+                    new Rig(job.context(SEED), job.stream()),
+                    reducer.accuracy(),
+                    communicator,
+                    calls));
     if (outcome.status() == Status.UNSUPPORTED) {
       throw RanksumException.unsupported(outcome.note());
     }
     return outcome.lines();
   }
 
-  private static CaseOutcome run(Rig rig, Communicator communicator, List<Call> calls) {
+  private static CaseOutcome run(
+      Rig rig, Accuracy accuracy, Communicator communicator, List<Call> calls) {
     GuardedBuffers buffers = rig.slots().add(calls.getFirst().room(communicator.size()), false);
-    CallExecutor executor = new CallExecutor(rig, communicator);
+    CallExecutor executor = new CallExecutor(rig, accuracy, communicator);
     CaseOutcome outcome =
         executor.execute(() -> calls.forEach(call -> check(executor, buffers, call)));
+    CaseOutcome traced = executor.traceCulprit(outcome, buffers, Placement.OUT_OF_PLACE);
     rig.release();
-    return outcome;
+    return traced;
   }
 
   private static void check(CallExecutor executor, GuardedBuffers buffers, Call call) {

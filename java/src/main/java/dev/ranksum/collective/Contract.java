@@ -100,6 +100,11 @@ public record Contract(
         accuracy);
   }
 
+  public Contract promising(Accuracy other) {
+    return new Contract(
+        collectives, types, ops, multipleOf, alignment, maxBytes, excluded, deterministic, other);
+  }
+
   public Contract without(Usage usage) {
     return within(1, 1, Long.MAX_VALUE, Set.of(usage));
   }

@@ -1,5 +1,6 @@
 package dev.ranksum.execute;
 
+import dev.ranksum.call.Accuracy;
 import dev.ranksum.call.Call;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.RanksumException;
@@ -9,7 +10,10 @@ import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.oracle.CheckedCall;
+import dev.ranksum.oracle.GuardedBuffers;
 import dev.ranksum.oracle.Judgement;
+import dev.ranksum.oracle.Oracle;
+import dev.ranksum.oracle.Placement;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -28,6 +32,7 @@ public final class CallExecutor {
 
   private final Rig rig;
   private final Ranks ranks;
+  private final Accuracy accuracy;
   private final Communicator[] communicators;
   private final Set<String> algorithms = new TreeSet<>();
   private final Set<CheckedCall> refusedInBatch = new HashSet<>();
@@ -38,10 +43,12 @@ public final class CallExecutor {
   private String refusal = "";
 
   /** The first communicator is the one used where none is named. */
-  public CallExecutor(Rig rig, Communicator... communicators) {
+  public CallExecutor(Rig rig, Accuracy accuracy, Communicator... communicators) {
+    this.accuracy = accuracy;
     this.rig = rig;
     this.communicators = communicators.clone();
     ranks = rig.context.ranks();
+    Oracle.requireJudgeable(accuracy, ranks.size());
   }
 
   /** Collective. Runs {@code work}, whose other streams must join the main one, and judges it. */
@@ -82,18 +89,23 @@ public final class CallExecutor {
   /** Prepares all the calls, has {@code submit} make them, and judges those that were taken. */
   public void check(List<CheckedCall> calls, Stream stream, Runnable submit) {
     long bytes = bytesOf(calls);
-    calls.forEach(call -> call.prepare(stream));
+    prepare(calls, stream);
     rig.milestones.queued(stream, 0, bytes, communicators);
     submit.run();
     rig.milestones.queued(stream, 0, bytes, communicators);
     judge(calls, stream);
   }
 
+  /** The first step of {@link #check}, for a caller that times the calls. */
+  public void prepare(List<CheckedCall> calls, Stream stream) {
+    calls.stream().map(call -> call.under(accuracy)).toList().forEach(call -> call.prepare(stream));
+  }
+
   /** The last step of {@link #check}, for a caller that times it. */
   public void judge(List<CheckedCall> calls, Stream stream) {
     List<CheckedCall> made = calls.stream().filter(call -> !refusedInBatch.contains(call)).toList();
     refusedInBatch.clear();
-    made.forEach(call -> call.judge(stream));
+    made.forEach(call -> call.under(accuracy).judge(stream));
     long madeBytes = bytesOf(made);
     Consumer<Stream> count =
         ranOn -> {
@@ -146,6 +158,32 @@ public final class CallExecutor {
     }
   }
 
+  /** Whether {@link #traceCulprit} would make further calls. */
+  public boolean canTrace(CaseOutcome outcome) {
+    return !accuracy.isApproximate()
+        && !outcome.findings().isEmpty()
+        && rig.oracle().canTrace(outcome.findings().getFirst());
+  }
+
+  /**
+   * Collective. Where a sum is wrong and no rank is blamed, looks for one with further calls in
+   * these buffers, and puts what it finds first.
+   */
+  public CaseOutcome traceCulprit(CaseOutcome outcome, GuardedBuffers buffers, Placement place) {
+    if (!canTrace(outcome)) {
+      return outcome;
+    }
+    Consumer<CheckedCall> makeCall =
+        call -> {
+          enqueue(communicators[0], call, rig.stream());
+          await();
+        };
+    return rig.oracle()
+        .findCulprit(outcome.findings().getFirst(), buffers, place, rig.stream(), makeCall)
+        .map(outcome::ledBy)
+        .orElse(outcome);
+  }
+
   /** Waits for the main stream. */
   public void await() {
     rig.milestones.awaitAll(communicators);
@@ -176,6 +214,9 @@ public final class CallExecutor {
         judgement.findings(),
         judgement.tallies(),
         note,
-        String.join("+", algorithms));
+        String.join("+", algorithms),
+        judgement.digest(),
+        judgement.warnings(),
+        judgement.largestError());
   }
 }

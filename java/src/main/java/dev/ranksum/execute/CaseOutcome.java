@@ -2,11 +2,18 @@ package dev.ranksum.execute;
 
 import dev.ranksum.data.Status;
 import dev.ranksum.oracle.Diagnosis;
+import dev.ranksum.oracle.ErrorSeen;
 import dev.ranksum.oracle.RankCounts;
+import dev.ranksum.oracle.Warning;
+import dev.ranksum.report.Allowances;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * @param counts by rank; empty if nothing was judged
  * @param note what was refused or not judged and why, or empty
  * @param algorithm the one that ran, or several with '+' between
+ * @param digest of all ranks' results; equal for the same seed and calls if the bits were
+ * @param warnings what only a strict contract would have failed
+ * @param largestError of the calls under a tolerance or quantising
  */
 public record CaseOutcome(
     Status status,
@@ -26,11 +36,25 @@ public record CaseOutcome(
     List<Diagnosis> findings,
     List<RankCounts> counts,
     String note,
-    String algorithm) {
+    String algorithm,
+    long digest,
+    List<Warning> warnings,
+    Optional<ErrorSeen> largestError) {
   private static final int MOST_FINDINGS = 8;
 
   public static CaseOutcome unsupported(String reason) {
-    return new CaseOutcome(Status.UNSUPPORTED, 0, 0, 0, List.of(), List.of(), reason, "");
+    return new CaseOutcome(
+        Status.UNSUPPORTED,
+        0,
+        0,
+        0,
+        List.of(),
+        List.of(),
+        reason,
+        "",
+        0,
+        List.of(),
+        Optional.empty());
   }
 
   /** This and a later part of the same case. The earlier findings stand. */
@@ -43,7 +67,34 @@ public record CaseOutcome(
         findings.isEmpty() ? next.findings : findings,
         counts,
         note.isEmpty() ? next.note : note,
-        algorithm);
+        algorithm,
+        31 * digest + next.digest,
+        Stream.concat(warnings.stream(), next.warnings.stream()).toList(),
+        Stream.concat(largestError.stream(), next.largestError.stream()).max(ErrorSeen::compareTo));
+  }
+
+  CaseOutcome ledBy(Diagnosis better) {
+    List<Diagnosis> all = Stream.concat(Stream.of(better), findings.stream()).toList();
+    return new CaseOutcome(
+        status,
+        calls,
+        bytes,
+        wrongElements,
+        all,
+        counts,
+        note,
+        algorithm,
+        digest,
+        warnings,
+        largestError);
+  }
+
+  /** What the contract let pass, a line each. */
+  public List<String> allowances() {
+    return Stream.concat(
+            largestError.stream().map(ErrorSeen::toString),
+            warnings.stream().map(warning -> "warning: " + warning.text()))
+        .toList();
   }
 
   public boolean failed() {
@@ -71,6 +122,14 @@ public record CaseOutcome(
     }
     if (!note.isEmpty()) {
       result.note(note);
+    }
+    largestError
+        .filter(seen -> Double.isFinite(seen.error()))
+        .ifPresent(seen -> result.detail(Allowances.LARGEST_ERROR, seen));
+    if (!warnings.isEmpty()) {
+      Map<String, String> byKind = new TreeMap<>();
+      warnings.forEach(warning -> byKind.putIfAbsent(warning.fault().label(), warning.text()));
+      result.detail(Allowances.WARNINGS, byKind);
     }
     return result
         .checked(calls, wrongElements)

@@ -8,6 +8,7 @@ import dev.ranksum.device.Struct.Field;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -42,14 +43,16 @@ final class CallArguments {
     constants = struct.part("constants").memory();
     buffers = Fields.of(struct, "input", "output", "slot");
     numbering = Fields.of(struct, "scoreboard", "seed", "call");
-    rules = Fields.of(struct, "elements", "inPlace", "sameBits");
-    launch = Fields.of(struct, "spanCount", "isLastLaunch");
+    rules = Fields.of(struct, "elements", "inPlace", "sameBits", "overlapped");
+    launch = Fields.of(struct, "shareCount", "spanCount", "isLastLaunch");
     guardedOutput = Fields.of(struct.part("guarded", 0), "start", "bytes");
     guardedInput = Fields.of(struct.part("guarded", 1), "start", "bytes");
     spans =
         IntStream.range(0, (int) module.constant("Launch", "kMostSpans"))
             .mapToObj(i -> struct.part("spans", i))
-            .map(span -> Fields.of(span, "role", "at", "from", "length", "source", "sources"))
+            .map(
+                span ->
+                    Fields.of(span, "role", "at", "from", "length", "source", "sources", "shares"))
             .toList();
     roleCodes = module.codes("Role", Span.Role.class);
   }
@@ -68,21 +71,28 @@ final class CallArguments {
     constants.copyFrom(pattern);
     buffers.set(call.input(), call.output(), call.slot());
     numbering.set(scoreboard, seed, number);
-    rules.set(layout.judgedElements(), layout.inPlace() ? 1 : 0, layout.hasSameBits() ? 1 : 0);
+    rules.set(
+        layout.judgedElements(),
+        layout.inPlace() ? 1 : 0,
+        layout.hasSameBits() ? 1 : 0,
+        call.isOverlapped() ? 1 : 0);
     guardedOutput.set(call.output() - layout.outputAt() * bytes, layout.outputRoom() * bytes);
     guardedInput.set(call.input(), layout.inputCount() * bytes);
   }
 
-  /** Gives the elements of the longest span. */
-  long setSpans(List<Span> some, boolean areLast) {
-    launch.set(some.size(), areLast ? 1 : 0);
-    long longest = 0;
+  /** Gives the number of shares in all, where each source of a span is divided into so many. */
+  int setSpans(List<Span> some, ToIntFunction<Span> sharesOfSource, boolean areLast) {
+    int all = 0;
     for (int i = 0; i < some.size(); i++) {
       Span span = some.get(i);
       int role = requireNonNull(roleCodes.get(span.role()));
-      spans.get(i).set(role, span.at(), span.from(), span.length(), span.source(), span.sources());
-      longest = Math.max(longest, span.length() * span.sources());
+      int shares = sharesOfSource.applyAsInt(span);
+      spans
+          .get(i)
+          .set(role, span.at(), span.from(), span.length(), span.source(), span.sources(), shares);
+      all += shares * span.sources();
     }
-    return longest;
+    launch.set(all, some.size(), areLast ? 1 : 0);
+    return all;
   }
 }

@@ -1,5 +1,7 @@
 package dev.ranksum.oracle;
 
+import dev.ranksum.call.Accuracy;
+import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Stream;
 
 /** A call laid out in guarded buffers. */
@@ -10,6 +12,7 @@ public final class CheckedCall {
   private final CallLayout layout;
   private final long input;
   private final long output;
+  private final boolean overlapped;
 
   CheckedCall(
       GuardedBuffers buffers,
@@ -17,13 +20,39 @@ public final class CheckedCall {
       CallLog.Shape shape,
       CallLayout layout,
       long input,
-      long output) {
+      long output,
+      boolean overlapped) {
+    this.overlapped = overlapped;
     this.buffers = buffers;
     this.dispatcher = dispatcher;
     this.layout = layout;
     this.input = input;
     this.output = output;
     this.shape = shape;
+  }
+
+  /**
+   * The same call, for a library that promises this accuracy and not strict exactness.
+   *
+   * @throws RanksumException unsupported, on every rank alike, if no inputs of this type and
+   *     operation would show the loss of a rank
+   */
+  public CheckedCall under(Accuracy accuracy) {
+    CallLog.Shape relaxed =
+        accuracy.equals(shape.accuracy())
+            ? shape
+            : new CallLog.Shape(workload(), shape.inPlace(), accuracy);
+    dispatcher.requireJudgeable(relaxed);
+    return new CheckedCall(buffers, dispatcher, relaxed, layout, input, output, overlapped);
+  }
+
+  /**
+   * The same call between kernels that overlap it, from sm_90 on: the one that writes the input
+   * lets the next start early, and the one that reads the output starts as soon as it may, if it is
+   * small.
+   */
+  public CheckedCall overlapped() {
+    return new CheckedCall(buffers, dispatcher, shape, layout, input, output, true);
   }
 
   public Workload workload() {
@@ -61,6 +90,10 @@ public final class CheckedCall {
 
   CallLayout layout() {
     return layout;
+  }
+
+  boolean isOverlapped() {
+    return overlapped;
   }
 
   long slot() {

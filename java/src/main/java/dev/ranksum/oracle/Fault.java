@@ -65,6 +65,8 @@ public enum Fault {
   WRONG_SCALE,
   /** FP8 output beyond the largest number became NaN. */
   NOT_SATURATED,
+  /** Further calls showed that the culprit's contribution is changed on its way into the sum. */
+  CORRUPTED_CONTRIBUTION,
   /** Only ever a warning: a sum was rounded to its other neighbour, not to the nearest. */
   ROUNDED_OTHERWISE,
   /** No explanation fits. */

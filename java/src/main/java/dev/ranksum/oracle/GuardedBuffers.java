@@ -52,18 +52,7 @@ public final class GuardedBuffers implements AutoCloseable {
 
   /** Lays a call out in these buffers. Queues nothing; the result can be used many times. */
   public CheckedCall call(Workload workload, Placement placement) {
-    return call(workload, placement, Accuracy.STRICT);
-  }
-
-  /**
-   * As {@link #call(Workload, Placement)}, for a library that promises this accuracy.
-   *
-   * @throws RanksumException unsupported, on every rank alike, if no inputs of this type and
-   *     operation would show the loss of a rank
-   */
-  public CheckedCall call(Workload workload, Placement placement, Accuracy accuracy) {
-    CallLog.Shape shape = new CallLog.Shape(workload, placement.inPlace(), accuracy);
-    dispatcher.requireJudgeable(shape);
+    CallLog.Shape shape = new CallLog.Shape(workload, placement.inPlace(), Accuracy.STRICT);
     CallLayout layout =
         new CallLayout(workload.call(), placement.inPlace(), ranks.rank(), ranks.size());
     long elementBytes = workload.type().bytes();
@@ -85,7 +74,8 @@ public final class GuardedBuffers implements AutoCloseable {
             + (placement.inputOffset() + layout.inputAt()) * elementBytes,
         target.address()
             + GUARD_BYTES
-            + (placement.outputOffset() + layout.outputAt()) * elementBytes);
+            + (placement.outputOffset() + layout.outputAt()) * elementBytes,
+        false);
   }
 
   /** Queued work on these buffers must have ended. Closing twice is safe. */

@@ -10,6 +10,8 @@ import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Ranks;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.LongFunction;
 
 /**
@@ -89,6 +91,34 @@ public final class Oracle implements AutoCloseable {
     Judgement verdict = new ScoreExchange(ranks, log).decide(describeRank(), score, symptoms);
     log.closeOpenCalls();
     return verdict;
+  }
+
+  /** Whether {@link #findCulprit} could add to this diagnosis. */
+  public boolean canTrace(Diagnosis found) {
+    return CulpritSearch.suits(found, ranks.size());
+  }
+
+  /**
+   * Collective, with no call open. Makes further calls like the wrong one, and names the rank that
+   * corrupts its contribution, if there is exactly one.
+   *
+   * @param makeCall makes the call that it is given on the stream, and waits for it
+   */
+  public Optional<Diagnosis> findCulprit(
+      Diagnosis found,
+      GuardedBuffers buffers,
+      Placement placement,
+      Stream stream,
+      Consumer<CheckedCall> makeCall) {
+    CheckedCall call =
+        buffers.call(new Workload(Pattern.EXACT, found.workload().call()), placement);
+    Recomputer recomputer = new Recomputer(kernels, stream, ranks.rank(), ranks.size());
+    return new CulpritSearch(ranks, recomputer, this, call, () -> makeCall.accept(call), found)
+        .run();
+  }
+
+  CallLog.Entry lastCall() {
+    return log.near(log.firstOpen(), log.openCalls() - 1L).orElseThrow();
   }
 
   /** Forgets the calls since the last verdict, as when a back end has refused one. Waits. */

@@ -17,11 +17,15 @@ import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Launches the kernels of oracle.cu for one rank. */
 final class OracleKernels {
   private static final int THREADS = 256;
+
+  /** Blocks that start early wait on the device, where ranks that share it need room for theirs. */
+  private static final int MOST_EARLY_BLOCKS = 2;
 
   /** What to recompute: a rank's input, the right output, or what the output held before. */
   enum Wanted {
@@ -48,6 +52,7 @@ final class OracleKernels {
   private final Kernel recompute;
   private final Map<PatternConstants.Shape, Integer> shapeCodes;
   private final Map<Wanted, Integer> wantedCodes;
+  private final boolean host;
   private final int mostBlocks;
   private final long bytesPerBlock;
   private final Map<Kind, Prepared> kinds = new HashMap<>();
@@ -69,7 +74,7 @@ final class OracleKernels {
     // Read now: later, the read could wait for a kernel that waits for this rank.
     module.bytesOf("PatternConstants");
     // On the host a block is a thread, and ranks already outnumber cores.
-    boolean host = device.info().kind() == DeviceKind.HOST;
+    host = device.info().kind() == DeviceKind.HOST;
     mostBlocks = host ? 2 : judge.residentBlocks(THREADS);
     bytesPerBlock = host ? 1 << 20 : 2 * 16 * THREADS;
   }
@@ -94,7 +99,7 @@ final class OracleKernels {
         scoreboard,
         seed,
         callNumber);
-    launch(prepare, stream, call, call.layout().spansToPrepare());
+    launch(prepare, stream, call, call.layout().spansToPrepare(), false);
     norm.fill(stream, call, call.slot(), false);
   }
 
@@ -102,7 +107,7 @@ final class OracleKernels {
     callArguments.setCall(
         call, prepared(call.workload(), call.shape().accuracy()).struct(), scoreboard, 0, 0);
     norm.judge(stream, call, call.slot(), scoreboard, false);
-    launch(judge, stream, call, call.layout().spansToJudge());
+    launch(judge, stream, call, call.layout().spansToJudge(), call.isOverlapped());
   }
 
   void number(Stream stream, long scoreboard, long seed, long callNumber) {
@@ -160,13 +165,23 @@ final class OracleKernels {
         });
   }
 
-  private void launch(Kernel kernel, Stream stream, CheckedCall call, List<Span> spans) {
+  private void launch(
+      Kernel kernel, Stream stream, CheckedCall call, List<Span> spans, boolean startsEarly) {
+    int width = call.workload().type().bytes();
+    int most = startsEarly ? MOST_EARLY_BLOCKS : mostBlocks;
+    ToIntFunction<Span> sharesOfSource =
+        span -> Math.clamp(most / span.sources(), 1, blocks(span.length() * width));
     int done = 0;
     do {
       int end = Math.min(spans.size(), done + callArguments.mostSpans());
-      long longest = callArguments.setSpans(spans.subList(done, end), end == spans.size());
-      int blocks = blocks(longest * call.workload().type().bytes());
-      kernel.launch(stream, blocks, THREADS, callArguments.struct().memory());
+      int shares =
+          callArguments.setSpans(spans.subList(done, end), sharesOfSource, end == spans.size());
+      int blocks = host ? blocks(call.workload().call().bytes(ranks)) : Math.max(1, shares);
+      if (startsEarly && blocks <= MOST_EARLY_BLOCKS) {
+        kernel.launchOverlapped(stream, blocks, THREADS, callArguments.struct().memory());
+      } else {
+        kernel.launch(stream, blocks, THREADS, callArguments.struct().memory());
+      }
       done = end;
     } while (done < spans.size());
   }

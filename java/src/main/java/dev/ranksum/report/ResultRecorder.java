@@ -228,7 +228,7 @@ public final class ResultRecorder {
   public synchronized void caveat(String caveat) {
     detail(
         RunResult.CAVEATS,
-        Stream.concat(snapshot().caveats().stream(), Stream.of(caveat)).distinct().toList());
+        Stream.concat(snapshot().statedCaveats().stream(), Stream.of(caveat)).distinct().toList());
   }
 
   /** Records a fact of the whole run: a number, string, list, map or record. */

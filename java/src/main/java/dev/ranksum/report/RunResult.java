@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,6 +83,10 @@ public record RunResult(
 
   /** What the verdict does not vouch for, such as {@code speed was not judged}. */
   public List<String> caveats() {
+    return Stream.concat(statedCaveats().stream(), Allowances.of(cases).stream()).toList();
+  }
+
+  List<String> statedCaveats() {
     return details.get(CAVEATS) instanceof List<?> caveats
         ? caveats.stream().map(String::valueOf).toList()
         : List.of();

@@ -18,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
@@ -45,7 +46,7 @@ final class Rig implements AutoCloseable {
 
   List<CheckedCall> prepare(Workload workload, Placement placement) {
     List<CheckedCall> calls =
-        buffers.stream().map(each -> each.call(workload, placement, accuracy)).toList();
+        buffers.stream().map(each -> each.call(workload, placement).under(accuracy)).toList();
     calls.forEach(call -> call.prepare(stream));
     return calls;
   }
@@ -103,13 +104,19 @@ final class Rig implements AutoCloseable {
     if (oracles.size() == 1) {
       return oracles.getFirst().collect(stream);
     }
-    List<CompletableFuture<Judgement>> verdicts =
-        oracles.stream()
-            .map(oracle -> CompletableFuture.supplyAsync(() -> collectOn(oracle), Rig::onNewThread))
+    return onEveryRank((rank, own) -> oracles.get(rank).collect(own));
+  }
+
+  /** Runs something collective on a thread and a stream for each rank. All must give the same. */
+  <T> T onEveryRank(BiFunction<Integer, Stream, T> work) {
+    List<CompletableFuture<T>> results =
+        IntStream.range(0, oracles.size())
+            .mapToObj(
+                rank -> CompletableFuture.supplyAsync(() -> runAs(rank, work), Rig::onNewThread))
             .toList();
-    List<Judgement> distinct = verdicts.stream().map(CompletableFuture::join).distinct().toList();
+    List<T> distinct = results.stream().map(CompletableFuture::join).distinct().toList();
     if (distinct.size() != 1) {
-      throw new AssertionError("ranks reached different verdicts: " + distinct);
+      throw new AssertionError("ranks reached different results: " + distinct);
     }
     return distinct.getFirst();
   }
@@ -124,10 +131,10 @@ final class Rig implements AutoCloseable {
     Thread.ofPlatform().daemon().start(work);
   }
 
-  private Judgement collectOn(Oracle oracle) {
+  private <T> T runAs(int rank, BiFunction<Integer, Stream, T> work) {
     device.bindThread();
     try (Stream own = device.createStream()) {
-      return oracle.collect(own);
+      return work.apply(rank, own);
     } catch (RuntimeException failure) {
       phaser.forceTermination();
       throw failure;

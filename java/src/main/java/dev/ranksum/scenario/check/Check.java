@@ -50,7 +50,7 @@ public final class Check implements Scenario {
               options,
               backend.name(),
               rig,
-              new CallExecutor(rig, communicator),
+              new CallExecutor(rig, backend.contract().accuracy(), communicator),
               communicator);
       workloads.forEach(workload -> runner.run(workload, buffers));
       session.ranks().watchdog().enter("closing the communicator of " + backend.name());

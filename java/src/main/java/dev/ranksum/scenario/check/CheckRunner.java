@@ -44,6 +44,16 @@ record CheckRunner(
                 speeds.add(JudgingSpeed.measure(this, buffers.call(workload, options.placement())));
               }
             });
+    if (executor.canTrace(outcome)) {
+      // Should the further calls hang or crash, the wrong result is on record already.
+      session
+          .results()
+          .begin(
+              outcome
+                  .recordIn(result.build().toBuilder(), false, () -> reproducer(workload))
+                  .build());
+      outcome = executor.traceCulprit(outcome, buffers, options.placement());
+    }
     outcome.recordIn(result, options.askedByName(), () -> reproducer(workload));
     if (outcome.status() == Status.UNSUPPORTED) {
       print(workload, "unsupported: " + outcome.note());
@@ -57,6 +67,7 @@ record CheckRunner(
         printRanks(outcome.counts());
       }
     }
+    outcome.allowances().forEach(line -> session.out().println("#   " + line));
     if (outcome.failed()) {
       outcome.lines().forEach(line -> session.out().println("#   " + line));
       session.out().println("#   repeat with: " + reproducer(workload));

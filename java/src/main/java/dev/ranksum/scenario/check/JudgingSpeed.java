@@ -23,7 +23,7 @@ record JudgingSpeed(double judgeUs, double copyUs) {
     for (int sample = 0; sample < SAMPLES; sample++) {
       copying[sample] =
           time(runner, () -> stream.copy(call.output(), call.input(), call.workload().bytes()));
-      call.prepare(stream);
+      runner.executor().prepare(List.of(call), stream);
       runner.executor().enqueue(runner.communicator(), call, stream);
       judging[sample] = time(runner, () -> runner.executor().judge(List.of(call), stream));
     }

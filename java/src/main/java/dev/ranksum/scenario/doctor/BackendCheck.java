@@ -83,13 +83,13 @@ record BackendCheck(Session session, DoctorLog log) {
       }
       return CaseOutcome.unsupported(e.getMessage());
     }
-    CallExecutor executor = new CallExecutor(rig, communicator);
+    CallExecutor executor = new CallExecutor(rig, accuracy, communicator);
     CaseOutcome outcome =
         executor.execute(
             () -> {
               for (Workload workload : workloads) {
                 for (Placement placement : placements(backend.contract())) {
-                  CheckedCall call = buffers.call(workload, placement, accuracy);
+                  CheckedCall call = buffers.call(workload, placement);
                   executor.check(
                       List.of(call),
                       rig.stream(),

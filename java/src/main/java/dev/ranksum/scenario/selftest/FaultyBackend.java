@@ -5,6 +5,7 @@ import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.collective.Contract;
 import dev.ranksum.collective.ForwardingBackend;
 import dev.ranksum.collective.ForwardingCommunicator;
 import dev.ranksum.collective.norm.SeparateNorm;
@@ -42,6 +43,13 @@ final class FaultyBackend extends ForwardingBackend {
     Communicator correct =
         new SeparateNorm(inner.open(ranks, device, options), ranks, device, () -> {});
     return new FaultyCommunicator(correct, ranks.size() < jobRanks);
+  }
+
+  /** A library that is only close stays so; any other is held to the fault's promise. */
+  @Override
+  public Contract contract() {
+    Contract own = inner.contract();
+    return own.accuracy().isApproximate() ? own : own.promising(fault.accuracy());
   }
 
   boolean hasStruck() {

@@ -63,7 +63,7 @@ final class FirstFailure extends BackendTarget {
         wasRefused |=
             !next.get(Axis.GEMM) && next.get(Axis.ALGORITHM).equals(Axis.ALGORITHM.plain());
       } else {
-        failed = new Failed(next, outcome);
+        failed = new Failed(next, runner.traceCulprit(next, outcome));
       }
     }
     return taken;

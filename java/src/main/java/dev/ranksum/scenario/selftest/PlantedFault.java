@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.selftest;
 
+import dev.ranksum.call.Accuracy;
 import dev.ranksum.call.Collective;
 import dev.ranksum.call.Collectives;
 import dev.ranksum.oracle.Diagnosis;
@@ -13,6 +14,7 @@ import java.util.function.Predicate;
  *
  * @param when the calls that it strikes; the same on every rank
  * @param action what is done in place of such a call; it must reduce the same way on every rank
+ * @param accuracy what the faulty library promises
  */
 record PlantedFault(
     String name,
@@ -21,7 +23,20 @@ record PlantedFault(
     Blame blame,
     Predicate<InterceptedCall> when,
     Consumer<InterceptedCall> action,
-    Collective collective) {
+    Collective collective,
+    Accuracy accuracy) {
+
+  PlantedFault(
+      String name,
+      String story,
+      Fault diagnosis,
+      Blame blame,
+      Predicate<InterceptedCall> when,
+      Consumer<InterceptedCall> action,
+      Collective collective) {
+    this(name, story, diagnosis, blame, when, action, collective, Accuracy.STRICT);
+  }
+
   /** A fault of all-reduce. */
   PlantedFault(
       String name,
@@ -41,6 +56,10 @@ record PlantedFault(
     VICTIM,
     /** The last rank's contribution, and no other's, was mishandled. */
     CULPRIT
+  }
+
+  PlantedFault declaring(Accuracy promised) {
+    return new PlantedFault(name, story, diagnosis, blame, when, action, collective, promised);
   }
 
   boolean isNamedBy(Diagnosis finding, int ranks) {

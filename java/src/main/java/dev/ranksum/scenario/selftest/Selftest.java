@@ -56,6 +56,7 @@ public final class Selftest implements Scenario {
     return Stream.of(
             OrderingFaults.all(),
             ValueFaults.all(),
+            AccuracyFaults.all(),
             LayoutFaults.all(),
             CollectiveFaults.all(),
             NormFaults.all())

@@ -78,6 +78,10 @@ final class FailureReporter {
     session
         .results()
         .begin(outcome.recordIn(result.toBuilder(), false, () -> reproducer(wholeSweep)).build());
+    CaseOutcome traced = prints ? runner.traceCulprit(failed, outcome) : outcome;
+    if (traced.findings().size() > outcome.findings().size()) {
+      progress.println("  " + traced.lines().getFirst());
+    }
     Optional<Smallest> repeating = Optional.of(new Smallest(failed, finding));
     if (shrinks) {
       shrunk++;
@@ -87,7 +91,7 @@ final class FailureReporter {
         repeating
             .map(first -> reproducer(first.of(), wholeSweep))
             .orElseGet(() -> reproducer(wholeSweep));
-    CaseResult.Builder explained = outcome.recordIn(result.toBuilder(), false, () -> command);
+    CaseResult.Builder explained = traced.recordIn(result.toBuilder(), false, () -> command);
     if (shrinks && repeating.isPresent()) {
       Smallest smallest = repeating.get();
       explained.detail("smallest", smallest.of().id());

@@ -21,6 +21,7 @@ final class Shrinker {
       List.of(
           Axis.SUBSETS,
           Axis.GEMM,
+          Axis.OVERLAP,
           Axis.JITTER,
           Axis.SLEEP,
           Axis.STREAMS,

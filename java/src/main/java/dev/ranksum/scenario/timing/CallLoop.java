@@ -45,7 +45,9 @@ public final class CallLoop {
       int slots,
       int length) {
     CheckedCall all =
-        buffers.call(each.withCount(each.call().count() * slots).workload(), placement, accuracy);
+        buffers
+            .call(each.withCount(each.call().count() * slots).workload(), placement)
+            .under(accuracy);
     return new CallLoop(
         each,
         List.of(all),
@@ -63,7 +65,7 @@ public final class CallLoop {
       Accuracy accuracy,
       int length) {
     List<CheckedCall> data =
-        buffers.stream().map(own -> own.call(each.workload(), placement, accuracy)).toList();
+        buffers.stream().map(own -> own.call(each.workload(), placement).under(accuracy)).toList();
     return new CallLoop(
         each,
         data,

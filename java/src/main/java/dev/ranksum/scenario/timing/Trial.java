@@ -77,7 +77,7 @@ public final class Trial {
     this.submission = submission;
     this.draft = draft;
     this.step = step;
-    executor = new CallExecutor(contenders.rig(), contender.communicator());
+    executor = new CallExecutor(contenders.rig(), contender.accuracy(), contender.communicator());
     ranks = contenders.session().ranks();
     stream = contenders.rig().stream();
     around =
@@ -105,7 +105,7 @@ public final class Trial {
   public Optional<String> start(int warmUps) {
     contenders.enter(draft);
     int stride = Math.max(1, submission.group());
-    calls.checked().forEach(call -> call.prepare(stream));
+    executor.prepare(calls.checked(), stream);
     Runnable firstUse =
         () -> {
           for (int i = 0; i < warmUps; i++) {

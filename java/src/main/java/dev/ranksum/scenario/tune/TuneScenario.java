@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.tune;
 
+import dev.ranksum.call.Accuracy;
 import dev.ranksum.collective.ll.Choice;
 import dev.ranksum.collective.ll.LlBackend;
 import dev.ranksum.collective.ll.LlCommunicator;
@@ -70,7 +71,9 @@ public record TuneScenario(List<ElementType> types, List<Long> sizes, @Nullable 
     rig.releaseAtEnd(ll::close);
     Stopwatch stopwatch = new Stopwatch(session.ranks(), session.device(), rig.stream(), ll);
     rig.releaseAtEnd(stopwatch::close);
-    Trials trials = new Trials(session, ll, rig.stream(), stopwatch, new CallExecutor(rig, ll));
+    Trials trials =
+        new Trials(
+            session, ll, rig.stream(), stopwatch, new CallExecutor(rig, Accuracy.STRICT, ll));
     for (boolean mapped : List.of(false, true)) {
       Slots slots = mapped ? rig.slotsIn(ll::allocate) : rig.slots();
       GuardedBuffers buffers = slots.add(sizes.getLast(), false);

@@ -20,7 +20,7 @@ class SelftestIT {
         .extracting(row -> row.path("name").asText())
         .containsExactlyElementsOf(
             Selftest.faultNames().stream().filter(name -> !name.equals("subset")).toList())
-        .hasSizeGreaterThanOrEqualTo(54);
+        .hasSizeGreaterThanOrEqualTo(59);
     assertThat(faults)
         .allMatch(row -> row.findValue("caught").asBoolean() && row.findValue("named").asBoolean());
     assertThat(faults.stream().filter(row -> row.findValue("caught_by_ramp").asBoolean()))

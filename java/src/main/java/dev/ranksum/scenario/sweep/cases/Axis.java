@@ -64,6 +64,9 @@ public record Axis<T>(String name, T plain, Function<String, T> parse, Function<
   /** The late rank's host thread sleeps, where otherwise its stream would. */
   public static final Axis<Boolean> SLEEP = flag("sleep");
 
+  /** The kernels before and after each batch are launched to overlap it. */
+  public static final Axis<Boolean> OVERLAP = flag("overlap");
+
   public static final Axis<Boolean> GEMM = flag("gemm");
   public static final Axis<Integer> STREAMS = number("streams", 1, 1, 4);
   public static final Axis<Integer> COMMUNICATORS = number("communicators", 1, 1, 2);
@@ -106,6 +109,7 @@ public record Axis<T>(String name, T plain, Function<String, T> parse, Function<
           DELAY,
           SLEEP,
           GEMM,
+          OVERLAP,
           STREAMS,
           COMMUNICATORS,
           LIVES,

@@ -17,6 +17,7 @@ public enum Kind implements Labelled {
   JUMPS,
   LATE,
   GEMM,
+  OVERLAP,
   GROUP,
   GRAPH,
   WRAP,

@@ -78,7 +78,7 @@ final class RandomCases {
               .with(Axis.SLEEP, oneIn(4));
     }
     drawn = oneIn(6) ? drawn.with(Axis.STREAMS, between(2, 3)) : drawn;
-    drawn = drawn.with(Axis.GEMM, oneIn(12));
+    drawn = drawn.with(Axis.GEMM, oneIn(12)).with(Axis.OVERLAP, oneIn(8));
     if (scope.takesAnyMemory()) {
       drawn =
           oneIn(8)

@@ -55,6 +55,7 @@ final class Schedules {
     cases.add(jumping.as(Kind.GRAPH).calls(21).batch(7).replays(3));
     cases.add(jumping.as(Kind.STREAMS).calls(21).batch(7).with(Axis.STREAMS, 2));
     cases.add(jumping.as(Kind.GEMM).calls(28).batch(4).with(Axis.GEMM, true));
+    cases.add(jumping.as(Kind.OVERLAP).places(OUT, IN).calls(28).with(Axis.OVERLAP, true));
     cases.add(
         jumping.as(Kind.BUFFERS).places(OUT, IN).with(Axis.MEMORY, MemorySource.COMMUNICATOR));
     cases.add(small.as(Kind.ALTERNATE).calls(32).batch(8).with(Axis.COMMUNICATORS, 2));
@@ -73,6 +74,10 @@ final class Schedules {
     addLateRanks(cases);
     cases.add(small.as(Kind.STREAMS).calls(32).with(Axis.STREAMS, 2).late(0, 500));
     cases.add(mixed.as(Kind.STREAMS).calls(60).batch(12).with(Axis.STREAMS, 3));
+    Case overlap = small.as(Kind.OVERLAP).with(Axis.OVERLAP, true);
+    cases.add(overlap.calls(24).late(lastRank, 300));
+    cases.add(sized(overlap, MIB, 128 * KIB).calls(4));
+    cases.add(overlap.calls(3).replays(8).late(0, 300));
     cases.add(sized(small, 256 * KIB).as(Kind.GEMM).calls(8).batch(2).with(Axis.GEMM, true));
     cases.add(mixed.as(Kind.BUFFERS).calls(60).with(Axis.MEMORY, MemorySource.COMMUNICATOR));
     cases.add(

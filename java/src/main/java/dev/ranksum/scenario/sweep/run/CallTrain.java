@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.sweep.run;
 
+import dev.ranksum.call.Accuracy;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
@@ -37,14 +38,19 @@ final class CallTrain {
   private final CallExecutor executor;
 
   CallTrain(
-      Rig rig, int rank, Case plan, List<GuardedBuffers> slots, List<Communicator> communicators) {
+      Rig rig,
+      Accuracy accuracy,
+      int rank,
+      Case plan,
+      List<GuardedBuffers> slots,
+      List<Communicator> communicators) {
     this.rig = rig;
     this.plan = plan;
     this.slots = slots;
     this.communicators = communicators.toArray(Communicator[]::new);
     gemm = plan.get(Axis.GEMM) ? rig.gemm() : null;
     this.rank = rank;
-    executor = new CallExecutor(rig, this.communicators);
+    executor = new CallExecutor(rig, accuracy, this.communicators);
     streams = plan.get(Axis.STREAMS);
   }
 
@@ -162,7 +168,8 @@ final class CallTrain {
   private CheckedCall layOut(int index, int slot) {
     CallShape shape = plan.shape(index);
     Placement place = plan.get(Axis.SKEW) ? Places.shifted(shape.place(), rank) : shape.place();
-    return slots.get(slot).call(shape.workload(), place);
+    CheckedCall call = slots.get(slot).call(shape.workload(), place);
+    return plan.get(Axis.OVERLAP) ? call.overlapped() : call;
   }
 
   private void beLate(Stream stream) {

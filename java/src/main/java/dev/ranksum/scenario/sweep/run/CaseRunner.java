@@ -8,10 +8,12 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
 import dev.ranksum.execute.AcrossRanks;
+import dev.ranksum.execute.CallExecutor;
 import dev.ranksum.execute.CaseOutcome;
 import dev.ranksum.execute.FreeMemory;
 import dev.ranksum.execute.Rig;
 import dev.ranksum.execute.Slots;
+import dev.ranksum.oracle.Diagnosis;
 import dev.ranksum.oracle.GuardedBuffers;
 import dev.ranksum.oracle.Placement;
 import dev.ranksum.scenario.Session;
@@ -110,6 +112,28 @@ public final class CaseRunner {
     return outcome;
   }
 
+  /** Looks for the rank behind a case's wrong sum; see {@link CallExecutor#traceCulprit}. */
+  public CaseOutcome traceCulprit(Case failed, CaseOutcome outcome) {
+    if (outcome.findings().isEmpty()
+        || failed.get(Axis.SUBSETS) > 1
+        || !rig.oracle().canTrace(outcome.findings().getFirst())) {
+      return outcome;
+    }
+    Diagnosis found = outcome.findings().getFirst();
+    Placement place =
+        failed
+            .shape((int) ((found.call() - 1) % failed.callsPerReplay() % failed.callsPerPass()))
+            .place();
+    Open open = keptFor(failed);
+    Slots slots = failed.get(Axis.MEMORY) == MemorySource.COMMUNICATOR ? open.slots : rig.slots();
+    long[] bytes = {found.workload().call().room(session.ranks().size())};
+    CallExecutor executor = new CallExecutor(rig, backend.contract().accuracy(), open.communicator);
+    CaseOutcome traced =
+        executor.traceCulprit(outcome, slots.fit(bytes, place.inPlace()).getFirst(), place);
+    slots.trim();
+    return traced;
+  }
+
   public List<Long> boundaries(Case setup, ElementType type) {
     try {
       return keptFor(setup).communicator.boundaries(type);
@@ -174,7 +198,15 @@ public final class CaseRunner {
       }
       List<GuardedBuffers> buffers =
           slots.fit(wanted.longestMessages(session.ranks().size()), wanted.isInPlaceOnly());
-      outcome = new CallTrain(rig, session.ranks().rank(), wanted, buffers, communicators).run();
+      outcome =
+          new CallTrain(
+                  rig,
+                  backend.contract().accuracy(),
+                  session.ranks().rank(),
+                  wanted,
+                  buffers,
+                  communicators)
+              .run();
     } catch (RanksumException e) {
       outcome = CaseOutcome.unsupported(AcrossRanks.reasonOf(e));
     }

@@ -12,13 +12,17 @@ import dev.ranksum.execute.Rig;
 import dev.ranksum.job.Place;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.oracle.Diagnosis;
+import dev.ranksum.oracle.ErrorSeen;
 import dev.ranksum.oracle.Fault;
 import dev.ranksum.oracle.GuardedBuffers;
+import dev.ranksum.oracle.Warning;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a case on several communicators at once, each over some of the ranks. Collective. */
 record SubsetRun(Session session, Backend backend, Case wanted) {
@@ -29,7 +33,10 @@ record SubsetRun(Session session, Backend backend, Case wanted) {
       long bytes,
       long wrongElements,
       String note,
-      List<Seen> findings) {}
+      List<Seen> findings,
+      long digest,
+      List<Warning> warnings,
+      @Nullable ErrorSeen largestError) {}
 
   record Seen(
       Fault fault,
@@ -68,7 +75,15 @@ record SubsetRun(Session session, Backend backend, Case wanted) {
       Communicator communicator =
           backend.open(members, session.device(), wanted.options(session.communicatorOptions()));
       rig.releaseAtEnd(communicator::close);
-      outcome = new CallTrain(rig, members.rank(), wanted, slots, List.of(communicator)).run();
+      outcome =
+          new CallTrain(
+                  rig,
+                  backend.contract().accuracy(),
+                  members.rank(),
+                  wanted,
+                  slots,
+                  List.of(communicator))
+              .run();
     } catch (RanksumException e) {
       outcome = CaseOutcome.unsupported(AcrossRanks.reasonOf(e));
     }
@@ -100,7 +115,10 @@ record SubsetRun(Session session, Backend backend, Case wanted) {
         outcome.bytes(),
         outcome.wrongElements(),
         outcome.note(),
-        findings);
+        findings,
+        outcome.digest(),
+        outcome.warnings(),
+        outcome.largestError().orElse(null));
   }
 
   private CaseOutcome outcome(Report report) {
@@ -128,6 +146,9 @@ record SubsetRun(Session session, Backend backend, Case wanted) {
         findings,
         List.of(),
         report.note(),
-        "");
+        "",
+        report.digest(),
+        report.warnings(),
+        Optional.ofNullable(report.largestError()));
   }
 }
