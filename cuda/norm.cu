@@ -21,7 +21,7 @@ RS_INLINE void normRows(const NormArgs& args) {
   float given = tensors.fp8 == kStatic ? *tensors.scale : 0;
   for (u64 token = blockIndex(); token < tensors.tokens; token += blockCount()) {
     u64 row = token * packs;
-    RowTotals totals;
+    RowTotals totals = {};
     for (u32 i = threadIndex(); i < packs; i += threadCount()) {
       addResidual(P::load(args.sum, row + i), P::load(tensors.residual, row + i),
                   P::load(tensors.weight, i), tensors.bias, totals)
@@ -31,8 +31,8 @@ RS_INLINE void normRows(const NormArgs& args) {
     RowNorm norm(tensors, totals, given);
     if (tensors.fp8 == kToken && threadIndex() == 0) tensors.scalesOut[token] = norm.scale;
     for (u32 i = threadIndex(); i < packs; i += threadCount()) {
-      norm.write(tensors, row + i, P::load(tensors.residualOut, row + i),
-                 P::load(tensors.weight, i));
+      norm.finish(tensors, P::load(tensors.residualOut, row + i), P::load(tensors.weight, i),
+                  [&](auto pack) { pack.store(tensors.output, row + i); });
     }
   }
 }

@@ -93,7 +93,7 @@ RS_INLINE void judgeRow(const NormCheckArgs& args, const Row& row, u64 token, u3
   auto gain = [&](u32 column) {
     return tensors.bias + weightAt(args.pattern, row.draws, tensors.bias, column);
   };
-  RowTotals totals;
+  RowTotals totals = {};
   for (u32 column = threadIndex(); column < tensors.hidden; column += threadCount()) {
     u64 index = row.start + column;
     Terms terms = row.at(column);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "one_shot.cuh"
+#include "rms_norm.cuh"
 #include "staged.cuh"
 #include "two_shot.cuh"
 #include "zero_copy.cuh"

@@ -117,6 +117,14 @@ class PacketCall {
     });
   }
 
+  // One look at a slot. If it is not wanted, that succeeds, and the word is 0.
+  RS_MEMBER bool tryReceive(bool wanted, const Packet* slot, u64& word) const {
+    Packet got = pack(0, flag_);
+    loadRelaxedIf(wanted, slot + half_, got);
+    word = payload(got);
+    return hasFlag(got, flag_);
+  }
+
   // Waits for a batch's senders, whose packets start at `slots`. Then calls take(rank, word) in
   // rank order, with `own` for this rank. False if the wait was given up.
   template <class Taker>

@@ -41,17 +41,18 @@ struct RowNorm {
     toFp8 = tensors.fp8 != kNone && scale != 0 ? 1 / scale : 0;
   }
 
-  template <class Element, int kCount>
-  RS_MEMBER void write(const Tensors& tensors, u64 index, Pack<Element, kCount> h,
-                       Pack<Element, kCount> weight) const {
+  // Calls store with a Pack of the output's type.
+  template <class Element, int kCount, class Storer>
+  RS_MEMBER void finish(const Tensors& tensors, Pack<Element, kCount> h,
+                        Pack<Element, kCount> weight, Storer store) const {
     Pack<Element, kCount> y;
     RS_UNROLL for (int i = 0; i < kCount; i++) {
       y.stored[i] = Element::narrow(h[i] * inverse * (tensors.bias + weight[i]));
     }
-    if (tensors.fp8 == kNone) return y.store(tensors.output, index);
+    if (tensors.fp8 == kNone) return store(y);
     Pack<F8E4M3, kCount> q;
     RS_UNROLL for (int i = 0; i < kCount; i++) q.stored[i] = F8E4M3::fromFloat(y[i] * toFp8);
-    q.store(tensors.output, index);
+    store(q);
   }
 };
 

@@ -40,8 +40,8 @@ RS_INLINE void put(char* tensor, u64 index, float value) {
 
 // What the norm needs to know of a row, or of a thread's part of one.
 struct RowTotals {
-  float squares = 0;  // of h
-  float largest = 0;  // of |h * (bias + weight)|
+  float squares;  // of h
+  float largest;  // of |h * (bias + weight)|
 
   RS_MEMBER void add(float h, float weighted) { merge({h * h, __builtin_fabsf(weighted)}); }
 

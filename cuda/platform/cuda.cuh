@@ -58,6 +58,9 @@ RS_INLINE float fromOtherLane(float mine, u32 bits) {
   return __shfl_xor_sync(0xffffffff, mine, bits);
 }
 
+// Whether every thread of the warp passed true.
+RS_INLINE bool warpAll(bool mine) { return __all_sync(0xffffffff, mine); }
+
 // Within two units in the last place.
 RS_INLINE float inverseRoot(float value) { return rsqrtf(value); }
 

@@ -49,6 +49,7 @@ RS_INLINE bool blockAll(bool mine) { return mine; }
 RS_INLINE bool teamAll(u32, u32, bool mine) { return mine; }
 constexpr u32 kWarp = 1;
 RS_INLINE float fromOtherLane(float mine, u32) { return mine; }
+RS_INLINE bool warpAll(bool mine) { return mine; }
 RS_INLINE float inverseRoot(float value) { return 1 / __builtin_sqrtf(value); }
 RS_INLINE bool warpAny(bool mine) { return mine; }
 RS_INLINE u64 warpSum(u64 mine) { return mine; }

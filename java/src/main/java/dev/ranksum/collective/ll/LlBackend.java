@@ -23,7 +23,8 @@ public final class LlBackend implements Backend {
           Collectives.REDUCE_SCATTER,
           Collectives.BROADCAST,
           Collectives.REDUCE,
-          Collectives.ALLTOALL);
+          Collectives.ALLTOALL,
+          Collectives.ALL_REDUCE_RMSNORM);
 
   /** Registers this back end. */
   public static final class Provider extends BackendProvider {

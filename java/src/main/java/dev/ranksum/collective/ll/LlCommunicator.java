@@ -1,10 +1,13 @@
 package dev.ranksum.collective.ll;
 
 import dev.ranksum.call.AllReduce;
+import dev.ranksum.call.AllReduceRmsNorm;
 import dev.ranksum.call.Call;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Calls;
 import dev.ranksum.collective.Communicator;
+import dev.ranksum.collective.norm.NormKernel;
+import dev.ranksum.collective.norm.SeparateNorm;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
@@ -27,6 +30,8 @@ public final class LlCommunicator implements Communicator {
   private final @Nullable HierarchicalLauncher hierarchical;
   private final FusedGroup held;
   private final boolean fuses;
+  private final @Nullable RmsNormLauncher fusedNorm;
+  private final NormKernel separateNorm;
   private final PartLauncher parts;
   private final LlCall call = new LlCall();
   private final LlCall partCall = new LlCall();
@@ -56,6 +61,8 @@ public final class LlCommunicator implements Communicator {
       held = new FusedGroup(hierarchical);
       fuses = true;
     }
+    fusedNorm = hierarchical == null ? new RmsNormLauncher(context) : null;
+    separateNorm = new NormKernel(context.device());
     order = new CallOrder(context.device(), held::flush);
     // Loading a kernel can wait for the device, so no rank may start waiting for another before
     // this.
@@ -98,6 +105,10 @@ public final class LlCommunicator implements Communicator {
       allReduce(input, output, any.count(), any.type(), any.op(), stream);
       return;
     }
+    if (any.collective() instanceof AllReduceRmsNorm) {
+      allReduceRmsNorm(any, input, output, stream);
+      return;
+    }
     partCall.set(any, input, output);
     Calls.requireValid(any, input, output, rank(), size());
     if (any.count() > 0) {
@@ -109,12 +120,49 @@ public final class LlCommunicator implements Communicator {
 
   @Override
   public String algorithm(Call any, long input, long output) {
+    if (any.collective() instanceof AllReduceRmsNorm) {
+      LlAlgorithm fused = fusingAlgorithm(any);
+      long sum = NormKernel.sumAddress(any, input, output);
+      return fused != null
+          ? fused.label()
+          : algorithm(input, sum, any.count(), any.type(), any.op()) + SeparateNorm.SUFFIX;
+    }
     if (any.collective() instanceof AllReduce
         || !LlBackend.COLLECTIVES.contains(any.collective())) {
       return Communicator.super.algorithm(any, input, output);
     }
     partCall.set(any, input, output);
     return parts.algorithm(partCall).label();
+  }
+
+  private void allReduceRmsNorm(Call any, long input, long output, Stream stream) {
+    AllReduceRmsNorm.of(any).requireDefined(any);
+    Calls.requireValid(input, output, any.count(), any.type());
+    if (any.count() == 0) {
+      return;
+    }
+    LlAlgorithm fused = fusingAlgorithm(any);
+    if (fusedNorm != null && fused != null) {
+      held.flush();
+      order.enter(stream);
+      fusedNorm.launch(any, input, output, fused, stream);
+    } else {
+      allReduce(
+          input,
+          NormKernel.sumAddress(any, input, output),
+          any.count(),
+          any.type(),
+          any.op(),
+          stream);
+      held.flush();
+      separateNorm.enqueue(any, input, output, stream);
+    }
+  }
+
+  /** The table's choice for the all-reduce, if the norm can run in the same kernel. */
+  private @Nullable LlAlgorithm fusingAlgorithm(Call any) {
+    LlAlgorithm chosen = chooser.choose(any.bytes(size()), any.type(), false).algorithm();
+    return fusedNorm != null && fusedNorm.takes(any, chosen) ? chosen : null;
   }
 
   private Choice choose(long input, long output, long bytes, ElementType type) {
