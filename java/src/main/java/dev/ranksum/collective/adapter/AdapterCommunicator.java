@@ -3,12 +3,10 @@ package dev.ranksum.collective.adapter;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.ranksum.call.Call;
+import dev.ranksum.collective.AbstractCommunicator;
 import dev.ranksum.collective.CallOrder;
-import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.Refusals;
-import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
-import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Graph;
@@ -25,9 +23,8 @@ import org.jspecify.annotations.Nullable;
  * One state of an adapter. On a GPU its functions queue work on the caller's stream. On the host
  * they do the work, so the stream's thread calls them.
  */
-final class AdapterCommunicator implements Communicator {
+final class AdapterCommunicator extends AbstractCommunicator {
   private final AdapterLibrary library;
-  private final Ranks ranks;
   private final Device device;
   private final boolean onHost;
   private final CallOrder order;
@@ -39,13 +36,12 @@ final class AdapterCommunicator implements Communicator {
   private final long state;
   private volatile @Nullable String inside;
   private volatile @Nullable RanksumException failure;
-  private volatile boolean closed;
 
   /** Collective. */
   AdapterCommunicator(
       AdapterLibrary library, Ranks ranks, Device device, CallOrder order, Refusals refusals) {
+    super(ranks);
     this.library = library;
-    this.ranks = ranks;
     this.device = device;
     this.order = order;
     this.refusals = refusals;
@@ -64,22 +60,6 @@ final class AdapterCommunicator implements Communicator {
     }
     // No rank may write to a peer that is still setting its memory up.
     ranks.barrier();
-  }
-
-  @Override
-  public int rank() {
-    return ranks.rank();
-  }
-
-  @Override
-  public int size() {
-    return ranks.size();
-  }
-
-  @Override
-  public void allReduce(
-      long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
-    enqueue(Call.allReduce(type, op, count), input, output, stream);
   }
 
   @Override
@@ -175,23 +155,14 @@ final class AdapterCommunicator implements Communicator {
     }
   }
 
-  private void requireOpen() {
-    if (closed) {
-      throw new IllegalStateException("the communicator is closed");
-    }
-  }
-
   @Override
-  public void close() {
-    if (!closed) {
-      closed = true;
-      // A peer's kernels may read this rank's memory until that peer has come here.
-      ranks.barrier();
-      if (library.has("destroy")) {
-        callWithWorld("destroy", state, 0);
-      }
-      world.close();
-      whereabouts.close();
+  protected void release() {
+    // A peer's kernels may read this rank's memory until that peer has come here.
+    ranks.barrier();
+    if (library.has("destroy")) {
+      callWithWorld("destroy", state, 0);
     }
+    world.close();
+    whereabouts.close();
   }
 }

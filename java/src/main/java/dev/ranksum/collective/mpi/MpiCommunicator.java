@@ -6,8 +6,8 @@ import dev.ranksum.call.Movement;
 import dev.ranksum.call.Part;
 import dev.ranksum.call.Reduce;
 import dev.ranksum.call.ReduceScatter;
+import dev.ranksum.collective.AbstractCommunicator;
 import dev.ranksum.collective.CallOrder;
-import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
@@ -25,10 +25,9 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Copies each piece to pinned memory, hands it to MPI in stream order, and copies it back. */
-final class MpiCommunicator implements Communicator {
+final class MpiCommunicator extends AbstractCommunicator {
   private static final long PIECE_BYTES = 4 * Sizes.MIB;
 
-  private final Ranks ranks;
   private final Device device;
   private final CallOrder order;
   private final long pieceBytes;
@@ -38,10 +37,9 @@ final class MpiCommunicator implements Communicator {
   private final Watchdog.Registration description;
   private final AtomicLong started = new AtomicLong();
   private volatile boolean insideMpi;
-  private volatile boolean closed;
 
   MpiCommunicator(Ranks ranks, Device device, CallOrder order, long scratchBytes) {
-    this.ranks = ranks;
+    super(ranks);
     this.device = device;
     this.order = order;
     pieceBytes =
@@ -60,22 +58,6 @@ final class MpiCommunicator implements Communicator {
     return insideMpi
         ? Optional.of("inside MPI_Allreduce number " + started.get() + " of its communicator")
         : transfers.describe();
-  }
-
-  @Override
-  public int rank() {
-    return ranks.rank();
-  }
-
-  @Override
-  public int size() {
-    return ranks.size();
-  }
-
-  @Override
-  public void allReduce(
-      long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
-    enqueue(Call.allReduce(type, op, count), input, output, stream);
   }
 
   @Override
@@ -141,12 +123,6 @@ final class MpiCommunicator implements Communicator {
     }
   }
 
-  private void requireOpen() {
-    if (closed) {
-      throw new IllegalStateException("the communicator is closed");
-    }
-  }
-
   @Override
   public Buffer allocate(long bytes) {
     return device.allocate(bytes);
@@ -158,12 +134,9 @@ final class MpiCommunicator implements Communicator {
   }
 
   @Override
-  public void close() {
-    if (!closed) {
-      closed = true;
-      description.close();
-      wire.close();
-      staging.close();
-    }
+  protected void release() {
+    description.close();
+    wire.close();
+    staging.close();
   }
 }

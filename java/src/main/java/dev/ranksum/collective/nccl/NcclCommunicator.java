@@ -1,10 +1,9 @@
 package dev.ranksum.collective.nccl;
 
 import dev.ranksum.call.Call;
-import dev.ranksum.collective.Communicator;
+import dev.ranksum.collective.AbstractCommunicator;
 import dev.ranksum.collective.Refusals;
 import dev.ranksum.data.ElementType;
-import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Stream;
@@ -15,15 +14,13 @@ import java.util.Optional;
 import java.util.function.LongFunction;
 
 /** A communicator of the library under test. */
-final class NcclCommunicator implements Communicator {
-  private final Ranks ranks;
+final class NcclCommunicator extends AbstractCommunicator {
   private final NcclHandle handle;
   private final NcclCalls calls;
   private final Submitter submitter;
   private final Refusals refusals;
   private final RegisteredMemory memory;
   private boolean grouping;
-  private boolean closed;
 
   NcclCommunicator(
       Ranks ranks,
@@ -32,28 +29,12 @@ final class NcclCommunicator implements Communicator {
       NcclCalls calls,
       Submitter submitter,
       Refusals refusals) {
+    super(ranks);
     this.calls = calls;
-    this.ranks = ranks;
     this.handle = handle;
     this.submitter = submitter;
     this.refusals = refusals;
     memory = new RegisteredMemory(handle, device);
-  }
-
-  @Override
-  public int rank() {
-    return ranks.rank();
-  }
-
-  @Override
-  public int size() {
-    return ranks.size();
-  }
-
-  @Override
-  public void allReduce(
-      long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
-    enqueue(Call.allReduce(type, op, count), input, output, stream);
   }
 
   @Override
@@ -119,23 +100,14 @@ final class NcclCommunicator implements Communicator {
 
   @Override
   public void checkHealth() {
-    if (!closed) {
+    if (!isClosed()) {
       handle.checkHealth();
     }
   }
 
-  private void requireOpen() {
-    if (closed) {
-      throw new IllegalStateException("the communicator is closed");
-    }
-  }
-
   @Override
-  public void close() {
-    if (!closed) {
-      closed = true;
-      ResourceOwner.runAll(
-          List.of(submitter::release, memory::close, handle::destroy, submitter::close));
-    }
+  protected void release() {
+    ResourceOwner.runAll(
+        List.of(submitter::release, memory::close, handle::destroy, submitter::close));
   }
 }

@@ -2,12 +2,10 @@ package dev.ranksum.collective.python;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.ranksum.call.Call;
+import dev.ranksum.collective.AbstractCommunicator;
 import dev.ranksum.collective.CallOrder;
-import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.Refusals;
-import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
-import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;
@@ -30,14 +28,13 @@ import org.jspecify.annotations.Nullable;
  * One object of a Python adapter. On a GPU its methods queue work on the caller's stream. On the
  * host they do the work, so they run once the stream has drained, or on its thread in a graph.
  */
-final class PythonCommunicator implements Communicator {
+final class PythonCommunicator extends AbstractCommunicator {
   private static final AtomicInteger NUMBERS = new AtomicInteger();
 
   private record Placed(Call call, long input, long output) {}
 
   private final PythonBridge python = PythonBridge.get();
   private final int number = NUMBERS.getAndIncrement();
-  private final Ranks ranks;
   private final Device device;
   private final boolean onHost;
   private final CallOrder order;
@@ -52,12 +49,11 @@ final class PythonCommunicator implements Communicator {
 
   private volatile @Nullable RanksumException replayFailure;
   private boolean capturing;
-  private boolean closed;
 
   /** Collective. */
   PythonCommunicator(
       PythonBackend.Source source, Ranks ranks, Device device, CallOrder order, Refusals refusals) {
-    this.ranks = ranks;
+    super(ranks);
     this.device = device;
     this.order = order;
     this.refusals = refusals;
@@ -73,22 +69,6 @@ final class PythonCommunicator implements Communicator {
     }
     // No rank may write to a peer that is still setting its memory up.
     ranks.barrier();
-  }
-
-  @Override
-  public int rank() {
-    return ranks.rank();
-  }
-
-  @Override
-  public int size() {
-    return ranks.size();
-  }
-
-  @Override
-  public void allReduce(
-      long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
-    enqueue(Call.allReduce(type, op, count), input, output, stream);
   }
 
   @Override
@@ -216,23 +196,14 @@ final class PythonCommunicator implements Communicator {
     }
   }
 
-  private void requireOpen() {
-    if (closed) {
-      throw new IllegalStateException("the communicator is closed");
-    }
-  }
-
   @Override
-  public void close() {
-    if (!closed) {
-      closed = true;
-      // NCCL waits for ever to destroy a communicator whose calls a graph holds.
-      graphs.forEach(Graph::close);
-      // A peer's kernels may read this rank's memory until that peer has come here.
-      ranks.barrier();
-      buffers.close();
-      ask("to close", "close", number);
-      world.close();
-    }
+  protected void release() {
+    // NCCL waits for ever to destroy a communicator whose calls a graph holds.
+    graphs.forEach(Graph::close);
+    // A peer's kernels may read this rank's memory until that peer has come here.
+    ranks.barrier();
+    buffers.close();
+    ask("to close", "close", number);
+    world.close();
   }
 }
