@@ -175,6 +175,9 @@ public final class ResultRecorder {
   /** Forgets the case that began, which has passed again what is already recorded. */
   public synchronized void abandon() {
     running = null;
+    if (System.nanoTime() - nextRewrite >= 0) {
+      rewrite();
+    }
   }
 
   /** Records a case that has ended. */

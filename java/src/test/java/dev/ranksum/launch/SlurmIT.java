@@ -68,6 +68,15 @@ class SlurmIT {
   }
 
   @Test
+  void srunStartsAProgramInPlaceOfNcclTests() {
+    String command =
+        "srun --mpi=pmix -N2 --ntasks-per-node=1 '%s/launch/nccl-tests/all_gather_perf' -b 1000 -e 1000 -n 1 --device host --backend mpi --out %s";
+    assertThat(slurm.ask(command.formatted(Installation.home(), results)))
+        .containsPattern("\\n +992 +124 +float +none +-1 ")
+        .contains("on     node-b", "# Out of bounds values : 0 OK");
+  }
+
+  @Test
   void aNodeWithNoDriverDoesNotPassOnItsCpu() {
     assumeTrue(Installation.device().equals("host"), "needs a machine with no GPU");
     String arguments = "--home '%s' --results %s".formatted(Installation.home(), results);
