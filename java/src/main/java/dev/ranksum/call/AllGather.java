@@ -10,11 +10,6 @@ public record AllGather() implements Movement {
   }
 
   @Override
-  public long outputCount(Call call, int rank, int ranks) {
-    return call.count() * ranks;
-  }
-
-  @Override
   public Optional<Part> part(Call call, int source, int receiver, int ranks) {
     return Optional.of(new Part(source, 0, receiver, call.count() * source, call.count()));
   }
@@ -30,12 +25,7 @@ public record AllGather() implements Movement {
   }
 
   @Override
-  public boolean isSplitByRank() {
-    return true;
-  }
-
-  @Override
-  public long inputOffsetInPlace(Call call, int rank) {
-    return call.count() * rank;
+  public Split split() {
+    return Split.OUTPUT;
   }
 }

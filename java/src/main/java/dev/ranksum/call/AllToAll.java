@@ -10,28 +10,13 @@ public record AllToAll() implements Movement {
   }
 
   @Override
-  public long inputCount(Call call, int rank, int ranks) {
-    return call.count() * ranks;
-  }
-
-  @Override
-  public long outputCount(Call call, int rank, int ranks) {
-    return call.count() * ranks;
-  }
-
-  @Override
   public Optional<Part> part(Call call, int source, int receiver, int ranks) {
     return Optional.of(
         new Part(source, call.count() * receiver, receiver, call.count() * source, call.count()));
   }
 
   @Override
-  public boolean isSplitByRank() {
-    return true;
-  }
-
-  @Override
-  public boolean worksInPlace() {
-    return false;
+  public Split split() {
+    return Split.BOTH;
   }
 }

@@ -49,12 +49,7 @@ public record AllToAllV(PartLengths lengths) implements Movement {
   }
 
   @Override
-  public boolean isSplitByRank() {
-    return true;
-  }
-
-  @Override
-  public boolean worksInPlace() {
-    return false;
+  public Split split() {
+    return Split.BOTH;
   }
 }

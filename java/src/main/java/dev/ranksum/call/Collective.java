@@ -9,6 +9,14 @@ import java.util.List;
  * offsets are in elements. Each is a record, and has a line in {@link Collectives}.
  */
 public interface Collective {
+  /** Which of a call's buffers have a part for each rank. Lengths and places follow from it. */
+  enum Split {
+    NEITHER,
+    INPUT,
+    OUTPUT,
+    BOTH
+  }
+
   /** As in {@code --collective} and result.json, and before nccl-tests' {@code _perf}. */
   String label();
 
@@ -33,12 +41,12 @@ public interface Collective {
 
   /** The length of a rank's input, whether or not any of it is read. The call leaves it alone. */
   default long inputCount(Call call, int rank, int ranks) {
-    return call.count();
+    return call.count() * (split() == Split.INPUT || split() == Split.BOTH ? ranks : 1);
   }
 
   /** The length of a rank's output. What is in none of its parts must stay untouched. */
   default long outputCount(Call call, int rank, int ranks) {
-    return call.count();
+    return call.count() * (split() == Split.OUTPUT || split() == Split.BOTH ? ranks : 1);
   }
 
   /** What a rank's output must hold, in its order. Parts may be empty. */
@@ -50,7 +58,9 @@ public interface Collective {
   }
 
   /** Bus bandwidth as a multiple of size over time, as in nccl-tests. */
-  double busFactor(int ranks);
+  default double busFactor(int ranks) {
+    return isSplitByRank() ? (ranks - 1.0) / ranks : 1;
+  }
 
   default boolean reduces() {
     return !(this instanceof Movement);
@@ -65,9 +75,13 @@ public interface Collective {
     return false;
   }
 
+  default Split split() {
+    return Split.NEITHER;
+  }
+
   /** Whether a buffer has a part for each rank, so that a call's count is that of one part. */
   default boolean isSplitByRank() {
-    return false;
+    return split() != Split.NEITHER;
   }
 
   /** Whether calls on adjacent buffers give what one long call over all of them would. */
@@ -77,17 +91,17 @@ public interface Collective {
 
   /** Whether the libraries define a call whose buffers overlap. */
   default boolean worksInPlace() {
-    return true;
+    return split() != Split.BOTH;
   }
 
   /** In place, how far into the output the input starts. */
   default long inputOffsetInPlace(Call call, int rank) {
-    return 0;
+    return split() == Split.OUTPUT ? call.count() * rank : 0;
   }
 
   /** In place, how far into the input the output starts. */
   default long outputOffsetInPlace(Call call, int rank) {
-    return 0;
+    return split() == Split.INPUT ? call.count() * rank : 0;
   }
 
   /** The count for a size, as nccl-tests rounds it: a rank's part is a multiple of 16 bytes. */

@@ -10,11 +10,6 @@ public record Gather() implements Movement {
   }
 
   @Override
-  public long outputCount(Call call, int rank, int ranks) {
-    return call.count() * ranks;
-  }
-
-  @Override
   public Optional<Part> part(Call call, int source, int receiver, int ranks) {
     return receiver == call.root()
         ? Optional.of(new Part(source, 0, receiver, call.count() * source, call.count()))
@@ -32,12 +27,7 @@ public record Gather() implements Movement {
   }
 
   @Override
-  public boolean isSplitByRank() {
-    return true;
-  }
-
-  @Override
-  public long inputOffsetInPlace(Call call, int rank) {
-    return call.count() * rank;
+  public Split split() {
+    return Split.OUTPUT;
   }
 }

@@ -29,9 +29,4 @@ public interface Movement extends Collective {
   default String nameOf(Part part) {
     return "what rank " + part.source() + " sent to rank " + part.receiver();
   }
-
-  @Override
-  default double busFactor(int ranks) {
-    return isSplitByRank() ? (ranks - 1.0) / ranks : 1;
-  }
 }

@@ -15,11 +15,6 @@ public record Reduce() implements Collective {
   }
 
   @Override
-  public double busFactor(int ranks) {
-    return 1;
-  }
-
-  @Override
   public boolean hasRoot() {
     return true;
   }

@@ -10,11 +10,6 @@ public record ReduceScatter() implements Collective {
   }
 
   @Override
-  public long inputCount(Call call, int rank, int ranks) {
-    return call.count() * ranks;
-  }
-
-  @Override
   public List<Part> parts(Call call, int rank, int ranks) {
     return List.of(new Part(rank, call.count() * rank, rank, 0, call.count()));
   }
@@ -25,17 +20,7 @@ public record ReduceScatter() implements Collective {
   }
 
   @Override
-  public double busFactor(int ranks) {
-    return (ranks - 1.0) / ranks;
-  }
-
-  @Override
-  public boolean isSplitByRank() {
-    return true;
-  }
-
-  @Override
-  public long outputOffsetInPlace(Call call, int rank) {
-    return call.count() * rank;
+  public Split split() {
+    return Split.INPUT;
   }
 }

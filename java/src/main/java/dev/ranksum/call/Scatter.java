@@ -10,11 +10,6 @@ public record Scatter() implements Movement {
   }
 
   @Override
-  public long inputCount(Call call, int rank, int ranks) {
-    return call.count() * ranks;
-  }
-
-  @Override
   public Optional<Part> part(Call call, int source, int receiver, int ranks) {
     return source == call.root()
         ? Optional.of(new Part(source, call.count() * receiver, receiver, 0, call.count()))
@@ -32,12 +27,7 @@ public record Scatter() implements Movement {
   }
 
   @Override
-  public boolean isSplitByRank() {
-    return true;
-  }
-
-  @Override
-  public long outputOffsetInPlace(Call call, int rank) {
-    return call.count() * rank;
+  public Split split() {
+    return Split.INPUT;
   }
 }

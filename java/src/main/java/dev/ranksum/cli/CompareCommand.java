@@ -10,7 +10,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The {@code compare} command. */
 @Command(
     name = "compare",
     description = "Find the cases that got slower, broke a limit or no longer run (exit code 5).",

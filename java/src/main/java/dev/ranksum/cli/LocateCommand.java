@@ -30,7 +30,6 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.Spec;
 
-/** The {@code locate} command. */
 @Command(
     name = StoredRun.LOCATE,
     description = "Find the nodes that corrupt, hang, crash or are slow, in a few rounds of jobs.",

@@ -30,7 +30,6 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.Spec;
 
-/** The {@code nightly} command. */
 @Command(
     name = "nightly",
     description = "Run doctor, sweep and bench, compare with the last good night, and report.",

@@ -18,7 +18,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The {@code plan} commands. */
 @Command(
     name = "plan",
     description = "Build and prove MSCCL++ execution plans, which --backend plan:FILE runs.",

@@ -14,7 +14,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The {@code report} command. */
 @Command(
     name = "report",
     description = "Write one HTML page on the runs and nights under some directories.",

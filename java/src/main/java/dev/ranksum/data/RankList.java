@@ -1,13 +1,20 @@
 package dev.ranksum.data;
 
 import java.util.Collection;
+import java.util.List;
 import java.util.StringJoiner;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 
-/** Writes a set of ranks for a person. */
+/** Picks some ranks, and writes a set of ranks for a person. */
 public final class RankList {
   private static final int MOST_RUNS = 32;
 
   private RankList() {}
+
+  public static List<Integer> where(int ranks, IntPredicate test) {
+    return IntStream.range(0, ranks).filter(test).boxed().toList();
+  }
 
   /** Such as "rank 3" or "ranks 0-2, 5". A very long list ends in "and 40 more". */
   public static String of(Collection<Integer> ranks) {

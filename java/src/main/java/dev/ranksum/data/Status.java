@@ -25,4 +25,9 @@ public enum Status implements Labelled {
   public Status worst(Status other) {
     return compareTo(other) >= 0 ? this : other;
   }
+
+  /** Whether a case ran and was right, however slowly. */
+  public boolean isRight() {
+    return this == PASS || this == SLOW;
+  }
 }

@@ -181,7 +181,7 @@ record EndingDiagnosis(
   }
 
   private List<Integer> ranks(IntPredicate test) {
-    return IntStream.range(0, states.size()).filter(test).boxed().toList();
+    return RankList.where(states.size(), test);
   }
 
   private String names(List<Integer> ranks) {

@@ -21,12 +21,12 @@ final class Mailbox {
 
   void send(Mail mail) {
     mail.split(
-        rank -> rank / ranksPerProcess == mail.from / ranksPerProcess,
+        rank -> rank / ranksPerProcess == mail.from() / ranksPerProcess,
         (here, part) -> (here ? (Consumer<Mail>) this::deliver : toLeader).accept(part));
   }
 
   void deliver(Mail mail) {
-    mail.to.forEach(to -> arrivals(mail.from, to).add(mail.bytes));
+    mail.to().forEach(to -> arrivals(mail.from(), to).add(mail.bytes()));
   }
 
   Queue<byte[]> arrivals(int from, int to) {

@@ -36,16 +36,8 @@ sealed interface MonitorMessage {
   record End(Ending ending) implements MonitorMessage {}
 
   /** One rank's bytes for other ranks, such as its memory handles. */
-  final class Mail implements MonitorMessage {
-    final int from;
-    final List<Integer> to;
-    final byte[] bytes;
-
-    Mail(int from, List<Integer> to, byte[] bytes) {
-      this.from = from;
-      this.to = to;
-      this.bytes = bytes;
-    }
+  @SuppressWarnings("ArrayRecordComponent") // Mail is never compared.
+  record Mail(int from, List<Integer> to, byte[] bytes) implements MonitorMessage {
 
     /** Makes one copy for each next step that {@code route} gives its recipients. */
     <T> void split(Function<Integer, T> route, BiConsumer<T, Mail> send) {
@@ -76,7 +68,10 @@ sealed interface MonitorMessage {
       case Ask _ -> out.number('A');
       case End end -> end.ending().writeTo(out.number('E'));
       case Mail mail ->
-          out.number('M').number(mail.from).list(mail.to, Codec.Writer::number).bytes(mail.bytes);
+          out.number('M')
+              .number(mail.from())
+              .list(mail.to(), Codec.Writer::number)
+              .bytes(mail.bytes());
     }
   }
 

@@ -1,12 +1,12 @@
 package dev.ranksum.job;
 
+import dev.ranksum.data.RankList;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.job.bootstrap.TorchStore;
 import java.io.IOException;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.IntStream;
 
 /**
  * The processes of torchrun, which meet in the store that its first agent keeps. In each round all
@@ -92,10 +92,7 @@ final class TorchrunRendezvous implements Rendezvous {
   private List<Integer> absent() {
     try (TorchStore second = new TorchStore(host, port, ROLL_CALL_MILLIS)) {
       SortedMap<Integer, byte[]> present = parts(second.get(round));
-      return IntStream.range(0, processes)
-          .filter(one -> !present.containsKey(one))
-          .boxed()
-          .toList();
+      return RankList.where(processes, one -> !present.containsKey(one));
     } catch (IOException _) {
       return List.of();
     }

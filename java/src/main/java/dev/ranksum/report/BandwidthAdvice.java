@@ -3,7 +3,6 @@ package dev.ranksum.report;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.ranksum.call.Collectives;
 import dev.ranksum.data.Sizes;
-import dev.ranksum.data.Status;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -46,7 +45,7 @@ public final class BandwidthAdvice {
   /** A sentence or two for each route and back end; none where the run measured no GPU's link. */
   public static List<String> of(RunResult run) {
     BandwidthAdvice advice = new BandwidthAdvice(run);
-    if (!run.environment().gpus().isEmpty() && !run.environment().sharedGpus()) {
+    if (run.environment().hasOwnGpus()) {
       advice.adviseOnLinks();
       advice.adviseOnCalls();
     }
@@ -72,8 +71,7 @@ public final class BandwidthAdvice {
     Comparator<CaseResult> byBandwidth =
         Comparator.comparing(each -> Objects.requireNonNull(each.busbwGbs()));
     for (CaseResult each : run.cases()) {
-      boolean right = each.status() == Status.PASS || each.status() == Status.SLOW;
-      if (right
+      if (each.status().isRight()
           && Collectives.ALL_REDUCE.label().equals(each.collectiveOrDefault())
           && each.backend() != null
           && each.busbwGbs() != null

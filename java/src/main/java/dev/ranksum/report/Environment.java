@@ -76,6 +76,11 @@ public record Environment(
         : device + ", " + Words.count(ranks, "rank") + " on " + Words.count(nodes, "node");
   }
 
+  /** Whether every rank had a GPU to itself. */
+  public boolean hasOwnGpus() {
+    return !gpus.isEmpty() && !sharedGpus;
+  }
+
   /** Empty on the host device. */
   public String gpuModels() {
     return String.join(", ", gpus.stream().map(Gpu::name).distinct().sorted().toList());

@@ -87,10 +87,9 @@ public final class PrometheusText {
         run.nodeVerdicts().isEmpty() ? List.<Health>of() : List.of(Health.values())) {
       put(Metric.NODES, NodeVerdict.count(run.nodeVerdicts(), health), "status", health.label());
     }
-    run.nodeVerdicts()
-        .forEach(
-            node ->
-                put(Metric.NODE_STATUS, 1, "node", node.name(), "status", node.status().label()));
+    for (NodeVerdict node : run.nodeVerdicts()) {
+      put(Metric.NODE_STATUS, 1, "node", node.name(), "status", node.status().label());
+    }
     run.cases().stream()
         .filter(each -> each.backend() != null && each.timeUs() != null)
         .limit(MOST_TIMED)

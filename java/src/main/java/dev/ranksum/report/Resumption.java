@@ -24,9 +24,7 @@ record Resumption(Path directory, RunResult earlier) {
     }
     RunResult earlier = ResultFile.read(directory);
     boolean over =
-        earlier.status() == Status.PASS
-            || earlier.status() == Status.SLOW
-            || Files.exists(directory.resolve(EarlierRuns.FINISHED_FILE));
+        earlier.status().isRight() || Files.exists(directory.resolve(EarlierRuns.FINISHED_FILE));
     return over || EarlierRuns.isBlank(earlier)
         ? Optional.empty()
         : Optional.of(new Resumption(directory, earlier));

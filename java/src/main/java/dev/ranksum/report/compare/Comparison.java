@@ -78,7 +78,7 @@ public final class Comparison {
               && !(pairs.containsKey(old.backend())
                   && isTableRow(old)
                   && collectives.contains(old.result().collectiveOrDefault()));
-      if (ran(old.result()) && !isSoak(old.result()) && !excused && judged.add(key)) {
+      if (old.result().status().isRight() && !isSoak(old.result()) && !excused && judged.add(key)) {
         judge(new Entry(old.run(), old.result(), heir), unmatched.remove(key), after);
       }
     }
@@ -121,7 +121,9 @@ public final class Comparison {
   }
 
   private static Stream<CaseResult> timed(Collection<Entry> entries) {
-    return entries.stream().map(Entry::result).filter(each -> ran(each) && each.timeUs() != null);
+    return entries.stream()
+        .map(Entry::result)
+        .filter(each -> each.status().isRight() && each.timeUs() != null);
   }
 
   List<String> linkSummary() {
@@ -149,7 +151,7 @@ public final class Comparison {
       add(Kind.LOST, old, before, null, "no longer runs" + otherMethod(old, all));
     } else if (now.result().status() == Status.WRONG) {
       add(Kind.WRONG, now, before, null, now.result().explanation());
-    } else if (!ran(now.result())) {
+    } else if (!now.result().status().isRight()) {
       add(
           Kind.LOST,
           now,
@@ -219,7 +221,7 @@ public final class Comparison {
   private void judgeAlone(Entry now) {
     if (now.result().status() == Status.WRONG) {
       add(Kind.WRONG, now, null, null, now.result().explanation());
-    } else if (ran(now.result())) {
+    } else if (now.result().status().isRight()) {
       breaksLimit(now, null);
     }
   }
@@ -289,10 +291,6 @@ public final class Comparison {
     return entry.run().command().equals("bench")
         && entry.result().name() == null
         && String.valueOf(entry.result().method()).contains(Timing.LOOP);
-  }
-
-  private static boolean ran(CaseResult result) {
-    return result.status() == Status.PASS || result.status() == Status.SLOW;
   }
 
   private static boolean isSoak(CaseResult result) {

@@ -41,16 +41,13 @@ final class Differences {
           .findFirst()
           .ifPresent(before -> compare(before, after, pairs, warnings));
     }
-    base.stream()
-        .filter(run -> run.outcome().worst(Status.SLOW) != Status.SLOW)
-        .forEach(
-            run ->
-                warnings.add(
-                    "the base's "
-                        + run.command()
-                        + " is "
-                        + run.outcome().label()
-                        + "; only the cases that it passed are compared"));
+    for (RunResult run : base) {
+      if (run.outcome().worst(Status.SLOW) != Status.SLOW) {
+        warnings.add(
+            "the base's %s is %s; only the cases that it passed are compared"
+                .formatted(run.command(), run.outcome().label()));
+      }
+    }
     next.stream()
         .filter(run -> run.status() == Status.INCOMPLETE)
         .forEach(run -> warnings.add("the new " + run.command() + " did not finish"));

@@ -4,7 +4,6 @@ import static dev.ranksum.report.Words.number;
 
 import dev.ranksum.data.Status;
 import dev.ranksum.report.CaseResult;
-import dev.ranksum.report.Environment;
 import dev.ranksum.report.Link;
 import dev.ranksum.report.LinkRoute;
 import dev.ranksum.report.LinksByNode;
@@ -41,7 +40,7 @@ final class LinkComparison {
     before = new LinksByNode(base);
     after = new LinksByNode(next);
     allowed = 1 + thresholds.slowdownPercent(next, CaseResult.named(DOCTOR).build()) / 100;
-    ownGpus = hasOwnGpus(base.environment()) && hasOwnGpus(next.environment());
+    ownGpus = base.environment().hasOwnGpus() && next.environment().hasOwnGpus();
     severalHosts = next.environment().hosts().stream().distinct().count() > 1;
     noise = ownGpus ? NOISE_ON_GPUS : NOISE_ELSEWHERE;
     for (LinkRoute route : LinkRoute.values()) {
@@ -68,10 +67,6 @@ final class LinkComparison {
 
   private static boolean isDoctor(List<RunResult> side) {
     return side.size() == 1 && side.getFirst().command().equals(DOCTOR);
-  }
-
-  private static boolean hasOwnGpus(Environment environment) {
-    return !environment.gpus().isEmpty() && !environment.sharedGpus();
   }
 
   private void compare(LinkRoute route) {

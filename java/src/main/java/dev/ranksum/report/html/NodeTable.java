@@ -39,17 +39,12 @@ final class NodeTable {
   NodeTable(List<LoadedRun> drawn, List<StoredRun> history, Archive archive) {
     for (LoadedRun run : drawn) {
       // A search that could not tell does not clear a node that an earlier one has named.
-      run.result()
-          .nodeVerdicts()
-          .forEach(
-              node ->
-                  rows.merge(
-                      node.name(),
-                      node,
-                      (before, now) ->
-                          node.status() == Health.UNTESTED && before.status().isBad()
-                              ? before
-                              : now));
+      for (NodeVerdict node : run.result().nodeVerdicts()) {
+        NodeVerdict before = rows.get(node.name());
+        if (before == null || !before.status().isBad() || node.status() != Health.UNTESTED) {
+          rows.put(node.name(), node);
+        }
+      }
     }
     Set<String> open = new HashSet<>();
     rows.values().stream().filter(NodeTable::isTroubled).forEach(row -> open.add(row.name()));

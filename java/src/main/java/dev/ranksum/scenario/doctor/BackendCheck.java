@@ -4,6 +4,7 @@ import dev.ranksum.call.Accuracy;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.Contract;
+import dev.ranksum.collective.Contract.Usage;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
@@ -20,10 +21,12 @@ import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Placement;
 import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.CaseResult;
+import dev.ranksum.report.Failure;
 import dev.ranksum.report.Words;
 import dev.ranksum.scenario.Session;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -125,13 +128,8 @@ record BackendCheck(Session session, DoctorLog log) {
   }
 
   private static List<Placement> placements(Contract contract) {
-    return List.of(Placement.OUT_OF_PLACE, Placement.IN_PLACE).stream()
-        .filter(
-            one ->
-                !contract
-                    .excluded()
-                    .contains(
-                        one.inPlace() ? Contract.Usage.IN_PLACE : Contract.Usage.OUT_OF_PLACE))
+    return Stream.of(Placement.OUT_OF_PLACE, Placement.IN_PLACE)
+        .filter(one -> contract.takes(one.inPlace() ? Usage.IN_PLACE : Usage.OUT_OF_PLACE))
         .toList();
   }
 
@@ -161,16 +159,11 @@ record BackendCheck(Session session, DoctorLog log) {
         result.status(group.status());
         calls += group.checkedCalls();
         wrong += group.wrongElements();
-        group
-            .failures()
-            .forEach(
-                failure ->
-                    concerns.add(
-                        new Concern(
-                            group.status(),
-                            failure.kind(),
-                            jobRank(failure.culpritRank(), first, whole),
-                            where + ": " + failure.diagnosis().replaceFirst("\\.$", ""))));
+        for (Failure failure : group.failures()) {
+          Integer rank = jobRank(failure.culpritRank(), first, whole);
+          String text = where + ": " + failure.diagnosis().replaceFirst("\\.$", "");
+          concerns.add(new Concern(group.status(), failure.kind(), rank, text));
+        }
         if (!group.failed() && group.note() != null) {
           result.note(group.note());
           concerns.add(Concern.warning(where + ": " + group.note()));

@@ -108,16 +108,14 @@ final class CulpritFinder {
   }
 
   private void blameNodePairs() {
-    unexplained.stream()
-        .filter(pair -> !passedNodePairs.contains(nodePairOf(pair)))
-        .collect(groupingBy(CulpritFinder::nodePairOf, LinkedHashMap::new, toList()))
-        .values()
-        .forEach(
-            bad -> {
-              RankPair one = bad.getFirst();
-              String ends = nodeOf(one.low()) + " and " + nodeOf(one.high());
-              charge("link", null, "the link between " + ends, bad);
-            });
+    Map<Long, List<RankPair>> byNodes =
+        unexplained.stream()
+            .filter(pair -> !passedNodePairs.contains(nodePairOf(pair)))
+            .collect(groupingBy(CulpritFinder::nodePairOf, LinkedHashMap::new, toList()));
+    for (List<RankPair> bad : byNodes.values()) {
+      String ends = nodeOf(bad.getFirst().low()) + " and " + nodeOf(bad.getFirst().high());
+      charge("link", null, "the link between " + ends, bad);
+    }
   }
 
   private void charge(String kind, @Nullable Integer rank, String subject, List<RankPair> bad) {

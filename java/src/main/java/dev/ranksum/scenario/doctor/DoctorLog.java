@@ -52,16 +52,11 @@ record DoctorLog(ResultRecorder results, PrintStream out, String reproducer) {
 
   void links(LinkRoute route, LinkSurvey survey, Allocation allocation) {
     results.links(StoredLinks.of(survey));
-    survey.retests().entrySet().stream()
-        .limit(MOST_RETEST_LINES)
-        .forEach(
-            retest -> {
-              LinkReading verdict = survey.verdict(retest.getKey());
-              String outcome = verdict.status() == Status.PASS ? "pass" : verdict.fault();
-              print(
-                  List.of(
-                      "retest %s, %s: %s".formatted(retest.getValue(), retest.getKey(), outcome)));
-            });
+    for (var retest : survey.retests().entrySet().stream().limit(MOST_RETEST_LINES).toList()) {
+      LinkReading verdict = survey.verdict(retest.getKey());
+      String outcome = verdict.status() == Status.PASS ? "pass" : verdict.fault();
+      print(List.of("retest %s, %s: %s".formatted(retest.getValue(), retest.getKey(), outcome)));
+    }
     int retests = survey.retests().size();
     topic(
         route.title(),

@@ -28,14 +28,10 @@ final class DoctorPrintout {
   static List<String> allocation(Allocation allocation) {
     List<String> lines = new ArrayList<>();
     Map<Map<String, String>, List<String>> alike = new LinkedHashMap<>();
-    allocation
-        .hosts()
-        .forEach(
-            (host, ranks) ->
-                alike
-                    .computeIfAbsent(
-                        allocation.of(ranks.getFirst()).versions(), _ -> new ArrayList<>())
-                    .add(host));
+    for (var host : allocation.hosts().entrySet()) {
+      Map<String, String> versions = allocation.of(host.getValue().getFirst()).versions();
+      alike.computeIfAbsent(versions, _ -> new ArrayList<>()).add(host.getKey());
+    }
     alike.forEach(
         (versions, hosts) -> {
           lines.add("versions on " + SetupAudit.named(hosts));

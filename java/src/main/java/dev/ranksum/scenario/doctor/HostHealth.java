@@ -42,29 +42,24 @@ final class HostHealth {
       health.readGpus(
           allocation, Objects.requireNonNull(allocation.hosts().get(host)), linux, nvml);
     }
-    linux
-        .portDirectories()
-        .forEach(
-            (name, port) -> {
-              String part = name + " on " + host;
-              health.readFiles(part, null, port.resolve("counters"), HealthCounter.OF_PORTS);
-              health.readFiles(
-                  part, null, port.resolve("../../device"), HealthCounter.OF_PCI_DEVICES);
-            });
+    for (var port : linux.portDirectories().entrySet()) {
+      String part = port.getKey() + " on " + host;
+      Path files = port.getValue();
+      health.readFiles(part, null, files.resolve("counters"), HealthCounter.OF_PORTS);
+      health.readFiles(part, null, files.resolve("../../device"), HealthCounter.OF_PCI_DEVICES);
+    }
     return health;
   }
 
   /** The faults that are there, whenever they arose. */
   Findings lastingFaults() {
-    List<Concern> concerns = new ArrayList<>();
-    List<HealthCounter> lasting =
-        counts.keySet().stream().filter(counter -> counter.meaning().lasting()).toList();
-    counts.forEach(
-        (counter, count) -> {
-          if (counter.meaning().lasting() && count > 0) {
-            concerns.add(counter.concern(Long.toString(count)));
-          }
-        });
+    var lasting =
+        counts.entrySet().stream().filter(one -> one.getKey().meaning().lasting()).toList();
+    List<Concern> concerns =
+        lasting.stream()
+            .filter(one -> one.getValue() > 0)
+            .map(one -> one.getKey().concern(one.getValue().toString()))
+            .toList();
     return new Findings(lasting.size(), unreadGpus, concerns);
   }
 

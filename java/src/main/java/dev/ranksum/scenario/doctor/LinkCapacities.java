@@ -26,7 +26,7 @@ public final class LinkCapacities {
   /** Records them, and prints the run's bandwidths beside them. Only rank 0 does anything. */
   public static void advise(Session session) {
     Environment job = session.results().snapshot().environment();
-    if (session.ranks().rank() != 0 || job.gpus().isEmpty() || job.sharedGpus()) {
+    if (session.ranks().rank() != 0 || !job.hasOwnGpus()) {
       return;
     }
     session.ranks().watchdog().enter("reading the topology");

@@ -123,39 +123,33 @@ record SetupAudit(Allocation allocation) {
                   return !near.isEmpty() && !cpus(at).isEmpty() && !near.intersects(cpus(at));
                 }),
             "%s: bound only to CPUs far from the GPU. Bind as nvidia-smi topo -m shows"));
-    allocation
-        .hosts()
-        .forEach(
-            (host, ranks) -> {
-              BitSet all = new BitSet();
-              ranks.forEach(at -> all.or(cpus(at)));
-              if (!all.isEmpty() && all.cardinality() < ranks.size()) {
-                concerns.add(
-                    Concern.warning(
-                        "%s has more ranks (%s) than CPUs for them (%s), so times will be noisy"
-                            .formatted(host, ranks.size(), all.cardinality())));
-              }
-            });
+    for (List<Place> ranks : allocation.hosts().values()) {
+      BitSet all = new BitSet();
+      ranks.forEach(at -> all.or(cpus(at)));
+      if (!all.isEmpty() && all.cardinality() < ranks.size()) {
+        concerns.add(
+            Concern.warning(
+                "%s has more ranks (%s) than CPUs for them (%s), so times will be noisy"
+                    .formatted(hostsOf(ranks), ranks.size(), all.cardinality())));
+      }
+    }
     return concerns;
   }
 
   private List<Concern> sharedMemory() {
     List<Concern> concerns = new ArrayList<>();
-    allocation
-        .hosts()
-        .forEach(
-            (host, ranks) -> {
-              long free = allocation.of(ranks.getFirst()).sharedMemoryBytes();
-              long wanted = ranks.size() * SHARED_MEMORY_PER_RANK;
-              if (free < wanted) {
-                String text =
-                    ("%s has %s free in /dev/shm, where MPI and NCCL may want %s."
-                            + " Clear it out, or enlarge it (docker --shm-size)")
-                        .formatted(host, Sizes.format(free), Sizes.format(wanted));
-                Status status = free == 0 ? Status.ERROR : Status.PASS;
-                concerns.add(new Concern(status, "shared-memory", null, text));
-              }
-            });
+    for (List<Place> ranks : allocation.hosts().values()) {
+      long free = allocation.of(ranks.getFirst()).sharedMemoryBytes();
+      long wanted = ranks.size() * SHARED_MEMORY_PER_RANK;
+      if (free < wanted) {
+        String text =
+            ("%s has %s free in /dev/shm, where MPI and NCCL may want %s."
+                    + " Clear it out, or enlarge it (docker --shm-size)")
+                .formatted(hostsOf(ranks), Sizes.format(free), Sizes.format(wanted));
+        Status status = free == 0 ? Status.ERROR : Status.PASS;
+        concerns.add(new Concern(status, "shared-memory", null, text));
+      }
+    }
     return concerns;
   }
 

@@ -13,6 +13,9 @@ public final class StopRequest {
   /** The child's grace, and time to write the report. */
   private static final Duration WINDING_UP = ChildJob.GRACE.plusSeconds(30);
 
+  /** Slurm signals every process at once, and a job may be the first to act on it. */
+  private static final Duration SIGNAL_SKEW = Duration.ofMillis(500);
+
   private final CountDownLatch requested = new CountDownLatch(1);
 
   /** Runs work that SIGTERM, SIGINT and SIGHUP ask to stop; its exit code is then the JVM's. */
@@ -56,9 +59,9 @@ public final class StopRequest {
   }
 
   /** Waits a while for a request, and says whether there is one. */
-  public boolean await(Duration limit) {
+  public boolean comesSoon() {
     try {
-      return requested.await(limit.toNanos(), TimeUnit.NANOSECONDS);
+      return requested.await(SIGNAL_SKEW.toNanos(), TimeUnit.NANOSECONDS);
     } catch (InterruptedException _) {
       Thread.currentThread().interrupt();
       request();

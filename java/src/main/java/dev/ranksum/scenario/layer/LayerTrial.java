@@ -1,5 +1,6 @@
 package dev.ranksum.scenario.layer;
 
+import dev.ranksum.data.RankList;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Status;
 import dev.ranksum.execute.AcrossRanks;
@@ -138,11 +139,7 @@ final class LayerTrial {
   }
 
   private void explain(List<Matrices.Score> scores, String reproducer, CaseResult.Builder result) {
-    List<Integer> wrongRanks =
-        IntStream.range(0, scores.size())
-            .filter(rank -> scores.get(rank).wrong() > 0)
-            .boxed()
-            .toList();
+    List<Integer> wrongRanks = RankList.where(scores.size(), rank -> scores.get(rank).wrong() > 0);
     if (wrongRanks.isEmpty()) {
       return;
     }

@@ -3,7 +3,6 @@ package dev.ranksum.scenario.locate;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
 import dev.ranksum.scenario.jobs.StopRequest;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -13,8 +12,6 @@ import java.util.function.Consumer;
 
 /** Runs the jobs of one round side by side. */
 record RoundRunner(SearchJobs starter, StopRequest stop) {
-  /** Slurm signals every process at once, and a job may be the first to act on it. */
-  private static final Duration SIGNAL_SKEW = Duration.ofMillis(500);
 
   /** Hands over each job as it ends, one at a time. One that a stop cut short is left out. */
   void run(int round, List<List<Integer>> planned, Consumer<EndedJob> ended) {
@@ -38,7 +35,7 @@ record RoundRunner(SearchJobs starter, StopRequest stop) {
     }
     EndedJob job = starter.run(round, nodes, stop);
     Status status = job.outcome().status();
-    if (status == Status.PASS || status == Status.WRONG || !stop.await(SIGNAL_SKEW)) {
+    if (status == Status.PASS || status == Status.WRONG || !stop.comesSoon()) {
       synchronized (this) {
         ended.accept(job);
       }

@@ -42,10 +42,9 @@ final class SearchVerdicts {
     faults = search.faults();
     passed = search.passed();
     timed = search.timed();
-    jobs.forEach(
-        job ->
-            job.nodes()
-                .forEach(node -> byNode.computeIfAbsent(node, _ -> new ArrayList<>()).add(job)));
+    for (JobOutcome job : jobs) {
+      job.nodes().forEach(node -> byNode.computeIfAbsent(node, _ -> new ArrayList<>()).add(job));
+    }
   }
 
   List<NodeVerdict> nodes() {
@@ -61,10 +60,9 @@ final class SearchVerdicts {
       verdicts.add(
           fault != null && own ? blamed(node, fault) : unblamed(node, Optional.ofNullable(fault)));
     }
-    fleet
-        .unused()
-        .forEach(
-            name -> verdicts.add(new NodeVerdict(name, Health.UNTESTED, "-np leaves it no rank")));
+    for (String name : fleet.unused()) {
+      verdicts.add(new NodeVerdict(name, Health.UNTESTED, "-np leaves it no rank"));
+    }
     return verdicts;
   }
 

@@ -38,22 +38,13 @@ public final class Slurm {
   /** Each node's switches, lowest first. {@code expand} gives a range of nodes one to a line. */
   static Map<String, List<String>> switchesByNode(String topology, UnaryOperator<String> expand) {
     Map<String, List<String>> byNode = new HashMap<>();
-    SWITCH
-        .matcher(topology)
-        .results()
-        .sorted(
-            Comparator.comparing(
-                (MatchResult line) -> line.group(2) == null ? 0 : Integer.parseInt(line.group(2))))
-        .forEach(
-            line ->
-                expand
-                    .apply(line.group(3))
-                    .lines()
-                    .forEach(
-                        node ->
-                            byNode
-                                .computeIfAbsent(node, _ -> new ArrayList<>())
-                                .add(line.group(1))));
+    Comparator<MatchResult> byLevel =
+        Comparator.comparing(line -> line.group(2) == null ? 0 : Integer.parseInt(line.group(2)));
+    for (MatchResult line : SWITCH.matcher(topology).results().sorted(byLevel).toList()) {
+      for (String node : expand.apply(line.group(3)).lines().toList()) {
+        byNode.computeIfAbsent(node, _ -> new ArrayList<>()).add(line.group(1));
+      }
+    }
     return byNode;
   }
 

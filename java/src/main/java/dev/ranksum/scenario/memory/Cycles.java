@@ -3,6 +3,7 @@ package dev.ranksum.scenario.memory;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.RankList;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
@@ -15,7 +16,6 @@ import dev.ranksum.scenario.Session;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Opens, uses and closes one back end's communicators, over and over. It is collective. */
@@ -156,13 +156,10 @@ final class Cycles {
     }
     List<Amount> growth = Amount.change(notReturned.getFirst(), notReturned.getLast());
     List<Integer> grown =
-        IntStream.range(0, growth.size())
-            .filter(
-                rank ->
-                    growth.get(rank).own() > 0
-                        || growth.get(rank).observed() > gauge.allowance(rank))
-            .boxed()
-            .toList();
+        RankList.where(
+            growth.size(),
+            rank ->
+                growth.get(rank).own() > 0 || growth.get(rank).observed() > gauge.allowance(rank));
     for (int rank : grown) {
       Amount amount = growth.get(rank);
       String text =

@@ -57,7 +57,7 @@ final class Baselines {
   private static boolean isUsable(RunResult run) {
     return run.cases().stream()
         .filter(each -> each.backend() != null)
-        .filter(each -> each.status() == Status.PASS || each.status() == Status.SLOW)
+        .filter(each -> each.status().isRight())
         .anyMatch(
             each ->
                 run.command().equals("sweep")

@@ -18,16 +18,12 @@ import dev.ranksum.scenario.jobs.StopRequest;
 import dev.ranksum.scenario.nightly.NightOptions.Jobs;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
 /** Runs a step's job, again after a crash or hang where it can go on, and trusts no silent pass. */
 record StepRunner(Jobs jobs, Set<ReportFormat> forms, StopRequest stop) {
-
-  /** Slurm signals every process at once, and the job may be the first to act on it. */
-  private static final Duration SIGNAL_SKEW = Duration.ofMillis(500);
 
   /**
    * How a step ended.
@@ -61,7 +57,7 @@ record StepRunner(Jobs jobs, Set<ReportFormat> forms, StopRequest stop) {
       RunResult result = read(step, directory);
       boolean accounted =
           result.status() != Status.INCOMPLETE && result.status().exitCode() == child.exitCode();
-      if (!(accounted && result.status() == Status.PASS) && stop.await(SIGNAL_SKEW)) {
+      if (!(accounted && result.status() == Status.PASS) && stop.comesSoon()) {
         return new Ending(result, false, true, false, launch);
       }
       if (result.status() == Status.INCOMPLETE || (result.status() == Status.PASS && !accounted)) {
