@@ -9,6 +9,11 @@ import java.nio.file.Path;
 public final class SystemFiles {
   private SystemFiles() {}
 
+  /** The kernel's name for this machine, which unlike the resolver's cannot block. */
+  public static String hostName() {
+    return read(Path.of("/proc/sys/kernel/hostname")).strip();
+  }
+
   /** Empty if it cannot be read. Any bytes are taken. */
   public static String read(Path file) {
     try {

@@ -126,7 +126,7 @@ public final class LaunchVariables {
 
   /** This machine's name, without asking a name server. */
   public static String host() {
-    String name = SystemFiles.read(Path.of("/proc/sys/kernel/hostname")).strip();
+    String name = SystemFiles.hostName();
     return name.isEmpty() ? "unknown host" : name;
   }
 }

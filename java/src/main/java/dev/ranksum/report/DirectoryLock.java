@@ -30,7 +30,8 @@ public final class DirectoryLock implements AutoCloseable {
 
   private final Path heartbeat;
   private final FileChannel channel;
-  private final String holder = "process " + ProcessHandle.current().pid() + " on " + thisHost();
+  private final String holder =
+      "process " + ProcessHandle.current().pid() + " on " + SystemFiles.hostName();
   private boolean held;
 
   private DirectoryLock(Path directory) throws IOException {
@@ -78,11 +79,6 @@ public final class DirectoryLock implements AutoCloseable {
     }
   }
 
-  /** The kernel's name for this machine, which unlike the resolver's cannot block. */
-  public static String thisHost() {
-    return SystemFiles.read(Path.of("/proc/sys/kernel/hostname")).strip();
-  }
-
   private void acquire(Duration patience) throws IOException {
     boolean aloneOnThisHost = true;
     try {
@@ -96,7 +92,7 @@ public final class DirectoryLock implements AutoCloseable {
     }
     if (Files.exists(heartbeat)) {
       String seen = SystemFiles.read(heartbeat);
-      boolean dead = aloneOnThisHost && seen.contains(" on " + thisHost() + "\n");
+      boolean dead = aloneOnThisHost && seen.contains(" on " + SystemFiles.hostName() + "\n");
       if (!dead && changesWithin(seen, patience)) {
         return;
       }

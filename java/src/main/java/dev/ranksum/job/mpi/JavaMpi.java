@@ -55,21 +55,13 @@ final class JavaMpi implements Mpi {
     @Override
     public Transfer send(MemorySegment bytes, int to, int tag) {
       ByteBuffer buffer = bytes.asByteBuffer();
-      try {
-        return new Pending(comm.iSend(buffer, buffer.capacity(), MPI.BYTE, to, tag));
-      } catch (MPIException e) {
-        throw failed(e);
-      }
+      return new Pending(get(() -> comm.iSend(buffer, buffer.capacity(), MPI.BYTE, to, tag)));
     }
 
     @Override
     public Transfer receive(MemorySegment bytes, int from, int tag) {
       ByteBuffer buffer = bytes.asByteBuffer();
-      try {
-        return new Pending(comm.iRecv(buffer, buffer.capacity(), MPI.BYTE, from, tag));
-      } catch (MPIException e) {
-        throw failed(e);
-      }
+      return new Pending(get(() -> comm.iRecv(buffer, buffer.capacity(), MPI.BYTE, from, tag)));
     }
 
     @Override

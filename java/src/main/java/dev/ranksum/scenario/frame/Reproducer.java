@@ -9,7 +9,7 @@ import dev.ranksum.report.Secrets;
 import dev.ranksum.report.Words;
 import dev.ranksum.scenario.Settings;
 import dev.ranksum.scenario.TypedOption;
-import java.nio.file.Path;
+import dev.ranksum.scenario.jobs.JobLauncher;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -125,20 +125,17 @@ record Reproducer(
       words.set(1, "--nnodes=" + nodes);
       words.addAll(List.of("--rdzv-backend=c10d", endpoint));
     }
+    String script = JobLauncher.installed(List.of()).script().toString();
     words.addAll(
-        List.of("--nproc-per-node=" + launch.text("LOCAL_WORLD_SIZE"), "--no-python", script()));
+        List.of("--nproc-per-node=" + launch.text("LOCAL_WORLD_SIZE"), "--no-python", script));
     return words;
-  }
-
-  private static String script() {
-    return Path.of(System.getProperty("ranksum.home", ""), "launch", "ranksum").toString();
   }
 
   private List<String> launcher() {
     int perProcess = settings.job().ranksPerProcess();
-    List<String> words = new ArrayList<>(List.of(script(), "-np", "" + places.size() / perProcess));
+
     List<String> passedOn = LaunchVariables.ofThisProcess().starterArguments();
-    passedOn.forEach(word -> words.addAll(List.of("--mpirun-arg", Secrets.masked(word))));
+    List<String> forStarter = new ArrayList<>(passedOn.stream().map(Secrets::masked).toList());
     var byHost =
         places.stream().collect(groupingBy(Place::host, LinkedHashMap::new, Collectors.counting()));
     if (byHost.size() > 1
@@ -147,9 +144,9 @@ record Reproducer(
           byHost.entrySet().stream()
               .map(host -> host.getKey() + ":" + host.getValue() / perProcess)
               .collect(joining(","));
-      words.addAll(List.of("--mpirun-arg", "--host", "--mpirun-arg", hosts));
+      forStarter.addAll(List.of("--host", hosts));
     }
-    return words;
+    return JobLauncher.installed(forStarter).words(places.size() / perProcess, null);
   }
 
   /** Adds an option, unless it has no value or is there under one of its names. */

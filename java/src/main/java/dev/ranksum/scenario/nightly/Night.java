@@ -2,8 +2,8 @@ package dev.ranksum.scenario.nightly;
 
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
+import dev.ranksum.data.SystemFiles;
 import dev.ranksum.report.CaseResult;
-import dev.ranksum.report.DirectoryLock;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Failure;
 import dev.ranksum.report.LibrarySettings;
@@ -93,7 +93,7 @@ public final class Night {
         Summary.SERIES,
         options.series(),
         NightSetup.LAUNCHED_ON,
-        DirectoryLock.thisHost(),
+        SystemFiles.hostName(),
         NightSetup.TIMING,
         options.jobs().benchCases() + (tuning < 0 ? "" : " --tuning " + common.get(tuning + 1)));
   }
