@@ -80,7 +80,8 @@ class RmsNormCall {
       Operands operands = run.index == warp_ ? kept : operandsOf<!kTwoShots>(run);
       if (!addResidual<kTwoShots>(call, run, operands)) return false;
       if (run.index == warp_) kept = operands;
-      admitNextKernel();
+      // In two shots, a first run does not show that the owners of the later ones are running.
+      if (!kTwoShots) admitNextKernel();
       return true;
     });
     if (added && forEachRun(first, [&](Run run) { return normalise(call, run, kept, scale); })) {

@@ -73,6 +73,16 @@ public record AllReduceRmsNorm(int hidden, float eps, boolean gemma, Fp8 fp8)
     }
   }
 
+  /**
+   * The same for a call on these buffers: FP8 output would overwrite rows that are yet to be read.
+   */
+  public void requireDefined(Call call, long input, long output) {
+    requireDefined(call);
+    if (input == output && !worksInPlace()) {
+      throw RanksumException.unsupported(LABEL + " with FP8 output is not defined in place");
+    }
+  }
+
   /** This, with one more option of an {@link #id}. */
   public AllReduceRmsNorm with(String option) {
     String text = option.strip().toLowerCase(Locale.ROOT).replace('_', '-');

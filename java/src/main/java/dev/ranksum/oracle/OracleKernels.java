@@ -100,13 +100,13 @@ final class OracleKernels {
         seed,
         callNumber);
     launch(prepare, stream, call, call.layout().spansToPrepare(), false);
-    norm.fill(stream, call, call.slot(), false);
+    norm.fill(stream, call, call.slot(), call.isOverlapped());
   }
 
   void judge(Stream stream, CheckedCall call, long scoreboard) {
     callArguments.setCall(
         call, prepared(call.workload(), call.shape().accuracy()).struct(), scoreboard, 0, 0);
-    norm.judge(stream, call, call.slot(), scoreboard, false);
+    norm.judge(stream, call, call.slot(), scoreboard, call.isOverlapped());
     launch(judge, stream, call, call.layout().spansToJudge(), call.isOverlapped());
   }
 

@@ -136,7 +136,7 @@ public final class LlCommunicator implements Communicator {
   }
 
   private void allReduceRmsNorm(Call any, long input, long output, Stream stream) {
-    AllReduceRmsNorm.of(any).requireDefined(any);
+    AllReduceRmsNorm.of(any).requireDefined(any, input, output);
     Calls.requireValid(input, output, any.count(), any.type());
     if (any.count() == 0) {
       return;

@@ -2,7 +2,6 @@ package dev.ranksum.collective.norm;
 
 import dev.ranksum.call.AllReduceRmsNorm;
 import dev.ranksum.call.Call;
-import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Kernel;
@@ -35,15 +34,6 @@ public final class NormKernel {
   /** Where the sum may go, so that no other memory is needed. */
   public static long sumAddress(Call call, long input, long output) {
     return input == output ? output : AllReduceRmsNorm.of(call).residual(call, output);
-  }
-
-  /** Makes a fused call out of a plain all-reduce and this kernel. */
-  public void enqueueAfterAllReduce(
-      Communicator communicator, Call call, long input, long output, Stream stream) {
-    AllReduceRmsNorm.of(call).requireDefined(call);
-    communicator.allReduce(
-        input, sumAddress(call, input, output), call.count(), call.type(), call.op(), stream);
-    enqueue(call, input, output, stream);
   }
 
   /** The sum must be at {@link #sumAddress} by this turn in the stream. */

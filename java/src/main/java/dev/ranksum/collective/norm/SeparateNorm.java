@@ -39,19 +39,14 @@ public final class SeparateNorm extends ForwardingCommunicator {
     if (!(call.collective() instanceof AllReduceRmsNorm norm)) {
       inner.enqueue(call, input, output, stream);
     } else if (refused(input, output).contains(call) || !tryFused(call, input, output, stream)) {
-      norm.requireDefined(call);
+      norm.requireDefined(call, input, output);
+      long sum = NormKernel.sumAddress(call, input, output);
+      inner.allReduce(input, sum, call.count(), call.type(), call.op(), stream);
       if (inGroup) {
         // A group's all-reduces are queued only at its end.
-        inner.allReduce(
-            input,
-            NormKernel.sumAddress(call, input, output),
-            call.count(),
-            call.type(),
-            call.op(),
-            stream);
         afterGroup.add(() -> kernel.enqueue(call, input, output, stream));
       } else {
-        kernel.enqueueAfterAllReduce(inner, call, input, output, stream);
+        kernel.enqueue(call, input, output, stream);
       }
     }
   }
