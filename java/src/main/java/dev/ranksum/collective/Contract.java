@@ -105,7 +105,11 @@ public record Contract(
         collectives, types, ops, multipleOf, alignment, maxBytes, excluded, deterministic, other);
   }
 
-  public Contract without(Usage usage) {
+  public Contract promisingSameBits() {
+return new Contract(collectives, types, ops, multipleOf, alignment, maxBytes, excluded, true, accuracy);
+}
+
+public Contract without(Usage usage) {
     return within(1, 1, Long.MAX_VALUE, Set.of(usage));
   }
 

@@ -1,5 +1,8 @@
 package dev.ranksum.execute;
 
+import dev.ranksum.oracle.Workload;
+import dev.ranksum.oracle.Fault;
+
 import dev.ranksum.data.Status;
 import dev.ranksum.oracle.Diagnosis;
 import dev.ranksum.oracle.ErrorSeen;
@@ -73,21 +76,27 @@ public record CaseOutcome(
         Stream.concat(largestError.stream(), next.largestError.stream()).max(ErrorSeen::compareTo));
   }
 
-  CaseOutcome ledBy(Diagnosis better) {
-    List<Diagnosis> all = Stream.concat(Stream.of(better), findings.stream()).toList();
-    return new CaseOutcome(
-        status,
-        calls,
-        bytes,
-        wrongElements,
-        all,
-        counts,
-        note,
-        algorithm,
-        digest,
-        warnings,
-        largestError);
+CaseOutcome ledBy(Diagnosis better) {
+  return with(status, Stream.concat(Stream.of(better), findings.stream()).toList(), warnings);
+}
+
+/** This and a second run on the same input, whose bits should have been the same. */
+public CaseOutcome thenRepeated(CaseOutcome again, Workload first, boolean promised) {
+  CaseOutcome both = then(again);
+  if (both.status != Status.PASS || again.status != Status.PASS || digest == again.digest) {
+    return both;
   }
+  String text = "the same input gave other bits the second time, though both results are within tolerance";
+  if (!promised) {
+    return both.with(Status.PASS, List.of(), Stream.concat(both.warnings.stream(), Stream.of(new Warning(Fault.NONDETERMINISTIC, text))).toList());
+  }
+  Diagnosis broken = new Diagnosis(Fault.NONDETERMINISTIC, List.of(), List.of(), List.of(), 1, first, -1, text + "; the contract says deterministic");
+  return both.with(Status.WRONG, List.of(broken), both.warnings);
+}
+
+private CaseOutcome with(Status other, List<Diagnosis> found, List<Warning> warned) {
+  return new CaseOutcome(other, calls, bytes, wrongElements, found, counts, note, algorithm, digest, warned, largestError);
+}
 
   /** What the contract let pass, a line each. */
   public List<String> allowances() {

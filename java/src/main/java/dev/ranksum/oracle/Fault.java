@@ -69,7 +69,9 @@ public enum Fault {
   CORRUPTED_CONTRIBUTION,
   /** Only ever a warning: a sum was rounded to its other neighbour, not to the nearest. */
   ROUNDED_OTHERWISE,
-  /** No explanation fits. */
+  /** The same input gave other bits the second time. A warning unless determinism was promised. */
+NONDETERMINISTIC,
+/** No explanation fits. */
   UNEXPLAINED;
 
   /** The word in result.json, such as {@code missing-rank}. */

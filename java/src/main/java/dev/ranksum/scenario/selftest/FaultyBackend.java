@@ -1,5 +1,7 @@
 package dev.ranksum.scenario.selftest;
 
+import dev.ranksum.oracle.Fault;
+
 import dev.ranksum.call.Call;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.CallOrder;
@@ -48,7 +50,7 @@ final class FaultyBackend extends ForwardingBackend {
   /** A library that is only close stays so; any other is held to the fault's promise. */
   @Override
   public Contract contract() {
-    Contract own = inner.contract();
+    Contract own = fault.diagnosis() == Fault.NONDETERMINISTIC ? inner.contract().promisingSameBits() : inner.contract();
     return own.accuracy().isApproximate() ? own : own.promising(fault.accuracy());
   }
 

@@ -78,7 +78,9 @@ final class ValueFaults {
             Fault.RANKS_DISAGREE,
             NOBODY,
             InterceptedCall::isSmallSum,
-            ValueFaults::addInOwnOrder));
+            ValueFaults::addInOwnOrder),
+new PlantedFault("arrival-order", "ties are broken by who arrives last, so the same input gives other bits", Fault.NONDETERMINISTIC, NOBODY,
+ call -> call.isOrdinary() && call.history().number() % 12 < 6, ValueFaults::shareOwnOrder));
   }
 
   static void dropLastRank(InterceptedCall call) {
@@ -136,7 +138,16 @@ final class ValueFaults {
         });
   }
 
-  /** Between two ranks order changes nothing, but the rule for ties still does. */
+  /** Every rank gets what the last one made of the sum. */
+private static void shareOwnOrder(InterceptedCall call) {
+  addInOwnOrder(call);
+  if (!call.onLastRank()) {
+    call.stream().fill(call.output(), (byte) 0, call.bytes());
+  }
+  call.correct().allReduce(call.output(), call.output(), call.count(), FLOAT, SUM, call.stream());
+}
+
+/** Between two ranks order changes nothing, but the rule for ties still does. */
   private static void addWithTiesToOdd(MemorySegment sums, MemorySegment terms) {
     for (long i = 0; i < sums.byteSize() / Float.BYTES; i++) {
       double exact = Elements.get(sums, FLOAT, i) + Elements.get(terms, FLOAT, i);

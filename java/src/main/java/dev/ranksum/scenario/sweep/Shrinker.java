@@ -19,7 +19,7 @@ final class Shrinker {
 
   private static final List<Axis<?>> CIRCUMSTANCES =
       List.of(
-          Axis.SUBSETS,
+          Axis.SUBSETS, Axis.TWICE,
           Axis.GEMM,
           Axis.OVERLAP,
           Axis.JITTER,

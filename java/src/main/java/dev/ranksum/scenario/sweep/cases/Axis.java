@@ -67,7 +67,10 @@ public record Axis<T>(String name, T plain, Function<String, T> parse, Function<
   /** The kernels before and after each batch are launched to overlap it. */
   public static final Axis<Boolean> OVERLAP = flag("overlap");
 
-  public static final Axis<Boolean> GEMM = flag("gemm");
+  /** The case runs again on the same input, with its late rank on time, and the bits are compared. */
+public static final Axis<Boolean> TWICE = flag("twice");
+
+public static final Axis<Boolean> GEMM = flag("gemm");
   public static final Axis<Integer> STREAMS = number("streams", 1, 1, 4);
   public static final Axis<Integer> COMMUNICATORS = number("communicators", 1, 1, 2);
 
@@ -107,8 +110,7 @@ public record Axis<T>(String name, T plain, Function<String, T> parse, Function<
           EAGER,
           LATE,
           DELAY,
-          SLEEP,
-          GEMM,
+          SLEEP, TWICE, GEMM,
           OVERLAP,
           STREAMS,
           COMMUNICATORS,

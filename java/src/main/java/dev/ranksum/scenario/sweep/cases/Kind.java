@@ -26,7 +26,8 @@ public enum Kind implements Labelled {
   ALTERNATE,
   BUFFERS,
   JITTER,
-  ROOTS,
+  REPEAT,
+ROOTS,
   SUBSETS,
   MIXED,
   SOAK;
