@@ -106,10 +106,11 @@ public record Contract(
   }
 
   public Contract promisingSameBits() {
-return new Contract(collectives, types, ops, multipleOf, alignment, maxBytes, excluded, true, accuracy);
-}
+    return new Contract(
+        collectives, types, ops, multipleOf, alignment, maxBytes, excluded, true, accuracy);
+  }
 
-public Contract without(Usage usage) {
+  public Contract without(Usage usage) {
     return within(1, 1, Long.MAX_VALUE, Set.of(usage));
   }
 

@@ -1,13 +1,12 @@
 package dev.ranksum.execute;
 
-import dev.ranksum.oracle.Workload;
-import dev.ranksum.oracle.Fault;
-
 import dev.ranksum.data.Status;
 import dev.ranksum.oracle.Diagnosis;
 import dev.ranksum.oracle.ErrorSeen;
+import dev.ranksum.oracle.Fault;
 import dev.ranksum.oracle.RankCounts;
 import dev.ranksum.oracle.Warning;
+import dev.ranksum.oracle.Workload;
 import dev.ranksum.report.Allowances;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
@@ -76,27 +75,53 @@ public record CaseOutcome(
         Stream.concat(largestError.stream(), next.largestError.stream()).max(ErrorSeen::compareTo));
   }
 
-CaseOutcome ledBy(Diagnosis better) {
-  return with(status, Stream.concat(Stream.of(better), findings.stream()).toList(), warnings);
-}
-
-/** This and a second run on the same input, whose bits should have been the same. */
-public CaseOutcome thenRepeated(CaseOutcome again, Workload first, boolean promised) {
-  CaseOutcome both = then(again);
-  if (both.status != Status.PASS || again.status != Status.PASS || digest == again.digest) {
-    return both;
+  CaseOutcome ledBy(Diagnosis better) {
+    return with(status, Stream.concat(Stream.of(better), findings.stream()).toList(), warnings);
   }
-  String text = "the same input gave other bits the second time, though both results are within tolerance";
-  if (!promised) {
-    return both.with(Status.PASS, List.of(), Stream.concat(both.warnings.stream(), Stream.of(new Warning(Fault.NONDETERMINISTIC, text))).toList());
-  }
-  Diagnosis broken = new Diagnosis(Fault.NONDETERMINISTIC, List.of(), List.of(), List.of(), 1, first, -1, text + "; the contract says deterministic");
-  return both.with(Status.WRONG, List.of(broken), both.warnings);
-}
 
-private CaseOutcome with(Status other, List<Diagnosis> found, List<Warning> warned) {
-  return new CaseOutcome(other, calls, bytes, wrongElements, found, counts, note, algorithm, digest, warned, largestError);
-}
+  /** This and a second run on the same input, whose bits should have been the same. */
+  public CaseOutcome thenRepeated(CaseOutcome again, Workload first, boolean promised) {
+    CaseOutcome both = then(again);
+    if (both.status != Status.PASS || again.status != Status.PASS || digest == again.digest) {
+      return both;
+    }
+    String text =
+        "the same input gave other bits the second time, though both results are within tolerance";
+    if (!promised) {
+      return both.with(
+          Status.PASS,
+          List.of(),
+          Stream.concat(
+                  both.warnings.stream(), Stream.of(new Warning(Fault.NONDETERMINISTIC, text)))
+              .toList());
+    }
+    Diagnosis broken =
+        new Diagnosis(
+            Fault.NONDETERMINISTIC,
+            List.of(),
+            List.of(),
+            List.of(),
+            1,
+            first,
+            -1,
+            text + "; the contract says deterministic");
+    return both.with(Status.WRONG, List.of(broken), both.warnings);
+  }
+
+  private CaseOutcome with(Status other, List<Diagnosis> found, List<Warning> warned) {
+    return new CaseOutcome(
+        other,
+        calls,
+        bytes,
+        wrongElements,
+        found,
+        counts,
+        note,
+        algorithm,
+        digest,
+        warned,
+        largestError);
+  }
 
   /** What the contract let pass, a line each. */
   public List<String> allowances() {

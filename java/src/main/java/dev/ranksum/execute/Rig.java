@@ -1,15 +1,11 @@
 package dev.ranksum.execute;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import dev.ranksum.device.Buffer;
+import dev.ranksum.device.DelayKernel;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Event;
-import dev.ranksum.device.Kernel;
 import dev.ranksum.device.Stream;
 import dev.ranksum.oracle.Oracle;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -26,8 +22,7 @@ public final class Rig {
   private final List<Stream> streams = new ArrayList<>();
   private final Deque<Runnable> releases = new ArrayDeque<>();
   private final Event handover;
-  private final Kernel delay;
-  private final MemorySegment delayArguments = Arena.ofAuto().allocate(JAVA_LONG);
+  private final DelayKernel delay;
   private @Nullable Gemm gemm;
 
   public Rig(RankContext context) {
@@ -44,7 +39,7 @@ public final class Rig {
     milestones = new Milestones(context);
     slots = new Slots(context.ranks(), oracle, device::allocate);
     handover = device.createEvent();
-    delay = device.kernel("utility", "delay", delayArguments.byteSize());
+    delay = new DelayKernel(device);
     List.<Runnable>of(oracle::close, milestones::close, handover::close, slots::release)
         .forEach(releases::push);
   }
@@ -86,8 +81,7 @@ public final class Rig {
   }
 
   public void delay(Stream stream, int micros) {
-    delayArguments.set(JAVA_LONG, 0, 1000L * micros);
-    delay.launch(stream, 1, 1, delayArguments);
+    delay.queue(stream, 1000L * micros);
   }
 
   /** Collective until it has once succeeded. */

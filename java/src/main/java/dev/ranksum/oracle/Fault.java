@@ -70,8 +70,8 @@ public enum Fault {
   /** Only ever a warning: a sum was rounded to its other neighbour, not to the nearest. */
   ROUNDED_OTHERWISE,
   /** The same input gave other bits the second time. A warning unless determinism was promised. */
-NONDETERMINISTIC,
-/** No explanation fits. */
+  NONDETERMINISTIC,
+  /** No explanation fits. */
   UNEXPLAINED;
 
   /** The word in result.json, such as {@code missing-rank}. */

@@ -1,7 +1,5 @@
 package dev.ranksum.scenario.selftest;
 
-import dev.ranksum.oracle.Fault;
-
 import dev.ranksum.call.Call;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.CallOrder;
@@ -15,6 +13,7 @@ import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Ranks;
+import dev.ranksum.oracle.Fault;
 import dev.ranksum.scenario.Session;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,7 +49,10 @@ final class FaultyBackend extends ForwardingBackend {
   /** A library that is only close stays so; any other is held to the fault's promise. */
   @Override
   public Contract contract() {
-    Contract own = fault.diagnosis() == Fault.NONDETERMINISTIC ? inner.contract().promisingSameBits() : inner.contract();
+    Contract own =
+        fault.diagnosis() == Fault.NONDETERMINISTIC
+            ? inner.contract().promisingSameBits()
+            : inner.contract();
     return own.accuracy().isApproximate() ? own : own.promising(fault.accuracy());
   }
 

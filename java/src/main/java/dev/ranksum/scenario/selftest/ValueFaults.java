@@ -79,8 +79,13 @@ final class ValueFaults {
             NOBODY,
             InterceptedCall::isSmallSum,
             ValueFaults::addInOwnOrder),
-new PlantedFault("arrival-order", "ties are broken by who arrives last, so the same input gives other bits", Fault.NONDETERMINISTIC, NOBODY,
- call -> call.isOrdinary() && call.history().number() % 12 < 6, ValueFaults::shareOwnOrder));
+        new PlantedFault(
+            "arrival-order",
+            "ties are broken by who arrives last, so the same input gives other bits",
+            Fault.NONDETERMINISTIC,
+            NOBODY,
+            call -> call.isOrdinary() && call.history().number() % 12 < 6,
+            ValueFaults::shareOwnOrder));
   }
 
   static void dropLastRank(InterceptedCall call) {
@@ -139,15 +144,15 @@ new PlantedFault("arrival-order", "ties are broken by who arrives last, so the s
   }
 
   /** Every rank gets what the last one made of the sum. */
-private static void shareOwnOrder(InterceptedCall call) {
-  addInOwnOrder(call);
-  if (!call.onLastRank()) {
-    call.stream().fill(call.output(), (byte) 0, call.bytes());
+  private static void shareOwnOrder(InterceptedCall call) {
+    addInOwnOrder(call);
+    if (!call.onLastRank()) {
+      call.stream().fill(call.output(), (byte) 0, call.bytes());
+    }
+    call.correct().allReduce(call.output(), call.output(), call.count(), FLOAT, SUM, call.stream());
   }
-  call.correct().allReduce(call.output(), call.output(), call.count(), FLOAT, SUM, call.stream());
-}
 
-/** Between two ranks order changes nothing, but the rule for ties still does. */
+  /** Between two ranks order changes nothing, but the rule for ties still does. */
   private static void addWithTiesToOdd(MemorySegment sums, MemorySegment terms) {
     for (long i = 0; i < sums.byteSize() / Float.BYTES; i++) {
       double exact = Elements.get(sums, FLOAT, i) + Elements.get(terms, FLOAT, i);

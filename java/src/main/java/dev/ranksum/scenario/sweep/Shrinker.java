@@ -19,7 +19,8 @@ final class Shrinker {
 
   private static final List<Axis<?>> CIRCUMSTANCES =
       List.of(
-          Axis.SUBSETS, Axis.TWICE,
+          Axis.SUBSETS,
+          Axis.TWICE,
           Axis.GEMM,
           Axis.OVERLAP,
           Axis.JITTER,

@@ -4,18 +4,15 @@ import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
+import dev.ranksum.device.DelayKernel;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Graph;
-import dev.ranksum.device.Kernel;
 import dev.ranksum.device.Nvtx;
 import dev.ranksum.device.Stream;
 import dev.ranksum.execute.AcrossRanks;
 import dev.ranksum.job.Ranks;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
@@ -42,8 +39,7 @@ public final class Stopwatch implements AutoCloseable {
   private final Device device;
   private final Stream stream;
   private final Communicator communicator;
-  private final Kernel delay;
-  private final MemorySegment hold = Arena.ofAuto().allocateFrom(ValueLayout.JAVA_LONG, HOLD_NANOS);
+  private final DelayKernel delay;
   private final Buffer lineUpBuffer;
   private final List<Event> events = new ArrayList<>();
   private final boolean linesUp;
@@ -54,7 +50,7 @@ public final class Stopwatch implements AutoCloseable {
     this.device = device;
     this.stream = stream;
     this.communicator = communicator;
-    delay = device.kernel("utility", "delay", Long.BYTES);
+    delay = new DelayKernel(device);
     lineUpBuffer = device.allocate(LINE_UP_FLOATS * Float.BYTES);
     stream.fill(lineUpBuffer.address(), (byte) 0, lineUpBuffer.bytes());
     linesUp =
@@ -98,7 +94,7 @@ public final class Stopwatch implements AutoCloseable {
   public List<Double> queuedAhead(Runnable... phases) {
     events(phases.length + 1);
     settle();
-    delay.launch(stream, 1, 1, hold);
+    delay.queue(stream, HOLD_NANOS);
     lineUp();
     stream.record(events.getFirst());
     for (int i = 0; i < phases.length; i++) {

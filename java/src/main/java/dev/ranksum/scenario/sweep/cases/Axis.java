@@ -67,10 +67,12 @@ public record Axis<T>(String name, T plain, Function<String, T> parse, Function<
   /** The kernels before and after each batch are launched to overlap it. */
   public static final Axis<Boolean> OVERLAP = flag("overlap");
 
-  /** The case runs again on the same input, with its late rank on time, and the bits are compared. */
-public static final Axis<Boolean> TWICE = flag("twice");
+  /**
+   * The case runs again on the same input, with its late rank on time, and the bits are compared.
+   */
+  public static final Axis<Boolean> TWICE = flag("twice");
 
-public static final Axis<Boolean> GEMM = flag("gemm");
+  public static final Axis<Boolean> GEMM = flag("gemm");
   public static final Axis<Integer> STREAMS = number("streams", 1, 1, 4);
   public static final Axis<Integer> COMMUNICATORS = number("communicators", 1, 1, 2);
 
@@ -110,7 +112,9 @@ public static final Axis<Boolean> GEMM = flag("gemm");
           EAGER,
           LATE,
           DELAY,
-          SLEEP, TWICE, GEMM,
+          SLEEP,
+          TWICE,
+          GEMM,
           OVERLAP,
           STREAMS,
           COMMUNICATORS,

@@ -227,7 +227,9 @@ public record Case(Kind kind, Map<String, Object> values) {
   }
 
   private long passes() {
-    return (long) Math.max(1, get(Axis.REPLAYS)) * Math.max(1, get(Axis.LIVES)) * (get(Axis.TWICE) ? 2 : 1);
+    return (long) Math.max(1, get(Axis.REPLAYS))
+        * Math.max(1, get(Axis.LIVES))
+        * (get(Axis.TWICE) ? 2 : 1);
   }
 
   private double combinations() {

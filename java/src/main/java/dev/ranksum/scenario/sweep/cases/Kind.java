@@ -27,7 +27,7 @@ public enum Kind implements Labelled {
   BUFFERS,
   JITTER,
   REPEAT,
-ROOTS,
+  ROOTS,
   SUBSETS,
   MIXED,
   SOAK;

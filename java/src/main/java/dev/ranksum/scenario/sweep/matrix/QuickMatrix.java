@@ -64,7 +64,7 @@ final class QuickMatrix {
     cases.addAll(schedules.trains());
     cases.addAll(schedules.ownBuffers());
     cases.addAll(schedules.subsets());
-cases.add(schedules.twice(KIB, 64 * KIB, MIB));
+    cases.add(schedules.twice(KIB, 64 * KIB, MIB));
     // A fixed seed, so that the ids are the same every night. The data still follows --seed.
     RandomCases random = new RandomCases(1);
     for (int i = 0; i < MIXED_CASES; i++) {

@@ -1,12 +1,11 @@
 package dev.ranksum.scenario.sweep.matrix;
 
-import dev.ranksum.oracle.Pattern;
-
 import static dev.ranksum.data.Sizes.KIB;
 import static dev.ranksum.data.Sizes.MIB;
 import static dev.ranksum.scenario.sweep.cases.Places.IN;
 import static dev.ranksum.scenario.sweep.cases.Places.OUT;
 
+import dev.ranksum.oracle.Pattern;
 import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.cases.Kind;
@@ -112,16 +111,21 @@ final class Schedules {
         small.as(Kind.LATE).calls(12).batch(4).late(lastRank / 2, 12_000).with(Axis.SLEEP, true));
     cases.add(sized(small, 512 * KIB).as(Kind.LATE).calls(4).batch(4).late(lastRank, 5000));
     cases.addAll(subsets());
-cases.add(twice(32 * KIB));
+    cases.add(twice(32 * KIB));
     return cases;
   }
 
   /** Values that round, so that a sum in order of arrival shows when another rank is last. */
-Case twice(long... bytes) {
-  return sized(small, bytes).as(Kind.REPEAT).patterns(Pattern.INEXACT).with(Axis.TWICE, true).late(0, 2000).calls(2 * bytes.length);
-}
+  Case twice(long... bytes) {
+    return sized(small, bytes)
+        .as(Kind.REPEAT)
+        .patterns(Pattern.INEXACT)
+        .with(Axis.TWICE, true)
+        .late(0, 2000)
+        .calls(2 * bytes.length);
+  }
 
-/** Communicators over some of the ranks, side by side. Short, so that all fit a shared GPU. */
+  /** Communicators over some of the ranks, side by side. Short, so that all fit a shared GPU. */
   List<Case> subsets() {
     Case halves = jumping.as(Kind.SUBSETS).with(Axis.SUBSETS, 2).places(OUT, IN).calls(42).batch(7);
     return scope.ranks() < Case.FEWEST_RANKS_TO_SPLIT || !scope.takesAnyMemory()

@@ -87,16 +87,17 @@ public final class CaseRunner {
       }
     }
     long seed = 31 * session.seed() + wanted.id().hashCode();
-CaseOutcome outcome = run(wanted, seed);
-if (wanted.get(Axis.TWICE) && outcome.status() == Status.PASS) {
-  CaseOutcome again = run(wanted.without(Axis.LATE), seed);
-  return outcome.thenRepeated(again, wanted.shape(0).workload(), backend.contract().deterministic());
-}
-return outcome;
-}
+    CaseOutcome outcome = run(wanted, seed);
+    if (wanted.get(Axis.TWICE) && outcome.status() == Status.PASS) {
+      CaseOutcome again = run(wanted.without(Axis.LATE), seed);
+      return outcome.thenRepeated(
+          again, wanted.shape(0).workload(), backend.contract().deterministic());
+    }
+    return outcome;
+  }
 
-private CaseOutcome run(Case wanted, long seed) {
-rig.oracle().reseed(seed);
+  private CaseOutcome run(Case wanted, long seed) {
+    rig.oracle().reseed(seed);
     try {
       requireMemory(
           Slots.footprint(wanted.longestMessages(session.ranks().size()), wanted.isInPlaceOnly()));

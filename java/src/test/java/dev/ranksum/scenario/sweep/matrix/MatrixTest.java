@@ -111,7 +111,14 @@ class MatrixTest {
     List<Case> cases = withAlgorithms(4).sweep(QUICK);
     Set<Kind> wanted =
         EnumSet.complementOf(
-            EnumSet.of(Kind.HUGE, Kind.SOAK, Kind.MIXED, Kind.PROBE, Kind.REPEAT, Kind.ROOTS, Kind.SUBSETS));
+            EnumSet.of(
+                Kind.HUGE,
+                Kind.SOAK,
+                Kind.MIXED,
+                Kind.PROBE,
+                Kind.REPEAT,
+                Kind.ROOTS,
+                Kind.SUBSETS));
     for (String algorithm : Stream.concat(Stream.of("auto"), FOUR.stream()).toList()) {
       assertThat(cases.stream().filter(one -> one.get(Axis.ALGORITHM).equals(algorithm)))
           .extracting(Case::kind)
@@ -289,6 +296,9 @@ class MatrixTest {
         .allMatch(one -> one.totalBytes() < 1024 * MIB);
     assertThat(drawn.stream().flatMap(one -> one.values().keySet().stream()).distinct())
         .containsExactlyInAnyOrderElementsOf(
-            Axis.ALL.stream().filter(axis -> !axis.equals(Axis.SUBSETS) && !axis.equals(Axis.TWICE)).map(Axis::name).toList());
+            Axis.ALL.stream()
+                .filter(axis -> !axis.equals(Axis.SUBSETS) && !axis.equals(Axis.TWICE))
+                .map(Axis::name)
+                .toList());
   }
 }
