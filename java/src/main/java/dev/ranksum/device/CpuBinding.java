@@ -39,18 +39,23 @@ public final class CpuBinding {
 
   /** Binds the calling thread to those of {@code near} that it may use, if that is wise. */
   public static void bind(String near, int ranksThere) {
-    bind(near, CPUS_PER_RANK * ranksThere, current());
+    moveTo(parse(near), CPUS_PER_RANK * ranksThere);
   }
 
-  static void bind(String near, int leastCpus, BitSet before) {
-    BitSet wanted = parse(near);
-    wanted.and(before);
-    if (wanted.cardinality() < leastCpus || wanted.equals(before)) {
-      return;
+  static void moveTo(BitSet near, int leastCpus) {
+    BitSet before = current();
+    if (near.intersects(before)) {
+      // Asking for every CPU gives the job's cpuset.
+      set(parse("0-" + (MOST_CPUS - 1)));
+      set(choose(near, leastCpus, before, current()));
     }
-    // Asking for every CPU gives the job's cpuset. A thread that had less was bound by the user.
-    set(parse("0-" + (MOST_CPUS - 1)));
-    set(current().equals(before) ? wanted : before);
+  }
+
+  /** A thread that has less than the job's cpuset was bound by the user. */
+  static BitSet choose(BitSet near, int leastCpus, BitSet before, BitSet cpuset) {
+    BitSet wanted = (BitSet) near.clone();
+    wanted.and(before);
+    return before.equals(cpuset) && wanted.cardinality() >= leastCpus ? wanted : before;
   }
 
   public static BitSet parse(String list) {
@@ -73,7 +78,7 @@ public final class CpuBinding {
   }
 
   /** A refusal costs only speed, and {@code doctor} shows where the rank runs. */
-  private static void set(BitSet cpus) {
+  static void set(BitSet cpus) {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment mask = arena.allocateFrom(JAVA_LONG, cpus.toLongArray());
       SET.run(0, mask.byteSize(), mask.address());

@@ -137,13 +137,8 @@ final class Allocation {
           of(pair.low()).device().name()
               + " "
               + pathOf(pair)
-              + (isThroughHost(pair) ? " through the host" : "");
+              + (access.isDirect(pair.jobRanks()) ? "" : " through the host");
     };
-  }
-
-  /** Whether these node-mates cannot map each other, and meet in pinned host memory. */
-  boolean isThroughHost(RankPair pair) {
-    return !access.isDirect(List.of(pair.low().jobRank(), pair.high().jobRank()));
   }
 
   private String pathOf(RankPair pair) {

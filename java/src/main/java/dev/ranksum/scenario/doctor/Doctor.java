@@ -42,6 +42,7 @@ public final class Doctor implements Scenario {
     HostHealth before = readHealth(session, allocation);
     log.health("GPU memory and clocks", session.gather(before.lastingFaults()));
 
+    log.paths(schedule.pairs(LinkRoute.IN_NODE), session.device().peerAccess());
     session.ranks().watchdog().enter("mapping the peers' memory");
     LinkProbes probes = new LinkProbes(session, options.patience());
     testLinks(allocation, schedule, probes::round, log);
@@ -76,7 +77,7 @@ public final class Doctor implements Scenario {
       List<RankPair> pairs = schedule.pairs(route);
       if (!pairs.isEmpty()) {
         log.results().begin(CaseResult.named(route.title()).build());
-        log.throughHost(pairs.stream().filter(allocation::isThroughHost).toList());
+
         LinkSurvey survey = new LinkSurvey(options, allocation, round);
         survey.run(pairs);
         log.links(route, survey, allocation);

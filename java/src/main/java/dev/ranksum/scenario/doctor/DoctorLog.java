@@ -1,6 +1,7 @@
 package dev.ranksum.scenario.doctor;
 
 import dev.ranksum.data.Status;
+import dev.ranksum.device.PeerAccess;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
 import dev.ranksum.report.LinkRoute;
@@ -33,20 +34,34 @@ record DoctorLog(ResultRecorder results, PrintStream out, String reproducer) {
     new SetupAudit(allocation).all().forEach((topic, concerns) -> topic(topic, "", concerns));
   }
 
-  /** Names the pairs that have no peer access. */
-  void throughHost(List<RankPair> pairs) {
+  /** Names the pairs of node-mates that lack peer access, and those that lack only atomics. */
+  void paths(List<RankPair> pairs, PeerAccess access) {
+    path(
+        "pairs_through_host",
+        "through pinned host memory",
+        pairs.stream().filter(pair -> !access.isDirect(pair.jobRanks())).toList());
+    path(
+        "pairs_without_atomics",
+        "direct, with no atomics",
+        pairs.stream()
+            .filter(pair -> access.isDirect(pair.jobRanks()) && !access.hasAtomics(pair.jobRanks()))
+            .toList());
+  }
+
+  private void path(String detail, String path, List<RankPair> pairs) {
     List<String> some =
         pairs.stream()
-            .limit(MOST_RANKS_DESCRIBED)
+            .limit(MOST_PAIRS_NAMED)
             .map(pair -> pair.low().jobRank() + "-" + pair.high().jobRank())
             .toList();
     if (!pairs.isEmpty()) {
-      results.detail("pairs_through_host", some);
+      results.detail(detail, some);
       out.printf(
-          "path: through pinned host memory for %s: %s%s%n",
+          "path of %s: %s (%s%s)%n",
           Words.count(pairs.size(), "pair"),
-          String.join(", ", some.subList(0, Math.min(some.size(), MOST_PAIRS_NAMED))),
-          some.size() > MOST_PAIRS_NAMED ? " and more" : "");
+          path,
+          String.join(", ", some),
+          pairs.size() > some.size() ? " and more" : "");
     }
   }
 

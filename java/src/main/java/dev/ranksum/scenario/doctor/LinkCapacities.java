@@ -37,7 +37,12 @@ public final class LinkCapacities {
             .toList();
     List<RankFacts.Port> ports = uuids.size() < job.ranks() ? LinuxHost.here().ports() : List.of();
     int capability = session.device().info().computeCapability();
-    session.results().detail(BandwidthAdvice.DETAIL, of(Topology.read(uuids), capability, ports));
+    Map<String, Capacity> known = of(Topology.read(uuids), capability, ports);
+    if (!session.device().peerAccess().unmapped().isEmpty()) {
+      // Data then crosses PCIe twice, and no link's figure is a fair measure of that.
+      known.remove(LinkRoute.IN_NODE.label());
+    }
+    session.results().detail(BandwidthAdvice.DETAIL, known);
     List<String> advice = BandwidthAdvice.of(session.results().snapshot());
     if (!advice.isEmpty()) {
       session.out().println("# Is this normal? Advice only; bench --thresholds makes a limit.");

@@ -33,4 +33,8 @@ record RankPair(Place low, Place high) {
   public String toString() {
     return low.equals(high) ? low + " and its host's memory" : low + " and " + high;
   }
+
+  List<Integer> jobRanks() {
+    return List.of(low.jobRank(), high.jobRank());
+  }
 }

@@ -50,6 +50,7 @@ class PlanIT {
   @Test
   void portChannelsCrossNodesAndMemoryChannelsDoNot() {
     check(4, List.of(builtIn("hierarchical", 4)), "--nodes", "2", "-d", "bfloat16");
+    check(4, List.of(builtIn("hierarchical", 4)), "--nodes", "2", "--no-p2p");
     Outcome refused =
         Launch.ranks(2)
             .run("check", "--nodes", "2", "--backend", "plan:" + builtIn("ring", 2))
@@ -71,6 +72,8 @@ class PlanIT {
       }
     }
     check(3, files);
+    // There, signals are stores.
+    check(3, files, "--no-p2p");
   }
 
   @Test

@@ -13,6 +13,7 @@ import dev.ranksum.harness.Scratch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -23,7 +24,8 @@ import org.junit.platform.console.ConsoleLauncher;
 
 /**
  * The {@code cuda} device, JCuda and JCublas over hostcuda.cpp, which stands in for the driver. It
- * shows that the calls are made rightly, and nothing about a GPU.
+ * shows that the calls are made rightly, and nothing about a GPU. Its blocks have one thread, so
+ * plans, whose teams the host sizes in warps, do not run on it.
  */
 class StandInDriverIT {
   private static final String LIBRARY = "nccl:" + Installation.testLibrary("hostnccl");
@@ -115,11 +117,91 @@ class StandInDriverIT {
     run(Launch.ranks(2).env("HOSTCUDA_PTX", "80"), "check --share-gpus --count 8").expect(0);
   }
 
+  private static Launch onGpus(Launch launch, String peerMatrix) {
+    return launch
+        .env("HOSTCUDA_GPUS", "" + peerMatrix.split(",", -1).length)
+        .env("HOSTCUDA_PEERS", peerMatrix);
+  }
+
+  /** Each rank's ordinal and the start of its UUID, which ends in the GPU's number. */
+  private static List<String> gpusOf(Outcome run) {
+    return run.result()
+        .at("/environment/gpus")
+        .valueStream()
+        .map(gpu -> gpu.path("ordinal").asText() + " " + gpu.path("uuid").asText().substring(0, 6))
+        .toList();
+  }
+
+  @Test
+  void doctorNamesThePathsBetweenIslandsAndGoesOn() {
+    Outcome run = run(onGpus(Launch.ranks(4), "2200,2200,0021,0012"), "doctor").expect(0);
+    assertThat(gpusOf(run)).containsExactly("0 GPU-a0", "1 GPU-a1", "2 GPU-a2", "3 GPU-a3");
+    assertThat(run.stdout())
+        .contains(
+            "ranks 0-3 lack peer access", "rank 0 to rank 2: the driver offers no peer access")
+        .contains("path of 4 pairs: through pinned host memory")
+        .contains("path of 1 pair: direct, with no atomics (2-3)")
+        .doesNotContain("containers");
+    assertThat(run.result().at("/details/pairs_through_host").valueStream().map(JsonNode::asText))
+        .containsExactlyInAnyOrder("0-2", "0-3", "1-2", "1-3");
+    assertThat(run.cases()).anyMatch(each -> each.path("backend").asText().equals("ll"));
+  }
+
+  @Test
+  void aNodeWithPeerAccessWorksWithOneWhereItIsOneSided() {
+    Outcome run =
+        run(
+            onGpus(Launch.ranks(4), "2222,2222,2222,2202"),
+            "sweep --nodes 2 --case streams,count=900+2,calls=4,batch=4,memory=communicator");
+    assertThat(run.expect(0).stdout()).contains("ranks 2-3 lack peer access", "rank 3 to rank 2");
+  }
+
+  @Test
+  void ranksThatSeeOneGpuEachAsUnderSlurmGoThroughTheHost() {
+    Path wrapper =
+        Scratch.file("one-gpu", "export HOSTCUDA_VISIBLE=$OMPI_COMM_WORLD_RANK; exec \"$@\"");
+
+    Outcome run =
+        run(
+            onGpus(Launch.ranks(2), "22,22").env("RANKSUM_WRAPPER", "bash " + wrapper),
+            "check --count 5003");
+    assertThat(run.expect(0).stdout()).contains("ranks 0-1 lack peer access", "--gpu-bind=none");
+    assertThat(gpusOf(run)).containsExactly("0 GPU-a0", "0 GPU-a1");
+  }
+
+  @Test
+  void oneProcessGoesThroughTheHostAndTakesZeroCopyOnlyByName() {
+    String bench =
+        "bench -g 2 --sizes 64K --samples 1 -n 1 -w 0 -R 1 --tuning "
+            + Scratch.file(
+                "table.json",
+                """
+        {"format": 1, "device": "cuda", "measured_on": "nothing", "rules": [
+          {"ranks": 2, "algorithm": "staged"},
+          {"ranks": 2, "buffers": "communicator", "algorithm": "zero-copy"}]}
+        """);
+    assertThat(algorithmsOf("22,22", bench)).containsOnly("zero-copy");
+    assertThat(algorithmsOf("20,02", bench)).containsOnly("staged");
+    assertThat(algorithmsOf("20,02", bench + " --algorithm zero-copy")).containsOnly("zero-copy");
+  }
+
+  private List<String> algorithmsOf(String peerMatrix, String command) {
+    return run(onGpus(Launch.direct(), peerMatrix), command).expect(0).cases().stream()
+        .filter(each -> each.path("backend").asText().equals("ll"))
+        .map(each -> each.path("algorithm").asText())
+        .toList();
+  }
+
+  @Test
+  void processesThatCannotShareDeviceMemoryAreToldWhy() {
+    Outcome run = run(Launch.ranks(2).env("HOSTCUDA_NO_IPC", "1"), "check --share-gpus --count 8");
+    assertThat(run.expect(0).result().path("warnings").toString()).contains("--ipc=host");
+  }
+
   @ParameterizedTest
   @CsvSource({
     "HOSTCUDA_VERSION, 12040, runs up to CUDA 12.4",
-    "HOSTCUDA_INIT_RESULT, 803, reboot after a driver update",
-    "HOSTCUDA_NO_IPC, 1, cannot map a peer's memory"
+    "HOSTCUDA_INIT_RESULT, 803, reboot after a driver update"
   })
   void aDriversFailureGetsItsRemedy(String setting, String value, String remedy) {
     Outcome run = run(Launch.ranks(2).env(setting, value), "check --share-gpus --count 8");
