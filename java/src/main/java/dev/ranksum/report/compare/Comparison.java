@@ -69,6 +69,9 @@ public final class Comparison {
     Set<@Nullable String> collectives = new HashSet<>();
     after.forEach(each -> collectives.add(each.result().collectiveOrDefault()));
     Set<String> judged = new LinkedHashSet<>();
+    boolean newerSweep =
+        after.stream().anyMatch(each -> isSweep(each) && each.result().collective() != null);
+    long retired = 0;
     for (Entry old : before) {
       String heir = pairs.getOrDefault(old.backend(), old.backend());
       String key = old.key(heir);
@@ -78,9 +81,23 @@ public final class Comparison {
               && !(pairs.containsKey(old.backend())
                   && isTableRow(old)
                   && collectives.contains(old.result().collectiveOrDefault()));
-      if (old.result().status().isRight() && !isSoak(old.result()) && !excused && judged.add(key)) {
+      if (newerSweep
+          && isRetired(old)
+          && old.result().status().isRight()
+          && !unmatched.containsKey(key)) {
+        retired++;
+      } else if (old.result().status().isRight()
+          && !isSoak(old.result())
+          && !excused
+          && judged.add(key)) {
         judge(new Entry(old.run(), old.result(), heir), unmatched.remove(key), after);
       }
+    }
+    if (retired > 0) {
+      warnings.add(
+          "the base is an older ranksum's sweep, which had "
+              + Words.count(retired, "case")
+              + " that this one draws otherwise");
     }
     unmatched.values().forEach(this::judgeAlone);
     long unpaired = timed(unmatched.values()).count();
@@ -291,6 +308,20 @@ public final class Comparison {
     return entry.run().command().equals("bench")
         && entry.result().name() == null
         && String.valueOf(entry.result().method()).contains(Timing.LOOP);
+  }
+
+  private static boolean isSweep(Entry entry) {
+    return entry.run().command().equals("sweep");
+  }
+
+  /**
+   * Whether it is a case of ranksum 0.1.0, which named no collective, that was made from the list
+   * of all types. That list has grown, and so have the names of such cases.
+   */
+  private static boolean isRetired(Entry old) {
+    return isSweep(old)
+        && old.result().collective() == null
+        && String.valueOf(old.result().name()).matches("mixed,.*|\\w+,type=\\w+\\+.*");
   }
 
   private static boolean isSoak(CaseResult result) {

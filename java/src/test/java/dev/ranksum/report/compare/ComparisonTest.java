@@ -198,4 +198,30 @@ class ComparisonTest {
     assertThat(compare(base, bench(cases)).status() == Status.PASS)
         .isEqualTo(bench(cases).status() == Status.PASS);
   }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "mixed,type=int32 | | PASS",
+        "graph,type=float+half | | PASS",
+        "types,type=half | | SLOW",
+        "mixed,type=int32 | all_reduce | SLOW"
+      })
+  void anOlderSweepLosesOnlyTheCasesThatANewerOneHas(
+      String gone, String collective, Status status) {
+    CaseResult.Builder kept = CaseResult.of("ll").name("types,type=float").status(Status.PASS);
+    CaseResult.Builder old = CaseResult.of("ll").name(gone).status(Status.PASS);
+    RunResult base =
+        Samples.run(
+            "sweep",
+            "2026-03-01T22:00:00Z",
+            kept.build(),
+            (collective == null ? old : old.collective(collective, null)).build());
+    RunResult next =
+        Samples.run("sweep", "2026-03-02T22:00:00Z", kept.collective("all_reduce", null).build());
+
+    assertThat(new Comparison(List.of(base), List.of(next), Thresholds.DEFAULT).status())
+        .isEqualTo(status);
+  }
 }
