@@ -2,6 +2,7 @@ package dev.ranksum.collective;
 
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.job.Ranks;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -54,5 +55,19 @@ public final class Backends {
       }
     }
     return backends;
+  }
+
+  /** Collective. Ranks that chose differently would wait for data that never comes. */
+  public static void requireSameEverywhere(
+      Ranks ranks, String settings, String what, String remedy) {
+    List<String> all = ranks.gatherTexts(settings);
+    for (int rank = 1; rank < all.size(); rank++) {
+      if (!all.get(rank).equals(all.getFirst())) {
+        throw RanksumException.unfit(
+            "%s and %s have different %s"
+                .formatted(ranks.places().getFirst(), ranks.places().get(rank), what),
+            remedy);
+      }
+    }
   }
 }

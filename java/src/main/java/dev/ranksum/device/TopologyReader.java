@@ -1,24 +1,17 @@
 package dev.ranksum.device;
 
-
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
 /** Reads the topology from NVML. */
-final class TopologyReader {
+record TopologyReader(Nvml nvml) {
   private static final long BUS_ID_IN_PCI_INFO = 36;
   private static final int REMOTE_IS_SWITCH = 2;
   private static final String SWITCH = "NVSwitch";
 
   /** A GPU, and for each of its live NVLinks the bus ID of the other end, or {@link #SWITCH}. */
   private record Reading(long handle, Topology.Gpu gpu, List<String> remotes) {}
-
-  private final Nvml nvml;
-
-  private TopologyReader(Nvml nvml) {
-    this.nvml = nvml;
-  }
 
   static Topology read(SharedLibrary library, List<String> uuids) {
     return Nvml.use(library, nvml -> new TopologyReader(nvml).read(uuids), Topology::unread);

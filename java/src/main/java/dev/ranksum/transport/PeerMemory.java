@@ -1,7 +1,5 @@
 package dev.ranksum.transport;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
@@ -10,7 +8,7 @@ import dev.ranksum.device.Stream;
 import dev.ranksum.job.Place;
 import dev.ranksum.job.Ranks;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 
 /**
@@ -77,10 +75,8 @@ public final class PeerMemory implements Buffer {
 
   /** Collective. How many of the ranks share this one's device, itself included. */
   public static int ranksOnDevice(Ranks ranks, Device device) {
-    byte[] mine =
-        (ranks.places().get(ranks.rank()).host() + " " + device.info().uuid()).getBytes(UTF_8);
-    return (int)
-        ranks.allGather(mine).stream().filter(theirs -> Arrays.equals(theirs, mine)).count();
+    String mine = ranks.places().get(ranks.rank()).host() + " " + device.info().uuid();
+    return Collections.frequency(ranks.gatherTexts(mine), mine);
   }
 
   private long map(Device device, int mate, byte[] handle) {

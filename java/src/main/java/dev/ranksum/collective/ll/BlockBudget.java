@@ -2,7 +2,6 @@ package dev.ranksum.collective.ll;
 
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.DeviceInfo;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.transport.ProxyRing;
@@ -29,7 +28,7 @@ public record BlockBudget(int blocks, int spareBlocks, boolean sharesGpu) {
 
   /** Collective. */
   public static BlockBudget agree(Ranks ranks, DeviceInfo device) {
-    if (device.kind() == DeviceKind.HOST) {
+    if (device.onHost()) {
       return new BlockBudget(HOST_BLOCKS, 0, false);
     }
     byte[] uuid = device.uuid().getBytes(StandardCharsets.UTF_8);

@@ -4,6 +4,7 @@ import dev.ranksum.call.Collective;
 import dev.ranksum.call.Collectives;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.BackendProvider;
+import dev.ranksum.collective.Backends;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.collective.Contract;
 import dev.ranksum.data.RanksumException;
@@ -71,7 +72,11 @@ public final class LlBackend implements Backend {
     LlAlgorithm forced = name == null ? null : LlAlgorithm.parse(name, grid.nodes().size());
     Path file = options.tuning();
     TuningTable own = file == null ? null : TuningFile.read(file, device.info().kind());
-    requireSameEverywhere(ranks, options.withTuning(null) + " " + own);
+    Backends.requireSameEverywhere(
+        ranks,
+        options.withTuning(null) + " " + own,
+        "communicator options or tuning tables",
+        "Give every rank the same, and copy the table to every host");
     LlContext context = new LlContext(ranks, grid, device, options);
     return new LlCommunicator(context, own == null ? builtInTable(context) : own, forced);
   }
@@ -84,18 +89,5 @@ public final class LlBackend implements Backend {
       return TuningFile.builtIn("no-p2p");
     }
     return TuningFile.builtIn(context.budget().sharesGpu() ? "shared-gpu" : "linked-gpus");
-  }
-
-  /** Ranks that chose differently would wait for packets that never come. */
-  private static void requireSameEverywhere(Ranks ranks, String settings) {
-    List<String> all = ranks.gatherTexts(settings);
-    for (int rank = 1; rank < all.size(); rank++) {
-      if (!all.get(rank).equals(all.getFirst())) {
-        throw RanksumException.unfit(
-            "%s and %s have different communicator options or tuning tables"
-                .formatted(ranks.places().getFirst(), ranks.places().get(rank)),
-            "Give every rank the same, and copy the table to every host");
-      }
-    }
   }
 }

@@ -4,7 +4,6 @@ import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.support.Buffers;
 import dev.ranksum.job.Ranks;
@@ -63,7 +62,7 @@ final class LlContext implements AutoCloseable {
     module = load(device, grid);
     flagBits = options.flagBits();
     budget = BlockBudget.agree(ranks, device.info());
-    boolean gpu = device.info().kind() == DeviceKind.CUDA;
+    boolean gpu = !device.info().onHost();
     long onGpu = PeerMemory.isDirect(ranks, device) ? GPU_SCRATCH_BYTES : NO_P2P_SCRATCH_BYTES;
     long usual = gpu ? onGpu : HOST_SCRATCH_BYTES;
     long bytes = options.scratchBytes() == 0 ? usual : options.scratchBytes();
@@ -138,7 +137,7 @@ final class LlContext implements AutoCloseable {
   }
 
   boolean isOnHost() {
-    return device().info().kind() == DeviceKind.HOST;
+    return device().info().onHost();
   }
 
   BlockBudget budget() {

@@ -6,7 +6,6 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.Struct;
@@ -62,7 +61,7 @@ final class LoadedPlan implements AutoCloseable {
     this.module = module;
     this.plan = plan;
     this.ranks = ranks;
-    boolean onHost = device.info().kind() == DeviceKind.HOST;
+    boolean onHost = device.info().onHost();
     boolean hasPorts = !proof.waves().isEmpty();
     PortRounds rounds = new PortRounds(proof.waves(), ranks.rank());
     long usual = onHost ? HOST_SCRATCH_BYTES : GPU_SCRATCH_BYTES;

@@ -2,6 +2,7 @@ package dev.ranksum.collective.plan;
 
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.BackendProvider;
+import dev.ranksum.collective.Backends;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.collective.Contract;
@@ -26,24 +27,22 @@ public final class PlanBackend implements Backend {
   /** Registers this back end. */
   public static final class Provider extends BackendProvider {
     public Provider() {
-      super(file -> new PlanBackend("plan:" + file, file), "plan:FILE");
+      super(PlanBackend::new, "plan:FILE");
     }
   }
 
-  private final String name;
   private final String path;
   private boolean hasFitted;
   private @Nullable PlanFile file;
   private @Nullable PlanVerdict verdict;
 
-  public PlanBackend(String name, String path) {
-    this.name = name;
+  private PlanBackend(String path) {
     this.path = path;
   }
 
   @Override
   public String name() {
-    return name;
+    return "plan:" + path;
   }
 
   @Override
@@ -78,7 +77,11 @@ public final class PlanBackend implements Backend {
   @Override
   public Communicator open(Ranks ranks, Device device, CommunicatorOptions options) {
     Plan plan = file().plan();
-    requireSameEverywhere(ranks, file().sha256() + options.withTuning(null));
+    Backends.requireSameEverywhere(
+        ranks,
+        file().sha256() + options.withTuning(null),
+        "options, or different plans in " + path,
+        "Copy the same file to every host");
     if (plan.ranks().size() != ranks.size()) {
       String cause =
           "%s: $.gpus: the plan is for %d ranks, but the job has %d"
@@ -98,18 +101,6 @@ public final class PlanBackend implements Backend {
         };
     plan.steps().forEach(step -> requireReach(step, ranks.places()));
     return new PlanCommunicator(plan, proof, ranks, device, options);
-  }
-
-  private void requireSameEverywhere(Ranks ranks, String settings) {
-    List<String> all = ranks.gatherTexts(settings);
-    for (int rank = 1; rank < all.size(); rank++) {
-      if (!all.get(rank).equals(all.getFirst())) {
-        throw RanksumException.unfit(
-            "%s and %s have different options, or different plans in %s"
-                .formatted(ranks.places().getFirst(), ranks.places().get(rank), path),
-            "Copy the same file to every host");
-      }
-    }
   }
 
   private void requireReach(Step step, List<Place> places) {

@@ -1,9 +1,7 @@
 package dev.ranksum.device.host;
 
-import java.io.IOException;
-import java.nio.file.Files;
+import dev.ranksum.data.SystemFiles;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.OptionalLong;
 
 /** The memory that this process may use: the machine's, or less under a control group's limit. */
@@ -17,7 +15,8 @@ record MachineMemory(long total, long available) {
     long total = number(meminfo, "MemTotal:").orElse(Long.MAX_VALUE >> 10) << 10;
     long available = number(meminfo, "MemAvailable:").orElse(total >> 10) << 10;
     String own =
-        lines(proc.resolve("self/cgroup")).stream()
+        SystemFiles.read(proc.resolve("self/cgroup"))
+            .lines()
             .filter(line -> line.startsWith("0::/"))
             .map(line -> line.substring("0::/".length()))
             .findFirst()
@@ -43,19 +42,12 @@ record MachineMemory(long total, long available) {
   }
 
   private static OptionalLong number(Path file, String key) {
-    return lines(file).stream()
+    return SystemFiles.read(file)
+        .lines()
         .filter(line -> line.startsWith(key))
         .map(line -> line.replaceAll("\\D", ""))
         .filter(digits -> !digits.isEmpty())
         .mapToLong(Long::parseLong)
         .findFirst();
-  }
-
-  private static List<String> lines(Path file) {
-    try {
-      return Files.readAllLines(file);
-    } catch (IOException _) {
-      return List.of();
-    }
   }
 }

@@ -26,16 +26,12 @@ final class Deadlocks {
     for (Map.Entry<Task, Need> wait : stuck.entrySet()) {
       Step.Transfer transfer = copiedTooSoon.get(wait.getValue());
       if (transfer != null && wait.getValue() instanceof Need.Packets packets) {
-        return Refutation.of(
-            DEADLOCK,
+        return DEADLOCK.because(
+            "%s waits for ever for %s: %s copies them from %s, where no step has put any",
             wait.getKey().site(),
-            " waits for ever for ",
             packets.describe(),
-            ": ",
             transfer.site(),
-            " copies them from ",
-            transfer.sourceOf(packets.chunk()),
-            ", where no step has put any");
+            transfer.sourceOf(packets.chunk()));
       }
     }
     Map<Integer, Task> stuckAt = new HashMap<>();
@@ -53,10 +49,9 @@ final class Deadlocks {
     }
     for (Map.Entry<Task, Need> wait : stuck.entrySet()) {
       if (!providers.containsKey(wait.getValue())) {
-        return Refutation.of(
-            DEADLOCK,
+        return DEADLOCK.because(
+            "%s waits for ever for %s%s",
             wait.getKey().site(),
-            " waits for ever for ",
             wait.getValue().describe(),
             wait.getValue() instanceof Need.Arrival
                 ? ": too few blocks come to it"
@@ -73,18 +68,18 @@ final class Deadlocks {
               stuckAt.get(Objects.requireNonNull(providers.get(stuck.get(at))).block()));
     }
     List<Task> cycle = path.subList(path.indexOf(at), path.size());
-    List<Object> parts = new ArrayList<>(List.of("a cycle of waits"));
+    StringBuilder text = new StringBuilder("a cycle of waits");
+    List<Object> parts = new ArrayList<>();
     for (Task task : cycle.subList(0, Math.min(cycle.size(), LONGEST_CYCLE_SHOWN))) {
       Need need = Objects.requireNonNull(stuck.get(task));
       Task provider = Objects.requireNonNull(providers.get(need));
-      parts.addAll(
-          List.of(
-              "\n  ", task.site(), " waits for ", need.describe(), ", due from ", provider.site()));
+      text.append("\n  %s waits for %s, due from %s");
+      parts.addAll(List.of(task.site(), need.describe(), provider.site()));
     }
     if (cycle.size() > LONGEST_CYCLE_SHOWN) {
-      parts.add("\n  and " + (cycle.size() - LONGEST_CYCLE_SHOWN) + " more");
+      text.append("\n  and " + (cycle.size() - LONGEST_CYCLE_SHOWN) + " more");
     }
-    return Refutation.of(DEADLOCK, parts.toArray());
+    return DEADLOCK.because(text.toString(), parts.toArray());
   }
 
   private static List<? extends Need> gives(Task task, List<Lane> lanes) {

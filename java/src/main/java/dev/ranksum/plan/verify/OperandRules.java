@@ -43,12 +43,8 @@ final class OperandRules {
     for (Operand operand : step.operands()) {
       boolean scratch = operand.area() == Area.SCRATCH;
       if (operand.packets() && !scratch) {
-        throw Refutation.of(
-            PACKET_MIX_UP,
-            step.site(),
-            " takes ",
-            operand,
-            " for packets, which only scratch can hold");
+        throw PACKET_MIX_UP.because(
+            "%s takes %s for packets, which only scratch can hold", step.site(), operand);
       }
       int length =
           scratch
@@ -56,19 +52,14 @@ final class OperandRules {
               : plan.chunksIn(operand.area());
       boolean cramped = operand.packets() && !plan.settings().lowLatency();
       if (operand.index() + step.size() > (cramped ? length / 2 : length)) {
-        throw Refutation.of(
-            OUT_OF_BOUNDS,
+        throw OUT_OF_BOUNDS.because(
+            "%s uses %s chunks from %s, but that buffer has %s%s (%s)",
             step.site(),
-            " uses ",
             step.size(),
-            " chunks from ",
             operand,
-            ", but that buffer has ",
             length,
             cramped ? ", and packets take twice their size unless the protocol is LL" : "",
-            " (",
-            step.site().jsonPath(),
-            ")");
+            step.site().jsonPath());
       }
     }
   }
@@ -86,17 +77,9 @@ final class OperandRules {
       for (int j = 0; source.area() == Area.SCRATCH && j < step.size(); j++) {
         Site other = writers[cells.of(source.asPackets(!source.packets())) + j];
         if (other != null && writers[cells.of(source) + j] == null) {
-          throw Refutation.of(
-              PACKET_MIX_UP,
-              step.site(),
-              " reads ",
-              source.plus(j),
-              " as ",
-              form(source.packets()),
-              ", but ",
-              other,
-              " writes it as ",
-              form(!source.packets()));
+          throw PACKET_MIX_UP.because(
+              "%s reads %s as %s, but %s writes it as %s",
+              step.site(), source.plus(j), form(source.packets()), other, form(!source.packets()));
         }
       }
     }
@@ -112,16 +95,10 @@ final class OperandRules {
         Operand packets = new Operand(to.rank(), Area.SCRATCH, (to.index() + j) / 2, true);
         Site other = writers[cells.of(packets)];
         if (other != null) {
-          throw Refutation.of(
-              PACKET_MIX_UP,
-              step.site(),
-              " writes plain data to ",
-              to.plus(j),
-              ", on the bytes where ",
-              other,
-              " puts packet chunk ",
-              packets.index(),
-              " (packets take twice their size)");
+          throw PACKET_MIX_UP.because(
+              "%s writes plain data to %s, on the bytes where %s puts packet chunk %s"
+                  + " (packets take twice their size)",
+              step.site(), to.plus(j), other, packets.index());
         }
       }
     }

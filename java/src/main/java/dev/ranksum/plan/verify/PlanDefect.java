@@ -2,6 +2,7 @@ package dev.ranksum.plan.verify;
 
 import dev.ranksum.plan.Site;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Why a plan is wrong.
@@ -23,6 +24,20 @@ public record PlanDefect(Kind kind, String explanation, List<Site> sites) {
 
     Kind(String label) {
       this.label = label;
+    }
+
+    /**
+     * Fills each {@code %s} of the explanation. The values that are sites are also kept as such.
+     */
+    @SuppressWarnings("AnnotateFormatMethod") // That annotation is not on the class path.
+    Refutation because(String explanation, Object... values) {
+      List<Site> sites =
+          Stream.of(values)
+              .filter(Site.class::isInstance)
+              .map(Site.class::cast)
+              .distinct()
+              .toList();
+      return new Refutation(new PlanDefect(this, explanation.formatted(values), sites));
     }
   }
 

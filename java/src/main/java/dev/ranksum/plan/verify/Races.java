@@ -103,26 +103,16 @@ final class Races {
     }
     int event = accesses.event(access);
     if (!launches.followsStart(event, chunk.rank())) {
-      throw Refutation.of(
-          RACE,
-          site(access),
-          verb(access),
-          chunk,
-          ", but nothing orders that after the start of rank ",
-          chunk.rank(),
-          "'s launch: its caller may still be using the buffer");
+      throw RACE.because(
+          "%s %s %s, but nothing orders that after the start of rank %s's launch: its"
+              + " caller may still be using the buffer",
+          site(access), verb(access), chunk, chunk.rank());
     }
     if (!launches.precedesEnd(event, lastWrite[accesses.cell(access)] == access, chunk.rank())) {
-      throw Refutation.of(
-          RACE,
-          site(access),
-          verb(access),
-          chunk,
-          ", but nothing orders that before the end of rank ",
-          chunk.rank(),
-          "'s launch, after ",
-          order.lastSiteOf(chunk.rank()),
-          ", when its caller may refill the buffer");
+      throw RACE.because(
+          "%s %s %s, but nothing orders that before the end of rank %s's launch, after %s,"
+              + " when its caller may refill the buffer",
+          site(access), verb(access), chunk, chunk.rank(), order.lastSiteOf(chunk.rank()));
     }
   }
 
@@ -148,25 +138,19 @@ final class Races {
     int event = accesses.event(last);
     Operand chunk = cells.at(accesses.cell(last));
     if (!launches.precedesSomeEnd(event)) {
-      throw Refutation.of(
-          RUN_AHEAD,
-          site(last),
-          verb(last),
-          chunk,
-          " through the proxy, and nothing waits for that, so it can happen during any later launch");
+      throw RUN_AHEAD.because(
+          "%s %s %s through the proxy, and nothing waits for that, so it can happen during"
+              + " any later launch",
+          site(last), verb(last), chunk);
     }
     Plan.Alternation alternation = plan.settings().alternation();
     if (!alternation.covers(chunk)
         && !launches.precedesNextLaunch(event, writes(last), accesses.event(nextWrite))) {
-      throw Refutation.of(
-          RUN_AHEAD,
-          "when it runs one launch ahead, ",
+      throw RUN_AHEAD.because(
+          "when it runs one launch ahead, %s writes %s while %s still %s %s",
           site(nextWrite),
-          " writes ",
           chunk,
-          " while ",
           site(last),
-          " still",
           verb(last),
           alternation == Plan.Alternation.PACKETS
               ? "it. In the old format only packets have two halves; end with a signal and a wait"
@@ -190,16 +174,9 @@ final class Races {
               ? "no nop joins the block's threads between them"
               : "no nop or flush orders the proxy's copy";
     }
-    return Refutation.of(
-        RACE,
-        one,
-        verb(first),
-        cells.at(accesses.cell(first)),
-        " and ",
-        other,
-        verb(second),
-        "it; ",
-        why);
+    return RACE.because(
+        "%s %s %s and %s %s it; %s",
+        one, verb(first), cells.at(accesses.cell(first)), other, verb(second), why);
   }
 
   private boolean writes(int access) {
@@ -207,7 +184,7 @@ final class Races {
   }
 
   private String verb(int access) {
-    return writes(access) ? " writes " : " reads ";
+    return writes(access) ? "writes" : "reads";
   }
 
   private Site site(int access) {

@@ -178,17 +178,9 @@ final class Scheduler {
     waiting.add(task);
     Step.Barrier first = (Step.Barrier) waiting.getFirst().step();
     if (first.blocks() != barrier.blocks()) {
-      throw Refutation.of(
-          DEADLOCK,
-          first.site(),
-          " expects ",
-          first.blocks(),
-          " blocks at barrier ",
-          barrier.id(),
-          ", but ",
-          barrier.site(),
-          " expects ",
-          barrier.blocks());
+      throw DEADLOCK.because(
+          "%s expects %s blocks at barrier %s, but %s expects %s",
+          first.site(), first.blocks(), barrier.id(), barrier.site(), barrier.blocks());
     }
     if (waiting.size() == barrier.blocks()) {
       waiting.forEach(this::resume);
@@ -231,14 +223,11 @@ final class Scheduler {
         int given = signals.getOrDefault(wait.channel(), 0);
         int taken = waits.getOrDefault(wait.channel(), 0);
         if (given != taken) {
-          throw Refutation.of(
-              RUN_AHEAD,
+          throw RUN_AHEAD.because(
+              "%s gets %s signals and %s waits in a launch, so in a later launch %s%s",
               wait.channel(),
-              " gets ",
               given,
-              " signals and ",
               taken,
-              " waits in a launch, so in a later launch ",
               wait.site(),
               given > taken ? " passes on a signal left over" : " waits for ever");
         }

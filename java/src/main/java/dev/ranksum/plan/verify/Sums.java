@@ -108,8 +108,8 @@ final class Sums {
     Operand chunk = step.sources().get(source).plus(j);
     Sum sum = held(chunk);
     if (sum == null) {
-      throw Refutation.of(
-          UNWRITTEN, step.site(), " reads ", chunk, ", which nothing has written in this launch");
+      throw UNWRITTEN.because(
+          "%s reads %s, which nothing has written in this launch", step.site(), chunk);
     }
     flow.noteRead(step, source, writers[cells.of(chunk)] == null, sum.ranks().nextSetBit(0));
     return sum;
@@ -142,15 +142,14 @@ final class Sums {
     Sum sum = held(chunk);
     Site writer = writers[cells.of(chunk)];
     if (sum == null) {
-      throw Refutation.of(WRONG_RESULT, "no step writes ", chunk);
+      throw WRONG_RESULT.because("no step writes %s", chunk);
     }
     Site summedAt = sum.summedAt();
     if (sum.flaw() != null && summedAt != null) {
-      throw Refutation.of(WRONG_RESULT, summedAt, sum.flaw(), ", and that sum ends up in ", chunk);
+      throw WRONG_RESULT.because("%s%s, and that sum ends up in %s", summedAt, sum.flaw(), chunk);
     }
     if (sum.chunk() != plan.placeOf(chunk) && writer != null) {
-      throw Refutation.of(
-          WRONG_RESULT, writer, " leaves data of chunk ", sum.chunk(), " in ", chunk);
+      throw WRONG_RESULT.because("%s leaves data of chunk %s in %s", writer, sum.chunk(), chunk);
     }
     // Only one rank has a chunk of an all-gather, so the right chunk comes from the right rank.
     if (plan.settings().collective() == PlanCollective.ALL_GATHER) {
@@ -160,14 +159,9 @@ final class Sums {
       BitSet missing = (BitSet) sum.ranks().clone();
       missing.flip(0, plan.ranks().size());
       Object blamed = summedAt != null ? summedAt : writer != null ? writer : "no step";
-      throw Refutation.of(
-          WRONG_RESULT,
-          chunk,
-          " ends without the contribution of ",
-          named(missing),
-          "; ",
-          blamed,
-          summedAt != null ? " makes its sum" : " writes it");
+      throw WRONG_RESULT.because(
+          "%s ends without the contribution of %s; %s%s",
+          chunk, named(missing), blamed, summedAt != null ? " makes its sum" : " writes it");
     }
     if (writer == null) {
       flow.noteIrregularity();

@@ -142,16 +142,10 @@ final class Tracer {
     Need.Arrival id = new Need.Arrival(task.site().rank(), barrier.id());
     int opening = lastOpening.getOrDefault(id, NONE);
     if (opening != NONE && barrier.blocks() > 1 && !order.precedes(opening, arrival)) {
-      throw Refutation.of(
-          RACE,
-          task.site(),
-          " and ",
-          order.site(opening),
-          " can come to barrier ",
-          barrier.id(),
-          " in either order, and more blocks use it than the ",
-          barrier.blocks(),
-          " that it counts");
+      throw RACE.because(
+          "%s and %s can come to barrier %s in either order, and more blocks use it than"
+              + " the %s that it counts",
+          task.site(), order.site(opening), barrier.id(), barrier.blocks());
     }
     List<Integer> waiting = arrivals.computeIfAbsent(id, _ -> new ArrayList<>());
     waiting.add(arrival);

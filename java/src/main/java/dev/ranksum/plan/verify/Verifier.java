@@ -88,14 +88,9 @@ public final class Verifier {
         throw refutation;
       }
       Map.Entry<Channel, List<Site>> rivals = contention.waits.entrySet().iterator().next();
-      throw Refutation.of(
-          PlanDefect.Kind.RACE,
-          rivals.getValue().getFirst(),
-          " and ",
-          rivals.getValue().getLast(),
-          " wait on ",
-          rivals.getKey(),
-          " in no fixed order, so either can take the other's signal");
+      throw PlanDefect.Kind.RACE.because(
+          "%s and %s wait on %s in no fixed order, so either can take the other's signal",
+          rivals.getValue().getFirst(), rivals.getValue().getLast(), rivals.getKey());
     }
   }
 
