@@ -61,33 +61,20 @@ RS_KERNEL(prepare, CallArgs) {
 RS_KERNEL(judge, CallArgs) {
   awaitEarlierKernels();
   Slot& slot = *args.slot;
-  u64 seed = slot.seed, call = slot.call, digest = 0;
-  Harm harm;
   for (u32 number = blockIndex(); number < args.shareCount; number = nextShare(number)) {
     Share share = shareAt(args, number);
-    Draws draws = share.draws(args, seed, call);
-    digest += withPattern(args.constants, draws, [&](auto pattern) {
+    Draws draws = share.draws(args, slot.seed, slot.call);
+    Harm harm;
+    u64 digest = withPattern(args.constants, draws, [&](auto pattern) {
       return judgeVectors<decltype(pattern)>(args, share, draws, harm);
     });
-    share.forEachRagged(
-        [&](u64 index) { digest += judgeElement(args, share, draws, index, harm); });
+    digest += judgeRagged(args, number, harm);
+    if (args.constants.isLenient && harm.damage[kOutput].count > 0) excuseHarm(args, number, harm);
+    report(args, harm, digest);
   }
   if (blockIndex() == 0 && args.isLastLaunch) {
-    judgeGuards(args, Draws::of(seed, call, args.rank, args.constants.ranks));
+    judgeGuards(args, Draws::of(slot.seed, slot.call, args.rank, args.constants.ranks));
   }
-  Scoreboard& board = *args.scoreboard;
-  digest = warpSum(digest + harm.digest);
-  if (digest != 0)
-    fetchAdd(args.sameBits ? &board.digests[call % kDigests] : &board.score.ownDigest, digest);
-  if (harm.nans != 0) fetchAdd(&slot.nans, harm.nans);
-  RS_UNROLL for (u32 region = 0; region < kBeforeOutput; region++) {
-    harm.damage[region].addTo(slot.damage[region]);
-  }
-  RS_UNROLL for (u32 why = 0; why < kNoExcuse; why++) {
-    if (harm.excused[why] != 0) fetchAdd(&board.score.excused[why], harm.excused[why]);
-  }
-  if (harm.largestError != 0 && harm.largestError > loadRelaxed(&board.score.largestError))
-    fetchMax(&board.score.largestError, harm.largestError);
   if (isLastBlock(&slot.blocksDone)) closeLaunch(args);
 }
 

@@ -26,28 +26,51 @@ RS_INLINE bool isNan(u32 type, u64 bits) {
   });
 }
 
-// Counts up to 8 bytes of elements from `index` of a buffer on, which is `shift` beyond that of the
-// pattern. Those that are not zero in `wrong` or `changed` are bad.
-RS_OUTLINE void noteHarm(const CallArgs& args, u32 role, u64 index, u64 shift, u64 output,
-                         u64 wrong, u64 changed, Harm& harm) {
+RS_INLINE void noteWrong(const CallArgs& args, u64 index, u64 got, Harm& harm) {
+  harm.damage[kOutput].add(index);
+  harm.nans += isNan(args.constants.type, got);
+  harm.digest += mix64(got + mix64(index + 1));
+}
+
+// Counts up to 8 bytes of elements from `index` of a buffer on. Those that are not zero in `wrong`
+// or `changed` are bad. It must stay light, or the loops that call it would spill their registers.
+RS_OUTLINE void noteHarm(const CallArgs& args, u32 role, u64 index, u64 output, u64 wrong,
+                         u64 changed, Harm& harm) {
   u32 bits = 8 * args.constants.elementBytes;
   u64 element = ~0ull >> (64 - bits);
   RS_NO_UNROLL for (u32 bit = 0; bit < 64; bit += bits, index++) {
     if (changed >> bit & element) harm.damage[role == kMustStay ? kUntouched : kInput].add(index);
-    if ((wrong >> bit & element) == 0) continue;
-    u64 got = output >> bit & element;
-    if (args.constants.isLenient) {
-      Draws draws = Draws::of(args.slot->seed, args.slot->call, args.rank, args.constants.ranks);
-      Excuse why = excuse(args.constants, draws, index - shift, got);
-      if (why != kNoExcuse) {
-        harm.excused[why]++;
-        continue;
-      }
-    }
-    harm.damage[kOutput].add(index);
-    harm.nans += isNan(args.constants.type, got);
-    harm.digest += mix64(got + mix64(index + 1));
+    if (wrong >> bit & element) noteWrong(args, index, output >> bit & element, harm);
   }
+}
+
+// Takes what a lenient contract excuses out of this thread's wrong elements, unless they have
+// changed since they were counted.
+RS_OUTLINE void excuseHarm(const CallArgs& args, u32 number, Harm& harm) {
+  Share share = shareAt(args, number);
+  Draws draws = share.draws(args, args.slot->seed, args.slot->call);
+  Harm again;
+  u64 seen = 0;
+  auto look = [&](u64 index) {
+    u64 got = args.load(share.output(args), index);
+    if (!probe(args.constants, draws, index, got).wrong) return;
+    seen++;
+    Excuse why = excuse(args.constants, draws, index, got);
+    if (why == kNoExcuse)
+      noteWrong(args, index + share.shift(), got, again);
+    else
+      again.excused[why]++;
+  };
+  Share::Stretch mine = share.stretch();
+  for (u64 vector = mine.first; vector < mine.end; vector += threadCount()) {
+    RS_NO_UNROLL for (u32 i = 0; i < 1u << share.perVector; i++)
+        look((vector << share.perVector) + i);
+  }
+  share.forEachRagged(look);
+  if (seen != harm.damage[kOutput].count) return;
+  again.damage[kInput] = harm.damage[kInput];
+  again.largestError = harm.largestError;
+  harm = again;
 }
 
 RS_INLINE u64 judgeElement(const CallArgs& args, const Share& share, const Draws& draws, u64 index,
@@ -58,8 +81,7 @@ RS_INLINE u64 judgeElement(const CallArgs& args, const Share& share, const Draws
   bool changed = share.hasInput() && args.load(share.input(args), index) != element.input;
   if (share.hasOutput()) harm.largestError = greater(harm.largestError, element.error);
   if (wrong || changed)
-    noteHarm(args, share.span.role, index + share.shift(), share.shift(), output, wrong, changed,
-             harm);
+    noteHarm(args, share.span.role, index + share.shift(), output, wrong, changed, harm);
   return digestOf(output & element.agreedBits, draws.hash(index));
 }
 
@@ -106,13 +128,45 @@ RS_INLINE u64 judgeVectors(const CallArgs& args, const Share& share, const Draws
       Vec16 got = bitCast<Vec16>(output), bad = hasOutput ? bitCast<Vec16>(wrong) : Vec16{};
       Vec16 moved = hasInput ? bitCast<Vec16>(changed) : Vec16{};
       u64 index = vector * V::kElements + share.shift();
-      noteHarm(args, share.span.role, index, share.shift(), got.low, bad.low, moved.low, harm);
-      noteHarm(args, share.span.role, index + V::kElements / 2, share.shift(), got.high, bad.high,
-               moved.high, harm);
+      noteHarm(args, share.span.role, index, got.low, bad.low, moved.low, harm);
+      noteHarm(args, share.span.role, index + V::kElements / 2, got.high, bad.high, moved.high,
+               harm);
     }
   }
   if (P::kMeasures && hasOutput) harm.largestError = greater(harm.largestError, largestError);
   return digest;
+}
+
+// It finds the share again, so that nothing of it need be kept through the loop over vectors.
+RS_OUTLINE u64 judgeRagged(const CallArgs& args, u32 number, Harm& harm) {
+  Share share = shareAt(args, number);
+  u64 digest = 0;
+  share.forEachRagged([&](u64 index) {
+    digest +=
+        judgeElement(args, share, share.draws(args, args.slot->seed, args.slot->call), index, harm);
+  });
+  return digest;
+}
+
+// All threads of a block call it together.
+RS_INLINE void report(const CallArgs& args, const Harm& harm, u64 digest) {
+  Slot& slot = *args.slot;
+  Score& score = args.scoreboard->score;
+  digest = warpSum(digest + harm.digest);
+  if (digest != 0) {
+    fetchAdd(args.sameBits ? &args.scoreboard->digests[slot.call % kDigests] : &score.ownDigest,
+             digest);
+  }
+  if (harm.nans != 0) fetchAdd(&slot.nans, harm.nans);
+  RS_UNROLL for (u32 region = 0; region < kBeforeOutput; region++) {
+    harm.damage[region].addTo(slot.damage[region]);
+  }
+  RS_UNROLL for (u32 why = 0; why < kNoExcuse; why++) {
+    if (harm.excused[why] != 0) fetchAdd(&score.excused[why], harm.excused[why]);
+  }
+  if (harm.largestError != 0 && harm.largestError > loadRelaxed(&score.largestError)) {
+    fetchMax(&score.largestError, harm.largestError);
+  }
 }
 
 RS_INLINE void judgeGuards(const CallArgs& args, const Draws& draws) {
