@@ -1,5 +1,5 @@
 // An adapter that checks its world, and whose all-reduce only copies. PROBE_TROUBLE makes it
-// refuse, throw, or call the barrier where it may not.
+// refuse, throw, call the barrier where it may not, or crash outside a contract.
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -36,6 +36,10 @@ const char* ranksum_create(const ranksum_world* world, void** state) {
   return nullptr;
 }
 
+const char* ranksum_contract() {
+  return isSet("PROBE_TROUBLE", "choosy") ? "alignment = 16\nin_place = false" : nullptr;
+}
+
 const char* ranksum_refusal(void*, const ranksum_call* call) {
   return isSet("PROBE_TROUBLE", "refuse") && !strcmp(call->collective, "all_reduce") ? "not today"
                                                                                      : nullptr;
@@ -45,6 +49,8 @@ const char* ranksum_all_reduce(void* state, const ranksum_call* call, void*) {
   auto* world = static_cast<const ranksum_world*>(state);
   if (isSet("PROBE_TROUBLE", "throw") && world->rank == 1) throw std::runtime_error("it broke");
   if (isSet("PROBE_TROUBLE", "barrier")) world->barrier();
+  bool outside = call->input == call->output || size_t(call->input) % 16 != 0;
+  if (isSet("PROBE_TROUBLE", "choosy") && outside) abort();
   memmove(call->output, call->input, call->count * call->element_bytes);
   return nullptr;
 }

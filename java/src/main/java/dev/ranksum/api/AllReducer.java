@@ -1,10 +1,10 @@
 package dev.ranksum.api;
 
-import dev.ranksum.call.Accuracy;
 import dev.ranksum.call.Call;
 import dev.ranksum.call.Collective;
 import dev.ranksum.call.Collectives;
 import dev.ranksum.collective.Communicator;
+import dev.ranksum.collective.Contract;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
@@ -19,18 +19,18 @@ import java.util.List;
 public final class AllReducer implements AutoCloseable {
   private final Ranksum job;
   private final Communicator communicator;
-  private final Accuracy accuracy;
+  private final Contract contract;
   private final List<DeviceArray> arrays = new ArrayList<>();
   private boolean closed;
 
-  AllReducer(Ranksum job, Communicator communicator, Accuracy accuracy) {
-    this.accuracy = accuracy;
+  AllReducer(Ranksum job, Communicator communicator, Contract contract) {
+    this.contract = contract;
     this.job = job;
     this.communicator = communicator;
   }
 
-  Accuracy accuracy() {
-    return accuracy;
+  Contract contract() {
+    return contract;
   }
 
   /** The job that it belongs to. */

@@ -1,11 +1,12 @@
 package dev.ranksum.api;
 
 import dev.ranksum.api.wiring.DeviceChoice;
-import dev.ranksum.call.Accuracy;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Backends;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
+import dev.ranksum.collective.Contract;
+import dev.ranksum.collective.ContractedBackend;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
@@ -147,18 +148,24 @@ public final class Ranksum implements AutoCloseable {
   /** Collective. Opens a back end, named as for {@code --backend}. */
   public AllReducer communicator(String backend) {
     CommunicatorOptions options = CommunicatorOptions.withTimeout(timeout);
-    Backend named = watched(() -> Backends.parse(backend));
-    return adopt(watched(() -> named.open(ranks, device, options)), named.contract().accuracy());
+    Backend named = watched(() -> load(backend));
+    return adopt(watched(() -> named.open(ranks, device, options)), named.contract());
+  }
+
+  private Backend load(String name) {
+    Backend backend = Backends.parse(name);
+    backend.load(ranks, device);
+    return ContractedBackend.of(backend, null);
   }
 
   /** Takes over a communicator of your own, so that its calls are checked and watched. */
   public AllReducer communicator(Communicator own) {
-    return adopt(own, Accuracy.STRICT);
+    return adopt(own, Contract.STRICT);
   }
 
-  private AllReducer adopt(Communicator own, Accuracy accuracy) {
+  private AllReducer adopt(Communicator own, Contract contract) {
     requireOpen();
-    reducers.add(new AllReducer(this, own, accuracy));
+    reducers.add(new AllReducer(this, own, contract));
     return reducers.getLast();
   }
 

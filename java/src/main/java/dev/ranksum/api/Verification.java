@@ -1,10 +1,10 @@
 package dev.ranksum.api;
 
-import dev.ranksum.call.Accuracy;
 import dev.ranksum.call.Call;
 import dev.ranksum.call.Collective;
 import dev.ranksum.call.Collectives;
 import dev.ranksum.collective.Communicator;
+import dev.ranksum.collective.Contract;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
@@ -52,12 +52,17 @@ public final class Verification {
         IntStream.range(0, named.hasRoot() ? job.size() : 1)
             .mapToObj(root -> new Call(named, type, op, count, root))
             .toList();
+    if (PLACEMENTS.stream()
+        .noneMatch(place -> takes(reducer.contract(), calls.getFirst(), place))) {
+      throw RanksumException.unsupported(
+          collective + " has no form in place, which is all that the contract takes");
+    }
     CaseOutcome outcome =
         job.watched(
             () ->
                 run(
                     new Rig(job.context(SEED), job.stream()),
-                    reducer.accuracy(),
+                    reducer.contract(),
                     communicator,
                     calls));
     if (outcome.status() == Status.UNSUPPORTED) {
@@ -67,25 +72,40 @@ public final class Verification {
   }
 
   private static CaseOutcome run(
-      Rig rig, Accuracy accuracy, Communicator communicator, List<Call> calls) {
+      Rig rig, Contract contract, Communicator communicator, List<Call> calls) {
     GuardedBuffers buffers = rig.slots().add(calls.getFirst().room(communicator.size()), false);
-    CallExecutor executor = new CallExecutor(rig, accuracy, communicator);
+    CallExecutor executor = new CallExecutor(rig, contract.accuracy(), communicator);
     CaseOutcome outcome =
-        executor.execute(() -> calls.forEach(call -> check(executor, buffers, call)));
-    CaseOutcome traced = executor.traceCulprit(outcome, buffers, Placement.OUT_OF_PLACE);
+        executor.execute(() -> calls.forEach(call -> check(executor, buffers, call, contract)));
+    CaseOutcome traced =
+        executor.traceCulprit(
+            outcome,
+            buffers,
+            contract.takes(Contract.Usage.OUT_OF_PLACE)
+                ? Placement.OUT_OF_PLACE
+                : Placement.IN_PLACE);
     rig.release();
     return traced;
   }
 
-  private static void check(CallExecutor executor, GuardedBuffers buffers, Call call) {
+  private static void check(
+      CallExecutor executor, GuardedBuffers buffers, Call call, Contract contract) {
     // The exact pattern goes first, since only the first bad call is diagnosed.
     for (Pattern pattern : List.of(Pattern.EXACT, Pattern.RAMP, Pattern.INEXACT, Pattern.SPECIAL)) {
       for (Placement place : PLACEMENTS) {
-        if (!place.inPlace() || call.collective().worksInPlace()) {
+        if (takes(contract, call, place)) {
           executor.check(buffers.call(new Workload(pattern, call), place));
         }
       }
     }
+  }
+
+  private static boolean takes(Contract contract, Call call, Placement place) {
+    long offsets = (long) (place.inputOffset() | place.outputOffset()) * call.type().bytes();
+    return offsets % contract.alignment() == 0
+        && (place.inPlace()
+            ? call.collective().worksInPlace() && contract.takes(Contract.Usage.IN_PLACE)
+            : contract.takes(Contract.Usage.OUT_OF_PLACE));
   }
 
   /** Collective. Every rank's text, by rank, so that all ranks can fail a test together. */

@@ -125,6 +125,15 @@ class AdapterIT {
     assertThat(run.stdout()).contains("own input", "captured on rank 1", "destroyed on rank 1");
   }
 
+  @Test
+  void aProgramAndItsAssertionsKeepInsideTheContract() {
+    Launch.direct()
+        .env("PROBE_TROUBLE", "choosy")
+        .main(ChoosyAdapterProgram.class)
+        .run(PROBE)
+        .expect(0);
+  }
+
   @ParameterizedTest
   @CsvSource({
     "refuse, 3, refuses 1001 x float sum: not today",
