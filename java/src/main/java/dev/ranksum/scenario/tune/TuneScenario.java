@@ -55,7 +55,7 @@ public record TuneScenario(List<ElementType> types, List<Long> sizes, @Nullable 
   @Override
   public void run(Session session) {
     if (NodeGrid.of(session.ranks()).nodes().size() > 1
-        || !session.backends().stream().allMatch(LlBackend.class::isInstance)
+        || !session.backends().stream().allMatch(backend -> backend.name().equals("ll"))
         || session.communicatorOptions().algorithm() != null) {
       throw RanksumException.badInput(
           "--tune chooses among the algorithms of ll on one node, so it takes no other back end,"
