@@ -55,11 +55,6 @@ public record Contract(
     SUBSETS
   }
 
-  public Contract withCollectives(List<Collective> only) {
-    return new Contract(
-        only, types, ops, multipleOf, alignment, maxBytes, excluded, deterministic, accuracy);
-  }
-
   private static Contract takingAll(boolean deterministic, Accuracy accuracy) {
     return new Contract(
         List.of(), List.of(), List.of(), 1, 1, Long.MAX_VALUE, Set.of(), deterministic, accuracy);

@@ -41,7 +41,7 @@ public final class LlBackend implements Backend {
 
   @Override
   public Contract contract() {
-    return Contract.STRICT.withCollectives(COLLECTIVES);
+    return Contract.STRICT;
   }
 
   @Override

@@ -47,7 +47,7 @@ public final class PlanBackend implements Backend {
 
   @Override
   public Contract contract() {
-    return Contract.STRICT.withCollectives(List.of(PlanCommunicator.collectiveOf(file().plan())));
+    return Contract.STRICT;
   }
 
   @Override

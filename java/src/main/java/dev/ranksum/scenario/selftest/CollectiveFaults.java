@@ -41,7 +41,7 @@ final class CollectiveFaults {
   private static List<PlantedFault> of(Collective collective) {
     List<PlantedFault> faults = new ArrayList<>();
     String name = collective.label();
-    // An output with one source is, when that is stale, the whole result of the earlier call.
+    // Where an output has one source, nothing tells a stale sender from a stale receiver.
     boolean hasOneSource =
         collective instanceof Broadcast
             || collective instanceof Scatter
@@ -59,7 +59,7 @@ final class CollectiveFaults {
         new PlantedFault(
             name + "-stale",
             "one rank sends what it sent in the call before",
-            hasOneSource ? Fault.STALE_RESULT : Fault.STALE_INPUT,
+            Fault.STALE_INPUT,
             hasOneSource ? NOBODY : CULPRIT,
             call -> strikes(call) && call.history().earlierCount() == call.count(),
             call ->

@@ -85,7 +85,14 @@ class NcclBackendIT {
     Outcome run = check(launch, "nccl," + minimal, "-d", "all").expect(0);
 
     assertThat(facts(run, "nccl").path("path").asText()).isEqualTo(preloaded.toString());
-    assertThat(statuses(run, "backend", "nccl")).containsExactly("pass");
+    assertThat(run.cases())
+        .filteredOn(one -> one.path("backend").asText().equals("nccl"))
+        .isNotEmpty()
+        .allMatch(
+            one ->
+                one.path("status")
+                    .asText()
+                    .equals(one.path("type").asText().startsWith("f8") ? "unsupported" : "pass"));
     assertThat(statuses(run, "backend", minimal)).containsExactlyInAnyOrder("pass", "unsupported");
   }
 

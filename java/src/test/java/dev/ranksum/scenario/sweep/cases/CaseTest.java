@@ -33,7 +33,7 @@ class CaseTest {
             .replace("graph,", "graph,collective=reduce+scatter,root=1+2,")
             .replace("7x2", "7x2+16..256/16")
             .replace("memory=", "subsets=2,memory=")
-            .replace("sleep,", "sleep,twice,");
+            .replace("gemm,", "twice,gemm,overlap,");
     assertThat(Case.parse(later).id()).isEqualTo(later);
     assertThat(Case.parse(later).values()).hasSameSizeAs(Axis.ALL);
     assertThat(parsed.get(Axis.COUNT)).containsExactly(0L, 1L, 2L, 3L, 7L, 7L, 9L);
