@@ -14,9 +14,9 @@ struct NormCheckArgs {
   NormPattern pattern;
   Slot* slot;
   Scoreboard* scoreboard;
-  u32 rank, overlapped;
+  u32 rank, overlapped, holdsInputBack;
 };
-RS_SHARED(NormCheckArgs, tensors, pattern, slot, scoreboard, rank, overlapped)
+RS_SHARED(NormCheckArgs, tensors, pattern, slot, scoreboard, rank, overlapped, holdsInputBack)
 
 constexpr u32 kPoison = 0xe5e5e5e5;
 RS_CONSTANTS(NormLimits, kPoison, kGuardBytes)
@@ -56,8 +56,9 @@ RS_INLINE void fillRow(const NormCheckArgs& args, const Row& row) {
     Terms terms = row.at(column);
     tensors.fp8 == kNone ? poison<Stored>(tensors.output, index)
                          : poison<uint8_t>(tensors.output, index);
+    if (!args.holdsInputBack) put<Element>(tensors.input, index, terms.input(args.rank));
+    if (args.overlapped) continue;
     poison<Stored>(tensors.residualOut, index);
-    put<Element>(tensors.input, index, terms.input(args.rank));
     put<Element>(tensors.residual, index, terms.residual());
   }
 }
@@ -148,6 +149,8 @@ RS_OUTLINE void keepSamples(const Tensors& tensors, u64 first, Evidence& evidenc
 
 }  // namespace
 
+// In a model only the input comes from the kernel just ahead, so a call that starts early may read
+// the rest at once. An overlapped launch therefore follows one that holds only the input back.
 RS_KERNEL(fillNorm, NormCheckArgs) {
   if (args.overlapped) {
     admitNextKernel();
@@ -163,11 +166,13 @@ RS_KERNEL(fillNorm, NormCheckArgs) {
       if (tensors.fp8 == kToken && threadIndex() == 0)
         tensors.scalesOut[token] = bitCast<float>(kPoison);
     }
+    if (args.overlapped) return;
     for (u64 column = gridThread(); column < tensors.hidden; column += gridThreads()) {
       put<Element>(tensors.weight, column,
                    weightAt(args.pattern, draws, tensors.bias, u32(column)));
     }
   });
+  if (args.overlapped) return;
   if (tensors.fp8 == kStatic && gridThread() == 0) *tensors.scale = staticScale(draws);
   forEachGapByte(tensors, draws, [](u32, char& held, char right) { held = right; });
 }

@@ -70,8 +70,13 @@ public final class NormKernels {
   /** If the call is a fused one, writes its tensors. Its slot must have been prepared. */
   public void fill(Stream stream, CheckedCall call, long slot, boolean overlapped) {
     if (call.workload().call().collective() instanceof AllReduceRmsNorm) {
-      checkArguments.set("overlapped", overlapped ? 1 : 0);
-      fill.launch(stream, describe(call, slot), THREADS, checkArguments.memory());
+      int blocks = describe(call, slot);
+      checkArguments.set("overlapped", 0).set("holdsInputBack", overlapped ? 1 : 0);
+      fill.launch(stream, blocks, THREADS, checkArguments.memory());
+      if (overlapped) {
+        checkArguments.set("overlapped", 1).set("holdsInputBack", 0);
+        fill.launch(stream, blocks, THREADS, checkArguments.memory());
+      }
     }
   }
 
