@@ -37,10 +37,14 @@ class TorchDistributed:
         self.world = world
         self.group = group
         self.job_ranks = dist.get_process_group_ranks(group)
+        self.uses_nccl = "nccl" in dist.get_backend(group)
         self.waits_for_gpu = world.device.type == "cuda" and dist.get_backend(group) == "gloo"
 
     @contextlib.contextmanager
-    def refusals(self) -> Iterator[None]:
+    def refusals(self, input: Tensor) -> Iterator[None]:
+        # Some calls would raise inside an NCCL group and leave it open, so that no later call ran.
+        if self.uses_nccl and input.dtype in (torch.uint32, torch.uint64):
+            raise NotImplementedError(f"PyTorch does not pass {input.dtype} to NCCL")
         if self.waits_for_gpu and torch.cuda.is_current_stream_capturing():
             raise NotImplementedError("gloo waits for the GPU, so a graph cannot hold its calls")
         try:
@@ -51,47 +55,47 @@ class TorchDistributed:
             raise
 
     def all_reduce(self, input: Tensor, output: Tensor, op: str) -> None:
-        with self.refusals():
+        with self.refusals(input):
             dist.all_reduce(output.copy_(input), OPS[op], self.group)
 
     def all_gather(self, input: Tensor, output: Tensor) -> None:
-        with self.refusals():
+        with self.refusals(input):
             all_gather_single(output, input, self.group)
 
     def reduce_scatter(self, input: Tensor, output: Tensor, op: str) -> None:
-        with self.refusals():
+        with self.refusals(input):
             reduce_scatter_single(output, input, OPS[op], self.group)
 
     def broadcast(self, input: Tensor, output: Tensor, root: int) -> None:
-        with self.refusals():
+        with self.refusals(input):
             tensor = output.copy_(input) if self.world.rank == root else output
             dist.broadcast(tensor, self.job_ranks[root], self.group)
 
     def reduce(self, input: Tensor, output: Tensor, op: str, root: int) -> None:
-        with self.refusals():
+        with self.refusals(input):
             # PyTorch may leave partial results in the other ranks' tensors.
             tensor = output.copy_(input) if self.world.rank == root else input.clone()
             dist.reduce(tensor, self.job_ranks[root], OPS[op], self.group)
 
     def gather(self, input: Tensor, output: Tensor, root: int) -> None:
-        with self.refusals():
+        with self.refusals(input):
             dist.gather(input, self.blocks(output, root), self.job_ranks[root], self.group)
 
     def scatter(self, input: Tensor, output: Tensor, root: int) -> None:
-        with self.refusals():
+        with self.refusals(input):
             dist.scatter(output, self.blocks(input, root), self.job_ranks[root], self.group)
 
     def blocks(self, whole: Tensor, root: int) -> list[Tensor] | None:
         return list(whole.tensor_split(self.world.size)) if self.world.rank == root else None
 
     def alltoall(self, input: Tensor, output: Tensor) -> None:
-        with self.refusals():
+        with self.refusals(input):
             dist.all_to_all_single(output, input, group=self.group)
 
     def alltoallv(
         self, input: Tensor, output: Tensor, input_splits: list[int], output_splits: list[int]
     ) -> None:
-        with self.refusals():
+        with self.refusals(input):
             dist.all_to_all_single(output, input, output_splits, input_splits, self.group)
 
     def sendrecv(self, input: Tensor, output: Tensor) -> None:
@@ -100,6 +104,6 @@ class TorchDistributed:
             raise NotImplementedError("torch.distributed cannot send to the same rank")
         send = dist.P2POp(dist.isend, input, self.job_ranks[(rank + 1) % size], self.group)
         receive = dist.P2POp(dist.irecv, output, self.job_ranks[rank - 1], self.group)
-        with self.refusals():
+        with self.refusals(input):
             for work in dist.batch_isend_irecv([send, receive]):
                 work.wait()
