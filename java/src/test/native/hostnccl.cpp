@@ -61,6 +61,7 @@ struct Communicator {
   u64 barriers = 0;
   // The bits of the factor of the latest kPreMulSum.
   u64 factor = 0;
+  u32 factorType = 0;
   std::atomic<int> asyncError{kSuccess};
   // Shared with every queued call and every graph.
   std::shared_ptr<int> users = std::make_shared<int>();
@@ -294,6 +295,8 @@ int submit(Function function, const char* input, char* output, u64 count, u32 ty
   auto* communicator = static_cast<Communicator*>(handle);
   if (type > kBfloat16 || op > kPreMulSum)
     return fail(kInvalidArgument, "unknown type or operation");
+  if (op == kPreMulSum && type != communicator->factorType)
+    return fail(kInvalidArgument, "the factor has another type");
   if (root < 0 || root >= communicator->size) return fail(kInvalidArgument, "no such rank");
   grouped.push_back(
       {function, input, output, count, type, op, root, communicator, stream, communicator->factor});
@@ -374,6 +377,7 @@ RS_EXPORT int ncclRedOpCreatePreMulSum(u32* op, void* scalar, u32 type, int, voi
     memcpy(&static_cast<Communicator*>(handle)->factor, scalar,
            sizeof(typename decltype(element)::Stored));
   });
+  static_cast<Communicator*>(handle)->factorType = type;
   *op = kPreMulSum;
   return kSuccess;
 }

@@ -63,8 +63,8 @@ public interface Communicator extends AutoCloseable {
   }
 
   /**
-   * Runs {@code work}, in whose sums this rank's input counts {@code factor} times: NCCL's
-   * pre-multiplied sum. The work waits for its calls to end.
+   * Runs {@code work}, in whose sums of this type this rank's input counts {@code factor} times:
+   * NCCL's pre-multiplied sum. The work waits for its calls to end.
    */
   default void withInputFactor(ElementType type, int factor, Runnable work) {
     throw RanksumException.unsupported("the back end has no mulsum");

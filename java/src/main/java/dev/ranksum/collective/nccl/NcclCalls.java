@@ -52,8 +52,10 @@ final class NcclCalls {
   /** Kept so that a timed loop does not list them for each call. */
   private @Nullable Transfers latest;
 
-  /** The operation that a sum is passed as. On the host, a stream's thread reads it. */
-  private volatile int sum = ReduceOp.SUM.code();
+  private record PreMultipliedSum(ElementType type, int code) {}
+
+  /** What sums of its type are passed as. On the host, a stream's thread reads it. */
+  private volatile @Nullable PreMultipliedSum sum;
 
   NcclCalls(NcclHandle handle, int rank, int ranks) {
     this.handle = handle;
@@ -127,11 +129,11 @@ final class NcclCalls {
       library.check(result, CREATE_SUM, handle.value());
       created = op.get(ValueLayout.JAVA_INT, 0);
     }
-    sum = created;
+    sum = new PreMultipliedSum(type, created);
     try {
       work.run();
     } finally {
-      sum = ReduceOp.SUM.code();
+      sum = null;
     }
     library.check(handle.call(DESTROY_SUM, created, handle.value()), DESTROY_SUM, handle.value());
   }
@@ -140,7 +142,11 @@ final class NcclCalls {
   private int invoke(long entry, Call call, long input, long output, long stream) {
     long count = call.count();
     int type = call.type().code();
-    int op = call.op() == ReduceOp.SUM ? sum : call.op().code();
+    PreMultipliedSum own = sum;
+    int op =
+        own != null && own.type == call.type() && call.op() == ReduceOp.SUM
+            ? own.code
+            : call.op().code();
     long comm = handle.value();
     boolean reduces = call.collective().reduces();
     boolean hasRoot = call.collective().hasRoot();

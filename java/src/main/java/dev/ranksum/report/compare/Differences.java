@@ -18,7 +18,8 @@ final class Differences {
   private static final List<String> COMMON = List.of("device", "ranks", "nodes", "hosts", "GPUs");
 
   /** These change with every job, and mean nothing for speed. */
-  private static final Set<String> IGNORED = Set.of("SLURM_JOB_ID");
+  private static final Set<String> IGNORED =
+      Set.of("SLURM_JOB_ID", "OMPI_MCA_btl_vader_backing_directory");
 
   private Differences() {}
 
