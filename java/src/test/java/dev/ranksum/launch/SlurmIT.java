@@ -98,7 +98,7 @@ class SlurmIT {
   @Test
   void aStoppedNightResumesAndTheNextNamesAFaultyLibraryFirst() {
     Path page = results.resolve("report.html");
-    String slow = setUp("HOSTNCCL_FAULT=slow HOSTNCCL_MICROS=9000000");
+    String slow = setUp("HOSTNCCL_FAULT=slow HOSTNCCL_TYPE=6 HOSTNCCL_MICROS=9000000");
     String signalInSweep =
         "until grep -qs began %s/*/sweep-*/journal.jsonl; do queued; done; scancel --batch --signal=TERM $job";
 
