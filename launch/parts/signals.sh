@@ -10,11 +10,12 @@ supervise() {
   trap 'stop_child 138' USR1
   trap 'stop_child 143' TERM
   # A signal ends `wait` early. The shell's own notice of a killed child is of no use to anyone.
+  # If the child ends at the same moment, bash may lose its status, and would wait for it for ever.
   while
     interrupted=''
     wait "$child"
     status=$?
-    [[ -n $interrupted ]]
+    [[ -n $interrupted ]] && kill -0 "$child"
   do :; done 2>/dev/null
 }
 
