@@ -75,7 +75,7 @@ public record CaseOutcome(
         Stream.concat(largestError.stream(), next.largestError.stream()).max(ErrorSeen::compareTo));
   }
 
-  CaseOutcome ledBy(Diagnosis better) {
+  public CaseOutcome ledBy(Diagnosis better) {
     return with(status, Stream.concat(Stream.of(better), findings.stream()).toList(), warnings);
   }
 

@@ -29,6 +29,14 @@ class SelftestIT {
   }
 
   @Test
+  void aFaultFirstSeenInSpecialValuesIsNamedFromExactOnes() {
+    // With this seed the first wrong element is a zero, which several faults would give.
+    Outcome run = Launch.ranks(4).run("selftest", "--fault", "few-elements", "--seed", "883003314");
+
+    assertThat(run.expect(0).stdout()).contains("int64 sum, exact]", "rank 3");
+  }
+
+  @Test
   void aFaultOfSubsetsIsNamedWithRanksAsTheJobCountsThem() {
     Outcome run =
         Launch.ranks(4)

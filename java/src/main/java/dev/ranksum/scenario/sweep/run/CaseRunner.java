@@ -15,9 +15,11 @@ import dev.ranksum.execute.Rig;
 import dev.ranksum.execute.Slots;
 import dev.ranksum.oracle.Diagnosis;
 import dev.ranksum.oracle.GuardedBuffers;
+import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Placement;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.cases.Axis;
+import dev.ranksum.scenario.sweep.cases.CallShape;
 import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.cases.MemorySource;
 import dev.ranksum.scenario.sweep.cases.Places;
@@ -125,16 +127,22 @@ public final class CaseRunner {
 
   /** Looks for the rank behind a case's wrong sum; see {@link CallExecutor#traceCulprit}. */
   public CaseOutcome traceCulprit(Case failed, CaseOutcome outcome) {
-    if (outcome.findings().isEmpty()
-        || failed.get(Axis.SUBSETS) > 1
-        || !rig.oracle().canTrace(outcome.findings().getFirst())) {
+    if (outcome.findings().isEmpty() || failed.get(Axis.SUBSETS) > 1) {
       return outcome;
     }
     Diagnosis found = outcome.findings().getFirst();
-    Placement place =
-        failed
-            .shape((int) ((found.call() - 1) % failed.callsPerReplay() % failed.callsPerPass()))
-            .place();
+    if (found.workload().pattern() == Pattern.SPECIAL && !found.alternatives().isEmpty()) {
+      // Zeros and extremes fit several causes at once; hashed values tell them apart.
+      return run(failed.only(shapeOf(failed, found)).patterns(Pattern.EXACT)).findings().stream()
+          .filter(clearer -> clearer.alternatives().isEmpty())
+          .findFirst()
+          .map(outcome::ledBy)
+          .orElse(outcome);
+    }
+    if (!rig.oracle().canTrace(found)) {
+      return outcome;
+    }
+    Placement place = shapeOf(failed, found).place();
     Open open = keptFor(failed);
     Slots slots = failed.get(Axis.MEMORY) == MemorySource.COMMUNICATOR ? open.slots : rig.slots();
     long[] bytes = {found.workload().call().room(session.ranks().size())};
@@ -143,6 +151,11 @@ public final class CaseRunner {
         executor.traceCulprit(outcome, slots.fit(bytes, place.inPlace()).getFirst(), place);
     slots.trim();
     return traced;
+  }
+
+  private static CallShape shapeOf(Case failed, Diagnosis found) {
+    long call = Math.max(0, found.call() - 1);
+    return failed.shape((int) (call % failed.callsPerReplay() % failed.callsPerPass()));
   }
 
   public List<Long> boundaries(Case setup, ElementType type) {
