@@ -65,10 +65,12 @@ constexpr SharedRow fieldRow(SharedName name, size_t offset) {
   RS_EACH_8(M, S, a, b, c, d, e, f, g, h, ) RS_EACH_16(M, S, __VA_ARGS__)
 #define RS_EACH_16(M, S, a, b, c, d, e, f, g, h, ...) \
   RS_EACH_8(M, S, a, b, c, d, e, f, g, h, ) RS_EACH_8(M, S, __VA_ARGS__)
-#define RS_EACH_8(M, S, a, b, c, d, e, f, g, h, ...)                                  \
-  RS_IF_NAMED(M, S, a)                                                                \
-  RS_IF_NAMED(M, S, b) RS_IF_NAMED(M, S, c) RS_IF_NAMED(M, S, d) RS_IF_NAMED(M, S, e) \
-      RS_IF_NAMED(M, S, f) RS_IF_NAMED(M, S, g) RS_IF_NAMED(M, S, h)
+#define RS_EACH_8(M, S, a, b, c, d, e, f, g, h, ...) \
+  RS_IF_NAMED(M, S, a)                               \
+  RS_IF_NAMED(M, S, b)                               \
+  RS_IF_NAMED(M, S, c)                               \
+  RS_IF_NAMED(M, S, d)                               \
+  RS_IF_NAMED(M, S, e) RS_IF_NAMED(M, S, f) RS_IF_NAMED(M, S, g) RS_IF_NAMED(M, S, h)
 #define RS_IF_NAMED(M, S, name) RS_SECOND(RS_WHEN_EMPTY_##name, M, )(S, name)
 #define RS_WHEN_EMPTY_ , RS_NOTHING
 #define RS_SECOND(...) RS_SECOND_OF(__VA_ARGS__)

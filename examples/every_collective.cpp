@@ -45,7 +45,10 @@ struct Exchange {
   float* const output;
 
   Exchange(void* state, const ranksum_call* call, size_t inputCount)
-      : mine(*static_cast<Mine*>(state)), rank(mine.rank), size(mine.size), count(call->count),
+      : mine(*static_cast<Mine*>(state)),
+        rank(mine.rank),
+        size(mine.size),
+        count(call->count),
         output(static_cast<float*>(call->output)) {
     std::memcpy(mine.shown[rank]->input, call->input, inputCount * sizeof(float));
     if (call->send_counts) std::copy_n(call->send_counts, size, mine.shown[rank]->sendCounts);
@@ -93,7 +96,8 @@ const char* ranksum_contract() {
 }
 
 const char* ranksum_create(const ranksum_world* world, void** state) {
-  bool oneNode = std::count(world->nodes, world->nodes + world->size, world->nodes[0]) == world->size;
+  bool oneNode =
+      std::count(world->nodes, world->nodes + world->size, world->nodes[0]) == world->size;
   bool usable = world->gpu < 0 && oneNode && world->size <= kMaxRanks;
   auto* mine = new Mine{world->rank, world->size, usable, std::vector<Shown*>(world->size)};
   *state = mine;
@@ -151,7 +155,9 @@ const char* ranksum_alltoall(void* state, const ranksum_call* call, void*) {
 }
 
 const char* ranksum_alltoallv(void* state, const ranksum_call* call, void*) {
-  auto before = [](const size_t* counts, int rank) { return std::accumulate(counts, counts + rank, size_t(0)); };
+  auto before = [](const size_t* counts, int rank) {
+    return std::accumulate(counts, counts + rank, size_t(0));
+  };
   Exchange x(state, call, before(call->send_counts, static_cast<Mine*>(state)->size));
   for (int r = 0; r < x.size; r++) {
     size_t from = before(x.mine.shown[r]->sendCounts, x.rank);

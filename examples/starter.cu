@@ -11,9 +11,7 @@
 #define __syncthreads()
 #define __threadfence_system() __sync_synchronize()
 #define __nanosleep(nanos) sched_yield()
-constexpr struct {
-  unsigned x;
-} threadIdx{0}, blockIdx{0}, blockDim{1}, gridDim{1};
+constexpr struct { unsigned x; } threadIdx{0}, blockIdx{0}, blockDim{1}, gridDim{1};
 #endif
 
 // All ranks' blocks wait for each other, so they must fit together, also on one shared GPU.
@@ -86,7 +84,8 @@ const char* ranksum_refusal(void* state, const ranksum_call*) {
   return nullptr;
 }
 
-const char* ranksum_all_reduce(void* state, const ranksum_call* call, [[maybe_unused]] void* stream) {
+const char* ranksum_all_reduce(void* state, const ranksum_call* call,
+                               [[maybe_unused]] void* stream) {
   const Peers& peers = *static_cast<Peers*>(state);
   auto* input = static_cast<const float*>(call->input);
   auto* output = static_cast<float*>(call->output);

@@ -1,6 +1,5 @@
 package dev.ranksum.device.cuda;
 
-
 import dev.ranksum.device.NativeFunction;
 import java.lang.foreign.Arena;
 import java.util.Map;
