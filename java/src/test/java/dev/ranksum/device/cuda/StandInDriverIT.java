@@ -134,7 +134,9 @@ class StandInDriverIT {
 
   @Test
   void doctorNamesThePathsBetweenIslandsAndGoesOn() {
-    Outcome run = run(onGpus(Launch.ranks(4), "2200,2200,0021,0012"), "doctor").expect(0);
+    // The stand-in's kernels are threads that share the CPUs, so their times say nothing of a link.
+    Outcome run =
+        run(onGpus(Launch.ranks(4), "2200,2200,0021,0012"), "doctor --slow-factor 1e9").expect(0);
     assertThat(gpusOf(run)).containsExactly("0 GPU-a0", "1 GPU-a1", "2 GPU-a2", "3 GPU-a3");
     assertThat(run.stdout())
         .contains(
