@@ -43,7 +43,7 @@ final class Shrinker {
   record Failing(Case of, long call) {
     /** What the bad call reduced. */
     CallShape shape() {
-      return of.shape((int) ((call - 1) % of.callsPerReplay() % of.callsPerPass()));
+      return of.shapeOfCall(call);
     }
   }
 
@@ -110,7 +110,7 @@ final class Shrinker {
       attempt(best.of().calls((int) best.call()));
     }
     if (best.of().get(Axis.COUNT).size() > 2 && best.call() > 1) {
-      long before = new Failing(best.of(), best.call() - 1).shape().workload().count();
+      long before = best.of().shapeOfCall(best.call() - 1).workload().count();
       attempt(best.of().counts(before, best.shape().workload().count()).calls(2));
     }
     bisect(best.of().callsPerPass(), n -> best.of().calls((int) n));

@@ -208,6 +208,11 @@ public record Case(Kind kind, Map<String, Object> values) {
     return new CallShape(new Workload(pattern, call), cannotShare ? Places.apart(place) : place);
   }
 
+  /** What a call is, numbered from 1 through all passes and replays, as a diagnosis numbers it. */
+  public CallShape shapeOfCall(long number) {
+    return shape((int) (Math.max(0, number - 1) % callsPerReplay() % callsPerPass()));
+  }
+
   /** How this case's communicator is made, given the run's own options. */
   public CommunicatorOptions options(CommunicatorOptions run) {
     String algorithm = get(Axis.ALGORITHM);

@@ -131,9 +131,10 @@ public final class CaseRunner {
       return outcome;
     }
     Diagnosis found = outcome.findings().getFirst();
+    CallShape shape = failed.shapeOfCall(found.call());
     if (found.workload().pattern() == Pattern.SPECIAL && !found.alternatives().isEmpty()) {
       // Zeros and extremes fit several causes at once; hashed values tell them apart.
-      return run(failed.only(shapeOf(failed, found)).patterns(Pattern.EXACT)).findings().stream()
+      return run(failed.only(shape).patterns(Pattern.EXACT)).findings().stream()
           .filter(clearer -> clearer.alternatives().isEmpty())
           .findFirst()
           .map(outcome::ledBy)
@@ -142,7 +143,7 @@ public final class CaseRunner {
     if (!rig.oracle().canTrace(found)) {
       return outcome;
     }
-    Placement place = shapeOf(failed, found).place();
+    Placement place = shape.place();
     Open open = keptFor(failed);
     Slots slots = failed.get(Axis.MEMORY) == MemorySource.COMMUNICATOR ? open.slots : rig.slots();
     long[] bytes = {found.workload().call().room(session.ranks().size())};
@@ -151,11 +152,6 @@ public final class CaseRunner {
         executor.traceCulprit(outcome, slots.fit(bytes, place.inPlace()).getFirst(), place);
     slots.trim();
     return traced;
-  }
-
-  private static CallShape shapeOf(Case failed, Diagnosis found) {
-    long call = Math.max(0, found.call() - 1);
-    return failed.shape((int) (call % failed.callsPerReplay() % failed.callsPerPass()));
   }
 
   public List<Long> boundaries(Case setup, ElementType type) {
