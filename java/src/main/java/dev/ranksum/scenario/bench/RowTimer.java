@@ -117,7 +117,7 @@ final class RowTimer {
                 .computeIfAbsent(
                     key instanceof SizeRow.Timed timed ? timed.series().backend() : Floor.class,
                     _ -> new ArrayList<>())
-                .add(() -> sample(key, trial)));
+                .add(() -> rehearse(key, trial)));
     if (areFloorsWarm) {
       turns.remove(Floor.class);
     }
@@ -149,6 +149,15 @@ final class RowTimer {
     }
     trials.forEach((key, trial) -> cells.put(key, finish(key, trial, tables.get(key))));
     return new SizeRow(each, cells, Instant.now());
+  }
+
+  private void rehearse(SizeRow.Key key, Trial trial) {
+    if (key instanceof SizeRow.Timed) {
+      TablePass.Times _ = trial.ownTableTimes(loop.table(), key.graph() ? 1 : 0);
+    }
+    if (loop.samples() > 0) {
+      sample(key, trial);
+    }
   }
 
   private static void sample(SizeRow.Key key, Trial trial) {

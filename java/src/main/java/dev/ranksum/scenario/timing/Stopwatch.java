@@ -135,21 +135,27 @@ public final class Stopwatch implements AutoCloseable {
     work.run();
     long submitted = System.nanoTime();
     stream.record(end);
-    await();
-    long ended = System.nanoTime();
+    long ended = awaitEnd();
     return new Lap(end.microsSince(start), (submitted - began) / 1e3, (ended - began) / 1e3);
   }
 
   /** Waits until the stream is idle, without oversleeping. Throws if the communicator failed. */
   public void await() {
+    long _ = awaitEnd();
+  }
+
+  /** As {@link #await}, and gives the {@link System#nanoTime} at which the stream was idle. */
+  long awaitEnd() {
     if (device.info().kind() == DeviceKind.HOST) {
       // Polling would take a core from the kernels.
       stream.synchronize();
     } else {
       poll();
     }
+    long ended = System.nanoTime();
     communicator.checkHealth();
     ranks.watchdog().progress();
+    return ended;
   }
 
   @SuppressWarnings("ThreadPriorityCheck") // A proxy thread may need this core.
@@ -170,7 +176,17 @@ public final class Stopwatch implements AutoCloseable {
     }
   }
 
-  void settle() {
+  /**
+   * Ends with a barrier just after a call, as nccl-tests starts its clock. No rank is then asleep
+   * in the barrier, and the library's code is in the processor's caches.
+   */
+  void startTogether() {
+    settle();
+    lineUp();
+    settle();
+  }
+
+  private void settle() {
     await();
     ranks.barrier();
   }

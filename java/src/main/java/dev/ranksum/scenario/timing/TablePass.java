@@ -34,7 +34,7 @@ public record TablePass(Blocking blocking, boolean perIteration) {
     // An iteration ends at the next one's event, unless a barrier between them must not count.
     int step = pauses ? 2 : 1;
     List<Event> events = stopwatch.events(perIteration ? iterations * step + 1 : 0);
-    stopwatch.settle();
+    stopwatch.startTogether();
     long began = System.nanoTime();
     for (int i = 0; i < iterations; i++) {
       mark(stream, events, i * step);
@@ -53,8 +53,7 @@ public record TablePass(Blocking blocking, boolean perIteration) {
     }
     mark(stream, events, iterations * step);
     long submitted = System.nanoTime();
-    stopwatch.await();
-    long ended = System.nanoTime();
+    long ended = stopwatch.awaitEnd();
     double scale = 1e3 * iterations * callsInOne;
     List<Double> each =
         IntStream.range(0, perIteration ? iterations : 0)

@@ -144,6 +144,11 @@ public final class Trial {
 
   /** Each rank's times by nccl-tests' method, for the loop or so many replays of its graph. */
   public List<TablePass.Times> timeForTable(TablePass method, int replays) {
+    return contenders.session().gather(ownTableTimes(method, replays));
+  }
+
+  /** This rank's part of {@link #timeForTable}. */
+  public TablePass.Times ownTableTimes(TablePass method, int replays) {
     Graph captured = graph;
     int stride = captured == null ? Math.max(1, submission.group()) : calls.length();
     int iterations = captured == null ? calls.length() / stride : replays;
@@ -154,7 +159,7 @@ public final class Trial {
         Math.max(1, replays),
         _ ->
             mine.add(method.run(contenders, contender.stopwatch(), iterations, stride, iteration)));
-    return contenders.session().gather(mine.getFirst());
+    return mine.getFirst();
   }
 
   /** Runs and judges the loop once, untimed. */
