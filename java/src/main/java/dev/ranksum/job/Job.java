@@ -207,10 +207,15 @@ public final class Job {
       watch.enter(rendezvous.mpi().isPresent() ? "MPI shutdown" : "shutdown");
       watch.startWaiting(Phase.AWAITING_RANKS, -1);
     }
+    Ranks first = localRanks.getFirst();
+    MailExchange mail =
+        new MailExchange(processMonitor.mailbox(), first.rank(), watchOf(first), backoff);
     try {
+      rendezvous.mpi().ifPresent(mpi -> mpi.prepareToFinish(mail, localRanks.size()));
+      watchOf(first).startWaiting(Phase.AWAITING_RANKS, -1);
       rendezvous.finish();
-    } catch (RanksumException e) {
-      throw fail(localRanks.getFirst(), e);
+    } catch (RanksumException | RankFailure.OutOfStep e) {
+      throw fail(first, e);
     }
     processMonitor.leave();
     startUp.stopListening();

@@ -56,6 +56,29 @@ final class MpiRendezvous implements Rendezvous {
     return exchange.allGather(everyone, process, "start-up", mine);
   }
 
+  /**
+   * Collective. Keeps MPICH over UCX from a deadlock in {@code MPI_Finalize}. There a process asks
+   * each peer that it has sent to for an answer, and stops answering once it has its own. So every
+   * process must have sent to every other, and none may answer before it has asked, as it would in
+   * any other call of MPI. The last barrier therefore goes by {@code mail}.
+   */
+  void prepareToFinish(MailExchange mail, int ranksPerProcess) {
+    if (!library.flushesAtFinish()) {
+      return;
+    }
+    int n = control.size();
+    Exchange.Purpose purpose = new Exchange.Purpose("shutdown", "shutdown".hashCode());
+    byte[] nothing = {};
+    for (int distance = 1; distance < n; distance++) {
+      exchange.swap((process + distance) % n, (process - distance + n) % n, purpose, nothing);
+    }
+    for (int distance = 1; distance < n; distance *= 2) {
+      int to = (process + distance) % n;
+      int from = (process - distance + n) % n;
+      mail.swap(to * ranksPerProcess, from * ranksPerProcess, purpose, nothing);
+    }
+  }
+
   @Override
   public void finish() {
     library.finish();

@@ -80,6 +80,16 @@ class MpichIT {
     }
   }
 
+  /** Of four ranks, one sends to another that never sends back, and MPICH 4.0 cannot end so. */
+  @Test
+  void aJobOverUcxsTcpEnds() {
+    Build.DEBIAN
+        .chosenIn(Launch.ranks(4))
+        .env("UCX_TLS", "tcp,self")
+        .run("check", "--device", "host", "--count", "100", "--backend", "mpi")
+        .expect(0);
+  }
+
   @Test
   void theVerdictOfAnotherHostOutranksTheStartersStatus() {
     try (TestHosts hosts = TestHosts.start(2)) {

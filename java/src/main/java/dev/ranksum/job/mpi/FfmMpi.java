@@ -42,11 +42,20 @@ final class FfmMpi implements Mpi {
 
   @Override
   public String version() {
+    return MpiTexts.shortVersion(banner())
+        + (library.abi == LibMpi.Abi.STANDARD ? " (MPI 5 ABI)" : "");
+  }
+
+  @Override
+  public boolean flushesAtFinish() {
+    return banner().contains("ch4:ucx");
+  }
+
+  private String banner() {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment text = arena.allocate(MAX_VERSION_STRING);
       library.call("MPI_Get_library_version", text.address(), OUT.get().address());
-      return MpiTexts.shortVersion(text.getString(0))
-          + (library.abi == LibMpi.Abi.STANDARD ? " (MPI 5 ABI)" : "");
+      return text.getString(0);
     }
   }
 

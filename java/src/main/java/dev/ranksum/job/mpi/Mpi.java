@@ -44,6 +44,11 @@ public interface Mpi {
 
   MpiComm world();
 
+  /** Whether {@link #finish} waits for answers from peers that may have stopped giving them. */
+  default boolean flushesAtFinish() {
+    return false;
+  }
+
   /** Collective. */
   void finish();
 }
