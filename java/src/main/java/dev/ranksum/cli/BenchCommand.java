@@ -82,7 +82,6 @@ final class BenchCommand extends JobCommand {
 
   @Option(
       names = "--mode",
-      completionCandidates = Candidates.Modes.class,
       paramLabel = "MODE",
       description = "Measure submission instead: sequential, grouped or graph; a list, or all.")
   @Nullable String mode;
@@ -137,10 +136,10 @@ final class BenchCommand extends JobCommand {
   private Scenario measurement() {
     List<OptionSpec> given =
         spec == null ? List.of() : spec.commandLine().getParseResult().matchedOptions();
-    if (tune.isGiven() || mode != null) {
+    if (tune.file != null || mode != null) {
       variables.refuseThoseOfTheTable(mode == null ? "--tune" : "--mode");
     }
-    if (tune.isGiven()) {
+    if (tune.file != null) {
       return tune.scenario(given, cases, loop.sizes);
     }
     Bounds.within("--samples", samples, mode == null ? 0 : 1, MOST_SAMPLES);

@@ -3,6 +3,8 @@ package dev.ranksum.cli;
 import dev.ranksum.data.BadInput;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
+import java.util.Arrays;
+import java.util.List;
 
 /** Checks an option's value, and names the option if it is refused. */
 final class Bounds {
@@ -18,5 +20,9 @@ final class Bounds {
 
   static long size(String option, String typed) {
     return BadInput.naming(option, () -> Sizes.parse(typed));
+  }
+
+  static List<Long> sizes(String list) {
+    return Arrays.stream(list.split(",", -1)).map(size -> size("--sizes", size)).toList();
   }
 }

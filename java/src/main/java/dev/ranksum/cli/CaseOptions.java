@@ -1,9 +1,12 @@
 package dev.ranksum.cli;
 
+import static dev.ranksum.data.BadInput.require;
+
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Sizes;
+import dev.ranksum.scenario.sweep.cases.CountList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
@@ -19,19 +22,23 @@ final class CaseOptions {
   @Option(
       names = {"-d", "--datatype"},
       paramLabel = "TYPE",
-      completionCandidates = Candidates.Types.class,
       description = "float, half, bfloat16, double, int8, uint8, int32, ...; a list, or all.")
   @Nullable String type;
 
   @Option(
       names = {"-o", "--op"},
       paramLabel = "OP",
-      completionCandidates = Candidates.Ops.class,
       description = "sum, prod, min, max or avg; a list, or all.")
   @Nullable String op;
 
   OptionalLong count() {
     return count == null ? OptionalLong.empty() : OptionalLong.of(parseCount(count));
+  }
+
+  /** For a command that holds the whole message at once. */
+  OptionalLong boundedCount() {
+    require(count().orElse(0) <= CountList.LARGEST_COUNT, "--count takes at most 2^40 elements");
+    return count();
   }
 
   static long parseCount(String count) {

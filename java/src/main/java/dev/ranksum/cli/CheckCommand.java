@@ -5,7 +5,6 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.check.Check;
-import dev.ranksum.scenario.check.CheckOptions;
 import java.util.List;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
@@ -21,7 +20,6 @@ import picocli.CommandLine.Option;
     })
 final class CheckCommand extends JobCommand {
   private static final long DEFAULT_COUNT = 2_097_152;
-  private static final long LARGEST_COUNT = 1L << 40;
 
   @Mixin CaseOptions selection = new CaseOptions();
   @Mixin CollectiveOptions calling = new CollectiveOptions();
@@ -36,10 +34,7 @@ final class CheckCommand extends JobCommand {
 
   @Override
   Scenario scenario() {
-    long count = selection.count().orElse(DEFAULT_COUNT);
-    if (count > LARGEST_COUNT) {
-      throw RanksumException.badInput("--count takes at most 2^40 elements");
-    }
+    long count = selection.boundedCount().orElse(DEFAULT_COUNT);
     if (timeJudging && (inPlace || count == 0 || calling.collective != null)) {
       throw RanksumException.badInput(
           "--time-judging copies the input to the output, so it cannot go with --in-place,"
@@ -48,15 +43,14 @@ final class CheckCommand extends JobCommand {
     boolean askedByName =
         Stream.of(selection.type, selection.op, calling.collective).noneMatch(CaseOptions::isAll);
     return new Check(
-        new CheckOptions(
-            calling.collectives(),
-            calling.roots(List.of(0)),
-            selection.types(List.of(ElementType.FLOAT)),
-            selection.ops(List.of(ReduceOp.SUM)),
-            count,
-            selection.count == null,
-            inPlace,
-            askedByName,
-            timeJudging));
+        calling.collectives(),
+        calling.roots(List.of(0)),
+        selection.types(List.of(ElementType.FLOAT)),
+        selection.ops(List.of(ReduceOp.SUM)),
+        count,
+        selection.count == null,
+        inPlace,
+        askedByName,
+        timeJudging);
   }
 }

@@ -3,7 +3,6 @@ package dev.ranksum.cli;
 import dev.ranksum.call.Collective;
 import dev.ranksum.call.Collectives;
 import dev.ranksum.scenario.sweep.cases.Axis;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +13,6 @@ final class CollectiveOptions {
   @Option(
       names = "--collective",
       paramLabel = "LIST",
-      completionCandidates = Names.class,
       description =
           "all_reduce (default), all_gather, reduce_scatter, broadcast, alltoall, ...; a list, or all.")
   @Nullable String collective;
@@ -25,14 +23,11 @@ final class CollectiveOptions {
       description = "The root, where a collective has one; a list, or all.")
   @Nullable String root;
 
-  static final class Names implements Iterable<String> {
-    @Override
-    public Iterator<String> iterator() {
-      return Collectives.all().stream().map(Collective::label).iterator();
-    }
+  List<Collective> collectives() {
+    return parse(collective);
   }
 
-  List<Collective> collectives() {
+  static List<Collective> parse(@Nullable String collective) {
     return CaseOptions.list(
         Objects.requireNonNullElse(collective, "all_reduce").replace('-', '_'),
         Collectives.all().toArray(Collective[]::new),

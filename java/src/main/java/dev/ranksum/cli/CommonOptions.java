@@ -1,16 +1,19 @@
 package dev.ranksum.cli;
 
+import dev.ranksum.collective.Backends;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.collective.Contract;
 import dev.ranksum.collective.ContractFile;
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.device.Devices;
 import dev.ranksum.job.JobSettings;
 import dev.ranksum.scenario.Settings;
 import dev.ranksum.scenario.TypedOption;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -22,23 +25,18 @@ final class CommonOptions {
   @Option(
       names = "--device",
       paramLabel = "auto|cuda|host",
-      completionCandidates = Candidates.Devices.class,
       description = "Where to run. auto takes host, the CPU, only if no CUDA driver is installed.")
   String device = "auto";
 
   @Option(
       names = "--backend",
       paramLabel = "LIST",
-      completionCandidates = Candidates.BackendKinds.class,
+      completionCandidates = BackendKinds.class,
       description =
           "Comma-separated, from: ${COMPLETION-CANDIDATES} (default ll). A file follows a colon.")
   String backend = "ll";
 
-  @Option(
-      names = "--algorithm",
-      completionCandidates = Candidates.Algorithms.class,
-      paramLabel = "NAME",
-      description = "Force this algorithm.")
+  @Option(names = "--algorithm", paramLabel = "NAME", description = "Force this algorithm.")
   @Nullable String algorithm;
 
   @Option(
@@ -106,6 +104,13 @@ final class CommonOptions {
       description = "Keep the run's metrics in this file, for a text-file collector.")
   @Nullable Path metrics;
 
+  static final class BackendKinds implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return Backends.forms().stream().map(Backends::kind).iterator();
+    }
+  }
+
   /** Checks the options. {@code given} is those that were typed, in a form that ranks compare. */
   Settings settings(
       String command,
@@ -131,7 +136,7 @@ final class CommonOptions {
         line,
         typed,
         job,
-        Choices.pick("device", device, Candidates.DEVICES, name -> name),
+        Choices.pick("device", device, Devices.CHOICES, name -> name),
         shareGpus,
         noP2p,
         backends(),

@@ -1,5 +1,7 @@
 package dev.ranksum.cli;
 
+import static dev.ranksum.data.BadInput.require;
+
 import dev.ranksum.collective.Backends;
 import dev.ranksum.data.Durations;
 import dev.ranksum.data.RanksumException;
@@ -99,8 +101,8 @@ final class LocateCommand implements Callable<Integer> {
   public Integer call() {
     JobLauncher launcher = launch.launcher(StoredRun.LOCATE);
     ParseResult parsed = Objects.requireNonNull(spec).commandLine().getParseResult();
-    List<String> commandLine = List.copyOf(parsed.originalArgs());
-    common.settings(StoredRun.LOCATE, commandLine, List.of(), List.of(), common.gpusPerProcess);
+
+    common.settings(StoredRun.LOCATE, List.of(), List.of(), List.of(), common.gpusPerProcess);
     Backends.parseList(common.backend);
     if (resume && common.out == null) {
       throw RanksumException.badInput("--resume needs --out, the directory of the stopped search");
@@ -135,7 +137,7 @@ final class LocateCommand implements Callable<Integer> {
             mostDrained(fleet),
             common.out,
             resume,
-            commandLine,
+            List.copyOf(parsed.originalArgs()),
             ReportFormat.chosen(common.junit, common.csv),
             common.metrics));
   }
@@ -160,9 +162,7 @@ final class LocateCommand implements Callable<Integer> {
               .parseArgs(Arrays.copyOfRange(words, 1, words.length));
       for (String name :
           CommandSpec.forAnnotatedObject(new CommonOptions()).optionsMap().keySet()) {
-        if (parsed.hasMatchedOption(name)) {
-          throw RanksumException.badInput("give " + name + " to locate itself");
-        }
+        require(!parsed.hasMatchedOption(name), "give " + name + " to locate itself");
       }
       command.scenario();
     } catch (ParameterException | RanksumException e) {

@@ -10,7 +10,6 @@ import dev.ranksum.scenario.bench.SizeChoice;
 import dev.ranksum.scenario.bench.SizeRange;
 import dev.ranksum.scenario.timing.Blocking;
 import dev.ranksum.scenario.timing.TablePass;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
@@ -180,10 +179,7 @@ final class LoopOptions {
       return new SizeChoice(List.of(count.getAsLong()), true, null);
     }
     if (sizes != null) {
-      return new SizeChoice(
-          Arrays.stream(sizes.split(",", -1)).map(size -> Bounds.size("--sizes", size)).toList(),
-          false,
-          null);
+      return new SizeChoice(Bounds.sizes(sizes), false, null);
     }
     return SizeChoice.of(
         new SizeRange(

@@ -58,7 +58,6 @@ final class NightlyCommand implements Callable<Integer> {
 
   @Option(
       names = "--profile",
-      completionCandidates = Candidates.Profiles.class,
       paramLabel = "NAME|FILE",
       description = "The sweep's profile (default: nightly).")
   String profile = "nightly";
@@ -66,7 +65,6 @@ final class NightlyCommand implements Callable<Integer> {
   @Option(
       names = "--collective",
       paramLabel = "LIST",
-      completionCandidates = CollectiveOptions.Names.class,
       description = "Only these (default: all that each back end has).")
   @Nullable String collective;
 
@@ -134,10 +132,8 @@ final class NightlyCommand implements Callable<Integer> {
     ParseResult parsed = Objects.requireNonNull(spec).commandLine().getParseResult();
     List<String> commandLine = new ArrayList<>(parsed.originalArgs());
     // What every job would refuse is refused here, before a night is spent on it.
-    List<String> backends =
-        common
-            .settings("nightly", commandLine, List.of(), List.of(), common.gpusPerProcess)
-            .backends();
+    common.settings("nightly", commandLine, List.of(), List.of(), common.gpusPerProcess);
+    List<String> backends = common.backends();
     List<Collective> ofProfile = ProfileFile.read(profile).collectives();
     if (common.algorithm != null && backends.size() > 1) {
       throw RanksumException.badInput("nightly takes --algorithm with one back end only");
@@ -200,12 +196,11 @@ final class NightlyCommand implements Callable<Integer> {
   }
 
   private String collectives() {
-    if (collective == null || collective.strip().equalsIgnoreCase("all")) {
-      return "all";
-    }
-    CollectiveOptions named = new CollectiveOptions();
-    named.collective = collective;
-    return named.collectives().stream().map(Collective::id).collect(Collectors.joining(","));
+    return collective == null || CaseOptions.isAll(collective)
+        ? "all"
+        : CollectiveOptions.parse(collective).stream()
+            .map(Collective::id)
+            .collect(Collectors.joining(","));
   }
 
   private List<String> benchWords() {

@@ -11,6 +11,7 @@ import dev.ranksum.plan.verify.Verifier;
 import dev.ranksum.report.OutputFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,13 @@ import picocli.CommandLine.Parameters;
       "  ranksum -np 4 check --backend plan:ring.json"
     })
 final class PlanCommand {
+  static final class BuiltIn implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return Programs.BUILT_IN.iterator();
+    }
+  }
+
   @Command(
       name = "build",
       description = "Prove a program, and emit it as JSON in MSCCL++'s current format.",
@@ -38,7 +46,7 @@ final class PlanCommand {
   static final class Build implements Callable<Integer> {
     @Parameters(
         paramLabel = "NAME",
-        completionCandidates = Candidates.Plans.class,
+        completionCandidates = BuiltIn.class,
         description = "allpairs-packet, ring, hierarchical (two nodes), or your own FILE.java.")
     String name = "";
 

@@ -14,7 +14,6 @@ import picocli.CommandLine.Option;
 final class SelftestCommand extends JobCommand {
   @Option(
       names = "--fault",
-      completionCandidates = Candidates.Faults.class,
       paramLabel = "NAME",
       split = ",",
       description = "Plant only these faults (default: all).")

@@ -7,13 +7,10 @@ import dev.ranksum.data.Durations;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.sweep.Sweep;
-import dev.ranksum.scenario.sweep.SweepOptions;
 import dev.ranksum.scenario.sweep.cases.Case;
-import dev.ranksum.scenario.sweep.cases.CountList;
 import dev.ranksum.scenario.sweep.matrix.Profile;
 import dev.ranksum.scenario.sweep.matrix.ProfileFile;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -38,7 +35,6 @@ final class SweepCommand extends JobCommand {
 
   @Option(
       names = "--profile",
-      completionCandidates = Candidates.Profiles.class,
       paramLabel = "quick|nightly|soak|FILE",
       description = "Which cases to run (default quick). A TOML file selects axes and values.")
   @Nullable String profile;
@@ -87,7 +83,7 @@ final class SweepCommand extends JobCommand {
     }
     List<Case> named = cases.stream().map(Case::parse).distinct().toList();
     Optional<Profile> chosen = hasProfile() ? Optional.of(profile()) : Optional.empty();
-    return new Sweep(new SweepOptions(chosen, named, arguments(), failFast, resume));
+    return new Sweep(chosen, named, arguments(), failFast, resume);
   }
 
   private boolean hasProfile() {
@@ -99,28 +95,19 @@ final class SweepCommand extends JobCommand {
   }
 
   private Profile profile() {
-    Profile chosen = ProfileFile.read(profileName());
-    if (selection.count().orElse(0) > CountList.LARGEST_COUNT) {
-      throw RanksumException.badInput("--count takes at most 2^40 elements");
-    }
-    chosen =
-        chosen.narrowed(
-            isAll(selection.type) ? List.of() : selection.types(chosen.types()),
-            isAll(selection.op) ? List.of() : selection.ops(chosen.ops()),
-            selection.count().stream().boxed().toList());
-    List<Collective> named =
-        calling.collective == null ? chosen.collectives() : calling.collectives();
-    chosen =
-        chosen.calling(
-            isAll(calling.collective) ? List.of() : named, calling.roots(chosen.roots()));
-    if (common.algorithm != null) {
-      chosen = chosen.forcing(common.algorithm);
-    }
-    return duration == null && calls == null
-        ? chosen
-        : chosen.withSoak(
-            duration == null ? Duration.ZERO : Durations.parse(duration),
-            calls == null ? 0 : ProfileFile.parseCalls(calls));
+    Profile own = ProfileFile.read(profileName());
+    List<Long> counts = selection.boundedCount().stream().boxed().toList();
+    List<Collective> named = calling.collective == null ? own.collectives() : calling.collectives();
+    boolean ownSoak = duration == null && calls == null;
+    return own.overridden(
+        isAll(calling.collective) ? List.of() : named,
+        calling.roots(own.roots()),
+        isAll(selection.type) ? List.of() : selection.types(own.types()),
+        isAll(selection.op) ? List.of() : selection.ops(own.ops()),
+        common.algorithm == null ? own.algorithms() : List.of(common.algorithm),
+        counts,
+        ownSoak ? own.soakTime() : Durations.parse(Objects.requireNonNullElse(duration, "0")),
+        ownSoak ? own.soakCalls() : calls == null ? 0 : ProfileFile.parseCalls(calls));
   }
 
   private List<String> arguments() {

@@ -26,10 +26,6 @@ final class TuneOption {
       description = "Measure ll's tuning table instead, into FILE (default: beside the result).")
   @Nullable String file;
 
-  boolean isGiven() {
-    return file != null;
-  }
-
   TuneScenario scenario(List<OptionSpec> given, CaseOptions cases, @Nullable String sizes) {
     CommandSpec common = CommandSpec.forAnnotatedObject(new CommonOptions());
     for (OptionSpec option : given) {
@@ -52,12 +48,7 @@ final class TuneOption {
   }
 
   private static List<Long> parseSizes(String list) {
-    List<Long> sizes =
-        Arrays.stream(list.split(",", -1))
-            .map(size -> Bounds.size("--sizes", size))
-            .distinct()
-            .sorted()
-            .toList();
+    List<Long> sizes = Bounds.sizes(list).stream().distinct().sorted().toList();
     if (sizes.getFirst() == 0) {
       throw RanksumException.badInput("--tune has nothing to time at a size of 0");
     }

@@ -8,6 +8,9 @@ import java.util.List;
 
 /** Finds and opens devices. */
 public final class Devices {
+  /** What {@code --device} takes. */
+  public static final List<String> CHOICES = List.of("auto", "cuda", "host");
+
   private Devices() {}
 
   /**
@@ -15,7 +18,7 @@ public final class Devices {
    * where no CUDA driver is installed; a broken one gives CUDA, which then fails to open.
    */
   public static DeviceKind resolve(String choice) {
-    return switch (Choices.pick("device", choice, List.of("auto", "cuda", "host"), name -> name)) {
+    return switch (Choices.pick("device", choice, CHOICES, name -> name)) {
       case "cuda" -> DeviceKind.CUDA;
       case "host" -> DeviceKind.HOST;
       default -> CudaDriver.isInstalled() ? DeviceKind.CUDA : DeviceKind.HOST;

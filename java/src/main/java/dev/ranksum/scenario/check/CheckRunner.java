@@ -19,7 +19,7 @@ import java.util.List;
 /** Runs, prints and records the cases of one back end. */
 record CheckRunner(
     Session session,
-    CheckOptions options,
+    Check options,
     String backend,
     Rig rig,
     CallExecutor executor,

@@ -40,8 +40,7 @@ final class FirstFailure extends BackendTarget {
   /** Collective. */
   static Result of(Session session, Rig rig, Backend backend, List<Collective> collectives) {
     FirstFailure sweep = new FirstFailure(session, rig, backend);
-    Matrix matrix =
-        Matrix.open(Profile.of(Profile.Base.QUICK).calling(collectives, List.of()), sweep);
+    Matrix matrix = Matrix.open(Profile.of(Profile.Base.QUICK, collectives), sweep);
     if (sweep.failed == null) {
       sweep.run("cases", matrix.cases());
     }

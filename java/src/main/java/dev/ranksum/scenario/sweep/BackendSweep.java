@@ -33,7 +33,7 @@ final class BackendSweep extends BackendTarget {
 
   private static final int MOST_REFUSALS_SHOWN = 3;
 
-  private final SweepOptions options;
+  private final Sweep options;
   private final Progress progress;
   private final FailureReporter failures;
   private final ResumedCases earlier;
@@ -42,7 +42,7 @@ final class BackendSweep extends BackendTarget {
   private long calls;
   private long bytes;
 
-  BackendSweep(Session session, Rig rig, Backend backend, SweepOptions options, Progress progress) {
+  BackendSweep(Session session, Rig rig, Backend backend, Sweep options, Progress progress) {
     super(session, rig, backend);
     this.options = options;
     this.progress = progress;

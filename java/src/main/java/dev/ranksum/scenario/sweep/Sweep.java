@@ -14,19 +14,22 @@ import dev.ranksum.scenario.sweep.cases.Case;
 import dev.ranksum.scenario.sweep.matrix.Profile;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
-/** The {@code sweep} command: the same profile on each back end in turn. */
-public final class Sweep implements Scenario {
-  private final SweepOptions options;
-
-  public Sweep(SweepOptions options) {
-    this.options = options;
-  }
-
-  @Override
-  public boolean resumes() {
-    return options.resume();
-  }
+/**
+ * The {@code sweep} command: the same cases on each back end in turn.
+ *
+ * @param cases run first
+ * @param profile run next, if there is one
+ * @param arguments the options that select the same cases again, but for the soak's length
+ */
+public record Sweep(
+    Optional<Profile> profile,
+    List<Case> cases,
+    List<String> arguments,
+    boolean failFast,
+    boolean resumes)
+    implements Scenario {
 
   @Override
   public void run(Session session) {
@@ -35,7 +38,7 @@ public final class Sweep implements Scenario {
     Progress progress = Progress.on(session.out());
     Rig rig = new Rig(session);
     for (Backend backend : session.backends()) {
-      BackendSweep sweep = new BackendSweep(session, rig, backend, options, progress);
+      BackendSweep sweep = new BackendSweep(session, rig, backend, this, progress);
       sweep.sweep();
       if (sweep.isStopped()) {
         progress.println("Stopped at the first failure, as --fail-fast asks.");
@@ -52,10 +55,9 @@ public final class Sweep implements Scenario {
   private void requireKnownNames(Session session) {
     List<String> known = new ArrayList<>(List.of(Axis.ALGORITHM.plain()));
     session.backends().forEach(backend -> known.addAll(backend.algorithms(session.ranks())));
-    List<String> named =
-        new ArrayList<>(options.profile().map(Profile::algorithms).orElse(List.of()));
-    List<Integer> roots = new ArrayList<>(options.profile().map(Profile::roots).orElse(List.of()));
-    for (Case one : options.cases()) {
+    List<String> named = new ArrayList<>(profile.map(Profile::algorithms).orElse(List.of()));
+    List<Integer> roots = new ArrayList<>(profile.map(Profile::roots).orElse(List.of()));
+    for (Case one : cases) {
       named.add(one.get(Axis.ALGORITHM));
       roots.addAll(one.get(Axis.ROOT));
       if (one.get(Axis.LATE) >= session.ranks().size()) {

@@ -62,10 +62,14 @@ public record Profile(
   }
 
   public static Profile of(Base base) {
+    return of(base, List.of(Collectives.ALL_REDUCE));
+  }
+
+  public static Profile of(Base base, List<Collective> collectives) {
     return new Profile(
         base,
         List.of(),
-        List.of(Collectives.ALL_REDUCE),
+        collectives,
         List.of(),
         List.of(),
         List.of(),
@@ -79,38 +83,28 @@ public record Profile(
         0);
   }
 
-  /** With these types and operations, and with these counts if there are any. */
-  public Profile narrowed(List<ElementType> onlyTypes, List<ReduceOp> onlyOps, List<Long> only) {
+  /** With the values that options can replace. Its own counts and sizes stay if none is given. */
+  public Profile overridden(
+      List<Collective> collectives,
+      List<Integer> roots,
+      List<ElementType> types,
+      List<ReduceOp> ops,
+      List<String> algorithms,
+      List<Long> onlyCounts,
+      Duration soakTime,
+      long soakCalls) {
     return new Profile(
         base,
         kinds,
         collectives,
         roots,
-        onlyTypes,
-        onlyOps,
-        patterns,
-        places,
-        algorithms,
-        only.isEmpty() ? counts : only,
-        only.isEmpty() ? sizes : List.of(),
-        maxBytes,
-        soakTime,
-        soakCalls);
-  }
-
-  public Profile calling(List<Collective> onlyCollectives, List<Integer> onlyRoots) {
-    return new Profile(
-        base,
-        kinds,
-        onlyCollectives,
-        onlyRoots,
         types,
         ops,
         patterns,
         places,
         algorithms,
-        counts,
-        sizes,
+        onlyCounts.isEmpty() ? counts : onlyCounts,
+        onlyCounts.isEmpty() ? sizes : List.of(),
         maxBytes,
         soakTime,
         soakCalls);
@@ -119,42 +113,6 @@ public record Profile(
   /** Whether the user chose the lengths or the places, which must then stay as they are. */
   boolean namesShapes() {
     return !counts.isEmpty() || !sizes.isEmpty() || !places.isEmpty();
-  }
-
-  public Profile forcing(String algorithm) {
-    return new Profile(
-        base,
-        kinds,
-        collectives,
-        roots,
-        types,
-        ops,
-        patterns,
-        places,
-        List.of(algorithm),
-        counts,
-        sizes,
-        maxBytes,
-        soakTime,
-        soakCalls);
-  }
-
-  public Profile withSoak(Duration time, long calls) {
-    return new Profile(
-        base,
-        kinds,
-        collectives,
-        roots,
-        types,
-        ops,
-        patterns,
-        places,
-        algorithms,
-        counts,
-        sizes,
-        maxBytes,
-        time,
-        calls);
   }
 
   public boolean hasSoak() {

@@ -160,7 +160,7 @@ class ContractMatrixTest {
 
   @Test
   void everyCollectiveGetsEveryKindEveryRootAndCompanyOnOneCommunicator() {
-    List<Case> cases = Choosy.of(5, _ -> true).sweep(QUICK.calling(List.of(), List.of()));
+    List<Case> cases = Choosy.of(5, _ -> true).sweep(Profile.of(Profile.Base.QUICK, List.of()));
     List<Kind> everywhere =
         List.of(
             Kind.COUNTS,

@@ -19,6 +19,7 @@ import dev.ranksum.scenario.sweep.matrix.Profile.Base;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -244,15 +245,14 @@ class MatrixTest {
     Matrix matrix = Matrix.open(QUICK, new Fake(2, List.of(), takes));
     assertThat(matrix.cases()).hasSizeGreaterThan(100).allMatch(takes);
     assertThat(matrix.refusedByName()).isEmpty();
-    Profile named =
-        QUICK.narrowed(List.of(ElementType.HALF, ElementType.DOUBLE), List.of(), List.of());
+    Profile named = quick(List.of(ElementType.HALF, ElementType.DOUBLE), List.of());
     assertThat(Matrix.open(named, new Fake(2, List.of(), takes)).refusedByName())
         .containsExactly("double");
   }
 
   @Test
   void anAlgorithmThatNeedsTheCommunicatorsMemoryGetsIt() {
-    Matrix matrix = Matrix.open(QUICK.forcing("zero-copy"), withAlgorithms(2));
+    Matrix matrix = Matrix.open(quick(List.of(), List.of("zero-copy")), withAlgorithms(2));
     assertThat(matrix.cases())
         .hasSizeGreaterThan(100)
         .allMatch(one -> one.get(Axis.MEMORY) == MemorySource.COMMUNICATOR && !one.get(Axis.SKEW));
@@ -285,8 +285,7 @@ class MatrixTest {
 
   @Test
   void soakCasesFollowFromTheSeedAndCanBeNamed() {
-    Matrix matrix =
-        Matrix.open(Profile.of(Base.SOAK).calling(List.of(), List.of()), withAlgorithms(3));
+    Matrix matrix = Matrix.open(Profile.of(Base.SOAK, List.of()), withAlgorithms(3));
     assertThat(matrix.cases()).isEmpty();
     List<Case> drawn =
         LongStream.range(0, 4000).mapToObj(i -> matrix.soakCase(7, i).orElseThrow()).toList();
@@ -300,5 +299,10 @@ class MatrixTest {
                 .filter(axis -> !axis.equals(Axis.SUBSETS) && !axis.equals(Axis.TWICE))
                 .map(Axis::name)
                 .toList());
+  }
+
+  private static Profile quick(List<ElementType> types, List<String> algorithms) {
+    return QUICK.overridden(
+        QUICK.collectives(), List.of(), types, List.of(), algorithms, List.of(), Duration.ZERO, 0);
   }
 }
