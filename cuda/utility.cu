@@ -1,4 +1,5 @@
-// Kernels for timing: the launch floor, a delay in stream order, and the inputs of mulsum.
+// Kernels for timing: the launch floor, a delay in stream order, the inputs of mulsum, and the
+// kernel between the calls of a decode step.
 #include "shared.cuh"
 
 using namespace ranksum;
@@ -35,4 +36,32 @@ RS_KERNEL(negate, NegateArgs) {
       element[byte] = carry & 0xff;
     }
   }
+}
+
+struct Transfer {
+  const char* from;
+  char* to;
+  u64 bytes;
+};
+RS_SHARED(Transfer, from, to, bytes)
+
+RS_INLINE void carryOut(const Transfer& copy) {
+  bool aligned = (u64(copy.from) | u64(copy.to)) % sizeof(Vec16) == 0;
+  u64 vectors = aligned ? copy.bytes / sizeof(Vec16) : 0;
+  for (u64 index = gridThread(); index < vectors; index += gridThreads()) {
+    reinterpret_cast<Vec16*>(copy.to)[index] = reinterpret_cast<const Vec16*>(copy.from)[index];
+  }
+  for (u64 at = vectors * sizeof(Vec16) + gridThread(); at < copy.bytes; at += gridThreads()) {
+    copy.to[at] = copy.from[at];
+  }
+}
+
+struct DependentArgs {
+  Transfer lastOutput, nextInput;
+};
+RS_SHARED(DependentArgs, lastOutput, nextInput)
+
+RS_KERNEL(dependent, DependentArgs) {
+  carryOut(args.lastOutput);
+  carryOut(args.nextInput);
 }

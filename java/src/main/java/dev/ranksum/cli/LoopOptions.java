@@ -22,6 +22,7 @@ import picocli.CommandLine.Option;
 /** The options of {@code bench} that choose its sizes and its timed loop. */
 final class LoopOptions {
   private static final String DEFAULT_SIZE = "32M";
+  private static final String EVERY_SIZE = "all";
 
   @Option(
       names = {"-b", "--minbytes"},
@@ -100,6 +101,15 @@ final class LoopOptions {
       description = "Time all sizes N times over (default 1); 0 for ever.")
   int cycles = 1;
 
+  @Option(
+      names = "--dependent",
+      arity = "0..1",
+      fallbackValue = EVERY_SIZE,
+      paramLabel = "SIZE",
+      description =
+          "With -G: also time sizes up to SIZE (default all) with a dependent kernel between calls, as in a decode step.")
+  @Nullable String dependent;
+
   @Mixin TableFlags table = new TableFlags();
 
   static boolean has(String option) {
@@ -125,13 +135,22 @@ final class LoopOptions {
             pass.blocking() == Blocking.NONE ? samples : 0,
             Average.of(average),
             pass,
-            Bounds.within("-N", cycles, 0, Integer.MAX_VALUE));
+            Bounds.within("-N", cycles, 0, Integer.MAX_VALUE),
+            dependentUpTo());
     return new SizeBench(
         messages,
         sizeChoice(count),
         loop,
         table.options(loop, threads, gpus, variables),
         variables.split());
+  }
+
+  private OptionalLong dependentUpTo() {
+    if (dependent == null) {
+      return OptionalLong.empty();
+    }
+    return OptionalLong.of(
+        dependent.equals(EVERY_SIZE) ? Long.MAX_VALUE : Bounds.size("--dependent", dependent));
   }
 
   /** With a graph, nccl-tests goes on without -I and -z 3, and fails with -z 1 or 2. */

@@ -12,6 +12,9 @@ public record Timing(double median, double p95, double min, List<Double> samples
   /** As {@link #LOOP}, with the loop captured in a graph and replayed (nccl-tests' -G). */
   public static final String GRAPH_LOOP = "graph-loop";
 
+  /** As {@link #GRAPH_LOOP}, with a dependent kernel between calls, less that kernel's time. */
+  public static final String GRAPH_DEPENDENT = "graph-dependent";
+
   /** The detail of a case of bench that holds its time as nccl-tests takes it: by the host. */
   public static final String TABLE_TIME = "table_time_us";
 
@@ -27,6 +30,11 @@ public record Timing(double median, double p95, double min, List<Double> samples
         rounded(Statistics.percentile(samples, 95)),
         Statistics.percentile(samples, 0),
         Arrays.stream(samples).boxed().toList());
+  }
+
+  /** With this much taken off each sample, but none below zero. */
+  public Timing less(double micros) {
+    return of(samples.stream().mapToDouble(sample -> Math.max(0, sample - micros)).toArray());
   }
 
   /** Whether another time can be held against it. */

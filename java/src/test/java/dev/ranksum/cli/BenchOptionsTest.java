@@ -20,6 +20,7 @@ import dev.ranksum.scenario.tokens.Model;
 import dev.ranksum.scenario.tokens.Tokens;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -61,7 +62,8 @@ class BenchOptionsTest {
                 10,
                 Average.MEAN,
                 new TablePass(Blocking.NONE, false),
-                1));
+                1,
+                OptionalLong.empty()));
     assertThat(bench.messages().types()).containsExactly(ElementType.FLOAT);
     assertThat(bench.messages().checks()).isEqualTo(1);
   }
@@ -118,6 +120,9 @@ class BenchOptionsTest {
           bench -R 3                    | -R takes
           bench -G 1,2                  | -G takes
           bench -J out.txt              | .json
+          bench --dependent 160K        | give -G 1
+          bench --dependent -G 1 -m 2   | none of -m
+          bench --dependent=big -G 1    | --dependent
           bench --placement inside      | unknown placement
           bench --collective hypercube  | hypercube_perf
           bench -z 4                    | -z takes

@@ -10,6 +10,7 @@ import dev.ranksum.scenario.timing.TimedCall;
 import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,13 @@ record EventTables(
       if (rivals.size() > 1) {
         printSideBySide(rivals, graph);
       }
+    }
+    List<SizeRow> dependent =
+        rows.stream().filter(row -> row.floor(Floor.DEPENDENT_KERNEL, true) != null).toList();
+    if (!dependent.isEmpty()) {
+      new EventTables(
+              out, series.stream().filter(Series::graph).toList(), List.of(false), dependent)
+          .printDependent();
     }
   }
 
@@ -70,30 +78,55 @@ record EventTables(
   }
 
   private void printSideBySide(List<Series> rivals, boolean graph) {
+    printRivals(
+        "Side by side: median microseconds per call. A ratio above 1 means [1] is faster",
+        rivals,
+        SizeRow.Timed::new,
+        List.of(
+            new SizeRow.OfFloor(Floor.EMPTY_KERNEL, graph),
+            new SizeRow.OfFloor(Floor.COPY, graph)));
+  }
+
+  private void printDependent() {
+    printRivals(
+        subject()
+            + "with a dependent kernel between calls: median microseconds per call, less that kernel's",
+        series,
+        (each, _) -> new SizeRow.Dependent(each),
+        List.of(new SizeRow.OfFloor(Floor.DEPENDENT_KERNEL, true)));
+    rows.stream()
+        .flatMap(row -> series.stream().map(row::dependent))
+        .filter(Objects::nonNull)
+        .forEach(cell -> Comments.printFailures(out, cell.result()));
+  }
+
+  private void printRivals(
+      String heading,
+      List<Series> rivals,
+      BiFunction<Series, Boolean, SizeRow.Key> keyOf,
+      List<SizeRow.OfFloor> floors) {
     out.println("#");
-    out.println(
-        "# Side by side: median microseconds per call. A ratio above 1 means [1] is faster");
+    out.println("# " + heading);
     List<String> titles = new ArrayList<>();
     for (int i = 1; i <= rivals.size(); i++) {
       Comments.print(out, "  [" + i + "] " + rivals.get(i - 1).label());
       titles.addAll(i == 1 ? List.of("[1]") : List.of("[" + i + "]", "[" + i + "]/[1]"));
     }
-    titles.addAll(List.of("empty-kernel", "device-copy"));
+    floors.forEach(floor -> titles.add(floor.floor().label().replace(' ', '-')));
     printTable(
         titles,
         (row, inPlace) -> {
-          Cell first = row.cell(rivals.getFirst(), inPlace);
+          Cell first = row.cells().get(keyOf.apply(rivals.getFirst(), inPlace));
           List<String> figures = new ArrayList<>(List.of(marked(first)));
           for (Series rival : rivals.subList(1, rivals.size())) {
-            Cell cell = row.cell(rival, inPlace);
+            Cell cell = row.cells().get(keyOf.apply(rival, inPlace));
             figures.add(marked(cell));
             figures.add(
                 cell == null || first == null
                     ? NONE
                     : Comments.ratio(cell.result(), first.result()));
           }
-          figures.add(median(row.floor(Floor.EMPTY_KERNEL, graph)));
-          figures.add(median(row.floor(Floor.COPY, graph)));
+          floors.forEach(floor -> figures.add(median(row.cells().get(floor))));
           return figures;
         });
   }

@@ -12,7 +12,9 @@ enum Floor {
   EMPTY_KERNEL("empty kernel"),
   /** Launched so that it may start before the one ahead has ended, as a GPU allows from sm_90. */
   OVERLAPPED_KERNEL("overlapped empty kernel"),
-  COPY("device copy");
+  COPY("device copy"),
+  /** No call at all, which leaves the kernels on both sides of it. */
+  DEPENDENT_KERNEL("dependent kernel");
 
   private final String label;
 
@@ -30,6 +32,7 @@ enum Floor {
       case EMPTY_KERNEL -> (_, _) -> empty.launch(stream, 1, 1, arguments);
       case OVERLAPPED_KERNEL -> (_, _) -> empty.launchOverlapped(stream, 1, 1, arguments);
       case COPY -> (input, output) -> stream.copy(output, input, bytes);
+      case DEPENDENT_KERNEL -> (_, _) -> {};
     };
   }
 }

@@ -3,6 +3,7 @@ package dev.ranksum.scenario.bench;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.scenario.timing.TablePass;
 import java.util.List;
+import java.util.OptionalLong;
 
 /**
  * The timed loop at each size, mostly in nccl-tests' terms.
@@ -12,6 +13,7 @@ import java.util.List;
  * @param placements for each placement to time, whether it is in place
  * @param samples how often the loop is timed with device events; with 0, the table's time stands in
  * @param cycles how often all sizes are timed; 0 for ever
+ * @param dependentUpTo the largest size that is also timed with a dependent kernel, if any is
  */
 public record Loop(
     int iterations,
@@ -22,7 +24,8 @@ public record Loop(
     int samples,
     Average average,
     TablePass table,
-    int cycles) {
+    int cycles,
+    OptionalLong dependentUpTo) {
   private static final int MOST_CALLS = 100_000_000;
   private static final int MOST_GRAPH_CALLS = 100_000;
 
@@ -35,6 +38,11 @@ public record Loop(
           "-n times -m is %d calls, and a %s holds at most %d"
               .formatted(
                   calls, graph ? "graph" : table.perIteration() ? "loop with -I" : "loop", most));
+    }
+    if (dependentUpTo.isPresent()
+        && (!graph || aggregated > 1 || samples == 0 || !placements.contains(false))) {
+      throw RanksumException.badInput(
+          "--dependent takes samples of single calls out of place in a graph: give -G 1, and none of -m, --samples 0 and --placement in");
     }
   }
 

@@ -38,18 +38,27 @@ final class RotatingBuffers {
   private final long inputs;
   private final long outputs;
   private final long spare;
+  private final long modelInput;
+  private final long modelOutput;
   private final GuardedBuffers whole;
   private final List<GuardedBuffers> separate = new ArrayList<>();
   private long separateBytes;
 
-  /** Collective. Judging in place needs a {@code spare} buffer. */
-  RotatingBuffers(Contenders contenders, Slots slots, long largestMessage, boolean withSpare) {
+  /** Collective. Judging in place needs a spare buffer, and a dependent kernel a model's pair. */
+  RotatingBuffers(
+      Contenders contenders,
+      Slots slots,
+      long largestMessage,
+      boolean withSpare,
+      boolean withModel) {
     this.contenders = contenders;
     this.largestMessage = largestMessage;
     long bytes = padded(largestMessage);
     inputs = slots.spare(bytes).address();
     outputs = slots.spare(bytes).address();
     spare = withSpare ? slots.spare(bytes).address() : 0;
+    modelInput = withModel ? slots.spare(bytes).address() : 0;
+    modelOutput = withModel ? slots.spare(bytes).address() : 0;
     if (withSpare) {
       // Zeros stay zeros under every operation, however often they are reduced.
       contenders.rig().stream().fill(spare, (byte) 0, bytes);
@@ -57,8 +66,16 @@ final class RotatingBuffers {
     whole = view(0, room(largestMessage));
   }
 
-  static double bytesNeeded(long largestMessage, boolean withSpare) {
-    return (withSpare ? 3.0 : 2.0) * padded(largestMessage);
+  static double bytesNeeded(long largestMessage, boolean withSpare, boolean withModel) {
+    return (2.0 + (withSpare ? 1 : 0) + (withModel ? 2 : 0)) * padded(largestMessage);
+  }
+
+  long modelInput() {
+    return modelInput;
+  }
+
+  long modelOutput() {
+    return modelOutput;
   }
 
   /** Collective. The loops of earlier sizes must have ended. */

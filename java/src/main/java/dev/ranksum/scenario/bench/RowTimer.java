@@ -37,9 +37,6 @@ final class RowTimer {
 
   private static final int FIRST_OVERLAPPING_GPU = 90;
 
-  /** What a series runs on. */
-  private record Lane(Contender contender, RotatingBuffers slots) {}
-
   private final Contenders contenders;
   private final SizeBench bench;
   private final Messages messages;
@@ -48,6 +45,7 @@ final class RowTimer {
   private final SizeCases cases;
   private final Kernel empty;
   private final List<Floor> floors;
+  private final @Nullable DependentTimer dependent;
   private final Map<Series, Lane> lanes = new LinkedHashMap<>();
   private boolean areFloorsWarm;
 
@@ -69,16 +67,21 @@ final class RowTimer {
     floors =
         loop.samples() == 0
             ? List.of()
-            : overlaps ? List.of(Floor.values()) : List.of(Floor.EMPTY_KERNEL, Floor.COPY);
+            : overlaps
+                ? List.of(Floor.EMPTY_KERNEL, Floor.OVERLAPPED_KERNEL, Floor.COPY)
+                : List.of(Floor.EMPTY_KERNEL, Floor.COPY);
+    boolean model = loop.dependentUpTo().isPresent();
+    dependent = model ? new DependentTimer(contenders, cases, groups) : null;
     boolean spare = loop.placements().contains(true) && messages.checks() > 0;
     FreeMemory.require(
         contenders.session(),
-        messages.bufferSets(contenders.all()) * RotatingBuffers.bytesNeeded(largestMessage, spare),
+        messages.bufferSets(contenders.all())
+            * RotatingBuffers.bytesNeeded(largestMessage, spare, model),
         "Ask for smaller sizes");
     for (Registration registration : messages.registrations()) {
       registration.provide(
           contenders,
-          memory -> new RotatingBuffers(contenders, memory, largestMessage, spare),
+          memory -> new RotatingBuffers(contenders, memory, largestMessage, spare, model),
           (contender, slots) -> add(contender, registration, slots));
     }
   }
@@ -148,6 +151,18 @@ final class RowTimer {
       trials.forEach(RowTimer::sample);
     }
     trials.forEach((key, trial) -> cells.put(key, finish(key, trial, tables.get(key))));
+    // Groups of ranks round a size in their own ways, and must decide alike.
+    if (dependent != null
+        && contenders
+            .session()
+            .gather(each.bytes() <= loop.dependentUpTo().orElseThrow())
+            .contains(true)) {
+      Map<Series, Lane> taken = new LinkedHashMap<>(lanes);
+      taken
+          .keySet()
+          .removeIf(it -> !it.graph() || !trials.containsKey(new SizeRow.Timed(it, false)));
+      cells.putAll(dependent.time(each, taken));
+    }
     return new SizeRow(each, cells, Instant.now());
   }
 

@@ -17,7 +17,12 @@ record SizeCases(Messages messages, Loop loop, List<String> jobTraits, long larg
     String method = key.graph() ? Timing.GRAPH_LOOP : Timing.LOOP;
     return each.identify(
         switch (key) {
-          case SizeRow.OfFloor floor -> CaseResult.named(floor.floor().label()).method(method);
+          case SizeRow.OfFloor floor ->
+              CaseResult.named(floor.floor().label())
+                  .method(
+                      floor.floor() == Floor.DEPENDENT_KERNEL ? Timing.GRAPH_DEPENDENT : method);
+          case SizeRow.Dependent dependent ->
+              named(new SizeRow.Timed(dependent.series(), false)).method(Timing.GRAPH_DEPENDENT);
           case SizeRow.Timed timed ->
               named(timed)
                   .method(loop.table().blocking() == Blocking.NONE ? method : method + "-blocking");
@@ -32,6 +37,12 @@ record SizeCases(Messages messages, Loop loop, List<String> jobTraits, long larg
     }
     CaseResult.Builder draft = CaseResult.of(key.series().backend()).inPlace(key.inPlace());
     return traits.isEmpty() ? draft : draft.name(String.join(", ", traits));
+  }
+
+  List<String> dependentReproducer(Series series, TimedCall each) {
+    List<String> arguments = new ArrayList<>(reproducer(new SizeRow.Timed(series, false), each));
+    arguments.add("--dependent=" + each.bytes());
+    return arguments;
   }
 
   List<String> reproducer(SizeRow.Timed key, TimedCall each) {

@@ -19,10 +19,22 @@ record SizeRow(TimedCall each, Map<SizeRow.Key, Cell> cells, Instant ended) {
     }
   }
 
+  /** A series out of place, with a dependent kernel between its calls. */
+  record Dependent(Series series) implements Key {
+    @Override
+    public boolean graph() {
+      return true;
+    }
+  }
+
   record OfFloor(Floor floor, boolean graph) implements Key {}
 
   @Nullable Cell cell(Series series, boolean inPlace) {
     return cells.get(new Timed(series, inPlace));
+  }
+
+  @Nullable Cell dependent(Series series) {
+    return cells.get(new Dependent(series));
   }
 
   @Nullable Cell floor(Floor floor, boolean graph) {

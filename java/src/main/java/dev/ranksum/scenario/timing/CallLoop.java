@@ -133,5 +133,6 @@ public final class CallLoop {
       long shift = call < unjudged ? toSpare : 0;
       step.queue(inputs[slot] + shift, outputs[slot] + shift);
     }
+    step.end();
   }
 }

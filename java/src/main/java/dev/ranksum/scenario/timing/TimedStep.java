@@ -4,4 +4,7 @@ package dev.ranksum.scenario.timing;
 @FunctionalInterface
 public interface TimedStep {
   void queue(long input, long output);
+
+  /** Queues what must follow the last call of a loop. */
+  default void end() {}
 }

@@ -86,7 +86,7 @@ public final class Trial {
             : Runnable::run;
   }
 
-  private static TimedStep calling(Contender contender, Call call, Stream stream) {
+  public static TimedStep calling(Contender contender, Call call, Stream stream) {
     Communicator communicator = contender.communicator();
     return (input, output) -> communicator.enqueue(call, input, output, stream);
   }

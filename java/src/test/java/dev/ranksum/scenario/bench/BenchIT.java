@@ -131,6 +131,41 @@ class BenchIT {
   }
 
   @Test
+  void judgesCallsBetweenDependentKernelsAndTakesTheKernelsTimeOff() {
+    // Each method makes a first call and two passes of four: the 17th is in the last sample.
+    Outcome outcome =
+        bench(
+                faulty("skip").env("HOSTNCCL_COUNT", "500").env("HOSTNCCL_CALL", "17"),
+                "--device host --sizes 2000,4000 --dependent 2000 -G 1 -w 0 -n 4 --samples 1"
+                    + " --placement out --collective all_reduce,reduce_scatter -u 1"
+                    + " --backend ll,"
+                    + LIBRARY)
+            .expect(1);
+
+    List<JsonNode> dependent =
+        outcome.cases().stream()
+            .filter(each -> each.path("method").asText().equals("graph-dependent"))
+            .toList();
+    assertThat(dependent)
+        .hasSize(6)
+        .allSatisfy(each -> assertThat(each.path("bytes").asLong()).isLessThanOrEqualTo(2000));
+    assertThat(outcome.cases())
+        .filteredOn(each -> !each.path("status").asText().equals("pass"))
+        .containsExactly(dependent.get(2));
+    JsonNode kernel = dependent.get(0);
+    JsonNode ll = dependent.get(1);
+    assertThat(kernel.path("name").asText()).isEqualTo("dependent kernel");
+    double difference =
+        ll.at("/details/with_kernel_us/median").asDouble()
+            - kernel.at("/time_us/median").asDouble();
+    assertThat(ll.at("/time_us/median").asDouble(-1))
+        .isCloseTo(Math.max(0, difference), within(1e-5));
+    assertThat(outcome.stdout())
+        .contains("--dependent=2000", "Out of bounds values : 1 FAILED")
+        .containsPattern("# +2000 +float +sum +out +[\\d.]+ +WRONG +\\S+ +[\\d.]+\n");
+  }
+
+  @Test
   void reportsMicrosecondsPerCallAndLabelsUncheckedResults() {
     Outcome outcome =
         bench(

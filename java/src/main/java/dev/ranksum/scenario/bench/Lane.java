@@ -1,0 +1,6 @@
+package dev.ranksum.scenario.bench;
+
+import dev.ranksum.scenario.timing.Contender;
+
+/** What a series runs on. */
+record Lane(Contender contender, RotatingBuffers slots) {}
