@@ -2,10 +2,9 @@ package dev.ranksum.device;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import java.io.IOException;
+import dev.ranksum.data.SystemFiles;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.Objects;
@@ -30,11 +29,7 @@ public final class CpuBinding {
   /** The CPUs next to a device, as Linux lists them: {@code 0-3,8}. Empty if it does not say. */
   public static String cpusNear(Device device) {
     String address = device.pciAddress().orElse("") + ".0";
-    try {
-      return Files.readString(Path.of("/sys/bus/pci/devices", address, "local_cpulist")).strip();
-    } catch (IOException _) {
-      return "";
-    }
+    return SystemFiles.read(Path.of("/sys/bus/pci/devices", address, "local_cpulist")).strip();
   }
 
   /** Binds the calling thread to those of {@code near} that it may use, if that is wise. */

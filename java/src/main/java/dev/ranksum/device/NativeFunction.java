@@ -17,23 +17,13 @@ import java.util.Collections;
  * one register or stack slot and surplus ones are ignored, so one linked signature serves every
  * such function, and start-up does not pay for linking dozens.
  */
-public final class NativeFunction {
+public record NativeFunction(MemorySegment entry) {
   private static final int SLOTS = 12;
   private static final MethodHandle CALL =
       Linker.nativeLinker()
           .downcallHandle(
               FunctionDescriptor.of(
                   JAVA_LONG, Collections.nCopies(SLOTS, JAVA_LONG).toArray(MemoryLayout[]::new)));
-
-  private final MemorySegment entry;
-
-  public NativeFunction(MemorySegment entry) {
-    this.entry = entry;
-  }
-
-  public MemorySegment entry() {
-    return entry;
-  }
 
   /** Calls a function that returns an {@code int}. */
   public int callInt(long... arguments) {

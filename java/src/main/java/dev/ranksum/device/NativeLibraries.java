@@ -1,8 +1,7 @@
 package dev.ranksum.device;
 
 import dev.ranksum.data.RanksumException;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import dev.ranksum.data.SystemFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -48,10 +47,6 @@ public final class NativeLibraries {
 
   /** The release of the nvcc that built the kernels, such as 12.8. */
   public static String cudaVersion() {
-    try {
-      return Files.readString(file("cuda-version")).strip();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return SystemFiles.read(file("cuda-version")).strip();
   }
 }

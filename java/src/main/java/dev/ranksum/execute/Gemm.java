@@ -4,7 +4,6 @@ import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Blas;
 import dev.ranksum.device.Buffer;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Stream;
 import java.util.Optional;
 
@@ -24,7 +23,7 @@ public final class Gemm implements AutoCloseable {
   private Gemm(RankContext context, Blas blas) {
     this.context = context;
     this.blas = blas;
-    int side = context.device().info().kind() == DeviceKind.CUDA ? SIDE_ON_GPU : SIDE_ON_HOST;
+    int side = context.device().info().onHost() ? SIDE_ON_HOST : SIDE_ON_GPU;
     shape = new Blas.Shape(side, side, side, ElementType.FLOAT);
     matrixBytes = (long) side * side * ElementType.FLOAT.bytes();
     matrices = context.device().allocate(3 * matrixBytes);

@@ -2,6 +2,7 @@ package dev.ranksum.execute;
 
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Buffer;
+import dev.ranksum.device.support.Buffers;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.oracle.GuardedBuffers;
 import dev.ranksum.oracle.Oracle;
@@ -27,13 +28,6 @@ public final class Slots {
   private static final int SHORT_OF_PAGE = 256;
 
   private record Slot(GuardedBuffers buffers, long capacity) {}
-
-  private record Part(long address, long bytes) implements Buffer {
-    @Override
-    public void close() {
-      // The chunk owns the memory.
-    }
-  }
 
   private final Ranks ranks;
   private final Oracle oracle;
@@ -124,7 +118,7 @@ public final class Slots {
       usedOfLastChunk = 0;
       ranks.barrier();
     }
-    Part part = new Part(chunks.getLast().address() + usedOfLastChunk + lead, bytes);
+    Buffer part = Buffers.view(chunks.getLast().address() + usedOfLastChunk + lead, bytes);
     usedOfLastChunk += taken;
     return part;
   }

@@ -4,32 +4,15 @@ import dev.ranksum.call.Accuracy;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Stream;
 
-/** A call laid out in guarded buffers. */
-public final class CheckedCall {
-  private final GuardedBuffers buffers;
-  private final CallDispatcher dispatcher;
-  private final CallLog.Shape shape;
-  private final CallLayout layout;
-  private final long input;
-  private final long output;
-  private final boolean overlapped;
-
-  CheckedCall(
-      GuardedBuffers buffers,
-      CallDispatcher dispatcher,
-      CallLog.Shape shape,
-      CallLayout layout,
-      long input,
-      long output,
-      boolean overlapped) {
-    this.overlapped = overlapped;
-    this.buffers = buffers;
-    this.dispatcher = dispatcher;
-    this.layout = layout;
-    this.input = input;
-    this.output = output;
-    this.shape = shape;
-  }
+/** A call laid out in guarded buffers. In place, input or output lies within the other. */
+public record CheckedCall(
+    GuardedBuffers buffers,
+    CallDispatcher dispatcher,
+    CallLog.Shape shape,
+    CallLayout layout,
+    long input,
+    long output,
+    boolean isOverlapped) {
 
   /**
    * The same call, for a library that promises this accuracy and not strict exactness.
@@ -43,7 +26,7 @@ public final class CheckedCall {
             ? shape
             : new CallLog.Shape(workload(), shape.inPlace(), accuracy);
     dispatcher.requireJudgeable(relaxed);
-    return new CheckedCall(buffers, dispatcher, relaxed, layout, input, output, overlapped);
+    return new CheckedCall(buffers, dispatcher, relaxed, layout, input, output, isOverlapped);
   }
 
   /**
@@ -59,16 +42,6 @@ public final class CheckedCall {
     return shape.workload();
   }
 
-  /** The input's device address. */
-  public long input() {
-    return input;
-  }
-
-  /** The output's device address. In place, one of the two buffers lies within the other. */
-  public long output() {
-    return output;
-  }
-
   /** Queues the writing of fresh input, poison and guards, on every replay if captured. */
   public void prepare(Stream stream) {
     dispatcher.prepare(stream, this);
@@ -82,18 +55,6 @@ public final class CheckedCall {
    */
   public void judge(Stream stream) {
     dispatcher.judge(stream, this);
-  }
-
-  CallLog.Shape shape() {
-    return shape;
-  }
-
-  CallLayout layout() {
-    return layout;
-  }
-
-  boolean isOverlapped() {
-    return overlapped;
   }
 
   long slot() {

@@ -13,14 +13,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** Finds the first call after which ranks held different bits, and who was in the minority. */
-final class Disagreement {
-  private final Ranks ranks;
-  private final CallLog log;
-
-  Disagreement(Ranks ranks, CallLog log) {
-    this.ranks = ranks;
-    this.log = log;
-  }
+record Disagreement(Ranks ranks, CallLog log) {
 
   /** Collective. Some rank's digests must differ from rank 0's. */
   Diagnosis locate(LongBuffer digests) {

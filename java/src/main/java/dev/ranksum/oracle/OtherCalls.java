@@ -1,25 +1,15 @@
 package dev.ranksum.oracle;
 
 import dev.ranksum.call.Part;
+import dev.ranksum.data.RankList;
 import dev.ranksum.oracle.Symptom.Cause;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** The explanations in which data comes from another call. */
-final class OtherCalls {
+record OtherCalls(WrongElements wrong, Recomputer recomputer, CallLog log) {
   private static final int CALLS_AHEAD = 8;
   private static final int BITS_AGAINST_CHANCE = 20;
-
-  private final WrongElements wrong;
-  private final Recomputer recomputer;
-  private final CallLog log;
-
-  OtherCalls(WrongElements wrong, Recomputer recomputer, CallLog log) {
-    this.wrong = wrong;
-    this.recomputer = recomputer;
-    this.log = log;
-  }
 
   /** Nearest first, and then the distances at which a narrow flag would come round again. */
   void tryAll() {
@@ -97,7 +87,7 @@ final class OtherCalls {
     for (int each = 0; each < wrong.ranks; each++) {
       int rank = each;
       wrong.tryValues(
-          () -> staleInput(allBut(rank), name),
+          () -> staleInput(RankList.where(wrong.ranks, peer -> peer != rank), name),
           bitsNeeded,
           true,
           i -> stale.finish(stale.add(stale.without(rank, i), wrong.inputs[rank][i])));
@@ -107,10 +97,6 @@ final class OtherCalls {
         bitsNeeded,
         true,
         i -> stale.finish(stale.all(i)));
-  }
-
-  private List<Integer> allBut(int rank) {
-    return IntStream.range(0, wrong.ranks).filter(other -> other != rank).boxed().toList();
   }
 
   private static Cause staleInput(List<Integer> culprits, String call) {

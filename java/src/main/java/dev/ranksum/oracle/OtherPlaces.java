@@ -11,29 +11,16 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** The explanation in which right values lie at the wrong index. */
-final class OtherPlaces {
+@SuppressWarnings("ArrayRecordComponent") // It is never compared.
+record OtherPlaces(
+    WrongElements wrong,
+    long[] indices,
+    long count,
+    UnaryOperator<long[]> valuesAt,
+    String subject) {
   private static final long NEARBY = 1 << 15;
   private static final int MOST_SHIFTS = 64;
   private static final int BITS_AGAINST_CHANCE = 24;
-
-  private final WrongElements wrong;
-  private final long[] indices;
-  private final long count;
-  private final UnaryOperator<long[]> valuesAt;
-  private final String subject;
-
-  private OtherPlaces(
-      WrongElements wrong,
-      long[] indices,
-      long count,
-      UnaryOperator<long[]> valuesAt,
-      String subject) {
-    this.wrong = wrong;
-    this.indices = indices;
-    this.count = count;
-    this.valuesAt = valuesAt;
-    this.subject = subject;
-  }
 
   /** The elements, which lie in one part, were taken from the wrong place of its source. */
   static OtherPlaces withinSource(WrongElements wrong, Recomputer recomputer) {

@@ -12,10 +12,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
-import java.util.stream.IntStream;
 
 /** Brings the ranks' scores together into one verdict: one all-gather when all is well. */
-final class ScoreExchange {
+record ScoreExchange(Ranks ranks, CallLog log) {
   private static final int SCORE_BYTES = 11 * Long.BYTES;
 
   /** What a rank with symptoms sends. {@code where} is such as "(node-b, GPU 3)". */
@@ -24,14 +23,6 @@ final class ScoreExchange {
   /** Loaded only when something is wrong. */
   private static final class LazyMapper {
     static final ObjectMapper MAPPER = new ObjectMapper();
-  }
-
-  private final Ranks ranks;
-  private final CallLog log;
-
-  ScoreExchange(Ranks ranks, CallLog log) {
-    this.ranks = ranks;
-    this.log = log;
   }
 
   Judgement decide(String where, Scoreboard.Score score, List<Symptom> symptoms) {
@@ -103,10 +94,7 @@ final class ScoreExchange {
       Fault fault,
       String what) {
     List<Integer> seenOn =
-        IntStream.range(0, byRank.size())
-            .filter(rank -> count.applyAsLong(byRank.get(rank)) > 0)
-            .boxed()
-            .toList();
+        RankList.where(byRank.size(), rank -> count.applyAsLong(byRank.get(rank)) > 0);
     if (seenOn.isEmpty()) {
       return Optional.empty();
     }

@@ -7,7 +7,6 @@ import dev.ranksum.collective.AbstractCommunicator;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Refusals;
 import dev.ranksum.data.RanksumException;
-import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
@@ -25,7 +24,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class AdapterCommunicator extends AbstractCommunicator {
   private final AdapterLibrary library;
-  private final Device device;
   private final boolean onHost;
   private final CallOrder order;
   private final Refusals refusals;
@@ -40,9 +38,9 @@ final class AdapterCommunicator extends AbstractCommunicator {
   /** Collective. */
   AdapterCommunicator(
       AdapterLibrary library, Ranks ranks, Device device, CallOrder order, Refusals refusals) {
-    super(ranks);
+    super(ranks, device);
     this.library = library;
-    this.device = device;
+
     this.order = order;
     this.refusals = refusals;
     onHost = device.info().onHost();
@@ -140,11 +138,6 @@ final class AdapterCommunicator extends AbstractCommunicator {
       callWithWorld("captured", state, 0);
     }
     return graph;
-  }
-
-  @Override
-  public Buffer allocate(long bytes) {
-    return device.allocate(bytes);
   }
 
   @Override

@@ -12,7 +12,6 @@ import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Sizes;
-import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.Stream;
@@ -28,7 +27,6 @@ import java.util.concurrent.atomic.AtomicLong;
 final class MpiCommunicator extends AbstractCommunicator {
   private static final long PIECE_BYTES = 4 * Sizes.MIB;
 
-  private final Device device;
   private final CallOrder order;
   private final long pieceBytes;
   private final Wire wire;
@@ -39,8 +37,8 @@ final class MpiCommunicator extends AbstractCommunicator {
   private volatile boolean insideMpi;
 
   MpiCommunicator(Ranks ranks, Device device, CallOrder order, long scratchBytes) {
-    super(ranks);
-    this.device = device;
+    super(ranks, device);
+
     this.order = order;
     pieceBytes =
         scratchBytes == 0 ? PIECE_BYTES : Math.clamp(scratchBytes / 16 * 8, 8, PIECE_BYTES);
@@ -121,11 +119,6 @@ final class MpiCommunicator extends AbstractCommunicator {
     if (carrier != type) {
       Widening.narrow(carried, type, piece);
     }
-  }
-
-  @Override
-  public Buffer allocate(long bytes) {
-    return device.allocate(bytes);
   }
 
   @Override

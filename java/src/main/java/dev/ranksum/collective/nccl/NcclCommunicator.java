@@ -29,7 +29,7 @@ final class NcclCommunicator extends AbstractCommunicator {
       NcclCalls calls,
       Submitter submitter,
       Refusals refusals) {
-    super(ranks);
+    super(ranks, device);
     this.calls = calls;
     this.handle = handle;
     this.submitter = submitter;

@@ -4,15 +4,14 @@ import dev.ranksum.call.AllReduce;
 import dev.ranksum.call.Call;
 import dev.ranksum.call.Collective;
 import dev.ranksum.call.Collectives;
+import dev.ranksum.collective.AbstractCommunicator;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Calls;
-import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.data.Sizes;
-import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Kernel;
 import dev.ranksum.device.KernelModule;
@@ -30,7 +29,7 @@ import java.util.Objects;
 import java.util.stream.LongStream;
 
 /** Runs a plan once for each piece of a message, which it pads until the chunks divide it. */
-final class PlanCommunicator implements Communicator {
+final class PlanCommunicator extends AbstractCommunicator {
   /** The kernel's arguments that change from launch to launch. */
   private record LaunchFields(
       Struct.Field type,
@@ -56,8 +55,6 @@ final class PlanCommunicator implements Communicator {
 
   private final Plan plan;
   private final boolean canAverage;
-  private final Ranks ranks;
-  private final Device device;
   private final LoadedPlan loaded;
   private final Struct arguments;
   private final LaunchFields fields;
@@ -65,7 +62,6 @@ final class PlanCommunicator implements Communicator {
   private final Map<ElementType, Kernel> alignedSums = new EnumMap<>(ElementType.class);
   private final Kernel anyReduction;
   private final CallOrder order;
-  private boolean closed;
 
   /** Collective. */
   PlanCommunicator(
@@ -74,9 +70,9 @@ final class PlanCommunicator implements Communicator {
       Ranks ranks,
       Device device,
       CommunicatorOptions options) {
+    super(ranks, device);
     this.plan = plan;
-    this.ranks = ranks;
-    this.device = device;
+
     canAverage = proof.flow().canAverage();
     KernelModule module = KernelModule.withElements(device, "plan");
     loaded = new LoadedPlan(plan, proof, ranks, module, options);
@@ -90,16 +86,6 @@ final class PlanCommunicator implements Communicator {
     order = new CallOrder(device);
     // Allocating can wait for the device, so no rank may start waiting for another before this.
     ranks.barrier();
-  }
-
-  @Override
-  public int rank() {
-    return ranks.rank();
-  }
-
-  @Override
-  public int size() {
-    return ranks.size();
   }
 
   @Override
@@ -263,11 +249,6 @@ final class PlanCommunicator implements Communicator {
   }
 
   @Override
-  public Buffer allocate(long bytes) {
-    return device.allocate(bytes);
-  }
-
-  @Override
   public String algorithm(long input, long output, long count, ElementType type, ReduceOp op) {
     return plan.settings().name();
   }
@@ -301,11 +282,8 @@ final class PlanCommunicator implements Communicator {
   }
 
   @Override
-  public void close() {
-    if (!closed) {
-      closed = true;
-      order.close();
-      loaded.close();
-    }
+  protected void release() {
+    order.close();
+    loaded.close();
   }
 }

@@ -8,7 +8,6 @@ import dev.ranksum.collective.Refusals;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Graph;
 import dev.ranksum.device.Stream;
 import dev.ranksum.device.support.Buffers;
@@ -35,7 +34,6 @@ final class PythonCommunicator extends AbstractCommunicator {
 
   private final PythonBridge python = PythonBridge.get();
   private final int number = NUMBERS.getAndIncrement();
-  private final Device device;
   private final boolean onHost;
   private final CallOrder order;
   private final Refusals refusals;
@@ -53,11 +51,11 @@ final class PythonCommunicator extends AbstractCommunicator {
   /** Collective. */
   PythonCommunicator(
       PythonBackend.Source source, Ranks ranks, Device device, CallOrder order, Refusals refusals) {
-    super(ranks);
-    this.device = device;
+    super(ranks, device);
+
     this.order = order;
     this.refusals = refusals;
-    onHost = device.info().kind() == DeviceKind.HOST;
+    onHost = device.info().onHost();
     methods = new MethodCalls(ranks.rank(), ranks.size());
     world = new WorldService(ranks, device);
     try {

@@ -3,7 +3,6 @@ package dev.ranksum.collective.python;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceInfo;
-import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.NativeFunction;
 import dev.ranksum.device.support.Buffers;
 import dev.ranksum.job.Exit;
@@ -45,7 +44,7 @@ final class WorldService implements AutoCloseable {
         "job_size", ranks.jobSize(),
         "nodes", places.stream().map(Place::node).toList(),
         "hosts", places.stream().map(Place::host).toList(),
-        "device", info.kind() == DeviceKind.HOST ? "cpu" : "cuda:" + info.ordinal(),
+        "device", info.onHost() ? "cpu" : "cuda:" + info.ordinal(),
         "ranks_on_device", PeerMemory.ranksOnDevice(ranks, device),
         "service", NativeFunction.entryOf((request, _, _) -> serve(request), arena));
   }
@@ -67,17 +66,13 @@ final class WorldService implements AutoCloseable {
 
   private Object answer(JsonNode request) {
     if (request.has("all_gather")) {
-      return allGather(request.get("all_gather").asText());
+      return ranks.gatherTexts(request.get("all_gather").asText());
     }
     long bytes = request.path("peer_memory").asLong();
     Buffers.requireSize(bytes);
     PeerMemory memory = new PeerMemory(ranks, device, bytes);
     memories.add(memory);
     return IntStream.range(0, ranks.size()).mapToObj(memory::addressOf).toList();
-  }
-
-  private List<String> allGather(String mine) {
-    return ranks.gatherTexts(mine);
   }
 
   /** Collective. */

@@ -38,9 +38,7 @@ final class CudaBlas implements Blas {
 
   @Override
   public void multiply(Shape shape, long left, long right, long product, Stream stream) {
-    if (lease.isClosed()) {
-      throw new IllegalStateException("the BLAS handle is closed");
-    }
+    lease.requireOpen("the BLAS handle");
     int type =
         switch (shape.type()) {
           case HALF -> cudaDataType.CUDA_R_16F;

@@ -3,31 +3,25 @@ package dev.ranksum.device.cuda;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Blas;
 import dev.ranksum.device.Buffer;
-import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceInfo;
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Kernel;
 import dev.ranksum.device.MemoryUse;
 import dev.ranksum.device.NativeLibraries;
-import dev.ranksum.device.PeerAccess;
 import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.SharedBuffer;
 import dev.ranksum.device.Stream;
+import dev.ranksum.device.support.AbstractDevice;
 import dev.ranksum.device.support.KernelChecks;
-import dev.ranksum.device.support.ResourceOwner;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.List;
 import java.util.Optional;
 
 /** One rank's use of a GPU. */
-public final class CudaDevice implements Device {
+public final class CudaDevice extends AbstractDevice {
   private final Gpu gpu;
-  private final ResourceOwner streams = new ResourceOwner();
-  private final ResourceOwner others = new ResourceOwner();
   private final CudaMemory memory;
   private final BounceBuffers bounce;
-  private PeerAccess peerAccess = PeerAccess.FULL;
 
   public static CudaDevice open(int ordinal) {
     int visible = CudaDriver.deviceCount();
@@ -48,7 +42,7 @@ public final class CudaDevice implements Device {
   private CudaDevice(Gpu gpu) {
     this.gpu = gpu;
     gpu.makeCurrent();
-    memory = new CudaMemory(gpu, others);
+    memory = new CudaMemory(gpu, resources, counter);
     bounce = new BounceBuffers(memory);
   }
 
@@ -79,32 +73,22 @@ public final class CudaDevice implements Device {
 
   @Override
   public Buffer map(byte[] handle) {
-    return memory.map(handle);
+    return PeerHandles.open(gpu, handle, resources);
   }
 
   @Override
   public SharedBuffer allocateSharedOnHost(long bytes) {
-    return SharedHostMemory.allocate(bytes, others);
+    return SharedHostMemory.allocate(bytes, resources);
   }
 
   @Override
   public Buffer mapOnHost(byte[] handle) {
-    return SharedHostMemory.map(handle, others);
+    return SharedHostMemory.map(handle, resources);
   }
 
   @Override
   public boolean hasAtomicsOn(String uuid) {
     return gpu.hasAtomicsOn(uuid);
-  }
-
-  @Override
-  public PeerAccess peerAccess() {
-    return peerAccess;
-  }
-
-  @Override
-  public void setPeerAccess(PeerAccess agreed) {
-    peerAccess = agreed;
   }
 
   @Override
@@ -114,17 +98,17 @@ public final class CudaDevice implements Device {
 
   @Override
   public Stream createStream() {
-    return CudaStream.create(streams, others, bounce);
+    return CudaStream.create(streams, resources, bounce);
   }
 
   @Override
   public Stream wrapStream(long handle) {
-    return CudaStream.wrap(handle, streams, others, bounce);
+    return CudaStream.wrap(handle, streams, resources, bounce);
   }
 
   @Override
   public Event createEvent() {
-    return new CudaEvent(others);
+    return new CudaEvent(resources);
   }
 
   @Override
@@ -144,21 +128,11 @@ public final class CudaDevice implements Device {
 
   @Override
   public Blas openBlas() {
-    return new CudaBlas(others);
+    return new CudaBlas(resources);
   }
 
   @Override
   public MemoryUse memoryUse() {
     return memory.use();
-  }
-
-  @Override
-  public void resetPeaks() {
-    memory.resetPeaks();
-  }
-
-  @Override
-  public void close() {
-    ResourceOwner.runAll(List.of(gpu::makeCurrent, streams::close, others::close));
   }
 }

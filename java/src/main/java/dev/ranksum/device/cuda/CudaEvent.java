@@ -18,9 +18,7 @@ final class CudaEvent implements Event {
   }
 
   CUevent event() {
-    if (lease.isClosed()) {
-      throw new IllegalStateException("the event is closed");
-    }
+    lease.requireOpen("the event");
     return event;
   }
 

@@ -58,9 +58,7 @@ final class CudaGraph implements Graph {
 
   @Override
   public void launch(Stream stream) {
-    if (lease.isClosed()) {
-      throw new IllegalStateException("the graph is closed");
-    }
+    lease.requireOpen("the graph");
     if (stream.isCapturing()) {
       throw new IllegalStateException("a graph cannot be launched while capturing");
     }

@@ -30,10 +30,11 @@ final class CudaMemory {
 
   private final Gpu gpu;
   private final ResourceOwner owner;
-  private final MemoryCounter ledger = new MemoryCounter();
+  private final MemoryCounter counter;
 
-  CudaMemory(Gpu gpu, ResourceOwner owner) {
+  CudaMemory(Gpu gpu, ResourceOwner owner, MemoryCounter counter) {
     this.gpu = gpu;
+    this.counter = counter;
     this.owner = owner;
   }
 
@@ -57,10 +58,6 @@ final class CudaMemory {
     }
   }
 
-  Buffer map(byte[] handle) {
-    return PeerHandles.open(gpu, handle, owner);
-  }
-
   private Buffer allocate(long bytes, long asked, long reserved) {
     CUdeviceptr pointer = new CUdeviceptr();
     int result = JCudaDriver.cuMemAlloc(pointer, asked);
@@ -76,10 +73,10 @@ final class CudaMemory {
           "Use smaller sizes or fewer ranks per GPU, or end the GPU's other processes");
     }
     check(result, "cuMemAlloc");
-    ledger.add(bytes, reserved);
+    counter.add(bytes, reserved);
     Runnable free =
         () -> {
-          ledger.remove(bytes, reserved);
+          counter.remove(bytes, reserved);
           check(JCudaDriver.cuMemFree(pointer), "cuMemFree");
         };
     return Buffers.plain(Handles.of(pointer), bytes, owner.lease(free));
@@ -99,7 +96,6 @@ final class CudaMemory {
       check(result, "cuMemHostAlloc");
       long address = out.get(JAVA_LONG, 0);
       return Buffers.pinned(
-          address,
           MemorySegment.ofAddress(address).reinterpret(bytes).fill((byte) 0),
           owner.lease(() -> check(FREE_HOST.callInt(address), "cuMemFreeHost")));
     }
@@ -110,10 +106,6 @@ final class CudaMemory {
     long[] total = new long[1];
     check(JCudaDriver.cuMemGetInfo(free, total), "cuMemGetInfo");
     long used = total[0] - free[0];
-    return ledger.use(used, total[0], used);
-  }
-
-  void resetPeaks() {
-    ledger.resetPeaks();
+    return counter.use(used, total[0], used);
   }
 }

@@ -59,7 +59,7 @@ final class CudaStream implements Stream {
   }
 
   CUstream stream() {
-    requireOpen();
+    lease.requireOpen("the stream");
     return stream;
   }
 
@@ -90,7 +90,7 @@ final class CudaStream implements Stream {
 
   @Override
   public long handleForCollectives() {
-    requireOpen();
+    lease.requireOpen("the stream");
     return handle;
   }
 
@@ -221,12 +221,6 @@ final class CudaStream implements Stream {
   private void refuseWhileCapturing() {
     if (isCapturing()) {
       throw new CaptureViolation();
-    }
-  }
-
-  private void requireOpen() {
-    if (isClosed()) {
-      throw new IllegalStateException("the stream is closed");
     }
   }
 

@@ -67,7 +67,7 @@ final class PeerHandles {
     long bytes = fields.get(JAVA_LONG_UNALIGNED, BYTES);
     if (fields.get(JAVA_LONG_UNALIGNED, PROCESS) == THIS_PROCESS) {
       gpu.reach(Gpu.of((int) fields.get(JAVA_LONG_UNALIGNED, ORDINAL)));
-      return Buffers.plain(fields.get(JAVA_LONG_UNALIGNED, ADDRESS), bytes, owner.lease(() -> {}));
+      return Buffers.view(fields.get(JAVA_LONG_UNALIGNED, ADDRESS), bytes);
     }
     long address = openIpc(fields.asSlice(IPC));
     Runnable unmap =

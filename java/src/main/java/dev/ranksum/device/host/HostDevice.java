@@ -4,21 +4,18 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Blas;
 import dev.ranksum.device.Buffer;
-import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceInfo;
 import dev.ranksum.device.DeviceKind;
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Kernel;
 import dev.ranksum.device.MemoryUse;
-import dev.ranksum.device.PeerAccess;
 import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.SharedBuffer;
 import dev.ranksum.device.Stream;
+import dev.ranksum.device.support.AbstractDevice;
 import dev.ranksum.device.support.Buffers;
 import dev.ranksum.device.support.KernelChecks;
 import dev.ranksum.device.support.Mappings;
-import dev.ranksum.device.support.MemoryCounter;
-import dev.ranksum.device.support.ResourceOwner;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Set;
@@ -26,20 +23,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** The CPU as a device. */
-public final class HostDevice implements Device {
+public final class HostDevice extends AbstractDevice {
   /** Few, so that a job of several ranks does not swamp a small machine with threads. */
   private static final int MULTIPROCESSORS = 2;
 
   /** Smaller requests are not worth reading /proc for. */
   private static final long CHECKED_BYTES = 16 * Sizes.MIB;
 
-  private final ResourceOwner streams = new ResourceOwner();
-  private final ResourceOwner memory = new ResourceOwner();
-  private final MemoryCounter ledger = new MemoryCounter();
   private final Set<Worker> running = ConcurrentHashMap.newKeySet();
-  private PeerAccess peerAccess = PeerAccess.FULL;
-
-  public HostDevice() {}
 
   @Override
   public DeviceInfo info() {
@@ -72,17 +63,8 @@ public final class HostDevice implements Device {
   public Buffer map(byte[] handle) {
     Mappings.SharedFile file = Mappings.SharedFile.of(handle);
     long address = Mappings.mapShared(file);
-    return Buffers.plain(address, file.bytes(), memory.lease(() -> unmap(address, file.bytes())));
-  }
-
-  @Override
-  public PeerAccess peerAccess() {
-    return peerAccess;
-  }
-
-  @Override
-  public void setPeerAccess(PeerAccess agreed) {
-    peerAccess = agreed;
+    return Buffers.plain(
+        address, file.bytes(), resources.lease(() -> unmap(address, file.bytes())));
   }
 
   @Override
@@ -90,18 +72,18 @@ public final class HostDevice implements Device {
     requireRoom(bytes, "memory");
     long address = Mappings.mapPrivate(bytes);
     MemorySegment segment = MemorySegment.ofAddress(address).reinterpret(bytes);
-    return Buffers.pinned(address, segment, memory.lease(() -> unmap(address, bytes)));
+    return Buffers.pinned(segment, resources.lease(() -> unmap(address, bytes)));
   }
 
   private Buffer counted(long address, long bytes, Runnable alsoOnClose) {
-    ledger.add(bytes, Mappings.reserved(bytes));
+    counter.add(bytes, Mappings.reserved(bytes));
     Runnable release =
         () -> {
-          ledger.remove(bytes, Mappings.reserved(bytes));
+          counter.remove(bytes, Mappings.reserved(bytes));
           alsoOnClose.run();
           unmap(address, bytes);
         };
-    return Buffers.plain(address, bytes, memory.lease(release));
+    return Buffers.plain(address, bytes, resources.lease(release));
   }
 
   /** As on a GPU, work that is already queued may still use the memory. */
@@ -125,7 +107,7 @@ public final class HostDevice implements Device {
       return;
     }
     MachineMemory machine = MachineMemory.read();
-    long room = Math.max(0, Math.min(machine.available(), machine.total() - ledger.allocated()));
+    long room = Math.max(0, Math.min(machine.available(), machine.total() - counter.allocated()));
     if (bytes > room) {
       throw RanksumException.unfit(
           "too little %s on the host device: %s asked for, %s free of %s"
@@ -164,17 +146,7 @@ public final class HostDevice implements Device {
   @Override
   public MemoryUse memoryUse() {
     MachineMemory machine = MachineMemory.read();
-    return ledger.use(
+    return counter.use(
         machine.total() - machine.available(), machine.total(), MachineMemory.resident());
-  }
-
-  @Override
-  public void resetPeaks() {
-    ledger.resetPeaks();
-  }
-
-  @Override
-  public void close() {
-    ResourceOwner.runAll(List.of(streams::close, memory::close));
   }
 }

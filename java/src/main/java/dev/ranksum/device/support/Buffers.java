@@ -7,8 +7,9 @@ import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.SharedBuffer;
 import dev.ranksum.device.Stream;
 import java.lang.foreign.MemorySegment;
+import java.util.function.Supplier;
 
-/** The three kinds of buffer, over a lease that frees their memory. */
+/** The three kinds of buffer. */
 public final class Buffers {
   private Buffers() {}
 
@@ -22,36 +23,20 @@ public final class Buffers {
   }
 
   public static Buffer plain(long address, long bytes, ResourceOwner.Lease lease) {
-    return new Plain(address, bytes, lease);
+    return new Plain(address, bytes, lease::close);
   }
 
-  public static PinnedBuffer pinned(
-      long address, MemorySegment segment, ResourceOwner.Lease lease) {
-    return new Pinned(address, segment, lease);
+  /** Of memory that another owns, so that closing it does nothing. */
+  public static Buffer view(long address, long bytes) {
+    return new Plain(address, bytes, () -> {});
+  }
+
+  public static PinnedBuffer pinned(MemorySegment segment, ResourceOwner.Lease lease) {
+    return new Pinned(segment.address(), segment.byteSize(), lease::close, segment);
   }
 
   public static SharedBuffer shared(Buffer memory, byte[] handle) {
-    return new SharedBuffer() {
-      @Override
-      public byte[] handle() {
-        return handle.clone();
-      }
-
-      @Override
-      public long address() {
-        return memory.address();
-      }
-
-      @Override
-      public long bytes() {
-        return memory.bytes();
-      }
-
-      @Override
-      public void close() {
-        memory.close();
-      }
-    };
+    return new Shared(memory.address(), memory.bytes(), memory::close, handle::clone);
   }
 
   /** Refuses a size that is negative, or so large that rounding it up would overflow. */
@@ -61,23 +46,25 @@ public final class Buffers {
     }
   }
 
-  private record Plain(long address, long bytes, ResourceOwner.Lease lease) implements Buffer {
+  private interface Releasing extends Buffer {
+    Runnable release();
+
     @Override
-    public void close() {
-      lease.close();
+    default void close() {
+      release().run();
     }
   }
 
-  private record Pinned(long address, MemorySegment segment, ResourceOwner.Lease lease)
-      implements PinnedBuffer {
-    @Override
-    public long bytes() {
-      return segment.byteSize();
-    }
+  private record Plain(long address, long bytes, Runnable release) implements Releasing {}
 
+  private record Pinned(long address, long bytes, Runnable release, MemorySegment segment)
+      implements Releasing, PinnedBuffer {}
+
+  private record Shared(long address, long bytes, Runnable release, Supplier<byte[]> handles)
+      implements Releasing, SharedBuffer {
     @Override
-    public void close() {
-      lease.close();
+    public byte[] handle() {
+      return handles.get();
     }
   }
 }

@@ -51,10 +51,7 @@ public final class Mappings {
 
     public byte[] handle() {
       ByteBuffer fields = ByteBuffer.allocate(HANDLE_BYTES);
-      fields.putLong(pid).putInt(descriptor).putLong(token).putLong(bytes);
-      byte[] handle = new byte[HANDLE_BYTES];
-      fields.get(0, handle);
-      return handle;
+      return fields.putLong(pid).putInt(descriptor).putLong(token).putLong(bytes).array();
     }
   }
 

@@ -21,6 +21,12 @@ public final class ResourceOwner {
       return closed;
     }
 
+    public void requireOpen(String what) {
+      if (closed) {
+        throw new IllegalStateException(what + " is closed");
+      }
+    }
+
     public void close() {
       if (forget(this)) {
         try {

@@ -2,7 +2,7 @@ package dev.ranksum.scenario.bench;
 
 import dev.ranksum.call.Accuracy;
 import dev.ranksum.data.Sizes;
-import dev.ranksum.device.Buffer;
+import dev.ranksum.device.support.Buffers;
 import dev.ranksum.execute.Slots;
 import dev.ranksum.oracle.GuardedBuffers;
 import dev.ranksum.oracle.Placement;
@@ -25,13 +25,6 @@ final class RotatingBuffers {
 
   private static final int VECTOR_BYTES = 16;
   private static final int PAGE = 4096;
-
-  private record View(long address, long bytes) implements Buffer {
-    @Override
-    public void close() {
-      // The slots own the memory.
-    }
-  }
 
   private final Contenders contenders;
   private final long largestMessage;
@@ -125,7 +118,7 @@ final class RotatingBuffers {
     return contenders
         .rig()
         .oracle()
-        .allocate(capacity, false, bytes -> new View(starts.next() + lead, bytes));
+        .allocate(capacity, false, bytes -> Buffers.view(starts.next() + lead, bytes));
   }
 
   static int slots(long bytes, long largestMessage, int calls) {

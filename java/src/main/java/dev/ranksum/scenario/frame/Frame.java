@@ -13,6 +13,7 @@ import dev.ranksum.scenario.Settings;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 
 /** Runs a scenario on this process's ranks, from joining the job to leaving it. */
 public final class Frame {
@@ -36,7 +37,7 @@ public final class Frame {
     job.runRanks(
         ranks -> {
           RankSession session =
-              new RankSession(job, ranks, settings, writer, scenarios.getFirst().firstGpu());
+              RankSession.open(job, ranks, settings, writer, scenarios.getFirst().firstGpu());
           greet(session, settings);
           ranks.watchdog().enter(settings.command());
           scenarios.get(ranks.rank() % scenarios.size()).run(session);
@@ -55,18 +56,14 @@ public final class Frame {
         .out()
         .println("# ranksum %s: %s, seed %s".formatted(settings.command(), shape, session.seed()));
     session.results().snapshot().warnings().forEach(each -> session.out().println("# " + each));
-    session
-        .device()
-        .peerAccess()
-        .warning()
-        .ifPresent(
-            text -> {
-              session.out().println("# " + text);
-              session.results().warn(text);
-            });
+    Consumer<String> warn =
+        text -> {
+          session.out().println("# " + text);
+          session.results().warn(text);
+        };
+    session.device().peerAccess().warning().ifPresent(warn);
     if (settings.device().equals("auto") && session.device().info().onHost()) {
-      session.out().println("# " + DeviceChoice.NO_DRIVER);
-      session.results().warn(DeviceChoice.NO_DRIVER);
+      warn.accept(DeviceChoice.NO_DRIVER);
     }
   }
 

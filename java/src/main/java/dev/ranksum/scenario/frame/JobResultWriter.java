@@ -5,7 +5,6 @@ import dev.ranksum.data.Status;
 import dev.ranksum.job.Ending;
 import dev.ranksum.job.EndingRecorder;
 import dev.ranksum.job.Exit;
-import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Environment;
 import dev.ranksum.report.Failure;
 import dev.ranksum.report.OutputFiles;
@@ -160,15 +159,10 @@ final class JobResultWriter implements EndingRecorder {
       recorder.suspend();
       return;
     }
-    CaseResult running = recorder.snapshot().running();
-    Object own = running == null ? null : running.details().get("reproducer");
+    Integer culprit = ending.culprit() < 0 ? null : ending.culprit();
     recorder.fail(
         ending.status(),
-        new Failure(
-            ending.status().label(),
-            ending.culprit() < 0 ? null : ending.culprit(),
-            ending.message(),
-            own instanceof String command ? command : reproducer));
+        new Failure(ending.status().label(), culprit, ending.message(), reproducer));
     recorder.finish();
   }
 

@@ -1,6 +1,5 @@
 package dev.ranksum.scenario.frame;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.ranksum.api.wiring.DeviceChoice;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Backends;
@@ -30,75 +29,87 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
 
-/** The session of one rank of a real job. Making it is collective. */
-final class RankSession implements Session {
-  private static final ObjectMapper JSON = ResultJson.MAPPER;
-
-  private final Job job;
-  private final Ranks ranks;
-  private final Settings settings;
-  private final ResultRecorder results;
-  private final JobResultWriter.Run run;
-  private final DeviceChoice choice;
-  private final List<Backend> backends;
-  private final RankInventory inventory;
-  private final Reproducer reproducer;
-  private final PrintStream out;
-
-  RankSession(
+/** The session of one rank of a real job. */
+record RankSession(
+    Job job,
+    Ranks ranks,
+    Device device,
+    boolean sharesGpus,
+    List<Backend> backends,
+    CommunicatorOptions communicatorOptions,
+    PrintStream out,
+    ResultRecorder results,
+    JobResultWriter.Run run,
+    RankInventory inventory,
+    Reproducer commands)
+    implements Session {
+  /** Collective. Opens the device and loads the back ends, and records both. */
+  static RankSession open(
       Job job, Ranks ranks, Settings settings, JobResultWriter writer, OptionalInt firstGpu) {
-    this.job = job;
-    this.ranks = ranks;
-    this.settings = settings;
     boolean first = ranks.rank() == 0;
-    out =
-        first
-            ? System.out
-            : new PrintStream(OutputStream.nullOutputStream(), false, StandardCharsets.UTF_8);
-    if (first) {
-      writer
-          .opened()
-          .recorder()
-          .environment(known -> RankInventory.describeJob(known, job, ranks.places()));
-    }
-    results =
+    ResultRecorder results =
         first
             ? writer.opened().recorder()
             : ResultRecorder.inMemory(settings.command(), Environment.builder().build());
-    choice =
-        firstGpu.isPresent()
-            ? DeviceChoice.named(
-                ranks,
-                settings.device(),
-                firstGpu.getAsInt() + ranks.rank() % settings.job().ranksPerProcess(),
-                settings.noP2p())
-            : DeviceChoice.open(
-                job, ranks, settings.device(), settings.shareGpus(), settings.noP2p());
+    if (first) {
+      results.environment(known -> RankInventory.describeJob(known, job, ranks.places()));
+    }
+    DeviceChoice choice = choose(job, ranks, settings, firstGpu);
+    Device device = choice.device();
     ranks.watchdog().enter("loading the back ends");
     List<Backend> named = Backends.parseList(String.join(",", settings.backends()));
-    named.forEach(backend -> backend.load(ranks, choice.device()));
-    backends =
+    named.forEach(backend -> backend.load(ranks, device));
+    List<Backend> backends =
         named.stream().map(backend -> ContractedBackend.of(backend, settings.contract())).toList();
     for (Backend backend : backends) {
       if (!backend.contract().limits().isEmpty()) {
         results.caveat("contract of " + backend.name() + ": " + backend.contract().limits());
       }
     }
-    List<RankInventory.Rank> all = gather(RankInventory.Rank.of(choice.device().info(), backends));
-    inventory = new RankInventory(ranks.places(), all);
+    var own = RankInventory.Rank.of(device.info(), backends);
+    var inventory = new RankInventory(ranks.places(), gather(ranks, own, RankInventory.Rank.class));
     inventory.requireSameLibraries(ranks.rank());
-    JobResultWriter.Run own = first ? writer.opened().run() : new JobResultWriter.Run("", 0, null);
-    run = gather(own).getFirst();
-    String device = choice.device().info().kind().label();
-    reproducer = new Reproducer(settings, ranks.places(), device, run.seed(), forcedBackends());
-    writer.learn(run, reproducer.ofWholeJob());
+    JobResultWriter.Run started =
+        first ? writer.opened().run() : new JobResultWriter.Run("", 0, null);
+    JobResultWriter.Run run = gather(ranks, started, JobResultWriter.Run.class).getFirst();
+    List<String> forced = forcedBackends(settings, backends, ranks);
+    Reproducer commands =
+        new Reproducer(settings, ranks.places(), device.info().kind().label(), run.seed(), forced);
+    writer.learn(run, commands.ofWholeJob());
     if (first) {
       results.environment(known -> inventory.describeDevices(known, choice.shared()));
     }
     ranks.barrier();
+    PrintStream out =
+        first
+            ? System.out
+            : new PrintStream(OutputStream.nullOutputStream(), false, StandardCharsets.UTF_8);
+    return new RankSession(
+        job,
+        ranks,
+        device,
+        choice.shared(),
+        backends,
+        settings.communicator(),
+        out,
+        results,
+        run,
+        inventory,
+        commands);
   }
 
-  private List<String> forcedBackends() {
+  private static DeviceChoice choose(
+      Job job, Ranks ranks, Settings settings, OptionalInt firstGpu) {
+    if (firstGpu.isEmpty()) {
+      return DeviceChoice.open(
+          job, ranks, settings.device(), settings.shareGpus(), settings.noP2p());
+    }
+    int gpu = firstGpu.getAsInt() + ranks.rank() % settings.job().ranksPerProcess();
+    return DeviceChoice.named(ranks, settings.device(), gpu, settings.noP2p());
+  }
+
+  private static List<String> forcedBackends(
+      Settings settings, List<Backend> backends, Ranks ranks) {
     String algorithm = settings.communicator().algorithm();
     if (algorithm == null) {
       return List.of();
@@ -118,48 +129,9 @@ final class RankSession implements Session {
         .toList();
   }
 
-  JobResultWriter.Run run() {
-    return run;
-  }
-
-  @Override
-  public Ranks ranks() {
-    return ranks;
-  }
-
-  @Override
-  public Device device() {
-    return choice.device();
-  }
-
-  @Override
-  public List<Backend> backends() {
-    return backends;
-  }
-
-  @Override
-  public CommunicatorOptions communicatorOptions() {
-    return settings.communicator();
-  }
-
   @Override
   public long seed() {
     return run.seed();
-  }
-
-  @Override
-  public boolean sharesGpus() {
-    return choice.shared();
-  }
-
-  @Override
-  public PrintStream out() {
-    return out;
-  }
-
-  @Override
-  public ResultRecorder results() {
-    return results;
   }
 
   @Override
@@ -184,10 +156,14 @@ final class RankSession implements Session {
 
   @Override
   public <T> List<T> gather(T value, Class<T> type) {
+    return gather(ranks, value, type);
+  }
+
+  private static <T> List<T> gather(Ranks ranks, T value, Class<T> type) {
     try {
       List<T> values = new ArrayList<>();
-      for (byte[] bytes : ranks.allGather(JSON.writeValueAsBytes(value))) {
-        values.add(JSON.readValue(bytes, type));
+      for (byte[] bytes : ranks.allGather(ResultJson.MAPPER.writeValueAsBytes(value))) {
+        values.add(ResultJson.MAPPER.readValue(bytes, type));
       }
       return values;
     } catch (IOException e) {
@@ -202,6 +178,6 @@ final class RankSession implements Session {
 
   @Override
   public String reproducer(List<String> arguments) {
-    return reproducer.of(arguments);
+    return commands.of(arguments);
   }
 }

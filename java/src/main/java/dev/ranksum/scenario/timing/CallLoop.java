@@ -7,31 +7,22 @@ import dev.ranksum.oracle.Placement;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** A loop of equal calls, laid out so that its results can be judged after it has been timed. */
-public final class CallLoop {
-  private final TimedCall each;
-  private final List<CheckedCall> data;
-  private final long[] inputs;
-  private final long[] outputs;
-  private final int length;
-  private final boolean inPlace;
-  private int unjudged;
-  private long toSpare;
-
-  private CallLoop(
-      TimedCall each,
-      List<CheckedCall> data,
-      long[] inputs,
-      long[] outputs,
-      int length,
-      boolean inPlace) {
-    this.each = each;
-    this.data = data;
-    this.inputs = inputs;
-    this.outputs = outputs;
-    this.length = length;
-    this.inPlace = inPlace;
-  }
+/**
+ * A loop of equal calls, laid out so that its results can be judged after it has been timed.
+ *
+ * @param checked what the oracle prepares and judges
+ * @param isInPlace if so, running the loop again on the same data gives other results
+ * @param toSpare see {@link #withSpare}; 0 if no call uses a spare slot
+ */
+@SuppressWarnings("ArrayRecordComponent") // Loops are never compared.
+public record CallLoop(
+    TimedCall each,
+    List<CheckedCall> checked,
+    long[] inputs,
+    long[] outputs,
+    int length,
+    boolean isInPlace,
+    long toSpare) {
 
   /**
    * Calls of an element-wise collective that take adjacent slots of one buffer in turn. The oracle
@@ -54,7 +45,8 @@ public final class CallLoop {
         spaced(all.input(), each, slots),
         spaced(all.output(), each, slots),
         length,
-        placement.inPlace());
+        placement.inPlace(),
+        0);
   }
 
   /** Calls that take these buffers in turn. */
@@ -72,13 +64,14 @@ public final class CallLoop {
         data.stream().mapToLong(CheckedCall::input).toArray(),
         data.stream().mapToLong(CheckedCall::output).toArray(),
         length,
-        placement.inPlace());
+        placement.inPlace(),
+        0);
   }
 
   /** Calls whose input is their output, for a collective that gives that no meaning to judge. */
   public static CallLoop overlapping(long address, TimedCall each, int slots, int length) {
     long[] both = spaced(address, each, slots);
-    return new CallLoop(each, List.of(), both, both, length, true);
+    return new CallLoop(each, List.of(), both, both, length, true, 0);
   }
 
   private static long[] spaced(long first, TimedCall each, int slots) {
@@ -90,17 +83,7 @@ public final class CallLoop {
    * calls use the judged slots, and the others run in spare ones this many bytes further on.
    */
   public CallLoop withSpare(long distance) {
-    toSpare = distance;
-    unjudged = length - inputs.length;
-    return this;
-  }
-
-  public TimedCall each() {
-    return each;
-  }
-
-  public int length() {
-    return length;
+    return new CallLoop(each, checked, inputs, outputs, length, isInPlace, distance);
   }
 
   /** How many results there are to judge after the loop. */
@@ -116,21 +99,11 @@ public final class CallLoop {
     return outputs[0];
   }
 
-  /** If so, running the loop again on the same data gives other results. */
-  boolean isInPlace() {
-    return inPlace;
-  }
-
-  /** What the oracle prepares and judges. */
-  List<CheckedCall> checked() {
-    return data;
-  }
-
   /** Queues the calls numbered {@code from} up to {@code to}. Allocates nothing. */
   void queue(TimedStep step, int from, int to) {
     for (int call = from; call < to; call++) {
       int slot = call % inputs.length;
-      long shift = call < unjudged ? toSpare : 0;
+      long shift = call < length - inputs.length ? toSpare : 0;
       step.queue(inputs[slot] + shift, outputs[slot] + shift);
     }
     step.end();

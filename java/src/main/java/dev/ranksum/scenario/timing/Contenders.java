@@ -5,10 +5,7 @@ import dev.ranksum.call.Collective;
 import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.norm.SeparateNorm;
-import dev.ranksum.device.Device;
-import dev.ranksum.device.Stream;
 import dev.ranksum.execute.AcrossRanks;
-import dev.ranksum.execute.RankContext;
 import dev.ranksum.execute.Rig;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.report.CaseResult;
@@ -30,14 +27,6 @@ public final class Contenders {
   private long openingBytes;
   private @Nullable CaseResult running;
 
-  private record GroupContext(Ranks ranks, Device device, long seed, Session session)
-      implements RankContext {
-    @Override
-    public void await(Stream stream, Communicator... communicators) {
-      session.await(stream, communicators);
-    }
-  }
-
   /** Collective. A back end that refuses this job is recorded as an error and left out. */
   public Contenders(Session session) {
     this(session, session.ranks(), List.of());
@@ -51,7 +40,7 @@ public final class Contenders {
     needsNorm = collectives.stream().anyMatch(AllReduceRmsNorm.class::isInstance);
     this.session = session;
     this.group = group;
-    rig = new Rig(new GroupContext(group, session.device(), session.seed(), session));
+    rig = new Rig(session.among(group, session.seed()));
     for (Backend backend : session.backends()) {
       session.enter(backend.name(), "opening the communicator");
       AcrossRanks.refusal(session.ranks(), () -> open(backend))

@@ -1,0 +1,36 @@
+package dev.ranksum.device.support;
+
+import dev.ranksum.device.Device;
+import dev.ranksum.device.PeerAccess;
+import java.util.List;
+
+/** What both devices keep: all that they have made, a count of their memory, and peer access. */
+public abstract class AbstractDevice implements Device {
+  protected final ResourceOwner streams = new ResourceOwner();
+
+  /** Released after the streams, whose queued work may use them. */
+  protected final ResourceOwner resources = new ResourceOwner();
+
+  protected final MemoryCounter counter = new MemoryCounter();
+  private PeerAccess peerAccess = PeerAccess.FULL;
+
+  @Override
+  public PeerAccess peerAccess() {
+    return peerAccess;
+  }
+
+  @Override
+  public void setPeerAccess(PeerAccess agreed) {
+    peerAccess = agreed;
+  }
+
+  @Override
+  public void resetPeaks() {
+    counter.resetPeaks();
+  }
+
+  @Override
+  public void close() {
+    ResourceOwner.runAll(List.of(this::bindThread, streams::close, resources::close));
+  }
+}
