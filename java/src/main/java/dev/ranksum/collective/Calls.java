@@ -25,9 +25,7 @@ public final class Calls {
     boolean overlap =
         input < output + collective.outputCount(call, rank, ranks) * width
             && output < input + collective.inputCount(call, rank, ranks) * width;
-    long inPlace =
-        collective.inputOffsetInPlace(call, rank) - collective.outputOffsetInPlace(call, rank);
-    if (overlap && input - output != inPlace * width) {
+    if (overlap && !call.isInPlace(input, output, rank)) {
       throw RanksumException.badInput("the input and the output overlap without being in place");
     }
     if (overlap && !collective.worksInPlace()) {

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -131,7 +132,8 @@ record EndingDiagnosis(
             .orElse(culprits.getFirst());
     String activity = states.get(witness).activity();
     List<String> lines = new ArrayList<>();
-    lines.add(headline.formatted(names(culprits), activity) + ".");
+    lines.add(
+        headline.formatted(names(culprits, rank -> places.get(rank).toString()), activity) + ".");
     Map<String, List<Integer>> alike =
         ranks(_ -> true).stream()
             .collect(groupingBy(this::whereabouts, LinkedHashMap::new, toList()));
@@ -184,10 +186,10 @@ record EndingDiagnosis(
     return RankList.where(states.size(), test);
   }
 
-  private String names(List<Integer> ranks) {
+  static String names(List<Integer> ranks, Function<Integer, String> name) {
     return ranks.size() > MOST_NAMES
         ? RankList.of(ranks)
-        : ranks.stream().map(rank -> places.get(rank).toString()).collect(joining(", "));
+        : ranks.stream().map(name).collect(joining(", "));
   }
 
   static String seconds(Duration time) {

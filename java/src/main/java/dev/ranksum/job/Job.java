@@ -182,10 +182,7 @@ public final class Job {
   public void awaitDevice(Ranks local, BooleanSupplier done) {
     RankWatch watch = watchOf(local);
     watch.startWaiting(Phase.AWAITING_DEVICE, -1);
-    long start = System.nanoTime();
-    while (!done.getAsBoolean()) {
-      backoff.pause(start);
-    }
+    backoff.await(done);
     watch.stopWaiting();
   }
 

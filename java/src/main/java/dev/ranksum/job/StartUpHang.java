@@ -1,6 +1,5 @@
 package dev.ranksum.job;
 
-import static java.util.stream.Collectors.joining;
 
 import dev.ranksum.data.RankList;
 import dev.ranksum.data.Status;
@@ -21,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 final class StartUpHang {
   /** Each of the first processes leaves the one before it this long to report. */
   private static final int TURN_MILLIS = 5000;
-
-  private static final int MOST_NAMES = 8;
 
   private final JobSettings settings;
   private final int processes;
@@ -59,12 +56,10 @@ final class StartUpHang {
     }
     if (frozen == null) {
       List<String> now = readHeartbeats();
-      Stream<Integer> still =
-          IntStream.range(0, now.size())
-              .filter(one -> now.get(one).equals(earlier.get(one)))
-              .boxed();
+      List<Integer> still =
+          RankList.where(now.size(), one -> now.get(one).equals(earlier.get(one)));
       frozen =
-          Stream.concat(still, absent.get().stream())
+          Stream.concat(still.stream(), absent.get().stream())
               .filter(one -> one != process)
               .distinct()
               .sorted()
@@ -89,9 +84,8 @@ final class StartUpHang {
     }
     int perProcess = settings.ranksPerProcess();
     String names =
-        culprits.size() > MOST_NAMES
-            ? RankList.of(culprits.stream().map(process -> process * perProcess).toList())
-            : culprits.stream().map(this::name).collect(joining(", "));
+        EndingDiagnosis.names(
+            culprits.stream().map(process -> process * perProcess).toList(), this::name);
     return Ending.of(
         Status.HANG,
         culprits.size() == 1 ? culprits.getFirst() * perProcess : -1,
@@ -100,9 +94,9 @@ final class StartUpHang {
             .formatted(start, names));
   }
 
-  private String name(int process) {
-    String host = earlier.isEmpty() ? "" : earlier.get(process).split(" ", -1)[0];
-    int rank = process * settings.ranksPerProcess();
+  private String name(int rank) {
+    String host =
+        earlier.isEmpty() ? "" : earlier.get(rank / settings.ranksPerProcess()).split(" ", -1)[0];
     return host.isEmpty() ? "rank " + rank : new Place(rank, 0, 0, host).toString();
   }
 

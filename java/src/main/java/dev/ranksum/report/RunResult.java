@@ -99,7 +99,7 @@ public record RunResult(
   /** One line: {@code WRONG: 40 cases passed, 1 wrong, 2 unsupported; 900 calls checked}. */
   public String verdict() {
     StatusCounts tally = StatusCounts.of(cases);
-    return StatusCounts.headline(outcome())
+    return outcome().name()
         + ": "
         + (nodeVerdicts.isEmpty() ? tally : NodeVerdict.summary(nodeVerdicts))
         + (status == Status.INCOMPLETE ? "; the run did not finish" : "")

@@ -19,10 +19,6 @@ public final class StatusCounts {
     return tally;
   }
 
-  public static String headline(Status status) {
-    return status.label().toUpperCase(Locale.ROOT);
-  }
-
   public void add(CaseResult result) {
     counts.merge(result.status(), 1L, Long::sum);
     checkedCalls += result.checkedCalls();
@@ -30,10 +26,6 @@ public final class StatusCounts {
 
   public long count(Status status) {
     return counts.getOrDefault(status, 0L);
-  }
-
-  public long total() {
-    return counts.values().stream().mapToLong(Long::longValue).sum();
   }
 
   public Status worst() {

@@ -8,24 +8,12 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** A JSON value that knows its path, so that every refusal can give it. */
-final class LocatedJson {
+record LocatedJson(
+    JsonNode node, @Nullable LocatedJson parent, @Nullable String key, int position) {
   private static final int LONGEST_SHOWN = 60;
-
-  private final JsonNode node;
-  private final @Nullable LocatedJson parent;
-  private final @Nullable String key;
-  private final int position;
 
   LocatedJson(JsonNode root) {
     this(root, null, null, 0);
-  }
-
-  private LocatedJson(
-      JsonNode node, @Nullable LocatedJson parent, @Nullable String key, int position) {
-    this.node = node;
-    this.parent = parent;
-    this.key = key;
-    this.position = position;
   }
 
   String path() {

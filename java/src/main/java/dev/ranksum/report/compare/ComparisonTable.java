@@ -1,7 +1,6 @@
 package dev.ranksum.report.compare;
 
 import dev.ranksum.data.Status;
-import dev.ranksum.report.StatusCounts;
 import dev.ranksum.report.TextTable;
 import dev.ranksum.report.Timing;
 import dev.ranksum.report.Words;
@@ -50,7 +49,7 @@ public final class ComparisonTable {
     comparison.findings().forEach(each -> counts.merge(each.kind(), 1L, Long::sum));
     boolean explained =
         comparison.findings().stream().anyMatch(each -> each.status() == comparison.status());
-    return StatusCounts.headline(comparison.status())
+    return comparison.status().name()
         + ": "
         + (counts.isEmpty() ? "nothing compared" : "")
         + counts.entrySet().stream()

@@ -17,29 +17,28 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
-/** The facts of every rank. */
-final class Allocation {
+/**
+ * The facts of every rank.
+ *
+ * @param hosts the ranks of each host, by its name
+ */
+record Allocation(
+    List<Place> places,
+    List<RankFacts> facts,
+    PeerAccess access,
+    Map<String, List<Place>> hosts,
+    boolean sharesGpus) {
   static final String RANKSUM = "ranksum";
   static final String MPI = "MPI";
 
-  private final List<Place> places;
-  private final List<RankFacts> facts;
-  private final Map<String, List<Place>> hosts;
-  private final boolean sharesGpus;
-  private final PeerAccess access;
-
-  Allocation(List<Place> places, List<RankFacts> facts) {
-    this(places, facts, PeerAccess.FULL);
-  }
-
-  private Allocation(List<Place> places, List<RankFacts> facts, PeerAccess access) {
-    this.access = access;
-    this.places = places;
-    this.facts = facts;
-    hosts = places.stream().collect(groupingBy(Place::host, LinkedHashMap::new, toList()));
-    sharesGpus =
-        onGpus()
-            && facts.stream().map(one -> one.device().uuid()).distinct().count() < facts.size();
+  Allocation(List<Place> places, List<RankFacts> facts, PeerAccess access) {
+    this(
+        places,
+        facts,
+        access,
+        places.stream().collect(groupingBy(Place::host, LinkedHashMap::new, toList())),
+        !facts.getFirst().device().onHost()
+            && facts.stream().map(one -> one.device().uuid()).distinct().count() < facts.size());
   }
 
   /** Collective. */
@@ -85,29 +84,12 @@ final class Allocation {
     return new Allocation(places, session.gather(own), session.device().peerAccess());
   }
 
-  List<Place> places() {
-    return places;
-  }
-
-  List<RankFacts> facts() {
-    return facts;
-  }
-
   RankFacts of(Place rank) {
     return facts.get(rank.jobRank());
   }
 
-  /** The ranks of each host, by its name. */
-  Map<String, List<Place>> hosts() {
-    return hosts;
-  }
-
   boolean onGpus() {
     return !facts.getFirst().device().onHost();
-  }
-
-  boolean sharesGpus() {
-    return sharesGpus;
   }
 
   Optional<Topology.Gpu> gpuOf(Place rank) {

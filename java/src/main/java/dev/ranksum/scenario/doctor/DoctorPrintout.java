@@ -7,11 +7,11 @@ import dev.ranksum.data.Status;
 import dev.ranksum.device.DeviceInfo;
 import dev.ranksum.job.Place;
 import dev.ranksum.report.Link;
+import dev.ranksum.report.TextTable;
 import dev.ranksum.report.Words;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +20,6 @@ import org.jspecify.annotations.Nullable;
 final class DoctorPrintout {
   private static final int MOST_RANKS_IN_MATRIX = 32;
   private static final int MOST_HOSTS = 128;
-  private static final String CELL = "%9s";
 
   private DoctorPrintout() {}
 
@@ -97,14 +96,14 @@ final class DoctorPrintout {
     Map<List<Integer>, String> cells = new LinkedHashMap<>();
     links.forEach(
         link -> cells.put(List.of(link.from(), link.to()), cell(link, figure.apply(link))));
+    TextTable table = new TextTable("[  rank]" + "[   figure]".repeat(ranks));
     List<String> lines = new ArrayList<>();
     for (int row = -1; row < ranks; row++) {
-      StringBuilder line = new StringBuilder("%6s".formatted(row < 0 ? "rank" : row));
+      List<Object> line = new ArrayList<>(List.of(row < 0 ? "rank" : row));
       for (int column = 0; column < ranks; column++) {
-        line.append(
-            CELL.formatted(row < 0 ? column : cells.getOrDefault(List.of(row, column), ".")));
+        line.add(row < 0 ? column : cells.getOrDefault(List.of(row, column), "."));
       }
-      lines.add(line.toString());
+      lines.add(table.row(line.toArray()));
     }
     return lines;
   }
@@ -117,7 +116,7 @@ final class DoctorPrintout {
               : Words.number(value)
                   + (link.status() == Status.SLOW ? "*" : link.unconfirmed() ? "?" : "");
       case HANG -> "BROKEN";
-      default -> link.status().label().toUpperCase(Locale.ROOT);
+      default -> link.status().name();
     };
   }
 }

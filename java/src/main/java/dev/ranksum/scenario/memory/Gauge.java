@@ -2,6 +2,7 @@ package dev.ranksum.scenario.memory;
 
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.MemoryUse;
+import dev.ranksum.execute.FreeMemory;
 import dev.ranksum.scenario.Session;
 import java.util.Collections;
 import java.util.List;
@@ -21,8 +22,7 @@ final class Gauge {
   Gauge(Session session) {
     this.session = session;
     host = session.device().info().onHost();
-    String machine = session.ranks().places().get(session.ranks().rank()).host();
-    devices = session.gather(machine + " " + session.device().info().uuid());
+    devices = session.gather(FreeMemory.deviceOf(session));
   }
 
   List<MemoryUse> uses() {

@@ -13,7 +13,6 @@ import dev.ranksum.report.ReportFormat;
 import dev.ranksum.report.ResultFile;
 import dev.ranksum.report.ResultRecorder;
 import dev.ranksum.report.RunResult;
-import dev.ranksum.report.StatusCounts;
 import dev.ranksum.report.Words;
 import dev.ranksum.report.history.Archive;
 import dev.ranksum.report.history.NightSetup;
@@ -249,7 +248,7 @@ public final class Night {
     Status outcome = recorder.suspend().outcome().worst(found);
     publish();
     out.println(
-        StatusCounts.headline(outcome)
+        outcome.name()
             + ": the night was stopped before its end. Run it again with --resume to go on");
     return outcome.exitCode();
   }
@@ -264,7 +263,7 @@ public final class Night {
     publish();
     unpruned.forEach(warning -> out.println("warning: " + warning));
     out.println(
-        StatusCounts.headline(night.status())
+        night.status().name()
             + ": see "
             + ReportFormat.HTML.in(directory)
             + (night.caveats().isEmpty() ? "" : " (" + String.join("; ", night.caveats()) + ")"));

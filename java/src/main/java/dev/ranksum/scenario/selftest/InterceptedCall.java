@@ -65,10 +65,7 @@ record InterceptedCall(
   }
 
   boolean inPlace() {
-    long apart =
-        call.collective().inputOffsetInPlace(call, correct.rank())
-            - call.collective().outputOffsetInPlace(call, correct.rank());
-    return input - output == apart * type().bytes();
+    return call.isInPlace(input, output, correct.rank());
   }
 
   boolean isSmall() {

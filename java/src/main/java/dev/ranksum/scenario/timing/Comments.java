@@ -21,10 +21,7 @@ public final class Comments {
           out,
           "%s: %s, %s: %s"
               .formatted(
-                  result.status().label().toUpperCase(Locale.ROOT),
-                  result.backend(),
-                  result.title(),
-                  failure.diagnosis()));
+                  result.status().name(), result.backend(), result.title(), failure.diagnosis()));
       if (result.note() != null) {
         print(out, "  " + result.note());
       }
@@ -51,7 +48,7 @@ public final class Comments {
   /** A case's verdict as a table shows it. */
   public static String verdict(CaseResult result) {
     if (result.failed()) {
-      return result.status().label().toUpperCase(Locale.ROOT);
+      return result.status().name();
     }
     if (result.timeUs() == null) {
       return "unsupported";

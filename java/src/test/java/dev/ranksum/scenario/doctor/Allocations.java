@@ -3,6 +3,7 @@ package dev.ranksum.scenario.doctor;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.DeviceInfo;
 import dev.ranksum.device.DeviceKind;
+import dev.ranksum.device.PeerAccess;
 import dev.ranksum.device.Topology;
 import dev.ranksum.job.Place;
 import java.util.ArrayList;
@@ -86,7 +87,8 @@ final class Allocations {
                         at.localRank() > 0
                             ? null
                             : new Topology("580", gpus.get(at.node()), links, "")))
-            .toList());
+            .toList(),
+        PeerAccess.FULL);
   }
 
   private static RankFacts facts(Draft one, Topology topology) {
