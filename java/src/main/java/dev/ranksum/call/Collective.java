@@ -1,5 +1,7 @@
 package dev.ranksum.call;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import java.util.List;
@@ -21,8 +23,15 @@ public interface Collective {
   String label();
 
   /** The label with any options, as {@link Collectives#parse} reads it. */
+  @JsonValue
   default String id() {
     return label();
+  }
+
+  /** Ranks send each other a collective as its id. */
+  @JsonCreator
+  static Collective ofId(String id) {
+    return Collectives.parse(id);
   }
 
   default boolean isDefinedFor(ElementType type, ReduceOp op) {

@@ -2,39 +2,37 @@ package dev.ranksum.call;
 
 import dev.ranksum.data.Choices;
 import dev.ranksum.data.RanksumException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 
 /** The collectives, under nccl-tests' names. */
 public final class Collectives {
-  public static final AllReduce ALL_REDUCE = new AllReduce();
-  public static final AllGather ALL_GATHER = new AllGather();
-  public static final ReduceScatter REDUCE_SCATTER = new ReduceScatter();
-  public static final Broadcast BROADCAST = new Broadcast();
-  public static final Reduce REDUCE = new Reduce();
-  public static final Gather GATHER = new Gather();
-  public static final Scatter SCATTER = new Scatter();
-  public static final AllToAll ALLTOALL = new AllToAll();
-  public static final AllToAllV ALLTOALLV = new AllToAllV(new UnevenParts());
-  public static final SendRecv SENDRECV = new SendRecv();
+  private static final List<Collective> DECLARED = new ArrayList<>();
+
+  public static final AllReduce ALL_REDUCE = declare(new AllReduce());
+  public static final AllGather ALL_GATHER = declare(new AllGather());
+  public static final ReduceScatter REDUCE_SCATTER = declare(new ReduceScatter());
+  public static final Broadcast BROADCAST = declare(new Broadcast());
+  public static final Reduce REDUCE = declare(new Reduce());
+  public static final Gather GATHER = declare(new Gather());
+  public static final Scatter SCATTER = declare(new Scatter());
+  public static final AllToAll ALLTOALL = declare(new AllToAll());
+  public static final AllToAllV ALLTOALLV = declare(new AllToAllV(new UnevenParts()));
+  public static final SendRecv SENDRECV = declare(new SendRecv());
 
   public static final AllReduceRmsNorm ALL_REDUCE_RMSNORM =
-      new AllReduceRmsNorm(5120, 1e-5f, false, AllReduceRmsNorm.Fp8.NONE);
+      declare(new AllReduceRmsNorm(5120, 1e-5f, false, AllReduceRmsNorm.Fp8.NONE));
 
   private Collectives() {}
 
+  private static <C extends Collective> C declare(C collective) {
+    DECLARED.add(collective);
+    return collective;
+  }
+
   public static List<Collective> all() {
-    return List.of(
-        ALL_REDUCE,
-        ALL_GATHER,
-        REDUCE_SCATTER,
-        BROADCAST,
-        REDUCE,
-        GATHER,
-        SCATTER,
-        ALLTOALL,
-        ALLTOALLV,
-        SENDRECV,
-        ALL_REDUCE_RMSNORM);
+    return Collections.unmodifiableList(DECLARED);
   }
 
   /** Reads a {@link Collective#id}. */

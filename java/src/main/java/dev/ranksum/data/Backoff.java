@@ -1,5 +1,6 @@
 package dev.ranksum.data;
 
+import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
@@ -14,6 +15,9 @@ public record Backoff(long spinNanos, long awakeNanos, long longestSleepNanos) {
 
   /** MPI moves data only while it is polled, so only a transfer this late is worth sleeping in. */
   public static final Backoff TRANSFER = new Backoff(2_000, 50_000_000, 1_000_000);
+
+  /** For a wait whose end is in nobody's timing. */
+  public static final Backoff ASLEEP = new Backoff(0, 0, 1_000_000);
 
   private static final int SLEEP_SHARE = 32;
 
@@ -61,5 +65,11 @@ public record Backoff(long spinNanos, long awakeNanos, long longestSleepNanos) {
     for (long start = System.nanoTime(); !condition.getAsBoolean(); ) {
       pause(start);
     }
+  }
+
+  /** As {@link #await}, but gives up after {@code limit}. */
+  public void await(Duration limit, BooleanSupplier condition) {
+    long start = System.nanoTime();
+    await(() -> condition.getAsBoolean() || System.nanoTime() - start >= limit.toNanos());
   }
 }

@@ -217,6 +217,6 @@ public final class CallExecutor {
         String.join("+", algorithms),
         judgement.digest(),
         judgement.warnings(),
-        judgement.largestError());
+        judgement.largestError().orElse(null));
   }
 }

@@ -12,9 +12,10 @@ import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Failure;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -41,22 +42,12 @@ public record CaseOutcome(
     String algorithm,
     long digest,
     List<Warning> warnings,
-    Optional<ErrorSeen> largestError) {
+    @Nullable ErrorSeen largestError) {
   private static final int MOST_FINDINGS = 8;
 
   public static CaseOutcome unsupported(String reason) {
     return new CaseOutcome(
-        Status.UNSUPPORTED,
-        0,
-        0,
-        0,
-        List.of(),
-        List.of(),
-        reason,
-        "",
-        0,
-        List.of(),
-        Optional.empty());
+        Status.UNSUPPORTED, 0, 0, 0, List.of(), List.of(), reason, "", 0, List.of(), null);
   }
 
   /** This and a later part of the same case. The earlier findings stand. */
@@ -72,7 +63,10 @@ public record CaseOutcome(
         algorithm,
         31 * digest + next.digest,
         Stream.concat(warnings.stream(), next.warnings.stream()).toList(),
-        Stream.concat(largestError.stream(), next.largestError.stream()).max(ErrorSeen::compareTo));
+        Stream.of(largestError, next.largestError)
+            .filter(Objects::nonNull)
+            .max(ErrorSeen::compareTo)
+            .orElse(null));
   }
 
   public CaseOutcome ledBy(Diagnosis better) {
@@ -123,10 +117,27 @@ public record CaseOutcome(
         largestError);
   }
 
+  /** With each finding changed, and less what differs between ranks or is listed by rank. */
+  public CaseOutcome restated(UnaryOperator<Diagnosis> change) {
+    List<Diagnosis> found = findings.stream().map(change).toList();
+    return new CaseOutcome(
+        status,
+        calls,
+        bytes,
+        wrongElements,
+        found,
+        List.of(),
+        note,
+        "",
+        digest,
+        warnings,
+        largestError);
+  }
+
   /** What the contract let pass, a line each. */
   public List<String> allowances() {
     return Stream.concat(
-            largestError.stream().map(ErrorSeen::toString),
+            Stream.ofNullable(largestError).map(ErrorSeen::toString),
             warnings.stream().map(warning -> "warning: " + warning.text()))
         .toList();
   }
@@ -157,9 +168,9 @@ public record CaseOutcome(
     if (!note.isEmpty()) {
       result.note(note);
     }
-    largestError
-        .filter(seen -> Double.isFinite(seen.error()))
-        .ifPresent(seen -> result.detail(Allowances.LARGEST_ERROR, seen));
+    if (largestError != null && Double.isFinite(largestError.error())) {
+      result.detail(Allowances.LARGEST_ERROR, largestError);
+    }
     if (!warnings.isEmpty()) {
       Map<String, String> byKind = new TreeMap<>();
       warnings.forEach(warning -> byKind.putIfAbsent(warning.fault().label(), warning.text()));

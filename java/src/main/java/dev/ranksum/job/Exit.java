@@ -3,6 +3,7 @@ package dev.ranksum.job;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.ranksum.data.Backoff;
 import java.io.IOException;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -43,11 +44,9 @@ public final class Exit {
 
   /** Runs pieces of work side by side, and waits no longer than {@code limit} for them. */
   static void attempt(List<Runnable> work, Duration limit) {
-    long deadline = System.nanoTime() + limit.toNanos();
+
     List<Thread> threads = work.stream().map(Thread.ofPlatform().daemon()::start).toList();
-    while (threads.stream().anyMatch(Thread::isAlive) && System.nanoTime() - deadline < 0) {
-      LockSupport.parkNanos(1_000_000);
-    }
+    Backoff.ASLEEP.await(limit, () -> threads.stream().noneMatch(Thread::isAlive));
   }
 
   /** Ends the process without libraries' exit handlers, which wait for stuck work or abort. */

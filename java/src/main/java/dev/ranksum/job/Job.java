@@ -162,9 +162,7 @@ public final class Job {
             .map(one -> Thread.ofPlatform().name("rank-" + one.rank()).start(() -> run(one, work)))
             .toList();
     run(localRanks.getFirst(), work);
-    while (others.stream().anyMatch(Thread::isAlive)) {
-      LockSupport.parkNanos(100_000);
-    }
+    Backoff.ASLEEP.await(() -> others.stream().noneMatch(Thread::isAlive));
   }
 
   private void run(Ranks local, Consumer<Ranks> work) {

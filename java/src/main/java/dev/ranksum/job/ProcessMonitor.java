@@ -1,5 +1,6 @@
 package dev.ranksum.job;
 
+import dev.ranksum.data.Backoff;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.bootstrap.Connection;
 import java.time.Duration;
@@ -254,11 +255,11 @@ final class ProcessMonitor {
     tellMonitors(new MonitorMessage.Bye(process));
     JobMonitor own = monitor;
     NodeLeader ownLeader = leader;
-    while (ended.get()
-        || (own != null && !own.allFinished())
-        || (ownLeader != null && !ownLeader.allFinished())) {
-      LockSupport.parkNanos(1_000_000);
-    }
+    Backoff.ASLEEP.await(
+        () ->
+            !ended.get()
+                && (own == null || own.allFinished())
+                && (ownLeader == null || ownLeader.allFinished()));
     stopped = true;
     heartbeat.enter(Heartbeat.Stage.LEFT);
     links.forEach(Connection::close);

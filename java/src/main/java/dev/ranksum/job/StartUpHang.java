@@ -1,6 +1,5 @@
 package dev.ranksum.job;
 
-
 import dev.ranksum.data.RankList;
 import dev.ranksum.data.Status;
 import dev.ranksum.data.SystemFiles;

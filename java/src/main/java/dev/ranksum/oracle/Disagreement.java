@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import dev.ranksum.data.RankList;
+import dev.ranksum.job.RankNumbers;
 import dev.ranksum.job.Ranks;
 import java.nio.ByteBuffer;
 import java.nio.LongBuffer;
@@ -21,12 +22,12 @@ record Disagreement(Ranks ranks, CallLog log) {
     mine.asLongBuffer().put(digests.duplicate());
     LongBuffer reference = ByteBuffer.wrap(ranks.broadcast(0, mine.array())).asLongBuffer();
     int position =
-        gather(digests.mismatch(reference)).stream()
-            .filter(first -> first >= 0)
-            .mapToInt(Long::intValue)
-            .min()
-            .orElseThrow();
-    List<Long> held = gather(digests.get(position));
+        (int)
+            RankNumbers.gather(ranks, digests.mismatch(reference))
+                .filter(first -> first >= 0)
+                .min()
+                .orElseThrow();
+    List<Long> held = RankNumbers.gather(ranks, digests.get(position)).boxed().toList();
     List<Integer> everyone = IntStream.range(0, ranks.size()).boxed().toList();
     Collection<List<Integer>> camps =
         everyone.stream().collect(groupingBy(held::get, LinkedHashMap::new, toList())).values();
@@ -58,11 +59,5 @@ record Disagreement(Ranks ranks, CallLog log) {
         call.workload(),
         -1,
         text);
-  }
-
-  private List<Long> gather(long mine) {
-    return ranks.allGather(ByteBuffer.allocate(Long.BYTES).putLong(mine).array()).stream()
-        .map(bytes -> ByteBuffer.wrap(bytes).getLong())
-        .toList();
   }
 }

@@ -127,7 +127,7 @@ public final class Oracle implements AutoCloseable {
     log.forgetOpenCalls();
   }
 
-  /** Arithmetic calls from 1 again, with other data. Every call must be collected or discarded. */
+  /** Numbers calls from 1 again, with other data. Every call must be collected or discarded. */
   public void reseed(long seed) {
     log.restart(seed);
   }

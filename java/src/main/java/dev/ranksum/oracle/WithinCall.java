@@ -1,6 +1,7 @@
 package dev.ranksum.oracle;
 
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.RankList;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.job.Place;
 import dev.ranksum.oracle.Symptom.Cause;
@@ -203,7 +204,7 @@ final class WithinCall {
   }
 
   private Cause missing(IntPredicate absent) {
-    List<Integer> culprits = IntStream.range(0, wrong.ranks).filter(absent).boxed().toList();
+    List<Integer> culprits = RankList.where(wrong.ranks, absent);
     return new Cause(Fault.MISSING_RANK, culprits, Wording.contribution(culprits) + " missing");
   }
 

@@ -31,7 +31,8 @@ class AllowancesTest {
 
   private static CaseResult passed(
       String backend, List<Warning> warnings, Optional<ErrorSeen> error) {
-    return new CaseOutcome(Status.PASS, 1, 4, 0, List.of(), List.of(), "", "", 0, warnings, error)
+    return new CaseOutcome(
+            Status.PASS, 1, 4, 0, List.of(), List.of(), "", "", 0, warnings, error.orElse(null))
         .recordIn(CaseResult.of(backend), false, () -> "")
         .build();
   }

@@ -6,6 +6,7 @@ import dev.ranksum.collective.UserFiles;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.SharedLibrary;
+import dev.ranksum.job.RankNumbers;
 import dev.ranksum.job.Ranks;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,8 +29,8 @@ final class JobBuild {
   static AdapterLibrary load(String file, Ranks ranks, Device device) {
     BuildCache cache = BuildCache.ofUser();
     List<Integer> capabilities =
-        ranks.allGather(new byte[] {(byte) device.info().computeCapability()}).stream()
-            .map(theirs -> Byte.toUnsignedInt(theirs[0]))
+        RankNumbers.gather(ranks, device.info().computeCapability())
+            .mapToObj(Math::toIntExact)
             .filter(capability -> capability > 0)
             .distinct()
             .sorted()
@@ -70,7 +71,7 @@ final class JobBuild {
 
   private static void share(String key, BuildCache cache, Ranks ranks) {
     boolean lacks = !Files.exists(cache.fileOf(key));
-    if (ranks.allGather(new byte[lacks ? 1 : 0]).stream().anyMatch(theirs -> theirs.length > 0)) {
+    if (RankNumbers.gather(ranks, lacks ? 1 : 0).sum() > 0) {
       byte[] library = ranks.broadcast(0, ranks.rank() == 0 ? cache.read(key) : new byte[0]);
       if (lacks) {
         cache.store(key, library);

@@ -2,8 +2,8 @@ package dev.ranksum.collective.ll;
 
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Buffer;
+import dev.ranksum.job.RankNumbers;
 import dev.ranksum.transport.PeerMemory;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -30,9 +30,7 @@ final class MappedBuffers implements AutoCloseable {
 
   /** Collective. */
   Buffer allocate(long bytes) {
-    byte[] mine = ByteBuffer.allocate(Long.BYTES).putLong(bytes).array();
-    for (byte[] other : context.ranks().allGather(mine)) {
-      long theirs = ByteBuffer.wrap(other).getLong();
+    for (long theirs : RankNumbers.gather(context.ranks(), bytes).toArray()) {
       if (theirs != bytes) {
         throw RanksumException.badInput(
             "all ranks must allocate the same size, not " + bytes + " and " + theirs + " bytes");

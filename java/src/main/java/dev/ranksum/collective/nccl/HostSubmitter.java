@@ -3,6 +3,7 @@ package dev.ranksum.collective.nccl;
 import dev.ranksum.call.Call;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.nccl.AcceptedCalls.Arguments;
+import dev.ranksum.data.Backoff;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Device;
@@ -12,7 +13,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +20,6 @@ import org.jspecify.annotations.Nullable;
  * come too late to tell the caller, so the caller waits for the first call of each kind.
  */
 final class HostSubmitter implements Submitter {
-  private static final long POLL_NANOS = 50_000;
 
   private record Queued(Arguments call, Stream stream) {}
 
@@ -136,9 +135,7 @@ final class HostSubmitter implements Submitter {
     if (!accepted.isDoubtful(call)) {
       return;
     }
-    while (outstanding.get() > 0) {
-      LockSupport.parkNanos(POLL_NANOS);
-    }
+    Backoff.ASLEEP.await(() -> outstanding.get() <= 0);
     long bytes = call.call().room(ranks);
     try (Buffer input = device.allocatePinned(bytes);
         Buffer output = device.allocatePinned(bytes)) {

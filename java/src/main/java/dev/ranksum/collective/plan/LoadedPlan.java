@@ -11,6 +11,7 @@ import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.Struct;
 import dev.ranksum.device.support.Buffers;
 import dev.ranksum.job.Place;
+import dev.ranksum.job.RankNumbers;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.job.Wire;
 import dev.ranksum.plan.Area;
@@ -20,7 +21,6 @@ import dev.ranksum.transport.PeerMemory;
 import dev.ranksum.transport.WaitMonitor;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -109,14 +109,11 @@ final class LoadedPlan implements AutoCloseable {
   /** Collective. The entries of the longest block of any rank, with the one that ends it. */
   private int agreeOnLength(List<List<Entry>> blocks) {
     int own = blocks.stream().mapToInt(List::size).reduce(0, Math::max) + 1;
-    return ranks.allGather(ByteBuffer.allocate(Integer.BYTES).putInt(own).array()).stream()
-        .mapToInt(bytes -> ByteBuffer.wrap(bytes).getInt())
-        .reduce(0, Math::max);
+    return (int) RankNumbers.gather(ranks, own).reduce(0, Math::max);
   }
 
   private @Nullable PortProxy startProxy(PortRounds rounds, long firstEpoch) {
-    byte[] usesPorts = new byte[rounds.list().isEmpty() ? 0 : 1];
-    if (ranks.allGather(usesPorts).stream().allMatch(flag -> flag.length == 0)) {
+    if (RankNumbers.gather(ranks, rounds.list().size()).sum() == 0) {
       return null;
     }
     ranks.requireMpi("a plan with port channels");

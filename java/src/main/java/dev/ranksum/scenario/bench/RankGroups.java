@@ -9,7 +9,6 @@ import dev.ranksum.scenario.Session;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /**
  * The job's ranks, in groups that each have a communicator and are timed at the same moment. The
@@ -91,9 +90,6 @@ record RankGroups(Session session, Ranks own, List<Integer> colours) {
   }
 
   private List<Integer> members(int colour) {
-    return IntStream.range(0, colours.size())
-        .filter(rank -> colours.get(rank) == colour)
-        .boxed()
-        .toList();
+    return RankList.where(colours.size(), rank -> colours.get(rank) == colour);
   }
 }

@@ -28,7 +28,7 @@ public final class Doctor implements Scenario {
   @Override
   public void beforeStartUp(Mpi mpi) {
     mpiVersion = mpi.version();
-    ReachabilityCheck.take(mpi.world(), options.patience());
+    ReachabilityCheck.run(mpi.world(), options.patience());
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.ranksum.scenario.doctor;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.ranksum.data.Backoff;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.Ranks;
@@ -11,7 +12,6 @@ import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.SplittableRandom;
-import java.util.concurrent.locks.LockSupport;
 
 /**
  * Times and checks MPI transfers between two nodes, which is how the ll back end crosses them. Each
@@ -21,7 +21,7 @@ final class NetworkProbe {
   private static final long SMALLEST = 32 * Sizes.KIB;
   private static final long LARGEST = 8 * Sizes.MIB;
   private static final long ENOUGH_NANOS = 30_000_000;
-  private static final long SPIN_NANOS = 1_000_000;
+  private static final Backoff POLLING = new Backoff(1_000_000, 1_000_000, 1);
   private static final int FEWEST_TRIPS = 10;
   private static final int MOST_TRIPS = 100;
   private static final int REPEATS = 2;
@@ -186,13 +186,10 @@ final class NetworkProbe {
   private void finishTransfers() throws Stalled {
     long start = System.nanoTime();
     while (channel.wire().pendingPeer() >= 0) {
-      long now = System.nanoTime();
-      if (now - deadline > 0) {
+      if (System.nanoTime() - deadline > 0) {
         throw new Stalled();
       }
-      if (now - start > SPIN_NANOS) {
-        LockSupport.parkNanos(1);
-      }
+      POLLING.pause(start);
     }
   }
 }

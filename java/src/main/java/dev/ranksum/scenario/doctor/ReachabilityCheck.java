@@ -3,6 +3,7 @@ package dev.ranksum.scenario.doctor;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.ranksum.data.Backoff;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.Status;
 import dev.ranksum.job.LaunchVariables;
@@ -18,7 +19,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
 /**
@@ -51,13 +51,13 @@ final class ReachabilityCheck {
   }
 
   /** Collective among the processes. Throws on all of them if any two cannot talk. */
-  static void take(MpiComm world, Duration patience) {
+  static void run(MpiComm world, Duration patience) {
     if (world.size() <= MOST_PROCESSES) {
-      new ReachabilityCheck(world, patience).take();
+      new ReachabilityCheck(world, patience).run();
     }
   }
 
-  private void take() {
+  private void run() {
     MemorySegment name = arena.allocate(ENTRY_BYTES - 1);
     name.setString(0, LaunchVariables.host());
     Exchange names = new Exchange(name, 0, peers());
@@ -80,10 +80,7 @@ final class ReachabilityCheck {
     if (!allWell) {
       // The lowest process that can speak does, and its exit ends the others.
       int turn = world.rank() == 0 ? 0 : large.received.firstKey() == world.rank() ? 1 : 2;
-      for (long end = System.nanoTime() + turn * patience.toNanos() / 2;
-          System.nanoTime() - end < 0; ) {
-        LockSupport.parkNanos(end - System.nanoTime());
-      }
+      Backoff.ASLEEP.await(patience.multipliedBy(turn).dividedBy(2), () -> false);
       throw RanksumException.hang(explain(rows.received));
     }
   }
@@ -145,11 +142,8 @@ final class ReachabilityCheck {
   }
 
   private static void await(List<Exchange> exchanges, Duration limit) {
-    long deadline = System.nanoTime() + limit.toNanos();
-    while (exchanges.stream().filter(Exchange::poll).count() < exchanges.size()
-        && System.nanoTime() - deadline < 0) {
-      LockSupport.parkNanos(100_000);
-    }
+    Backoff.ASLEEP.await(
+        limit, () -> exchanges.stream().filter(Exchange::poll).count() == exchanges.size());
   }
 
   /** One message to each of some processes, and one of the same size from each. */

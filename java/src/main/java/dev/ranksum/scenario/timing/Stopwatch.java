@@ -1,6 +1,7 @@
 package dev.ranksum.scenario.timing;
 
 import dev.ranksum.collective.Communicator;
+import dev.ranksum.data.Backoff;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
@@ -15,7 +16,6 @@ import dev.ranksum.execute.AcrossRanks;
 import dev.ranksum.job.Ranks;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,8 +32,8 @@ public final class Stopwatch implements AutoCloseable {
 
   private static final long HEALTH_POLL_NANOS = 1_000_000;
 
-  /** After this long, the time that waking up takes is lost in the total. */
-  private static final long SPIN_NANOS = 100_000_000;
+  /** After 100 ms, the time that waking up takes is lost in the total. */
+  private static final Backoff POLLING = new Backoff(0, 100_000_000, 50_000);
 
   private final Ranks ranks;
   private final Device device;
@@ -158,7 +158,6 @@ public final class Stopwatch implements AutoCloseable {
     return ended;
   }
 
-  @SuppressWarnings("ThreadPriorityCheck") // A proxy thread may need this core.
   private void poll() {
     long began = System.nanoTime();
     long checked = began;
@@ -168,11 +167,7 @@ public final class Stopwatch implements AutoCloseable {
         communicator.checkHealth();
         checked = now;
       }
-      if (now - began > SPIN_NANOS) {
-        LockSupport.parkNanos(50_000);
-      } else {
-        Thread.yield();
-      }
+      POLLING.pause(began);
     }
   }
 

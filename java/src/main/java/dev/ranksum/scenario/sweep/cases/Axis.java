@@ -9,7 +9,9 @@ import dev.ranksum.data.RanksumException;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.oracle.Pattern;
 import dev.ranksum.oracle.Placement;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
 
@@ -22,6 +24,11 @@ public record Axis<T>(String name, T plain, Function<String, T> parse, Function<
   public static final int LARGEST_BATCH = 64;
   public static final int MOST_CALLS = 10_000_000;
 
+  private static final List<Axis<?>> DECLARED = new ArrayList<>();
+
+  /** In the order in which they stand below, which is that of an id. */
+  public static final List<Axis<?>> ALL = Collections.unmodifiableList(DECLARED);
+
   public static final Axis<List<Collective>> COLLECTIVE =
       list("collective", Collectives.ALL_REDUCE, Collectives::parse, Collective::id);
   public static final Axis<List<Integer>> ROOT =
@@ -31,7 +38,7 @@ public record Axis<T>(String name, T plain, Function<String, T> parse, Function<
   public static final Axis<List<ReduceOp>> OP =
       list("op", ReduceOp.SUM, ReduceOp::parse, ReduceOp::label);
   public static final Axis<List<Long>> COUNT =
-      new Axis<>("count", List.of(1L), CountList::parse, CountList::format);
+      declare("count", List.of(1L), CountList::parse, CountList::format);
   public static final Axis<List<Pattern>> PATTERN =
       list("pattern", Pattern.EXACT, Pattern::parse, Pattern::label);
   public static final Axis<List<Placement>> PLACE =
@@ -64,15 +71,16 @@ public record Axis<T>(String name, T plain, Function<String, T> parse, Function<
   /** The late rank's host thread sleeps, where otherwise its stream would. */
   public static final Axis<Boolean> SLEEP = flag("sleep");
 
-  /** The kernels before and after each batch are launched to overlap it. */
-  public static final Axis<Boolean> OVERLAP = flag("overlap");
-
   /**
    * The case runs again on the same input, with its late rank on time, and the bits are compared.
    */
   public static final Axis<Boolean> TWICE = flag("twice");
 
   public static final Axis<Boolean> GEMM = flag("gemm");
+
+  /** The kernels before and after each batch are launched to overlap it. */
+  public static final Axis<Boolean> OVERLAP = flag("overlap");
+
   public static final Axis<Integer> STREAMS = number("streams", 1, 1, 4);
   public static final Axis<Integer> COMMUNICATORS = number("communicators", 1, 1, 2);
 
@@ -83,53 +91,27 @@ public record Axis<T>(String name, T plain, Function<String, T> parse, Function<
   public static final Axis<Integer> SUBSETS = number("subsets", 1, 1, 64);
 
   public static final Axis<MemorySource> MEMORY =
-      new Axis<>("memory", MemorySource.REUSED, MemorySource::parse, MemorySource::label);
+      declare("memory", MemorySource.REUSED, MemorySource::parse, MemorySource::label);
 
   /** The forced algorithm, or "auto". */
   public static final Axis<String> ALGORITHM =
-      new Axis<>("algorithm", "auto", name -> name, name -> name);
+      declare("algorithm", "auto", name -> name, name -> name);
 
   public static final Axis<Integer> FLAG_BITS = number("flagbits", 32, 3, 32);
   public static final Axis<Long> EPOCH = large("epoch");
   public static final Axis<Long> SCRATCH = large("scratch");
   public static final Axis<Integer> JITTER = number("jitter", 0, 0, 1_000_000);
 
-  /** In the order of an id. */
-  public static final List<Axis<?>> ALL =
-      List.of(
-          COLLECTIVE,
-          ROOT,
-          TYPE,
-          OP,
-          COUNT,
-          PATTERN,
-          PLACE,
-          SKEW,
-          CALLS,
-          BATCH,
-          GROUP,
-          REPLAYS,
-          EAGER,
-          LATE,
-          DELAY,
-          SLEEP,
-          TWICE,
-          GEMM,
-          OVERLAP,
-          STREAMS,
-          COMMUNICATORS,
-          LIVES,
-          SUBSETS,
-          MEMORY,
-          ALGORITHM,
-          FLAG_BITS,
-          EPOCH,
-          SCRATCH,
-          JITTER);
+  private static <T> Axis<T> declare(
+      String name, T plain, Function<String, T> parse, Function<T, String> format) {
+    Axis<T> axis = new Axis<>(name, plain, parse, format);
+    DECLARED.add(axis);
+    return axis;
+  }
 
   private static <T> Axis<List<T>> list(
       String name, T plain, Function<String, T> parse, Function<T, String> label) {
-    return new Axis<>(
+    return declare(
         name,
         List.of(plain),
         text -> Arrays.stream(text.split("\\+", -1)).map(parse).toList(),
@@ -137,16 +119,15 @@ public record Axis<T>(String name, T plain, Function<String, T> parse, Function<
   }
 
   private static Axis<Boolean> flag(String name) {
-    return new Axis<>(
-        name, false, text -> text.isEmpty() || within(name, text, 0, 1) == 1, _ -> "");
+    return declare(name, false, text -> text.isEmpty() || within(name, text, 0, 1) == 1, _ -> "");
   }
 
   private static Axis<Integer> number(String name, int plain, int least, int most) {
-    return new Axis<>(name, plain, text -> (int) within(name, text, least, most), String::valueOf);
+    return declare(name, plain, text -> (int) within(name, text, least, most), String::valueOf);
   }
 
   private static Axis<Long> large(String name) {
-    return new Axis<>(name, 0L, text -> within(name, text, 0, 1L << 40), String::valueOf);
+    return declare(name, 0L, text -> within(name, text, 0, 1L << 40), String::valueOf);
   }
 
   private static long within(String name, String text, long least, long most) {

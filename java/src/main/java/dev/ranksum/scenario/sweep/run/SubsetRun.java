@@ -4,7 +4,6 @@ import dev.ranksum.collective.Backend;
 import dev.ranksum.collective.Communicator;
 import dev.ranksum.data.RankList;
 import dev.ranksum.data.RanksumException;
-import dev.ranksum.data.Status;
 import dev.ranksum.execute.AcrossRanks;
 import dev.ranksum.execute.CaseOutcome;
 import dev.ranksum.execute.RankContext;
@@ -12,39 +11,15 @@ import dev.ranksum.execute.Rig;
 import dev.ranksum.job.Place;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.oracle.Diagnosis;
-import dev.ranksum.oracle.ErrorSeen;
-import dev.ranksum.oracle.Fault;
 import dev.ranksum.oracle.GuardedBuffers;
-import dev.ranksum.oracle.Warning;
 import dev.ranksum.scenario.Session;
 import dev.ranksum.scenario.sweep.cases.Axis;
 import dev.ranksum.scenario.sweep.cases.Case;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Runs a case on several communicators at once, each over some of the ranks. Collective. */
 record SubsetRun(Session session, Backend backend, Case wanted) {
-  /** One subset's outcome, with ranks numbered as in the job. */
-  record Report(
-      Status status,
-      long calls,
-      long bytes,
-      long wrongElements,
-      String note,
-      List<Seen> findings,
-      long digest,
-      List<Warning> warnings,
-      @Nullable ErrorSeen largestError) {}
-
-  record Seen(
-      Fault fault,
-      List<Integer> ranks,
-      List<Integer> culprits,
-      long call,
-      long firstIndex,
-      String text) {}
 
   CaseOutcome run() {
     List<Place> places = session.ranks().places();
@@ -55,9 +30,8 @@ record SubsetRun(Session session, Backend backend, Case wanted) {
     Ranks members = session.ranks().split(colour);
     CaseOutcome mine =
         runAmong(session.among(members, 31 * session.seed() + wanted.id().hashCode() + colour));
-    return session.gather(report(mine, members)).stream()
+    return session.gather(mine.restated(found -> inJob(found, members))).stream()
         .distinct()
-        .map(this::outcome)
         .reduce(CaseOutcome::then)
         .orElseThrow();
   }
@@ -93,62 +67,19 @@ record SubsetRun(Session session, Backend backend, Case wanted) {
     return outcome;
   }
 
-  private static Report report(CaseOutcome outcome, Ranks members) {
-    List<Integer> inJob = members.places().stream().map(Place::jobRank).toList();
+  /** With ranks numbered as in the job. */
+  private static Diagnosis inJob(Diagnosis found, Ranks members) {
+    List<Integer> jobRanks = members.places().stream().map(Place::jobRank).toList();
     String where =
-        "in the communicator of %s, which counts them from 0: ".formatted(RankList.of(inJob));
-    List<Seen> findings =
-        outcome.findings().stream()
-            .map(
-                one ->
-                    new Seen(
-                        one.fault(),
-                        one.ranks().stream().map(inJob::get).toList(),
-                        one.culprits().stream().map(inJob::get).toList(),
-                        one.call(),
-                        one.firstIndex(),
-                        where + one.text()))
-            .toList();
-    return new Report(
-        outcome.status(),
-        outcome.calls(),
-        outcome.bytes(),
-        outcome.wrongElements(),
-        outcome.note(),
-        findings,
-        outcome.digest(),
-        outcome.warnings(),
-        outcome.largestError().orElse(null));
-  }
-
-  private CaseOutcome outcome(Report report) {
-    List<Diagnosis> findings =
-        report.findings().stream()
-            .map(
-                one ->
-                    new Diagnosis(
-                        one.fault(),
-                        List.of(),
-                        one.ranks(),
-                        one.culprits(),
-                        one.call(),
-                        wanted
-                            .shape((int) (Math.max(0, one.call() - 1) % wanted.callsPerPass()))
-                            .workload(),
-                        one.firstIndex(),
-                        one.text()))
-            .toList();
-    return new CaseOutcome(
-        report.status(),
-        report.calls(),
-        report.bytes(),
-        report.wrongElements(),
-        findings,
+        "in the communicator of %s, which counts them from 0: ".formatted(RankList.of(jobRanks));
+    return new Diagnosis(
+        found.fault(),
         List.of(),
-        report.note(),
-        "",
-        report.digest(),
-        report.warnings(),
-        Optional.ofNullable(report.largestError()));
+        found.ranks().stream().map(jobRanks::get).toList(),
+        found.culprits().stream().map(jobRanks::get).toList(),
+        found.call(),
+        found.workload(),
+        found.firstIndex(),
+        where + found.text());
   }
 }
