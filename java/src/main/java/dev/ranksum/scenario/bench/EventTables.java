@@ -53,11 +53,18 @@ record EventTables(
     if (!each.graph()) {
       titles.addAll(List.of("host-enqueue", "bare-launch"));
     }
+    if (hasBareMpi()) {
+      titles.add("bare-mpi");
+    }
     titles.addAll(List.of("algorithm", "result"));
     printTable(titles, (row, inPlace) -> figures(row, each, inPlace));
   }
 
-  private static List<String> figures(SizeRow row, Series each, boolean inPlace) {
+  private boolean hasBareMpi() {
+    return rows.stream().anyMatch(row -> row.floor(Floor.BARE_MPI, false) != null);
+  }
+
+  private List<String> figures(SizeRow row, Series each, boolean inPlace) {
     Cell cell = row.cell(each, inPlace);
     Cell empty = row.floor(Floor.EMPTY_KERNEL, each.graph());
     Timing time = time(cell);
@@ -70,6 +77,9 @@ record EventTables(
     if (!each.graph()) {
       figures.add(host(cell));
       figures.add(host(empty));
+    }
+    if (hasBareMpi()) {
+      figures.add(median(row.floor(Floor.BARE_MPI, false)));
     }
     CaseResult result = cell == null ? null : cell.result();
     figures.add(result == null || result.algorithm() == null ? NONE : result.algorithm());

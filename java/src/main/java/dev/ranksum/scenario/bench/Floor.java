@@ -14,7 +14,9 @@ enum Floor {
   OVERLAPPED_KERNEL("overlapped empty kernel"),
   COPY("device copy"),
   /** No call at all, which leaves the kernels on both sides of it. */
-  DEPENDENT_KERNEL("dependent kernel");
+  DEPENDENT_KERNEL("dependent kernel"),
+  /** Nothing on the device: {@link BareMpi} has the step. */
+  BARE_MPI("bare MPI");
 
   private final String label;
 
@@ -32,7 +34,7 @@ enum Floor {
       case EMPTY_KERNEL -> (_, _) -> empty.launch(stream, 1, 1, arguments);
       case OVERLAPPED_KERNEL -> (_, _) -> empty.launchOverlapped(stream, 1, 1, arguments);
       case COPY -> (input, output) -> stream.copy(output, input, bytes);
-      case DEPENDENT_KERNEL -> (_, _) -> {};
+      case DEPENDENT_KERNEL, BARE_MPI -> (_, _) -> {};
     };
   }
 }

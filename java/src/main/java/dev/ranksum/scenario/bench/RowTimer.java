@@ -2,6 +2,7 @@ package dev.ranksum.scenario.bench;
 
 import dev.ranksum.call.Accuracy;
 import dev.ranksum.call.Collective;
+import dev.ranksum.call.Collectives;
 import dev.ranksum.call.Part;
 import dev.ranksum.collective.Backends;
 import dev.ranksum.data.Sizes;
@@ -20,6 +21,7 @@ import dev.ranksum.scenario.timing.Lap;
 import dev.ranksum.scenario.timing.Submission;
 import dev.ranksum.scenario.timing.TablePass;
 import dev.ranksum.scenario.timing.TimedCall;
+import dev.ranksum.scenario.timing.TimedStep;
 import dev.ranksum.scenario.timing.Trial;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -46,6 +48,7 @@ final class RowTimer {
   private final Kernel empty;
   private final List<Floor> floors;
   private final @Nullable DependentTimer dependent;
+  private final @Nullable BareMpi bareMpi;
   private final Map<Series, Lane> lanes = new LinkedHashMap<>();
   private boolean areFloorsWarm;
 
@@ -70,6 +73,7 @@ final class RowTimer {
             : overlaps
                 ? List.of(Floor.EMPTY_KERNEL, Floor.OVERLAPPED_KERNEL, Floor.COPY)
                 : List.of(Floor.EMPTY_KERNEL, Floor.COPY);
+    bareMpi = floors.isEmpty() ? null : BareMpi.open(contenders, largestMessage);
     boolean model = loop.dependentUpTo().isPresent();
     dependent = model ? new DependentTimer(contenders, cases, groups) : null;
     boolean spare = loop.placements().contains(true) && messages.checks() > 0;
@@ -269,21 +273,25 @@ final class RowTimer {
                 .mapToLong(Part::length)
                 .sum()
             * each.call().type().bytes();
+    Map<SizeRow.OfFloor, TimedStep> steps = new LinkedHashMap<>();
     for (int launches : loop.graphLaunches()) {
       for (Floor floor : floors) {
-        SizeRow.OfFloor key = new SizeRow.OfFloor(floor, launches > 0);
-        Trial trial =
-            new Trial(
-                contenders,
-                lane.contender(),
-                calls,
-                new Submission(0, key.graph()),
-                cases.draft(key, each).build(),
-                floor.step(empty, contenders.rig().stream(), received));
-        if (trial.start(warmUps).isEmpty()) {
-          trials.put(key, trial);
-        }
+        steps.put(
+            new SizeRow.OfFloor(floor, launches > 0),
+            floor.step(empty, contenders.rig().stream(), received));
       }
     }
+    if (bareMpi != null && each.collective().equals(Collectives.ALL_REDUCE)) {
+      steps.put(new SizeRow.OfFloor(Floor.BARE_MPI, false), bareMpi.step(each.bytes()));
+    }
+    steps.forEach(
+        (key, step) -> {
+          Submission submission = new Submission(0, key.graph());
+          CaseResult draft = cases.draft(key, each).build();
+          Trial trial = new Trial(contenders, lane.contender(), calls, submission, draft, step);
+          if (trial.start(warmUps).isEmpty()) {
+            trials.put(key, trial);
+          }
+        });
   }
 }

@@ -200,6 +200,17 @@ class BenchIT {
   }
 
   @Test
+  void timesBareMpiBesideLlBetweenNodes() {
+    Outcome outcome =
+        bench(Launch.ranks(2), "--nodes 2 --sizes 100K --placement out -G 1 -n 2 --samples 1");
+    assertThat(outcome.expect(0).stdout()).containsPattern("device-copy +bare-mpi +algorithm");
+    assertThat(outcome.cases())
+        .filteredOn(each -> each.path("name").asText().equals("bare MPI"))
+        .singleElement()
+        .satisfies(floor -> assertThat(floor.at("/time_us/median").asDouble()).isPositive());
+  }
+
+  @Test
   void measuresEachModeOfSubmissionOnTwoNodes() {
     Outcome outcome =
         bench(Launch.ranks(2), "--nodes 2 --mode all --ops 3 --bytes 10K --samples 2").expect(0);
