@@ -23,6 +23,10 @@ RS_KERNEL(prepare, CallArgs) {
     char *inputs = share.input(args), *outputs = share.output(args);
     withPattern(args.constants, draws, [&](auto pattern) {
       using P = decltype(pattern);
+      if constexpr (kTiled<P>) {
+        if (Tile<P>::areUsable())
+          mine.first = Tile<P>::prepareAll(args, share, args.constants, draws);
+      }
       RS_NO_UNROLL for (u64 vector = mine.first; vector < mine.end; vector += threadCount()) {
         Vector<P> input, poison;
         forEachCell<P>(args.constants, draws, vector, [&](int i, auto cell, u32) {

@@ -9,6 +9,7 @@ namespace ranksum::oracle {
 template <class L>
 struct Exactly {
   using Word = typename L::Word;
+  static constexpr bool kHasOneAnswer = true;
   Word input, result;
 
   RS_MEMBER Word expected() const { return result; }

@@ -4,6 +4,13 @@
 
 #include "expectations.cuh"
 
+// g++ vectorises a tile only once the loop over a word's lanes is gone.
+#ifdef __CUDACC__
+#define RS_UNROLL_LANES RS_UNROLL
+#else
+#define RS_UNROLL_LANES _Pragma("GCC unroll 4")
+#endif
+
 namespace ranksum::oracle {
 
 template <class L>
@@ -47,7 +54,7 @@ struct Floats {
     Wide ownSpreads = contributes ? 1 : 0;
     Wide spreads = seat == 0 ? -allSpreads : ownSpreads,
          places = seat == 0 ? -allPlaces : ownPlaces;
-    RS_UNROLL for (int lane = 0; lane < L::kCount; lane++) {
+    RS_UNROLL_LANES for (int lane = 0; lane < L::kCount; lane++) {
       Wide scale = L::value(total & kScales, lane);
       Wide spread =
           L::value(total & (kScales | Word(constants.spreadMask) * L::kOnes), lane) - scale;

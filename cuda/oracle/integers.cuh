@@ -10,9 +10,8 @@ struct Integers {
   using Word = typename L::Word;
 
   RS_STATIC Word signBits(const PatternConstants& constants) {
-    return constants.type == kInt8 || constants.type == kInt32 || constants.type == kInt64
-               ? L::kSigns
-               : 0;
+    constexpr u32 kSigned = 1 << kInt8 | 1 << kInt32 | 1 << kInt64;
+    return (kSigned >> constants.type & 1) * L::kSigns;
   }
 
   // Negates the lanes whose top bit is set in `signs`.
@@ -46,8 +45,9 @@ struct Integers {
     Word rest = total - share * (constants.contributors - 1) - Word(constants.stepSum) * L::kOnes;
     Word mine = seat < constants.contributors ? share + (seat & constants.stepMask) * L::kOnes : 0;
     // In every fourth word of a signed sum, seat 1 takes the other sign.
-    bool opposed = word % 4 == 2 && constants.op == kSum && constants.contributors > 1;
-    Word flips = opposed ? signBits(constants) : 0;
+    Word opposable =
+        Word((constants.op == kSum) & (constants.contributors > 1)) * signBits(constants);
+    Word flips = u32(word) % 4 == 2 ? opposable : 0;
     Word against = L::whereSet(flips) & (share + (1 & constants.stepMask) * L::kOnes);
     return {withSigns(seat == 0 ? rest : mine, seat == 1 ? signs ^ flips : signs),
             wrappingSum(withSigns(result - against, signs), withSigns(against, signs ^ flips))};

@@ -105,6 +105,30 @@ class PatternsTest {
     }
   }
 
+  /** On the CPU, long stretches and their ends take different loops. */
+  @ParameterizedTest
+  @EnumSource(ElementType.class)
+  void aDamagedElementIsFoundAtEveryIndex(ElementType type) {
+    int count = 300 / type.bytes();
+    try (Rig rig = new Rig(2, 2, SEED, 300)) {
+      Workload workload = new Workload(Pattern.EXACT, type, ReduceOp.SUM, count);
+      for (int i = 0; i < count; i++) {
+        int index = i;
+        Judgement verdict =
+            rig.play(
+                workload,
+                Placement.OUT_OF_PLACE,
+                (_, outputs) -> outputs[1][index] ^= 1,
+                calls -> {
+                  long at = calls.getFirst().input() + (long) index * type.bytes();
+                  rig.write(at, type, rig.read(at, type, 1)[0] ^ 1);
+                });
+        assertThat(verdict.tallies()).extracting(RankCounts::badCalls).containsExactly(1L, 1L);
+        assertThat(verdict.tallies()).extracting(RankCounts::wrongElements).containsExactly(0L, 1L);
+      }
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(ints = {1, 3, 300})
   void anUnwrittenOutputIsWrongInEveryElement(int ranks) {
