@@ -1,6 +1,8 @@
 """The bench jobs behind each row of the comparison with the peers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+from peer_variants import Variant, sharing_jobs
 
 KIB = 1 << 10
 MIB = 1 << 20
@@ -13,9 +15,22 @@ TCP_SMALL = [8, KIB, 10 * KIB, 160 * KIB, MIB]
 TCP_LARGE = [8 * MIB, 64 * MIB]
 HOST = [8, 64, 512, KIB, 4 * KIB, 10 * KIB, 32 * KIB, 64 * KIB]
 GROUPED = [10 * KIB]
+BEST = [n * KIB for n in (1, 10, 40, 160, 320, 640, 1280, 2560, 8192)]
+DEPENDENT = [size for size in BEST if size <= 160 * KIB]
+OTHER_COLLECTIVES = ["all_gather", "reduce_scatter", "alltoall"]
+HIDDEN = 5120
+ELEMENT_BYTES = {"float": 4, "bfloat16": 2}
+TOKENS = [1 << power for power in range(9)]
 
 ROWS = {
-    "small": "1 KiB to 1 MiB against each peer, the empty kernel and the time to enqueue",
+    "best": "1 KiB to 8 MiB against the fastest of all peers",
+    "dependent": "the same up to 160 KiB, with a dependent kernel between calls",
+    "symmetric": "1 KiB to 64 MiB in registered buffers against NCCL's symmetric kernels",
+    "fused": "all-reduce with RMSNorm against FlashInfer's fused kernel",
+    "collectives": "all-gather, reduce-scatter and all-to-all against NCCL",
+    "tuned": "ll's built-in choice against the fastest that --tune finds",
+    "bare-mpi": "2 nodes over loopback TCP against bare MPI",
+    "small": "1 KiB to 1 MiB against NCCL and MSCCL++, the empty kernel and the time to enqueue",
     "large": "8 MiB to 160 MiB against the faster peer",
     "huge": "the communicator's buffers against the copy floor, and 1.6 GiB against linear",
     "grouped": "16 grouped calls against 16 sequential ones",
@@ -25,11 +40,32 @@ ROWS = {
 }
 TARGET_ROWS = [row for row in ROWS if row != "registered"]
 
-AGAINST_BOTH_PEERS = {
-    "small": (SMALL, "-n 100 --samples 7"),
-    "large": (LARGE, "-n 8 --samples 5"),
-    "registered": (LARGE, "-n 8 --samples 5 -R 2"),
+SIZES = {
+    "best": sorted({*BEST, *SMALL}),
+    "dependent": DEPENDENT,
+    "symmetric": [*BEST, 64 * MIB],
+    "fused": sorted({tokens * HIDDEN * width for tokens in TOKENS for width in ELEMENT_BYTES.values()}),
+    "collectives": [*BEST, 64 * MIB],
+    "tuned": [*BEST, 64 * MIB],
+    "bare-mpi": [MIB, *TCP_LARGE],
+    "small": SMALL,
+    "large": LARGE,
+    "huge": HUGE,
+    "grouped": GROUPED,
+    "host": HOST,
+    "registered": LARGE,
 }
+# The peers that a row is against, where that is not all of them.
+RIVALS = {
+    "symmetric": ["nccl"],
+    "fused": ["flashinfer"],
+    "collectives": ["nccl"],
+    "small": ["nccl", "mscclpp"],
+    "large": ["nccl", "mscclpp"],
+    "tcp": ["nccl"],
+    "registered": ["nccl", "mscclpp"],
+}
+COLLECTIVES = {"fused": ["all_reduce_rmsnorm"], "collectives": OTHER_COLLECTIVES}
 
 NCCL = {
     "NCCL_MULTI_RANK_GPU_ENABLE": "1",
@@ -51,64 +87,102 @@ SOCKET_THREADS = {"NCCL_SOCKET_NTHREADS": "2", "NCCL_NSOCKS_PERTHREAD": "2"}
 
 @dataclass
 class Job:
-    """One run of bench, with ll and at most one peer: a peer's hang costs no other figure."""
+    """One run of bench, with ll and these variants of peers. `rows` has the sizes of each row that it serves."""
 
-    row: str
+    rows: dict
     ranks: int
-    sizes: list
     options: str
-    peer: str = ""
+    variants: list = field(default_factory=list)
     setting: str = ""
     env: dict = field(default_factory=dict)
     types: list = field(default_factory=lambda: list(TYPES))
+    collectives: list = field(default_factory=lambda: ["all_reduce"])
 
     def name(self):
-        return "-".join(part for part in (self.row, f"np{self.ranks}", self.peer, self.setting) if part)
+        peers = "+".join(dict.fromkeys(variant.peer for variant in self.variants))[:100]
+        return "-".join(part for part in ("+".join(self.rows), f"np{self.ranks}", peers, self.setting) if part)
 
-    def arguments(self, libraries, timeout):
-        backends = ["ll"]
-        if self.peer:
-            backends.append(f"nccl:{libraries[self.peer]}" if self.peer != "mpi" else "mpi")
-        sizes = ",".join(map(str, self.sizes))
+    def sizes(self):
+        return sorted({size for sizes in self.rows.values() for size in sizes})
+
+    def settings(self):
+        return {**self.env, **{name: value for variant in self.variants for name, value in variant.env.items()}}
+
+    def narrowed(self, cases, variants):
+        """The least job that has these variants time these (collective, type, size) cases."""
+        collectives, types, sizes = (list(dict.fromkeys(column)) for column in zip(*cases))
+        rows = {row: [size for size in own if size in sizes] for row, own in self.rows.items()}
+        return replace(self, rows=rows, variants=variants, types=types, collectives=collectives)
+
+    def arguments(self, timeout, shown=lambda backend: backend):
+        backends = ["ll", *(shown(variant.backend) for variant in self.variants)]
         return [
             *("-np", str(self.ranks), "bench", "--backend", ",".join(backends)),
-            *("--device", "host" if self.row == "host" else "cuda"),
+            *("--device", "host" if "host" in self.rows else "cuda"),
+            *(("--collective", ",".join(self.collectives)) if self.collectives != ["all_reduce"] else ()),
             *("-d", ",".join(self.types), "-T", str(timeout)),
-            *(("--bytes", sizes) if self.row == "grouped" else ("--sizes", sizes, "--placement", "out")),
+            *("--bytes" if "grouped" in self.rows else "--sizes", ",".join(map(str, self.sizes()))),
+            *(() if self.rows.keys() & {"grouped", "tuned"} else ("--placement", "out")),
             *self.options.split(),
         ]
 
 
-def nccl_settings(ranks, thorough):
-    """By name. NCCL hangs unless the blocks of all ranks fit on the one GPU together."""
-    most = min(64, 128 // ranks)
-    return {
-        f"cap{cap}": {**NCCL, "NCCL_MAX_CTAS": str(cap), "NCCL_MAX_NCHANNELS": str(cap)}
-        for cap in ([most, most // 2] if thorough else [most])
-    }
+def nccl_variants(library, counts, thorough):
+    """NCCL hangs unless the blocks of all ranks fit on the one GPU together. `thorough` also tries half as many."""
+    for ranks in counts:
+        most = min(64, 128 // ranks)
+        for cap in [most, most // 2] if thorough else [most]:
+            env = {**NCCL, "NCCL_MAX_CTAS": str(cap), "NCCL_MAX_NCHANNELS": str(cap)}
+            rows = [row for row in ROWS if row != "tcp" or cap == most]
+            yield Variant("nccl", f"nccl:{library}", env, rows, [ranks])
 
 
-def jobs_of(row, ranks, thorough):
-    """`thorough` adds other settings of NCCL; each case then counts with NCCL's best."""
-    nccl = nccl_settings(ranks, thorough)
-    if row in AGAINST_BOTH_PEERS:
-        sizes, options = AGAINST_BOTH_PEERS[row]
-        # Plain launches give the time to enqueue.
-        ways = "0,1" if row == "small" else "1"
-        for setting, env in nccl.items():
-            yield Job(row, ranks, sizes, f"{options} -G {ways}", "nccl", setting, env)
-        symmetric = {"MSCCLPP_NCCL_SYMMETRIC_MEMORY": "1"} if row == "registered" else {}
-        yield Job(row, ranks, sizes, f"{options} -G 1", "mscclpp", env={**MSCCLPP, **symmetric})
-    elif row == "huge":
-        yield Job(row, ranks, HUGE, "-n 4 -w 0 --samples 3 -G 0,1 -R 0,1")
-    elif row == "grouped":
-        yield Job(row, ranks, GROUPED, "--mode sequential,grouped --ops 16 --samples 51")
-    elif row == "tcp":
-        env = {**next(iter(nccl.values())), **TCP}
-        small, large = "--nodes 2 -G 1 -n 50 -w 50 --samples 7", "--nodes 2 -G 1 -n 2 -w 0 --samples 3"
-        yield Job(row, ranks, TCP_SMALL, small, "nccl", "small", env)
-        yield Job(row, ranks, TCP_LARGE, large, "nccl", "large", env)
-        if thorough:
-            yield Job(row, ranks, TCP_LARGE, large, "nccl", "threads", {**env, **SOCKET_THREADS})
-    elif ranks == 2:
-        yield Job(row, ranks, HOST, "-G 1 -n 100 --samples 9", "mpi")
+def mscclpp_variant(library):
+    return Variant("mscclpp", f"nccl:{library}", MSCCLPP)
+
+
+def jobs_of(wanted, ranks, variants, thorough):
+    """Rows that differ only in sizes and peers share their jobs, as do peers whose settings allow it."""
+
+    def with_peers(rows, options, setting="", env=None, sizes=None, only=None):
+        rows = [row for row in rows if row in wanted]
+        joining = [v for v in variants if only in (None, v.peer) and any(serves(v, row, ranks) for row in rows)]
+        for index, group in enumerate(sharing_jobs(joining)):
+            served = {row: sizes or SIZES[row] for row in rows if any(serves(v, row, ranks) for v in group)}
+            collectives = [each for row in served for each in COLLECTIVES.get(row, ["all_reduce"])]
+            label = setting + (str(index + 1) if index else "")
+            yield Job(served, ranks, options, group, label, env or {}, collectives=list(dict.fromkeys(collectives)))
+
+    def alone(row, options, env=None):
+        return [Job({row: SIZES[row]}, ranks, options, env=env or {})] if row in wanted else []
+
+    dependent = f" --dependent {max(DEPENDENT)}" if "dependent" in wanted else ""
+    yield from with_peers(["best", "dependent", "small"], "-G 1 -n 50 --samples 7" + dependent)
+    registration = "0,2" if "collectives" in wanted else "2"
+    yield from with_peers(["symmetric", "collectives"], f"-G 1 -n 50 --samples 3 -R {registration}")
+    yield from with_peers(["fused"], "-G 1 -n 50 --samples 5")
+    yield from alone("tuned", "--tune=")
+    yield from with_peers(["large"], "-G 1 -n 8 --samples 5")
+    yield from with_peers(["registered"], "-G 1 -n 8 --samples 5 -R 2", env={"MSCCLPP_NCCL_SYMMETRIC_MEMORY": "1"})
+    # Plain launches give the time to enqueue.
+    for job in with_peers(["small"], "-G 0 -n 100 --samples 7", only="nccl"):
+        yield replace(job, rows={"enqueue": SMALL})
+    yield from alone("huge", "-n 4 -w 0 --samples 3 -G 0,1 -R 0,1")
+    yield from alone("grouped", "--mode sequential,grouped --ops 16 --samples 51")
+    small, large = "--nodes 2 -G 1 -n 50 -w 50 --samples 7", "--nodes 2 -G 1 -n 2 -w 0 --samples 3"
+    yield from alone("bare-mpi", large, TCP)
+    yield from with_peers(["tcp"], small, "small", TCP, TCP_SMALL)
+    yield from with_peers(["tcp"], large, "threads", {**TCP, **SOCKET_THREADS}, TCP_LARGE)
+    if thorough:
+        yield from with_peers(["tcp"], large, "large", TCP, TCP_LARGE)
+    if ranks == 2 and "host" in wanted:
+        yield Job({"host": HOST}, ranks, "-G 1 -n 100 --samples 9", [Variant("mpi", "mpi")])
+
+
+def serves(variant, row, ranks):
+    return variant.takes(row, ranks) and variant.peer in RIVALS.get(row, [variant.peer])
+
+
+def is_planned(collective, element, size):
+    """The fused row's sizes are those of both types, so each has one that is not its own."""
+    return collective != "all_reduce_rmsnorm" or size / (HIDDEN * ELEMENT_BYTES[element]) in TOKENS

@@ -25,6 +25,12 @@ class Comparison:
     left_out: dict = field(default_factory=dict)
     ll_failed: bool = False
     cut_short: bool = False
+    needs_all: bool = False
+    absent: set = field(default_factory=set)
+
+    def is_partial(self):
+        """Whether a job ran out of time, a peer or GPU that the target names is absent, or a case has no pair."""
+        return self.cut_short or bool(self.absent) or (self.needs_all and any(k[1:] not in self.pairs for k in self.left_out))
 
     def speedups(self):
         return {key: pair.theirs / pair.ours for key, pair in self.pairs.items()}
@@ -71,7 +77,7 @@ class Target:
             return "missed"
         if not measured:
             return "not measured"
-        partial = len(measured) < len(self.rules) or any(rule.comparison.cut_short for rule in self.rules)
+        partial = len(measured) < len(self.rules) or any(rule.comparison.is_partial() for rule in self.rules)
         return "partly measured" if partial else "met"
 
 
@@ -101,8 +107,11 @@ def compare(against, runs, find, figure=median, keep=lambda size: True):
                 reason = failed[0]["status"] if failed else run.why_not(element, size)
                 comparison.left_out[(run.peer or "ll", *key)] = reason
                 continue
+            if min(figure(ours), figure(theirs)) <= 0:
+                comparison.left_out[(run.peer or "ll", *key)] = "too short to time"
+                continue
             timed.add((run.peer or "ll", *key))
-            pair = Pair(figure(ours), figure(theirs), " ".join(filter(None, (run.peer, run.job["setting"]))))
+            pair = Pair(figure(ours), figure(theirs), run.source())
             if key not in comparison.pairs or pair.theirs < comparison.pairs[key].theirs:
                 comparison.pairs[key] = pair
     comparison.left_out = {case: why for case, why in comparison.left_out.items() if case not in timed}
@@ -139,7 +148,7 @@ def targets(runs):
         return [run for run in runs if run.row == row and (not peers or run.peer in peers)]
 
     peer = between("ll", "peer")
-    plain = of("small", "nccl")
+    plain = of("enqueue")
     mscclpp = compare("MSCCL++", of("small", "mscclpp"), peer)
     nccl = compare("NCCL", of("small", "nccl"), peer)
     large = compare("the faster peer", of("large"), peer)

@@ -7,12 +7,12 @@ from pathlib import Path
 from statistics import geometric_mean
 
 sys.dont_write_bytecode = True
-import peer_chart
+import best_peer_chart
+import best_peer_targets
 import peer_results
 import peer_targets
 from peer_results import size_text
-
-NAMES = {"ll": "ll", "nccl": "NCCL", "mscclpp": "MSCCL++", "mpi": "mpi"}
+from peer_variants import title
 
 
 def table(titles, rows):
@@ -24,16 +24,32 @@ def comparisons(target):
     return list({id(rule.comparison): rule for rule in target.rules}.values())
 
 
-def measured(rule):
+def figures(rule):
+    """The mean and the worst ratio, and where that is."""
     ratios = rule.ratios()
     if not ratios:
-        return f"no case against {rule.comparison.against}"
+        return ["", "", ""]
     ranks, element, size = rule.worst()
-    relation = "the time of" if rule.within else "as fast as"
-    return (
-        f"{geometric_mean(ratios.values()):.2f}× {relation} {rule.comparison.against} (mean of {len(ratios)}); "
-        f"worst {ratios[rule.worst()]:.2f}× ({ranks} ranks, {element}, {size_text(size)})"
-    )
+    worst = f"{ratios[rule.worst()]:.2f}"
+    return [f"{geometric_mean(ratios.values()):.2f} ({len(ratios)})", worst, f"{ranks} ranks, {element}, {size_text(size)}"]
+
+
+def target_rows(target):
+    """A line for each comparison. Only the first names the target."""
+    verdict = target.verdict()
+    rows = [
+        [("time over " if rule.within else "speed over ") + rule.comparison.against, *figures(rule)]
+        for rule in comparisons(target)
+        if verdict != "not measured"
+    ] or [[""] * 4]
+    shown = f"**{verdict}**" if verdict.startswith("missed") else verdict
+    return [[target.case, target.wording, *rows[0], shown], *(["", "", *row, ""] for row in rows[1:])]
+
+
+def sizes_text(sizes):
+    if len(sizes) > 3:
+        return f"{len(sizes)} sizes from {size_text(sizes[0])} to {size_text(sizes[-1])}"
+    return ", ".join(map(size_text, sizes))
 
 
 def omissions(target):
@@ -41,9 +57,10 @@ def omissions(target):
     sizes = {}
     for rule in comparisons(target):
         for (peer, ranks, element, size), reason in sorted(rule.comparison.left_out.items()):
-            sizes.setdefault((NAMES[peer], ranks, element, reason), {})[size_text(size)] = None
-    return [
-        f"- {target.case}: {peer}, {ranks} ranks, {element}, {', '.join(listed)}: {reason}."
+            sizes.setdefault((title(peer), ranks, element, reason), {})[size] = None
+    absent = sorted({title(each) for rule in target.rules for each in rule.comparison.absent})
+    return [f"- {target.case}: not measured with {', '.join(absent)}."] * bool(absent) + [
+        f"- {target.case}: {peer}, {ranks} ranks, {element}, {sizes_text(sorted(listed))}: {reason}."
         for (peer, ranks, element, reason), listed in sizes.items()
     ]
 
@@ -52,10 +69,10 @@ def set_up(runs):
     environments = [run.result["environment"] for run in runs if run.result]
     gpus = sorted({gpu["name"] for each in environments for gpu in each.get("gpus", [])})
     libraries = {
-        f"{NAMES[run.peer]} {facts.get('version', '(no version)')}"
+        f"{title(run.peer)} {facts.get('version', '(no version)')}"
         for run in runs
         for name, facts in run.result.get("environment", {}).get("libraries", {}).items()
-        if name.startswith("nccl")
+        if name == run.backend and name.startswith("nccl")
     }
     ranks = ", ".join(str(n) for n in sorted({run.ranks for run in runs}))
     lines = [f"Measured on {', '.join(gpus) or 'the CPU'} with {ranks} ranks, float and bfloat16, out of place."]
@@ -67,16 +84,10 @@ def set_up(runs):
 
 
 def targets_page(runs, targets):
-    rows = [
-        [
-            target.case,
-            target.wording,
-            "<br>".join(filter(None, [*map(measured, comparisons(target)), target.remark])),
-            target.verdict(),
-        ]
-        for target in targets
-    ]
-    lines = [*set_up(runs), "", *table(["Case", "Target", "Measured", "Verdict"], rows)]
+    titles = ["Case", "Target", "Ratio", "Mean (cases)", "Worst", "Worst case", "Verdict"]
+    lines = [*set_up(runs), "", *table(titles, [row for target in targets for row in target_rows(target)])]
+    remarks = [f"- {target.case}: {target.remark}." for target in targets if target.remark]
+    lines += ["", *remarks] if remarks else []
     left_out = [line for target in targets for line in omissions(target)]
     return lines + (["", "Left out:", "", *left_out] if left_out else [])
 
@@ -92,20 +103,20 @@ def cases_page(runs, targets):
             ]
             titles = ["Ranks", "Type", "Size", "ll, µs", f"{rule.comparison.against}, µs", "Ratio", "Run"]
             lines += [f"## {target.case}", "", *table(titles, rows), ""] if rows else []
-    return lines + ["## Commands", "", *(f"    {run.job['command']}" for run in runs)]
+    return lines + ["## Commands", "", *dict.fromkeys(f"    {run.job['command']}" for run in runs)]
 
 
 def summarise(directory):
     """Gives 1 if ll was wrong anywhere, 3 if it failed or nothing ran, 5 if a target was missed, else 0."""
     runs = peer_results.read_all(directory)
-    targets = peer_targets.targets(runs)
+    targets = best_peer_targets.targets(runs) + peer_targets.targets(runs)
     page = "\n".join(targets_page(runs, targets)) + "\n"
     (directory / "targets.md").write_text(page, encoding="utf-8")
     (directory / "cases.md").write_text("\n".join(cases_page(runs, targets)) + "\n", encoding="utf-8")
     sys.stdout.reconfigure(errors="replace")
     print(f"\n{page}\nThis table is in {directory}/targets.md, and every case in cases.md.")
-    charted = [run for run in runs if run.row in ("small", "large")]
-    chart = peer_chart.svg(charted)
+    charted = [run for run in runs if run.row == "best"] or [run for run in runs if run.row in ("small", "large")]
+    chart = best_peer_chart.svg(charted)
     if chart:
         (directory / "chart.svg").write_text(chart, encoding="utf-8")
     if any(run.is_wrong_for_ll() for run in runs):

@@ -2,7 +2,7 @@
 JAVA_FILES = $(shell find java/src -name '*.java')
 NATIVE_FILES = $(shell find cuda include examples java/src -regex '.*\.\(cu\|cuh\|cpp\|hpp\|c\|h\)')
 SCRIPTS = $(shell grep -rlE '^(.!/.*bash|. shellcheck shell=)' benchmarks launch mk .ci)
-PYTHON_SOURCE = $(shell find python examples -name '*.py')
+PYTHON_SOURCE = $(shell find python examples -name '*.py') $(wildcard benchmarks/best_peer_*.py) benchmarks/peer_variants.py
 PYTHON_FILES = $(PYTHON_SOURCE) $(shell find java/src -name '*.py')
 RUFF = $(PYTHON_TOOLS)/ruff --config python/pyproject.toml
 FORMATTER := build/tools/google-java-format.jar

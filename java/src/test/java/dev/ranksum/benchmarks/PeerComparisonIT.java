@@ -41,6 +41,8 @@ class PeerComparisonIT {
             "--samples=1");
     // Whether the target is met depends on the machine's load.
     assertThat(outcome.exitCode()).as("%s", outcome).isIn(0, 5);
-    assertThat(out.resolve("targets.md")).content().contains("as fast as mpi (mean of 16)");
+    assertThat(out.resolve("targets.md"))
+        .content()
+        .containsPattern("speed over mpi \\| [\\d.]+ \\(16\\)");
   }
 }
