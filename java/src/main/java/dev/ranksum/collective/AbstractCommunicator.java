@@ -8,7 +8,7 @@ import dev.ranksum.device.Device;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Ranks;
 
-/** What the communicators have in common for which an all-reduce is a call like any other. */
+/** What the communicators share. Unless overridden, an all-reduce is a call like any other. */
 public abstract class AbstractCommunicator implements Communicator {
   protected final Ranks ranks;
   protected final Device device;

@@ -77,7 +77,7 @@ public final class LlBackend implements Backend {
         options.withTuning(null) + " " + own,
         "communicator options or tuning tables",
         "Give every rank the same, and copy the table to every host");
-    LlContext context = new LlContext(ranks, grid, device, options);
+    LlContext context = LlContext.open(ranks, grid, device, options);
     return new LlCommunicator(context, own == null ? builtInTable(context) : own, forced);
   }
 

@@ -3,9 +3,9 @@ package dev.ranksum.collective.ll;
 import dev.ranksum.call.AllReduce;
 import dev.ranksum.call.AllReduceRmsNorm;
 import dev.ranksum.call.Call;
+import dev.ranksum.collective.AbstractCommunicator;
 import dev.ranksum.collective.CallOrder;
 import dev.ranksum.collective.Calls;
-import dev.ranksum.collective.Communicator;
 import dev.ranksum.collective.norm.NormKernel;
 import dev.ranksum.collective.norm.SeparateNorm;
 import dev.ranksum.data.ElementType;
@@ -21,7 +21,7 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Sends each call to the algorithm that the tuning table names. */
-public final class LlCommunicator implements Communicator {
+public final class LlCommunicator extends AbstractCommunicator {
   private final LlContext context;
   private final AlgorithmChooser chooser;
   private final CallOrder order;
@@ -37,10 +37,10 @@ public final class LlCommunicator implements Communicator {
   private final LlCall partCall = new LlCall();
   private @Nullable Choice trial;
   private int groupDepth;
-  private boolean closed;
 
   /** Collective. */
   LlCommunicator(LlContext context, TuningTable table, @Nullable LlAlgorithm forced) {
+    super(context.ranks(), context.device());
     this.context = context;
     mapped = new MappedBuffers(context, forced);
     if (context.grid().nodes().size() == 1) {
@@ -67,16 +67,6 @@ public final class LlCommunicator implements Communicator {
     // Loading a kernel can wait for the device, so no rank may start waiting for another before
     // this.
     context.ranks().barrier();
-  }
-
-  @Override
-  public int rank() {
-    return context.ranks().rank();
-  }
-
-  @Override
-  public int size() {
-    return context.ranks().size();
   }
 
   @Override
@@ -129,7 +119,7 @@ public final class LlCommunicator implements Communicator {
     }
     if (any.collective() instanceof AllReduce
         || !LlBackend.COLLECTIVES.contains(any.collective())) {
-      return Communicator.super.algorithm(any, input, output);
+      return super.algorithm(any, input, output);
     }
     partCall.set(any, input, output);
     return parts.algorithm(partCall).label();
@@ -233,11 +223,7 @@ public final class LlCommunicator implements Communicator {
   }
 
   @Override
-  public void close() {
-    if (closed) {
-      return;
-    }
-    closed = true;
+  protected void release() {
     order.close();
     mapped.close();
     if (hierarchical != null) {

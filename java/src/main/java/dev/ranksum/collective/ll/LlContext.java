@@ -14,7 +14,18 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
 /** The memory that one communicator's kernels work in: scratch, counters and the wait report. */
-final class LlContext implements AutoCloseable {
+record LlContext(
+    Ranks ranks,
+    NodeGrid grid,
+    KernelModule module,
+    int flagBits,
+    BlockBudget budget,
+    ScratchLayout layout,
+    Buffer counters,
+    WaitExplainer sites,
+    WaitMonitor monitor,
+    PeerMemory scratch)
+    implements AutoCloseable {
   static final int MOST_RANKS = 16;
 
   /** With the counters, and rounded up as the driver does, this stays within 64 MiB. */
@@ -44,41 +55,30 @@ final class LlContext implements AutoCloseable {
   /** An algorithm's part of the scratch, and the address of its counters. */
   record Region(long offset, long stride, long counters) {}
 
-  private final Ranks ranks;
-  private final NodeGrid grid;
-  private final KernelModule module;
-  private final int flagBits;
-  private final BlockBudget budget;
-  private final ScratchLayout layout;
-  private final Buffer counters;
-  private final WaitExplainer sites;
-  private final WaitMonitor monitor;
-  private final PeerMemory scratch;
-
   /** Collective. */
-  LlContext(Ranks ranks, NodeGrid grid, Device device, CommunicatorOptions options) {
-    this.ranks = ranks;
-    this.grid = grid;
-    module = load(device, grid);
-    flagBits = options.flagBits();
-    budget = BlockBudget.agree(ranks, device.info());
+  static LlContext open(Ranks ranks, NodeGrid grid, Device device, CommunicatorOptions options) {
+    KernelModule module = load(device, grid);
+    BlockBudget budget = BlockBudget.agree(ranks, device.info());
     boolean gpu = !device.info().onHost();
     long onGpu = PeerMemory.isDirect(ranks, device) ? GPU_SCRATCH_BYTES : NO_P2P_SCRATCH_BYTES;
     long usual = gpu ? onGpu : HOST_SCRATCH_BYTES;
     long bytes = options.scratchBytes() == 0 ? usual : options.scratchBytes();
-    layout =
+    ScratchLayout layout =
         new ScratchLayout(
             Math.clamp(bytes, ScratchLayout.LEAST_BYTES, ScratchLayout.MOST_BYTES),
             grid.mates().size(),
             budget.blocks(),
             gpu ? GPU_TEAMS_PER_BLOCK : 1);
-    counters = startCounters(options.firstEpoch());
-    sites = new WaitExplainer(ranks, grid, module);
-    monitor =
+    Buffer counters = startCounters(device, layout, options.firstEpoch());
+    WaitExplainer sites = new WaitExplainer(ranks, grid, module);
+    WaitMonitor monitor =
         new WaitMonitor(
             module, ranks.watchdog(), options.timeout(), options.jitterNanos(), sites::explain);
     boolean oneNode = grid.nodes().size() == 1;
-    scratch = new PeerMemory(ranks, device, oneNode ? layout.totalBytes() : layout.packetBytes());
+    PeerMemory scratch =
+        new PeerMemory(ranks, device, oneNode ? layout.totalBytes() : layout.packetBytes());
+    return new LlContext(
+        ranks, grid, module, options.flagBits(), budget, layout, counters, sites, monitor, scratch);
   }
 
   private static KernelModule load(Device device, NodeGrid grid) {
@@ -92,11 +92,11 @@ final class LlContext implements AutoCloseable {
     return module;
   }
 
-  private Buffer startCounters(long firstEpoch) {
+  private static Buffer startCounters(Device device, ScratchLayout layout, long firstEpoch) {
     int each = layout.blocks() * layout.teamsPerBlock();
     long[] values = new long[Counters.values().length * each];
     Arrays.fill(values, 0, Counters.PIECES_UP.index * each, firstEpoch);
-    return Buffers.holding(device(), MemorySegment.ofArray(values));
+    return Buffers.holding(device, MemorySegment.ofArray(values));
   }
 
   long addressOf(Counters which) {
@@ -116,14 +116,6 @@ final class LlContext implements AutoCloseable {
     return new Region(layout.stagingOffset(), layout.teamBytes(), addressOf(Counters.STEPS));
   }
 
-  Ranks ranks() {
-    return ranks;
-  }
-
-  NodeGrid grid() {
-    return grid;
-  }
-
   int localRanks() {
     return layout.ranks();
   }
@@ -132,36 +124,8 @@ final class LlContext implements AutoCloseable {
     return module.device();
   }
 
-  KernelModule module() {
-    return module;
-  }
-
   boolean isOnHost() {
     return device().info().onHost();
-  }
-
-  BlockBudget budget() {
-    return budget;
-  }
-
-  int flagBits() {
-    return flagBits;
-  }
-
-  ScratchLayout layout() {
-    return layout;
-  }
-
-  WaitExplainer sites() {
-    return sites;
-  }
-
-  WaitMonitor monitor() {
-    return monitor;
-  }
-
-  PeerMemory scratch() {
-    return scratch;
   }
 
   /** Collective, unless a wait has failed: the peers may then be gone. */
