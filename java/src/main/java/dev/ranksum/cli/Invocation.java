@@ -12,7 +12,7 @@ import dev.ranksum.job.LaunchVariables;
 import dev.ranksum.scenario.Scenario;
 import dev.ranksum.scenario.Settings;
 import dev.ranksum.scenario.TypedOption;
-import dev.ranksum.scenario.frame.Frame;
+import dev.ranksum.scenario.frame.ScenarioRunner;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -71,7 +71,7 @@ final class Invocation {
       Backends.parseList(command.common.backend);
       List<Scenario> scenarios =
           Stream.generate(command::scenario).limit(settings.job().ranksPerProcess()).toList();
-      return Frame.run(settings, scenarios);
+      return ScenarioRunner.run(settings, scenarios);
     }
     if (line.getCommand() instanceof Callable<?> command) {
       needsMpi = false;

@@ -1,7 +1,7 @@
 package dev.ranksum.cli;
 
 import dev.ranksum.job.Exit;
-import dev.ranksum.scenario.frame.Frame;
+import dev.ranksum.scenario.frame.ScenarioRunner;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -97,7 +97,7 @@ public final class Main {
   static final class Version implements CommandLine.IVersionProvider {
     @Override
     public String[] getVersion() {
-      return new String[] {"ranksum " + Frame.version()};
+      return new String[] {"ranksum " + ScenarioRunner.version()};
     }
   }
 }

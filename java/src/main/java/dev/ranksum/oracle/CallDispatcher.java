@@ -7,8 +7,8 @@ import dev.ranksum.oracle.norm.NormKernels;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Arithmetic calls and queues their kernels. A plain launch carries its number. A captured one
- * reads it from a counter on the device, which the host follows through a hook on each replay.
+ * Numbers calls and queues their kernels. A plain launch carries its number. A captured one reads
+ * it from a counter on the device, which the host follows through a hook on each replay.
  */
 final class CallDispatcher implements AutoCloseable {
   private final OracleKernels kernels;

@@ -4,8 +4,8 @@ import dev.ranksum.call.AllReduce;
 import dev.ranksum.call.AllReduceRmsNorm;
 import dev.ranksum.call.Call;
 import dev.ranksum.collective.AbstractCommunicator;
+import dev.ranksum.collective.CallChecks;
 import dev.ranksum.collective.CallOrder;
-import dev.ranksum.collective.Calls;
 import dev.ranksum.collective.norm.NormKernel;
 import dev.ranksum.collective.norm.SeparateNorm;
 import dev.ranksum.data.ElementType;
@@ -73,7 +73,7 @@ public final class LlCommunicator extends AbstractCommunicator {
   public void allReduce(
       long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
     call.set(input, output, count * type.bytes(), type, op);
-    Calls.requireValid(input, output, count, type);
+    CallChecks.requireValid(input, output, count, type);
     if (count == 0) {
       // Nothing is launched and no epoch passes, so the proof that a half is free still holds.
       return;
@@ -100,7 +100,7 @@ public final class LlCommunicator extends AbstractCommunicator {
       return;
     }
     partCall.set(any, input, output);
-    Calls.requireValid(any, input, output, rank(), size());
+    CallChecks.requireValid(any, input, output, rank(), size());
     if (any.count() > 0) {
       held.flush();
       order.enter(stream);
@@ -127,7 +127,7 @@ public final class LlCommunicator extends AbstractCommunicator {
 
   private void allReduceRmsNorm(Call any, long input, long output, Stream stream) {
     AllReduceRmsNorm.of(any).requireDefined(any, input, output);
-    Calls.requireValid(input, output, any.count(), any.type());
+    CallChecks.requireValid(input, output, any.count(), any.type());
     if (any.count() == 0) {
       return;
     }

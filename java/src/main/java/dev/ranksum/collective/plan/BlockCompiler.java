@@ -2,8 +2,8 @@ package dev.ranksum.collective.plan;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import dev.ranksum.collective.plan.Entry.Awaited;
-import dev.ranksum.collective.plan.Entry.Kind;
+import dev.ranksum.collective.plan.KernelEntry.Awaited;
+import dev.ranksum.collective.plan.KernelEntry.Kind;
 import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.Struct;
 import dev.ranksum.plan.Area;
@@ -39,7 +39,7 @@ final class BlockCompiler {
   private final IdentityHashMap<Step, PortRounds.Message> requests = new IdentityHashMap<>();
   private final IdentityHashMap<Step, PortRounds.Round> answers = new IdentityHashMap<>();
   private final Map<Integer, Integer> packetSenders = new HashMap<>();
-  private List<Entry> entries = new ArrayList<>();
+  private List<KernelEntry> entries = new ArrayList<>();
 
   BlockCompiler(
       KernelModule module,
@@ -78,8 +78,8 @@ final class BlockCompiler {
   /**
    * The plan's blocks, and then the courier if there is one. Never empty: a block counts epochs.
    */
-  List<List<Entry>> compile() {
-    List<List<Entry>> blocks = new ArrayList<>();
+  List<List<KernelEntry>> compile() {
+    List<List<KernelEntry>> blocks = new ArrayList<>();
     for (List<Step> steps : plan.ranks().get(rank).blocks()) {
       entries = new ArrayList<>();
       Step.inline(steps).forEach(this::compile);
@@ -111,7 +111,7 @@ final class BlockCompiler {
       case Step.Signal signal -> signal(signal, signal.thread());
       case Step.Wait wait ->
           entries.add(
-              new Entry(
+              new KernelEntry(
                   Kind.WAIT,
                   memoryOf.applyAsLong(rank) + layout.offsetOf(wait.channel()),
                   plan.initialValue(wait.channel()),
@@ -124,7 +124,7 @@ final class BlockCompiler {
       case Step.Barrier barrier -> {
         sync();
         entries.add(
-            new Entry(
+            new KernelEntry(
                 Kind.BARRIER,
                 memoryOf.applyAsLong(rank) + layout.offsetOf(barrier),
                 barrier.blocks(),
@@ -181,7 +181,7 @@ final class BlockCompiler {
   }
 
   /** In the order of their contributors, so that ranks that make the same sum get the same bits. */
-  private List<Entry> sources(Step.Data step) {
+  private List<KernelEntry> sources(Step.Data step) {
     return IntStream.range(0, step.sources().size())
         .boxed()
         .sorted(Comparator.comparingInt(k -> flow.lowestContributor(step, k)))
@@ -189,37 +189,40 @@ final class BlockCompiler {
         .toList();
   }
 
-  private Entry operand(Operand operand, boolean original, Step step) {
+  private KernelEntry operand(Operand operand, boolean original, Step step) {
     long memory = memoryOf.applyAsLong(operand.rank());
     if (operand.packets()) {
       Awaited awaited = new Awaited(step.site(), senderOf(operand), "packets");
-      return new Entry(Kind.PACKETS, memory + layout.packetOffset(), operand.index(), 0, awaited);
+      return new KernelEntry(
+          Kind.PACKETS, memory + layout.packetOffset(), operand.index(), 0, awaited);
     }
     if (operand.area() == Area.SCRATCH) {
-      return new Entry(Kind.SCRATCH, memory + layout.scratchOffset(), operand.index(), 0, null);
+      return new KernelEntry(
+          Kind.SCRATCH, memory + layout.scratchOffset(), operand.index(), 0, null);
     }
     if (operand.rank() != rank) {
-      return new Entry(
+      return new KernelEntry(
           Kind.STAGED, memory + layout.stagedOffset(operand.area()), operand.index(), 0, null);
     }
     // An in-place plan serves an out-of-place call by reading the input until it has written.
     boolean input = plan.settings().inPlace() ? original : operand.area() == Area.INPUT;
-    return new Entry(input ? Kind.INPUT : Kind.OUTPUT, 0, operand.index(), 0, null);
+    return new KernelEntry(input ? Kind.INPUT : Kind.OUTPUT, 0, operand.index(), 0, null);
   }
 
   private int senderOf(Operand packets) {
     return packetSenders.getOrDefault(packets.index(), rank);
   }
 
-  private Entry buffer(PortRounds.Message message) {
-    return new Entry(Kind.MAILBOX, pinned + rounds.dataOffset(), message.firstChunk(), 0, null);
+  private KernelEntry buffer(PortRounds.Message message) {
+    return new KernelEntry(
+        Kind.MAILBOX, pinned + rounds.dataOffset(), message.firstChunk(), 0, null);
   }
 
   private PortRounds.Message request(Step step) {
     return Objects.requireNonNull(requests.get(step));
   }
 
-  private void move(Step.Data step, List<Entry> sources, List<Entry> destinations) {
+  private void move(Step.Data step, List<KernelEntry> sources, List<KernelEntry> destinations) {
     extent
         .set("chunks", step.size())
         .set("part", step.slice().part())
@@ -227,13 +230,14 @@ final class BlockCompiler {
     long address = extent.memory().get(JAVA_LONG, 0);
     boolean adds = sources.size() > 1;
     Kind kind = adds ? Kind.ADD_VECTORS : Kind.COPY_VECTORS;
-    int detail = flow.completes(step) ? Entry.COMPLETES_SUM : 0;
+    int detail = flow.completes(step) ? KernelEntry.COMPLETES_SUM : 0;
     if (step.usesPackets()) {
       kind = adds ? Kind.ADD_WORDS : Kind.COPY_WORDS;
       detail |= (int) sources.stream().takeWhile(source -> source.kind() == Kind.PACKETS).count();
-      detail |= hearsFromAll(step) ? Entry.HEARS_FROM_ALL : 0;
+      detail |= hearsFromAll(step) ? KernelEntry.HEARS_FROM_ALL : 0;
     }
-    entries.add(new Entry(kind, address, sources.size() | destinations.size() << 16, detail, null));
+    entries.add(
+        new KernelEntry(kind, address, sources.size() | destinations.size() << 16, detail, null));
     entries.addAll(sources);
     entries.addAll(destinations);
   }
@@ -242,22 +246,22 @@ final class BlockCompiler {
     long counter = memoryOf.applyAsLong(signal.channel().to()) + layout.offsetOf(signal.channel());
     Awaited turn = new Awaited(signal.site(), rank, "its turn to signal");
     entries.add(
-        new Entry(Kind.SIGNAL, counter, layout.offsetOfSent(signal.channel()), thread, turn));
+        new KernelEntry(Kind.SIGNAL, counter, layout.offsetOfSent(signal.channel()), thread, turn));
   }
 
   private void post(long mailbox, int thread) {
-    entries.add(new Entry(Kind.POST, pinned + mailbox, 0, thread, null));
+    entries.add(new KernelEntry(Kind.POST, pinned + mailbox, 0, thread, null));
   }
 
   private void await(PortRounds.Round round, int thread, Site site) {
     entries.add(
-        new Entry(
+        new KernelEntry(
             Kind.AWAIT, pinned + round.done(), 0, thread, new Awaited(site, PROXY, "the proxy")));
   }
 
   private void sync() {
     if (!entries.isEmpty() && entries.getLast().kind() != Kind.SYNC) {
-      entries.add(Entry.sync(0));
+      entries.add(KernelEntry.sync(0));
     }
   }
 }

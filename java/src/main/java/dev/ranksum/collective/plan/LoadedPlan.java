@@ -43,7 +43,7 @@ final class LoadedPlan implements AutoCloseable {
   private final PeerMemory memory;
   private final PinnedBuffer pinned;
   private final int planBlocks;
-  private final List<Entry> entries = new ArrayList<>();
+  private final List<KernelEntry> entries = new ArrayList<>();
   private final Buffer program;
   private final Buffer epochs;
   private final Buffer localCounters;
@@ -77,7 +77,7 @@ final class LoadedPlan implements AutoCloseable {
 
     memory = new PeerMemory(ranks, device, layout.totalBytes());
     pinned = device.allocatePinned(rounds.bytes(layout.mostChunkBytes()));
-    List<List<Entry>> blocks =
+    List<List<KernelEntry>> blocks =
         new BlockCompiler(
                 module,
                 plan,
@@ -90,11 +90,13 @@ final class LoadedPlan implements AutoCloseable {
             .compile();
     planBlocks = blocks.size();
     for (int id = 0; id < planBlocks; id++) {
-      Entry sync = Entry.sync(id % grid.teams());
-      blocks.get(id).forEach(entry -> entries.add(entry.kind() == Entry.Kind.SYNC ? sync : entry));
-      entries.addAll(Collections.nCopies(length - blocks.get(id).size(), Entry.END));
+      KernelEntry sync = KernelEntry.sync(id % grid.teams());
+      blocks
+          .get(id)
+          .forEach(entry -> entries.add(entry.kind() == KernelEntry.Kind.SYNC ? sync : entry));
+      entries.addAll(Collections.nCopies(length - blocks.get(id).size(), KernelEntry.END));
     }
-    program = Buffers.holding(device, Entry.encode(entries, module));
+    program = Buffers.holding(device, KernelEntry.encode(entries, module));
     long[] firstEpochs = new long[grid.mostCopies() * blocksPerCopy()];
     Arrays.fill(firstEpochs, options.firstEpoch());
     epochs = Buffers.holding(device, MemorySegment.ofArray(firstEpochs));
@@ -107,7 +109,7 @@ final class LoadedPlan implements AutoCloseable {
   }
 
   /** Collective. The entries of the longest block of any rank, with the one that ends it. */
-  private int agreeOnLength(List<List<Entry>> blocks) {
+  private int agreeOnLength(List<List<KernelEntry>> blocks) {
     int own = blocks.stream().mapToInt(List::size).reduce(0, Math::max) + 1;
     return (int) RankNumbers.gather(ranks, own).reduce(0, Math::max);
   }
@@ -170,7 +172,7 @@ final class LoadedPlan implements AutoCloseable {
   private RanksumException explain(WaitMonitor.Failure failure) {
     int firstEntry =
         failure.block() % blocksPerCopy() * grid.teams() * (entries.size() / planBlocks);
-    Entry.Awaited awaited =
+    KernelEntry.Awaited awaited =
         Objects.requireNonNull(entries.get(firstEntry + failure.site()).awaited());
     int peer =
         awaited.peer() == BlockCompiler.PROXY && proxy != null

@@ -5,8 +5,8 @@ import dev.ranksum.call.Call;
 import dev.ranksum.call.Collective;
 import dev.ranksum.call.Collectives;
 import dev.ranksum.collective.AbstractCommunicator;
+import dev.ranksum.collective.CallChecks;
 import dev.ranksum.collective.CallOrder;
-import dev.ranksum.collective.Calls;
 import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
@@ -92,7 +92,7 @@ final class PlanCommunicator extends AbstractCommunicator {
   public void allReduce(
       long input, long output, long count, ElementType type, ReduceOp op, Stream stream) {
     requireOwn(Collectives.ALL_REDUCE);
-    Calls.requireValid(input, output, count, type);
+    CallChecks.requireValid(input, output, count, type);
     long bytes = count * type.bytes();
     if (bytes == 0) {
       return;
@@ -123,7 +123,7 @@ final class PlanCommunicator extends AbstractCommunicator {
       allReduce(input, output, call.count(), call.type(), call.op(), stream);
       return;
     }
-    Calls.requireValid(call, input, output, rank(), size());
+    CallChecks.requireValid(call, input, output, rank(), size());
     if (call.count() == 0) {
       return;
     }

@@ -54,17 +54,17 @@ record PlanGrid(
    */
   static PlanGrid fit(
       Plan plan, BlockBudget budget, boolean onHost, int entries, boolean hasPorts) {
-    if (entries > Entry.MOST) {
+    if (entries > KernelEntry.MOST) {
       throw RanksumException.unfit(
           "a block of the plan has %d steps and operands, and the interpreter holds %d"
-              .formatted(entries, Entry.MOST),
+              .formatted(entries, KernelEntry.MOST),
           "Spread its steps over more blocks");
     }
     int planBlocks =
         plan.ranks().stream().mapToInt(rank -> rank.blocks().size()).reduce(1, Math::max)
             + (hasPorts ? 1 : 0);
     boolean oneCopy = hasPorts || plan.settings().collective() != PlanCollective.ALL_REDUCE;
-    int mostTeams = onHost ? 1 : Math.min(MOST_TEAMS, Entry.MOST / entries);
+    int mostTeams = onHost ? 1 : Math.min(MOST_TEAMS, KernelEntry.MOST / entries);
     int fewestBlocks = Math.ceilDiv(planBlocks, mostTeams);
     if (!onHost && fewestBlocks > budget.blocks()) {
       throw RanksumException.unfit(

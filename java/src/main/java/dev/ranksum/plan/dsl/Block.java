@@ -10,13 +10,13 @@ import java.util.List;
  * Order between ranks is the program's to give, with packets or with signals.
  */
 public final class Block {
-  private final Draft draft;
+  private final ProgramState state;
   private final int rank;
   private final int id;
   private final int channelName;
 
-  Block(Draft draft, int rank, int id, int channelName) {
-    this.draft = draft;
+  Block(ProgramState state, int rank, int id, int channelName) {
+    this.state = state;
     this.rank = rank;
     this.id = id;
     this.channelName = channelName;
@@ -55,8 +55,8 @@ public final class Block {
 
   /** Copies into the scratch of another rank of this node, as packets. */
   public Block putPackets(Chunks from, Chunks packets) {
-    if (!draft.onOneNode(rank, packets.first.rank())) {
-      throw Line.mistake(
+    if (!state.onOneNode(rank, packets.first.rank())) {
+      throw SourceLine.mistake(
           "the proxy to rank %d's node cannot make packets: pack them, then use forwardPackets"
               .formatted(packets.first.rank()));
     }
@@ -76,14 +76,14 @@ public final class Block {
   /** Tells a peer that all earlier steps of this block are done. */
   public Block signal(int peer) {
     Op op = new Op(Op.Kind.SIGNAL, rank, id);
-    op.channels.add(draft.channel(rank, requirePeer(peer), channelName));
+    op.channels.add(state.channel(rank, requirePeer(peer), channelName));
     return add(op);
   }
 
   /** Holds back all later steps of this block until the peer's next signal. */
   public Block waitFor(int peer) {
     Op op = new Op(Op.Kind.WAIT, rank, id);
-    op.channels.add(draft.channel(requirePeer(peer), rank, channelName));
+    op.channels.add(state.channel(requirePeer(peer), rank, channelName));
     return add(op);
   }
 
@@ -92,17 +92,17 @@ public final class Block {
    * name, so by default it talks with the block of the same id on each peer.
    */
   public Block onChannel(int name) {
-    return new Block(draft, rank, id, name);
+    return new Block(state, rank, id, name);
   }
 
   /** Holds back all later steps of this block until those stated so far for another are done. */
   public Block after(Block other) {
     if (other.rank != rank) {
-      throw Line.mistake(
+      throw SourceLine.mistake(
           "after() orders blocks of one rank; between ranks %d and %d use signal and waitFor"
               .formatted(other.rank, rank));
     }
-    List<Op> theirs = draft.traces.get(rank).block(other.id);
+    List<Op> theirs = state.traces.get(rank).block(other.id);
     Op op = new Op(Op.Kind.SYNC, rank, id);
     RankTrace.await(op, theirs.isEmpty() ? null : theirs.getLast());
     return add(op);
@@ -110,7 +110,7 @@ public final class Block {
 
   private Op move(Chunks from, Chunks to, Operand source, Operand destination) {
     if (from.count != to.count) {
-      throw Line.mistake("the operands differ in length: " + from + ", and " + to);
+      throw SourceLine.mistake("the operands differ in length: " + from + ", and " + to);
     }
     Op op = new Op(Op.Kind.MOVE, rank, id);
     op.size = from.count;
@@ -128,22 +128,22 @@ public final class Block {
   private Block send(Op op) {
     Operand from = op.sources.getFirst();
     int peer = op.destinations.getFirst().rank();
-    if (!draft.onOneNode(rank, peer)) {
-      boolean polls = from.packets() && !draft.traces.get(rank).hasWritten(from, op.size);
+    if (!state.onOneNode(rank, peer)) {
+      boolean polls = from.packets() && !state.traces.get(rank).hasWritten(from, op.size);
       op.kind = polls ? Op.Kind.RELAY : Op.Kind.TRANSFER;
-      op.channels.add(draft.channel(rank, peer, channelName));
+      op.channels.add(state.channel(rank, peer, channelName));
     }
     return add(op);
   }
 
   private Block add(Op op) {
-    draft.add(op);
+    state.add(op);
     return this;
   }
 
   private Operand local(Chunks chunks) {
     if (chunks.first.rank() != rank) {
-      throw Line.mistake(
+      throw SourceLine.mistake(
           "this block is on rank %d, and the step needs its own chunks here, not %s"
               .formatted(rank, chunks));
     }
@@ -152,7 +152,7 @@ public final class Block {
 
   private Operand remote(Chunks chunks) {
     if (chunks.first.rank() == rank) {
-      throw Line.mistake(
+      throw SourceLine.mistake(
           "this block is on rank %d, and the step needs a peer's chunks here, not %s"
               .formatted(rank, chunks));
     }
@@ -160,16 +160,16 @@ public final class Block {
   }
 
   private Operand requireMapped(Operand operand) {
-    if (!draft.onOneNode(rank, operand.rank())) {
-      throw Line.mistake(
+    if (!state.onOneNode(rank, operand.rank())) {
+      throw SourceLine.mistake(
           "rank %d cannot read %s, which is on another node".formatted(rank, operand));
     }
     return operand;
   }
 
   private int requirePeer(int peer) {
-    if (draft.requireRank(peer) == rank) {
-      throw Line.mistake("rank " + rank + " is not its own peer; after() orders its blocks");
+    if (state.requireRank(peer) == rank) {
+      throw SourceLine.mistake("rank " + rank + " is not its own peer; after() orders its blocks");
     }
     return peer;
   }

@@ -29,7 +29,7 @@ final class Op {
   final List<Operand> sources = new ArrayList<>();
   final List<Operand> destinations = new ArrayList<>();
   final List<Channel> channels = new ArrayList<>();
-  final Set<Line> lines = new LinkedHashSet<>();
+  final Set<SourceLine> lines = new LinkedHashSet<>();
 
   /** The operations of the rank's other blocks that must be over before this starts. */
   final Set<Op> awaited = new LinkedHashSet<>();

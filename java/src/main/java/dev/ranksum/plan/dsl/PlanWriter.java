@@ -20,26 +20,26 @@ final class PlanWriter {
 
   private PlanWriter() {}
 
-  static String write(Draft draft, List<OrderedRank> ranks) {
+  static String write(ProgramState state, List<OrderedRank> ranks) {
     // A sender finds a peer's second half by the size of its own, so all ranks take the longest.
     long scratchChunks =
-        draft.scratch.stream().mapToLong(map -> map.length(draft.instances)).reduce(0, Math::max);
+        state.scratch.stream().mapToLong(map -> map.length(state.instances)).reduce(0, Math::max);
     if (scratchChunks > Plan.MAX_CHUNKS) {
       throw RanksumException.badInput(
           "%s needs %d chunks of scratch, and a plan may have %d"
-              .formatted(draft.name, scratchChunks, Plan.MAX_CHUNKS));
+              .formatted(state.name, scratchChunks, Plan.MAX_CHUNKS));
     }
     ObjectNode root =
         MAPPER
             .createObjectNode()
-            .put("name", draft.name)
+            .put("name", state.name)
             .put(PlanReader.FORMAT_KEY, PlanReader.FORMAT)
             .put("collective", "allreduce")
-            .put("protocol", draft.protocol == Protocol.LL ? "LL" : "Simple")
-            .put("inplace", draft.inPlace)
+            .put("protocol", state.protocol == Protocol.LL ? "LL" : "Simple")
+            .put("inplace", state.inPlace)
             .put("reuse_resources", false)
             .put("num_threads_per_block", 1024)
-            .put("use_double_scratch_buffer", draft.doubleScratch)
+            .put("use_double_scratch_buffer", state.doubleScratch)
             .put("buffer_alignment", 16)
             .put("min_message_size", 0)
             .put("max_message_size", NO_LIMIT);
@@ -48,10 +48,10 @@ final class PlanWriter {
       ObjectNode gpu =
           gpus.addObject()
               .put("id", rank)
-              .put("input_chunks", draft.chunks * draft.instances)
-              .put("output_chunks", draft.chunks * draft.instances)
+              .put("input_chunks", state.chunks * state.instances)
+              .put("output_chunks", state.chunks * state.instances)
               .put("scratch_chunks", scratchChunks);
-      new RankWriter(draft, rank).write(ranks.get(rank), gpu);
+      new RankWriter(state, rank).write(ranks.get(rank), gpu);
     }
     try {
       DefaultIndenter indenter = new DefaultIndenter("  ", "\n");

@@ -18,27 +18,27 @@ import java.util.function.Consumer;
  * <p>A mistake throws a {@link RanksumException} that starts with the line that made it.
  */
 public final class Program {
-  private final Draft draft;
+  private final ProgramState state;
   private boolean started;
 
   /**
    * The steps are emitted {@code instances} times, each on its own blocks and part of the message.
    */
   public Program(String name, int ranks, int instances) {
-    draft =
-        new Draft(
+    state =
+        new ProgramState(
             name,
             within("ranks", ranks, 1, Plan.MAX_RANKS),
             within("instances", instances, 1, Plan.MAX_BLOCKS));
   }
 
   public int ranks() {
-    return draft.ranks;
+    return state.ranks;
   }
 
   /** Cuts the input and the output into this many equal chunks. */
   public Program chunks(int count) {
-    unstarted().chunks = within("chunks", count, 1, Plan.MAX_CHUNKS / draft.instances);
+    unstarted().chunks = within("chunks", count, 1, Plan.MAX_CHUNKS / state.instances);
     return this;
   }
 
@@ -61,8 +61,9 @@ public final class Program {
 
   /** Splits the ranks into equal runs. Port channels join ranks of different runs. */
   public Program nodes(int count) {
-    if (count < 1 || draft.ranks % count != 0) {
-      throw Line.mistake("%d ranks do not split into %d equal nodes".formatted(draft.ranks, count));
+    if (count < 1 || state.ranks % count != 0) {
+      throw SourceLine.mistake(
+          "%d ranks do not split into %d equal nodes".formatted(state.ranks, count));
     }
     unstarted().nodes = count;
     return this;
@@ -81,7 +82,7 @@ public final class Program {
   }
 
   public Chunks output(int rank, int index, int count) {
-    return select(rank, draft.inPlace ? Area.INPUT : Area.OUTPUT, index, count);
+    return select(rank, state.inPlace ? Area.INPUT : Area.OUTPUT, index, count);
   }
 
   public Chunks scratch(int rank, int index) {
@@ -97,18 +98,18 @@ public final class Program {
 
   public Block block(int rank, int id) {
     started = true;
-    if (id < 0 || id >= Plan.MAX_BLOCKS / draft.instances) {
-      throw Line.mistake(
+    if (id < 0 || id >= Plan.MAX_BLOCKS / state.instances) {
+      throw SourceLine.mistake(
           "there is no block %d: a rank's %d blocks leave each instance the ids 0 to %d"
-              .formatted(id, Plan.MAX_BLOCKS, Plan.MAX_BLOCKS / draft.instances - 1));
+              .formatted(id, Plan.MAX_BLOCKS, Plan.MAX_BLOCKS / state.instances - 1));
     }
-    return new Block(draft, draft.requireRank(rank), id, id);
+    return new Block(state, state.requireRank(rank), id, id);
   }
 
   /** The plan in MSCCL++'s current format, once that very text is proved right. */
   public String toJson(Consumer<String> onWarning) {
     List<OrderedRank> ranks = ordered();
-    String json = PlanWriter.write(draft, ranks);
+    String json = PlanWriter.write(state, ranks);
     switch (Verifier.verify(PlanReader.parse(json))) {
       case PlanVerdict.Proved proved -> proved.warnings().forEach(onWarning);
       case PlanVerdict.Refuted refuted ->
@@ -119,19 +120,19 @@ public final class Program {
 
   /** The plan, right or wrong. */
   public String toUnverifiedJson() {
-    return PlanWriter.write(draft, ordered());
+    return PlanWriter.write(state, ordered());
   }
 
   private List<OrderedRank> ordered() {
-    return draft.traces.stream().map(OrderedRank::of).toList();
+    return state.traces.stream().map(OrderedRank::of).toList();
   }
 
   private String atItsLines(PlanDefect finding, List<OrderedRank> ranks) {
-    String place = draft.name;
+    String place = state.name;
     StringBuilder origins = new StringBuilder();
     for (var site : finding.sites()) {
-      Op op = ranks.get(site.rank()).blocks().get(site.block() / draft.instances).get(site.step());
-      List<String> lines = op.lines.stream().map(Line::toString).toList();
+      Op op = ranks.get(site.rank()).blocks().get(site.block() / state.instances).get(site.step());
+      List<String> lines = op.lines.stream().map(SourceLine::toString).toList();
       place = origins.isEmpty() ? lines.getFirst() : place;
       origins
           .append("\n  ")
@@ -144,27 +145,29 @@ public final class Program {
 
   private Chunks select(int rank, Area area, int index, int count) {
     started = true;
-    int length = area == Area.SCRATCH ? Plan.MAX_CHUNKS / draft.instances : draft.chunks;
+    int length = area == Area.SCRATCH ? Plan.MAX_CHUNKS / state.instances : state.chunks;
     if (count < 1) {
-      throw Line.mistake("a run has at least 1 chunk, not " + count);
+      throw SourceLine.mistake("a run has at least 1 chunk, not " + count);
     }
-    Chunks chunks = new Chunks(new Operand(draft.requireRank(rank), area, index, false), count);
+    Chunks chunks = new Chunks(new Operand(state.requireRank(rank), area, index, false), count);
     if (index < 0 || index > length - count) {
-      throw Line.mistake("out of range: %s; its chunks are 0 to %d".formatted(chunks, length - 1));
+      throw SourceLine.mistake(
+          "out of range: %s; its chunks are 0 to %d".formatted(chunks, length - 1));
     }
     return chunks;
   }
 
-  private Draft unstarted() {
+  private ProgramState unstarted() {
     if (started) {
-      throw Line.mistake("settings must come before the first chunk or block is named");
+      throw SourceLine.mistake("settings must come before the first chunk or block is named");
     }
-    return draft;
+    return state;
   }
 
   private static int within(String what, int value, int least, int most) {
     if (value < least || value > most) {
-      throw Line.mistake("%s must be from %d to %d, not %d".formatted(what, least, most, value));
+      throw SourceLine.mistake(
+          "%s must be from %d to %d, not %d".formatted(what, least, most, value));
     }
     return value;
   }

@@ -26,15 +26,15 @@ final class RankWriter {
     }
   }
 
-  private final Draft draft;
+  private final ProgramState state;
   private final int rank;
   private final Map<Channel.Kind, Table<Channel>> rankChannels = new EnumMap<>(Channel.Kind.class);
   private final Table<Remote> rankBuffers = new Table<>();
   private final Map<Channel.Kind, Table<Integer>> blockChannels = new EnumMap<>(Channel.Kind.class);
   private final Map<Channel.Kind, Table<Integer>> blockBuffers = new EnumMap<>(Channel.Kind.class);
 
-  RankWriter(Draft draft, int rank) {
-    this.draft = draft;
+  RankWriter(ProgramState state, int rank) {
+    this.state = state;
     this.rank = rank;
   }
 
@@ -42,12 +42,12 @@ final class RankWriter {
     writeChannels(gpu.putArray("channels"));
     ArrayNode buffers = gpu.putArray("remote_buffers");
     ArrayNode semaphores = gpu.putArray("semaphores");
-    for (int i = 0; i < ordered.semaphores() * draft.instances; i++) {
+    for (int i = 0; i < ordered.semaphores() * state.instances; i++) {
       addOnOneLine(semaphores, gpu.objectNode().put("init_value", 0));
     }
     ArrayNode blocks = gpu.putArray("threadblocks");
     for (List<Op> block : ordered.blocks()) {
-      for (int instance = 0; instance < draft.instances; instance++) {
+      for (int instance = 0; instance < state.instances; instance++) {
         writeBlock(block, instance, blocks.addObject().put("id", blocks.size() - 1));
       }
     }
@@ -63,9 +63,9 @@ final class RankWriter {
     for (Channel.Kind kind : List.of(Channel.Kind.MEMORY, Channel.Kind.PORT)) {
       ObjectNode entry = list.objectNode().put("channel_type", kind.label());
       ArrayNode peers = entry.putArray("connected_to");
-      for (int peer = 0; peer < draft.ranks; peer++) {
+      for (int peer = 0; peer < state.ranks; peer++) {
         for (int number = 0;
-            number < draft.channelCount(kind, rank, peer) * draft.instances;
+            number < state.channelCount(kind, rank, peer) * state.instances;
             number++) {
           int _ = table(rankChannels, kind).positionOf(new Channel(kind, rank, peer, number));
           peers.add(peer);
@@ -111,13 +111,13 @@ final class RankWriter {
       } else {
         entry.put("type", operand.area().letter());
       }
-      entry.put("index", draft.indexOf(operand, instance)).put("size", op.size);
+      entry.put("index", state.indexOf(operand, instance)).put("size", op.size);
     }
   }
 
   private void writeChannel(Channel channel, int instance, ObjectNode json) {
     Channel.Kind kind = channel.kind();
-    int number = channel.number() * draft.instances + instance;
+    int number = channel.number() * state.instances + instance;
     if (kind == Channel.Kind.SEMAPHORE) {
       json.withArrayProperty("semaphore_ids").add(number);
       return;

@@ -9,18 +9,18 @@ import java.util.Map;
  * lie.
  */
 final class ScratchMap {
-  private record FirstUse(boolean packets, Line line) {}
+  private record FirstUse(boolean packets, SourceLine line) {}
 
   private final Map<Integer, FirstUse> firstUses = new HashMap<>();
   private int packetChunks;
   private int plainChunks;
 
-  void note(Operand first, int size, Line line) {
+  void note(Operand first, int size, SourceLine line) {
     FirstUse use = new FirstUse(first.packets(), line);
     for (int j = 0; j < size; j++) {
       FirstUse earlier = firstUses.putIfAbsent(first.index() + j, use);
       if (earlier != null && earlier.packets() != first.packets()) {
-        throw Line.mistake(
+        throw SourceLine.mistake(
             "this takes %s for %s, but %s takes it for %s"
                 .formatted(
                     first.plus(j), form(first.packets()), earlier.line(), form(earlier.packets())));

@@ -24,8 +24,8 @@ final class NewRankReader extends RankReader {
   private final Map<Channel.Kind, List<Channel>> blockChannels = new EnumMap<>(Channel.Kind.class);
   private final Map<Channel.Kind, List<Remote>> blockBuffers = new EnumMap<>(Channel.Kind.class);
 
-  NewRankReader(Outline outline, int rank, LocatedJson gpu) {
-    super(outline, rank, gpu);
+  NewRankReader(PlanHeader header, int rank, LocatedJson gpu) {
+    super(header, rank, gpu);
   }
 
   @Override
@@ -39,7 +39,8 @@ final class NewRankReader extends RankReader {
     for (LocatedJson entry : gpu.get("remote_buffers").itemsIfAny()) {
       List<Channel.Kind> access =
           entry.get("access_channel_types").items().stream().map(RankReader::kind).toList();
-      rankBuffers.add(new Remote(peer(entry.get("rank")), Outline.area(entry.get("type")), access));
+      rankBuffers.add(
+          new Remote(peer(entry.get("rank")), PlanHeader.area(entry.get("type")), access));
     }
     List<Integer> firstValues = new ArrayList<>();
     for (LocatedJson entry : gpu.get("semaphores").itemsIfAny()) {
@@ -59,8 +60,7 @@ final class NewRankReader extends RankReader {
         table(blockChannels, kind)
             .add(id.pick(table(rankChannels, kind), "such channels in the rank"));
       }
-      outline.limit(
-          block, table(blockChannels, kind).size(), 16, "channels of one type in a block");
+      header.limit(block, table(blockChannels, kind).size(), 16, "channels of one type in a block");
     }
     for (LocatedJson entry : block.get("remote_buffer_refs").itemsIfAny()) {
       LocatedJson type = entry.get("access_channel_type");
@@ -72,7 +72,7 @@ final class NewRankReader extends RankReader {
         }
         table(blockBuffers, kind).add(buffer);
       }
-      outline.limit(
+      header.limit(
           block, table(blockBuffers, kind).size(), 16, "remote buffers of one type in a block");
     }
   }
@@ -87,7 +87,7 @@ final class NewRankReader extends RankReader {
       requireKind(op.get("channel_type"), Channel.Kind.PORT, site);
     }
     if (site.code().equals("flush")) {
-      outline.warn(op, "MSCCL++'s executor skips a flush that stands alone");
+      header.warn(op, "MSCCL++'s executor skips a flush that stands alone");
     }
     List<Step> steps =
         switch (site.code()) {
@@ -115,12 +115,12 @@ final class NewRankReader extends RankReader {
     if (operand.rank() == rank || operand.packets()) {
       return;
     }
-    if (operand.area() != Area.SCRATCH && outline.settings().reusesResources()) {
-      outline.warn(
+    if (operand.area() != Area.SCRATCH && header.settings().reusesResources()) {
+      header.warn(
           op,
           "with reuse_resources, MSCCL++'s executor reaches the peers' buffers of the first call");
-    } else if (operand.area() == Area.SCRATCH && outline.settings().alternation().covers(operand)) {
-      outline.warn(
+    } else if (operand.area() == Area.SCRATCH && header.settings().alternation().covers(operand)) {
+      header.warn(
           op, "with double scratch, MSCCL++'s executor misplaces plain data in a peer's scratch");
     }
   }
@@ -130,7 +130,7 @@ final class NewRankReader extends RankReader {
       throw op.refuse("pipelines cannot nest");
     }
     LocatedJson unit = op.get("iter_context").get("unit_size");
-    int alignment = outline.settings().alignment();
+    int alignment = header.settings().alignment();
     if (unit.integer(1, MANY) % alignment != 0) {
       throw unit.refuse("must be a multiple of buffer_alignment, which is " + alignment);
     }
@@ -240,19 +240,19 @@ final class NewRankReader extends RankReader {
   private List<Channel> channels(LocatedJson op) {
     List<Channel> known = table(blockChannels, kind(op.get("channel_type")));
     List<LocatedJson> ids = op.get("channel_ids").items();
-    outline.limit(op, ids.size(), 8, "channels in an operation");
+    header.limit(op, ids.size(), 8, "channels in an operation");
     return ids.stream().map(id -> id.pick(known, "such channels in the block")).toList();
   }
 
   private List<Channel> semaphores(LocatedJson op) {
     List<LocatedJson> ids = op.get("semaphore_ids").items();
-    outline.limit(op, ids.size(), 16, "semaphores in an operation");
+    header.limit(op, ids.size(), 16, "semaphores in an operation");
     return ids.stream().map(id -> id.pick(semaphores, "semaphores in the rank")).toList();
   }
 
   private List<LocatedJson> operands(LocatedJson op, String key) {
     List<LocatedJson> operands = op.get(key).someItems();
-    outline.limit(op, operands.size(), 10, "sources or destinations in an operation");
+    header.limit(op, operands.size(), 10, "sources or destinations in an operation");
     return operands;
   }
 
@@ -260,7 +260,7 @@ final class NewRankReader extends RankReader {
     if (operand.get("buffer_id").isPresent()) {
       throw operand.refuse("must be a local operand, with a type and no buffer_id");
     }
-    return outline.operand(rank, Outline.area(operand.get("type")), operand.get("index"));
+    return header.operand(rank, PlanHeader.area(operand.get("type")), operand.get("index"));
   }
 
   private Operand mapped(LocatedJson op, Site site, LocatedJson operand) {
@@ -271,7 +271,7 @@ final class NewRankReader extends RankReader {
   private Operand remote(LocatedJson op, LocatedJson operand) {
     List<Remote> known = table(blockBuffers, kind(op.get("channel_type")));
     Remote buffer = operand.get("buffer_id").pick(known, "such remote buffers in the block");
-    return outline.operand(buffer.rank(), buffer.area(), operand.get("index"));
+    return header.operand(buffer.rank(), buffer.area(), operand.get("index"));
   }
 
   private int commonSize(LocatedJson op) {

@@ -23,14 +23,14 @@ final class OldRankReader extends RankReader {
   private final Map<Key, List<Channel>> rankChannels = new HashMap<>();
   private final Map<Key, List<Channel>> blockChannels = new HashMap<>();
 
-  OldRankReader(Outline outline, int rank, LocatedJson gpu) {
-    super(outline, rank, gpu);
+  OldRankReader(PlanHeader header, int rank, LocatedJson gpu) {
+    super(header, rank, gpu);
   }
 
   @Override
   List<Integer> readRankTables() {
     if (gpu.get("chunkGroups").isPresent()) {
-      int _ = gpu.get("chunkGroups").integer(1, outline.chunks());
+      int _ = gpu.get("chunkGroups").integer(1, header.chunks());
     }
     for (LocatedJson entry : gpu.get("channels").itemsIfAny()) {
       Key key = key(entry.get("srcbuff"), entry.get("dstbuff"), entry.get("type"));
@@ -57,12 +57,12 @@ final class OldRankReader extends RankReader {
         counts.merge(key.kind(), 1, Integer::sum);
       }
     }
-    counts.values().forEach(n -> outline.limit(block, n, 16, "channels of one type in a block"));
+    counts.values().forEach(n -> header.limit(block, n, 16, "channels of one type in a block"));
   }
 
   private static Key key(LocatedJson local, LocatedJson remote, LocatedJson type) {
     Channel.Kind kind = kind(type);
-    return new Key(Outline.area(local), Outline.area(remote), kind);
+    return new Key(PlanHeader.area(local), PlanHeader.area(remote), kind);
   }
 
   @Override
@@ -106,7 +106,7 @@ final class OldRankReader extends RankReader {
       links(op, "o").forEach(link -> destinations.add(remote(link).asPackets(packets)));
     }
     if (List.of("re", "rs").contains(code) && sources.size() != destinations.size()) {
-      outline.warn(op, "the executor of MSCCL++ 0.6 adds only as many srcs as there are o_cids");
+      header.warn(op, "the executor of MSCCL++ 0.6 adds only as many srcs as there are o_cids");
     }
     return new Step.Move(site, sources, destinations, size(op), Slice.WHOLE);
   }
@@ -120,7 +120,7 @@ final class OldRankReader extends RankReader {
     for (int k = 0; k < links.size(); k++) {
       Link link = links.get(k);
       Area area = forwards ? Area.SCRATCH : link.key().local();
-      Operand from = outline.operand(rank, area, sources.get(k).get("off"));
+      Operand from = header.operand(rank, area, sources.get(k).get("off"));
       Operand to = remote(link).asPackets(packets);
       if (!link.channel().isPort()) {
         steps.add(
@@ -145,7 +145,7 @@ final class OldRankReader extends RankReader {
     List<Step> steps = new ArrayList<>();
     for (int k = 0; k < links.size(); k++) {
       Link link = links.get(k);
-      Operand to = outline.operand(rank, link.key().local(), destinations.get(k).get("off"));
+      Operand to = header.operand(rank, link.key().local(), destinations.get(k).get("off"));
       steps.add(get(op, site, remote(link), to, size(op), Slice.WHOLE));
     }
     return steps;
@@ -156,7 +156,7 @@ final class OldRankReader extends RankReader {
     if (entries.isEmpty()) {
       return List.of();
     }
-    outline.limit(op, entries.size(), 8, "channels in an operation");
+    header.limit(op, entries.size(), 8, "channels in an operation");
     LocatedJson buffers = op.get(side + "_buff");
     Key key = key(buffers.get("src"), buffers.get("dst"), op.get("ctype"));
     List<Channel> known = blockChannels.getOrDefault(key, List.of());
@@ -171,11 +171,11 @@ final class OldRankReader extends RankReader {
   }
 
   private Operand local(LocatedJson buffer, LocatedJson offset) {
-    return outline.operand(rank, Outline.area(buffer), offset);
+    return header.operand(rank, PlanHeader.area(buffer), offset);
   }
 
   private Operand remote(Link link) {
-    return outline.operand(link.channel().to(), link.key().remote(), link.offset());
+    return header.operand(link.channel().to(), link.key().remote(), link.offset());
   }
 
   private static int size(LocatedJson op) {

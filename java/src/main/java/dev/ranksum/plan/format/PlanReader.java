@@ -130,16 +130,16 @@ public final class PlanReader {
     boolean old =
         gpus.getFirst().get("inputChunks").isPresent()
             && !gpus.getFirst().get("input_chunks").isPresent();
-    Outline outline = new Outline(settings(root, collective, old), gpus, old);
+    PlanHeader header = new PlanHeader(settings(root, collective, old), gpus, old);
     List<Plan.Rank> ranks = new ArrayList<>();
     for (LocatedJson gpu : gpus) {
       RankReader reader =
           old
-              ? new OldRankReader(outline, ranks.size(), gpu)
-              : new NewRankReader(outline, ranks.size(), gpu);
+              ? new OldRankReader(header, ranks.size(), gpu)
+              : new NewRankReader(header, ranks.size(), gpu);
       ranks.add(reader.read());
     }
-    return new Plan(outline.settings(), outline.chunks(), List.copyOf(ranks), outline.warnings());
+    return new Plan(header.settings(), header.chunks(), List.copyOf(ranks), header.warnings());
   }
 
   private static PlanCollective collective(LocatedJson name) {

@@ -18,13 +18,13 @@ abstract class RankReader {
   private static final Set<String> NVLS_OPERATIONS = Set.of("glres", "glre", "gstore", "gstorepkt");
   private static final int MAX_SYNC_ID = 1 << 16;
 
-  final Outline outline;
+  final PlanHeader header;
   final int rank;
   final LocatedJson gpu;
   private final Map<Channel, Integer> channelsSoFar = new HashMap<>();
 
-  RankReader(Outline outline, int rank, LocatedJson gpu) {
-    this.outline = outline;
+  RankReader(PlanHeader header, int rank, LocatedJson gpu) {
+    this.header = header;
     this.rank = rank;
     this.gpu = gpu;
   }
@@ -42,7 +42,7 @@ abstract class RankReader {
     List<Integer> semaphores = readRankTables();
     List<List<Step>> blocks = new ArrayList<>();
     for (LocatedJson block : blockList) {
-      Outline.requireId(block, blocks.size());
+      PlanHeader.requireId(block, blocks.size());
       readBlockTables(block);
       List<LocatedJson> ops = block.get("ops").items();
       List<Step> steps = new ArrayList<>();
@@ -53,10 +53,10 @@ abstract class RankReader {
         steps.addAll(readOperation(op, new Site(rank, blocks.size(), i, -1, name)));
         count += name.equals("pipeline") ? op.get("ops").items().size() : 0;
       }
-      outline.limit(block, count, 64, "operations in a block");
+      header.limit(block, count, 64, "operations in a block");
       blocks.add(List.copyOf(steps));
     }
-    return new Plan.Rank(outline.scratchChunks(rank), semaphores, List.copyOf(blocks));
+    return new Plan.Rank(header.scratchChunks(rank), semaphores, List.copyOf(blocks));
   }
 
   static void refuseNvls(LocatedJson op) {
@@ -86,7 +86,7 @@ abstract class RankReader {
   }
 
   final int peer(LocatedJson number) {
-    int peer = number.index(outline.ranks(), "ranks");
+    int peer = number.index(header.ranks(), "ranks");
     if (peer == rank) {
       throw number.refuse("rank " + rank + " names itself as a peer");
     }
@@ -102,7 +102,7 @@ abstract class RankReader {
 
   final Step barrier(LocatedJson op, Site site, String countKey) {
     int id = op.get("barrier_id").integer(0, MAX_SYNC_ID);
-    outline.limit(op, id + 1, 16, "barriers in a rank");
+    header.limit(op, id + 1, 16, "barriers in a rank");
     return new Step.Barrier(site, id, op.get(countKey).integer(1, Plan.MAX_BLOCKS));
   }
 
@@ -144,7 +144,7 @@ abstract class RankReader {
 
   final Step get(LocatedJson op, Site site, Operand from, Operand to, int size, Slice slice) {
     if (from.index() != to.index()) {
-      outline.warn(op, "MSCCL++'s executor swaps the two offsets of a get, and here they differ");
+      header.warn(op, "MSCCL++'s executor swaps the two offsets of a get, and here they differ");
     }
     return new Step.Move(site, List.of(from), List.of(to), size, slice);
   }

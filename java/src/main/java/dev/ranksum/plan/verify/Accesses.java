@@ -14,7 +14,7 @@ final class Accesses {
   void add(int event, int cell, int kind) {
     events.add(event);
     cellsAndKinds.add(cell * 4 + kind);
-    Budget.require(events.size(), Budget.MAX_ITEMS, "chunk accesses in a launch");
+    WorkLimit.require(events.size(), WorkLimit.MAX_ITEMS, "chunk accesses in a launch");
   }
 
   int size() {

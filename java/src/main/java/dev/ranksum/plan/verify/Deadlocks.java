@@ -19,13 +19,13 @@ final class Deadlocks {
 
   /** {@code remaining} holds, in order, every task that has not finished. */
   static Refutation explain(
-      Map<Task, Need> stuck,
+      Map<Task, WaitCondition> stuck,
       List<Task> remaining,
-      Map<Need, Step.Transfer> copiedTooSoon,
+      Map<WaitCondition, Step.Transfer> copiedTooSoon,
       List<Lane> lanes) {
-    for (Map.Entry<Task, Need> wait : stuck.entrySet()) {
+    for (Map.Entry<Task, WaitCondition> wait : stuck.entrySet()) {
       Step.Transfer transfer = copiedTooSoon.get(wait.getValue());
-      if (transfer != null && wait.getValue() instanceof Need.Packets packets) {
+      if (transfer != null && wait.getValue() instanceof WaitCondition.Packets packets) {
         return DEADLOCK.because(
             "%s waits for ever for %s: %s copies them from %s, where no step has put any",
             wait.getKey().site(),
@@ -36,24 +36,25 @@ final class Deadlocks {
     }
     Map<Integer, Task> stuckAt = new HashMap<>();
     stuck.keySet().forEach(task -> stuckAt.put(task.block(), task));
-    Set<Need> wanted = new HashSet<>(stuck.values());
-    Map<Need, Task> providers = new HashMap<>();
+    Set<WaitCondition> wanted = new HashSet<>(stuck.values());
+    Map<WaitCondition, Task> providers = new HashMap<>();
     for (Task task : remaining) {
-      for (Need given : gives(task, lanes)) {
+      for (WaitCondition given : gives(task, lanes)) {
         boolean isThereAlready =
-            given instanceof Need.Arrival && given.equals(stuck.get(stuckAt.get(task.block())));
+            given instanceof WaitCondition.Arrival
+                && given.equals(stuck.get(stuckAt.get(task.block())));
         if (wanted.contains(given) && !isThereAlready) {
           providers.putIfAbsent(given, task);
         }
       }
     }
-    for (Map.Entry<Task, Need> wait : stuck.entrySet()) {
+    for (Map.Entry<Task, WaitCondition> wait : stuck.entrySet()) {
       if (!providers.containsKey(wait.getValue())) {
         return DEADLOCK.because(
             "%s waits for ever for %s%s",
             wait.getKey().site(),
             wait.getValue().describe(),
-            wait.getValue() instanceof Need.Arrival
+            wait.getValue() instanceof WaitCondition.Arrival
                 ? ": too few blocks come to it"
                 : ", which no step is left to send");
       }
@@ -71,7 +72,7 @@ final class Deadlocks {
     StringBuilder text = new StringBuilder("a cycle of waits");
     List<Object> parts = new ArrayList<>();
     for (Task task : cycle.subList(0, Math.min(cycle.size(), LONGEST_CYCLE_SHOWN))) {
-      Need need = Objects.requireNonNull(stuck.get(task));
+      WaitCondition need = Objects.requireNonNull(stuck.get(task));
       Task provider = Objects.requireNonNull(providers.get(need));
       text.append("\n  %s waits for %s, due from %s");
       parts.addAll(List.of(task.site(), need.describe(), provider.site()));
@@ -82,11 +83,12 @@ final class Deadlocks {
     return DEADLOCK.because(text.toString(), parts.toArray());
   }
 
-  private static List<? extends Need> gives(Task task, List<Lane> lanes) {
+  private static List<? extends WaitCondition> gives(Task task, List<Lane> lanes) {
     return switch (task.step()) {
-      case Step.Data _ -> Need.packetsFrom(task, lanes);
-      case Step.Signal signal -> List.of(new Need.Signal(signal.channel()));
-      case Step.Barrier barrier -> List.of(new Need.Arrival(task.site().rank(), barrier.id()));
+      case Step.Data _ -> WaitCondition.packetsFrom(task, lanes);
+      case Step.Signal signal -> List.of(new WaitCondition.Signal(signal.channel()));
+      case Step.Barrier barrier ->
+          List.of(new WaitCondition.Arrival(task.site().rank(), barrier.id()));
       default -> List.of();
     };
   }

@@ -10,9 +10,9 @@ final class LaunchOrder {
   private final long[] beforeEnd;
   private final long[] visibleAtEnd;
 
-  LaunchOrder(Order order, int ranks) {
+  LaunchOrder(HappensBefore order, int ranks) {
     words = Math.ceilDiv(ranks, Long.SIZE);
-    Budget.require((long) order.size() * words, 2 * Budget.MAX_ITEMS, "words of rank sets");
+    WorkLimit.require((long) order.size() * words, 2 * WorkLimit.MAX_ITEMS, "words of rank sets");
     afterStart = new long[order.size() * words];
     beforeEnd = new long[afterStart.length];
     visibleAtEnd = new long[afterStart.length];

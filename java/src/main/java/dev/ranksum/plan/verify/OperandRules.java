@@ -14,16 +14,16 @@ import org.jspecify.annotations.Nullable;
 /** The rules that need no order: operands lie in their buffers, and packets are read as packets. */
 final class OperandRules {
   private final Plan plan;
-  private final Cells cells;
+  private final CellNumbering cells;
   private final @Nullable Site[] writers;
 
-  private OperandRules(Plan plan, Cells cells) {
+  private OperandRules(Plan plan, CellNumbering cells) {
     this.plan = plan;
     this.cells = cells;
     writers = new Site[cells.count()];
   }
 
-  static void check(Plan plan, Cells cells) {
+  static void check(Plan plan, CellNumbering cells) {
     OperandRules rules = new OperandRules(plan, cells);
     List<Step.Data> steps =
         plan.steps().stream()
@@ -33,7 +33,7 @@ final class OperandRules {
     long accesses =
         steps.stream().mapToLong(step -> (long) step.size() * step.operands().size()).sum();
     steps.forEach(rules::checkBounds);
-    Budget.require(accesses, Budget.MAX_ITEMS, "chunk accesses in a launch");
+    WorkLimit.require(accesses, WorkLimit.MAX_ITEMS, "chunk accesses in a launch");
     steps.forEach(rules::noteWrites);
     steps.forEach(rules::checkReads);
     steps.forEach(rules::checkOverlap);

@@ -15,8 +15,8 @@ final class Races {
   private static final int NONE = -1;
 
   private final Plan plan;
-  private final Cells cells;
-  private final Order order;
+  private final CellNumbering cells;
+  private final HappensBefore order;
   private final Accesses accesses;
   private final LaunchOrder launches;
 
@@ -27,7 +27,7 @@ final class Races {
   private final int[] readBefore;
   private final BitSet rewritten = new BitSet();
 
-  Races(Plan plan, Cells cells, Order order, Accesses accesses) {
+  Races(Plan plan, CellNumbering cells, HappensBefore order, Accesses accesses) {
     this.plan = plan;
     this.cells = cells;
     this.order = order;

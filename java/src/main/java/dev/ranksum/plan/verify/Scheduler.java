@@ -26,8 +26,8 @@ import java.util.Set;
  */
 final class Scheduler {
   private final Plan plan;
-  private final Cells cells;
-  private final Geometry geometry;
+  private final CellNumbering cells;
+  private final UnrolledPlan unrolled;
   private final Set<Channel> competedFor;
 
   private final int[] next;
@@ -36,30 +36,30 @@ final class Scheduler {
   private final Map<Channel, Integer> signalTotals = new HashMap<>();
   private final Map<Channel, Integer> signals = new HashMap<>();
   private final Map<Channel, Integer> waits = new HashMap<>();
-  private final Map<Need, List<Task>> arrivals = new HashMap<>();
-  private final Map<Need, List<Integer>> sleepers = new HashMap<>();
-  private final Map<Integer, Need> needs = new HashMap<>();
-  private final Map<Need, Step.Transfer> copiedTooSoon = new HashMap<>();
+  private final Map<WaitCondition, List<Task>> arrivals = new HashMap<>();
+  private final Map<WaitCondition, List<Integer>> sleepers = new HashMap<>();
+  private final Map<Integer, WaitCondition> needs = new HashMap<>();
+  private final Map<WaitCondition, Step.Transfer> copiedTooSoon = new HashMap<>();
   private final Queue<Integer> ready = new ArrayDeque<>();
   private final List<Task> requests = new ArrayList<>();
   private final List<Event> events = new ArrayList<>();
   private final List<List<Step>> waves = new ArrayList<>();
 
-  Scheduler(Plan plan, Cells cells, Geometry geometry, Set<Channel> competedFor) {
+  Scheduler(Plan plan, CellNumbering cells, UnrolledPlan unrolled, Set<Channel> competedFor) {
     this.plan = plan;
     this.cells = cells;
-    this.geometry = geometry;
+    this.unrolled = unrolled;
     this.competedFor = competedFor;
-    next = new int[geometry.blocks().size()];
+    next = new int[unrolled.blocks().size()];
     sourcesSeen = new long[next.length];
-    Budget.require(
-        (long) cells.count() * geometry.lanes().size(), Integer.MAX_VALUE, "sliced chunks");
+    WorkLimit.require(
+        (long) cells.count() * unrolled.lanes().size(), Integer.MAX_VALUE, "sliced chunks");
   }
 
   Schedule run() {
     for (int block = 0; block < next.length; block++) {
       ready.add(block);
-      for (Task task : geometry.blocks().get(block)) {
+      for (Task task : unrolled.blocks().get(block)) {
         if (task.step() instanceof Step.Signal signal) {
           signalTotals.merge(signal.channel(), 1, Integer::sum);
         }
@@ -72,25 +72,25 @@ final class Scheduler {
         advance(ready.remove());
       }
     }
-    Map<Task, Need> stuck = new LinkedHashMap<>();
+    Map<Task, WaitCondition> stuck = new LinkedHashMap<>();
     List<Task> remaining = new ArrayList<>();
     for (int block = 0; block < next.length; block++) {
-      List<Task> tasks = geometry.blocks().get(block);
-      Need need = needs.get(block);
+      List<Task> tasks = unrolled.blocks().get(block);
+      WaitCondition need = needs.get(block);
       if (next[block] < tasks.size() && need != null) {
         stuck.put(tasks.get(next[block]), need);
         remaining.addAll(tasks.subList(next[block], tasks.size()));
       }
     }
     if (!stuck.isEmpty()) {
-      throw Deadlocks.explain(stuck, remaining, copiedTooSoon, geometry.lanes());
+      throw Deadlocks.explain(stuck, remaining, copiedTooSoon, unrolled.lanes());
     }
     requireBalance();
     return new Schedule(events, waves, signalTotals);
   }
 
   private void advance(int block) {
-    List<Task> tasks = geometry.blocks().get(block);
+    List<Task> tasks = unrolled.blocks().get(block);
     while (next[block] < tasks.size() && mayStart(tasks.get(next[block]))) {
       Task task = tasks.get(next[block]);
       events.add(new Event(task, Phase.RUN));
@@ -118,7 +118,7 @@ final class Scheduler {
       boolean early =
           competedFor.contains(channel) && given < signalTotals.getOrDefault(channel, 0);
       if (early || given + plan.initialValue(channel) <= waits.getOrDefault(channel, 0)) {
-        sleep(task, new Need.Signal(channel));
+        sleep(task, new WaitCondition.Signal(channel));
         return false;
       }
     }
@@ -126,15 +126,15 @@ final class Scheduler {
   }
 
   private boolean packetsAreThere(Task task, Step.Move move) {
-    int lanes = geometry.lanes().size();
+    int lanes = unrolled.lanes().size();
     int block = task.block();
     for (; sourcesSeen[block] < (long) move.sources().size() * move.size(); sourcesSeen[block]++) {
       Operand source = move.sources().get((int) (sourcesSeen[block] / move.size()));
       int j = (int) (sourcesSeen[block] % move.size());
       for (int lane = 0; source.packets() && lane < lanes; lane++) {
         if (!packets.get((cells.of(source) + j) * lanes + lane)
-            && geometry.lanes().get(lane).isIn(task, j)) {
-          sleep(task, new Need.Packets(source.plus(j), lane));
+            && unrolled.lanes().get(lane).isIn(task, j)) {
+          sleep(task, new WaitCondition.Packets(source.plus(j), lane));
           return false;
         }
       }
@@ -146,18 +146,18 @@ final class Scheduler {
   private void takeEffect(Task task) {
     switch (task.step()) {
       case Step.Data data -> {
-        for (Need.Packets sent : Need.packetsFrom(task, geometry.lanes())) {
+        for (WaitCondition.Packets sent : WaitCondition.packetsFrom(task, unrolled.lanes())) {
           if (data instanceof Step.Transfer transfer && !hasSource(transfer, sent)) {
             copiedTooSoon.putIfAbsent(sent, transfer);
             continue;
           }
-          packets.set(cells.of(sent.chunk()) * geometry.lanes().size() + sent.lane());
+          packets.set(cells.of(sent.chunk()) * unrolled.lanes().size() + sent.lane());
           wake(sent);
         }
       }
       case Step.Signal signal -> {
         signals.merge(signal.channel(), 1, Integer::sum);
-        wake(new Need.Signal(signal.channel()));
+        wake(new WaitCondition.Signal(signal.channel()));
       }
       case Step.Wait wait -> waits.merge(wait.channel(), 1, Integer::sum);
       case Step.Flush _ -> resume(task);
@@ -166,13 +166,13 @@ final class Scheduler {
   }
 
   /** The proxy polls nothing: where there are no packets, what it copies has no valid flag. */
-  private boolean hasSource(Step.Transfer transfer, Need.Packets sent) {
+  private boolean hasSource(Step.Transfer transfer, WaitCondition.Packets sent) {
     int cell = cells.of(transfer.sourceOf(sent.chunk()));
-    return packets.get(cell * geometry.lanes().size() + sent.lane());
+    return packets.get(cell * unrolled.lanes().size() + sent.lane());
   }
 
   private void arrive(Task task, Step.Barrier barrier) {
-    Need need = new Need.Arrival(task.site().rank(), barrier.id());
+    WaitCondition need = new WaitCondition.Arrival(task.site().rank(), barrier.id());
     needs.put(task.block(), need);
     List<Task> waiting = arrivals.computeIfAbsent(need, _ -> new ArrayList<>());
     waiting.add(task);
@@ -204,12 +204,12 @@ final class Scheduler {
     requests.clear();
   }
 
-  private void sleep(Task task, Need need) {
+  private void sleep(Task task, WaitCondition need) {
     needs.put(task.block(), need);
     sleepers.computeIfAbsent(need, _ -> new ArrayList<>()).add(task.block());
   }
 
-  private void wake(Need need) {
+  private void wake(WaitCondition need) {
     List<Integer> woken = sleepers.remove(need);
     if (woken != null) {
       ready.addAll(woken);

@@ -36,22 +36,22 @@ final class Tracer {
 
   private record Served(int request, int done) {}
 
-  private final Cells cells;
+  private final CellNumbering cells;
   private final Lane lane;
-  private final Order order;
-  private final Counters counters;
+  private final HappensBefore order;
+  private final SignalPairing counters;
   private final Accesses accesses = new Accesses();
 
   private final int[] lastSync;
   private final List<Map<Worker, Integer>> sinceSync = new ArrayList<>();
   private final int[] packetWriter;
-  private final Map<Need.Arrival, List<Integer>> arrivals = new HashMap<>();
-  private final Map<Need.Arrival, Integer> lastOpening = new HashMap<>();
+  private final Map<WaitCondition.Arrival, List<Integer>> arrivals = new HashMap<>();
+  private final Map<WaitCondition.Arrival, Integer> lastOpening = new HashMap<>();
   private final Queue<Integer> requests = new ArrayDeque<>();
   private final Map<Channel, Map<Issuer, List<Served>>> served = new HashMap<>();
   private int lastServed = NONE;
 
-  Tracer(Cells cells, int blocks, Lane lane, Order order, Counters counters) {
+  Tracer(CellNumbering cells, int blocks, Lane lane, HappensBefore order, SignalPairing counters) {
     this.cells = cells;
     this.lane = lane;
     this.order = order;
@@ -139,7 +139,7 @@ final class Tracer {
   private void arrive(Task task, Step.Barrier barrier) {
     sync(task);
     int arrival = lastSync[task.block()];
-    Need.Arrival id = new Need.Arrival(task.site().rank(), barrier.id());
+    WaitCondition.Arrival id = new WaitCondition.Arrival(task.site().rank(), barrier.id());
     int opening = lastOpening.getOrDefault(id, NONE);
     if (opening != NONE && barrier.blocks() > 1 && !order.precedes(opening, arrival)) {
       throw RACE.because(
@@ -150,7 +150,7 @@ final class Tracer {
     List<Integer> waiting = arrivals.computeIfAbsent(id, _ -> new ArrayList<>());
     waiting.add(arrival);
     if (waiting.size() == barrier.blocks()) {
-      lastOpening.put(id, order.add(task.site(), Order.NO_BLOCK));
+      lastOpening.put(id, order.add(task.site(), HappensBefore.NO_BLOCK));
       waiting.forEach(other -> order.after(other, true));
       waiting.clear();
     }
@@ -161,7 +161,7 @@ final class Tracer {
       sync(task);
       order.after(
           Objects.requireNonNull(
-              lastOpening.get(new Need.Arrival(task.site().rank(), barrier.id()))),
+              lastOpening.get(new WaitCondition.Arrival(task.site().rank(), barrier.id()))),
           true);
     } else if (task.step() instanceof Step.Flush flush) {
       int _ = onThread(task, new ListEntry(flush.thread()));
@@ -185,7 +185,7 @@ final class Tracer {
   private void serve(Task task, Channel channel, int thread) {
     int request = requests.remove();
     Map<Issuer, List<Served>> history = served.computeIfAbsent(channel, _ -> new LinkedHashMap<>());
-    int start = order.add(task.site(), Order.NO_BLOCK);
+    int start = order.add(task.site(), HappensBefore.NO_BLOCK);
     order.after(request, true);
     for (List<Served> ofOneThread : history.values()) {
       ofOneThread.reversed().stream()
@@ -196,13 +196,13 @@ final class Tracer {
     if (task.step() instanceof Step.Transfer transfer) {
       for (int j = 0; j < transfer.size(); j++) {
         if (lane.isIn(task, j)) {
-          int event = order.add(task.site(), Order.NO_BLOCK);
+          int event = order.add(task.site(), HappensBefore.NO_BLOCK);
           order.after(start, true);
           access(event, transfer, j);
         }
       }
     }
-    lastServed = order.add(task.site(), Order.NO_BLOCK);
+    lastServed = order.add(task.site(), HappensBefore.NO_BLOCK);
     for (int event = start; event < lastServed; event++) {
       order.after(event, true);
     }

@@ -16,13 +16,13 @@ import java.util.SortedSet;
  */
 public final class Verifier {
   private final Plan plan;
-  private final Cells cells;
-  private final Budget budget = new Budget();
+  private final CellNumbering cells;
+  private final WorkLimit budget = new WorkLimit();
   private final Set<String> warnings;
 
   private Verifier(Plan plan) {
     this.plan = plan;
-    cells = new Cells(plan);
+    cells = new CellNumbering(plan);
     warnings = new LinkedHashSet<>(plan.warnings());
   }
 
@@ -38,11 +38,11 @@ public final class Verifier {
   private PlanVerdict prove() {
     OperandRules.check(plan, cells);
     DataFlow flow = new DataFlow();
-    Schedule schedule = prove(Geometry.ofOneRound(plan, budget), flow);
-    SortedSet<Long> sizes = Geometry.pipelineSizes(plan);
+    Schedule schedule = prove(UnrolledPlan.ofOneRound(plan, budget), flow);
+    SortedSet<Long> sizes = UnrolledPlan.pipelineSizes(plan);
     for (long units : sizes) {
       try {
-        Schedule _ = prove(Geometry.ofChunkSize(plan, units, budget), new DataFlow());
+        Schedule _ = prove(UnrolledPlan.ofChunkSize(plan, units, budget), new DataFlow());
       } catch (Refutation refutation) {
         throw atSize(refutation, units);
       }
@@ -50,7 +50,7 @@ public final class Verifier {
     if (!sizes.isEmpty()) {
       warnings.add(
           "pipelines are proved for up to %d rounds, and not for scratch that wraps round under reuse_resources"
-              .formatted(Geometry.roundsToProve(plan)));
+              .formatted(UnrolledPlan.roundsToProve(plan)));
     }
     if (flow.writesInput() && !plan.settings().inPlace()) {
       warnings.add("the plan is not in place, yet it overwrites its input");
@@ -58,15 +58,15 @@ public final class Verifier {
     return new PlanVerdict.Proved(List.copyOf(warnings), flow, schedule.waves());
   }
 
-  private Schedule prove(Geometry geometry, DataFlow flow) {
+  private Schedule prove(UnrolledPlan unrolled, DataFlow flow) {
     Contention contention = new Contention();
     while (true) {
       int known = contention.size();
-      Schedule schedule = schedule(geometry, contention);
-      for (int i = 0; i < geometry.lanes().size() && contention.size() == known; i++) {
-        Lane lane = geometry.lanes().get(i);
+      Schedule schedule = schedule(unrolled, contention);
+      for (int i = 0; i < unrolled.lanes().size() && contention.size() == known; i++) {
+        Lane lane = unrolled.lanes().get(i);
         try {
-          proveLane(geometry, lane, schedule, contention, flow);
+          proveLane(unrolled, lane, schedule, contention, flow);
         } catch (Refutation refutation) {
           throw lane.chunkUnits() > 1 ? atSize(refutation, lane.chunkUnits()) : refutation;
         }
@@ -77,12 +77,12 @@ public final class Verifier {
     }
   }
 
-  private Schedule schedule(Geometry geometry, Contention contention) {
+  private Schedule schedule(UnrolledPlan unrolled, Contention contention) {
     budget.spend(
-        geometry.lanes().size()
-            * geometry.blocks().stream().flatMap(List::stream).mapToLong(Verifier::weight).sum());
+        unrolled.lanes().size()
+            * unrolled.blocks().stream().flatMap(List::stream).mapToLong(Verifier::weight).sum());
     try {
-      return new Scheduler(plan, cells, geometry, contention.waits.keySet()).run();
+      return new Scheduler(plan, cells, unrolled, contention.waits.keySet()).run();
     } catch (Refutation refutation) {
       if (contention.waits.isEmpty()) {
         throw refutation;
@@ -100,19 +100,19 @@ public final class Verifier {
 
   /** Stops short if it finds more contention, since the order that it built is then too strong. */
   private void proveLane(
-      Geometry geometry, Lane lane, Schedule schedule, Contention contention, DataFlow flow) {
+      UnrolledPlan unrolled, Lane lane, Schedule schedule, Contention contention, DataFlow flow) {
     int known = contention.size();
-    Order order = new Order(budget);
-    Counters counters = new Counters(plan, schedule, contention, order, budget);
+    HappensBefore order = new HappensBefore(budget);
+    SignalPairing counters = new SignalPairing(plan, schedule, contention, order, budget);
     Accesses accesses =
-        new Tracer(cells, geometry.blocks().size(), lane, order, counters).trace(schedule);
+        new Tracer(cells, unrolled.blocks().size(), lane, order, counters).trace(schedule);
     budget.spend(10L * cells.count());
     if (contention.size() > known) {
       return;
     }
     Races races = new Races(plan, cells, order, accesses);
     races.checkOneLaunch();
-    if (!new Sums(plan, cells, lane, flow).check(schedule)) {
+    if (!new CellValues(plan, cells, lane, flow).check(schedule)) {
       warnings.add(
           "ranks add in different orders, so their floating-point results can differ in the last bits");
     }

@@ -28,18 +28,18 @@ final class JsonReport {
       ResultJson.MAPPER.reader().without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
 
   private final JsonParser json;
-  private final Rounds rounds;
-  private final Round round;
+  private final RunMerger rounds;
+  private final ProgramRun round;
   private Author author = Author.OTHER;
 
-  private JsonReport(JsonParser json, Rounds rounds) {
+  private JsonReport(JsonParser json, RunMerger rounds) {
     this.json = json;
     this.rounds = rounds;
-    round = new Round("line " + json.currentLocation().getLineNr());
+    round = new ProgramRun("line " + json.currentLocation().getLineNr());
   }
 
   /** Several reports may follow one another, as cat joins them. */
-  static Author read(Reader text, Rounds into) throws IOException {
+  static Author read(Reader text, RunMerger into) throws IOException {
     try (JsonParser json = ResultJson.MAPPER.createParser(text)) {
       for (boolean first = true; json.nextToken() != null; first = false) {
         Author author = new JsonReport(json, into).read();
@@ -135,8 +135,8 @@ final class JsonReport {
   }
 
   private void row(JsonNode row) {
-    Row.Head head =
-        new Row.Head(
+    ReportedCase.Head head =
+        new ReportedCase.Head(
             (long) number(row, "size"),
             row.path("count").asLong(),
             row.path("type").asText().strip(),
@@ -148,7 +148,7 @@ final class JsonReport {
         round.cpuTime = half.has("cpu_time");
         boolean checked = half.hasNonNull("nwrong");
         round.rows.add(
-            new Row(
+            new ReportedCase(
                 head,
                 name.equals("in_place"),
                 number(half, round.cpuTime ? "cpu_time" : "time"),

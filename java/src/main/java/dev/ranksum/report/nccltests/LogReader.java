@@ -68,8 +68,8 @@ final class LogReader {
           "unable to launch the specified application",
           "error while loading shared libraries");
 
-  private final Rounds rounds;
-  private Round round = new Round("line 1");
+  private final RunMerger rounds;
+  private ProgramRun round = new ProgramRun("line 1");
   private RowScanner rows;
   private @Nullable Part reached;
   private @Nullable PerfProgram mentioned;
@@ -78,13 +78,13 @@ final class LogReader {
   private boolean unfinishedAlone;
   private int tablesOfRanksum;
 
-  private LogReader(Rounds rounds) {
+  private LogReader(RunMerger rounds) {
     this.rounds = rounds;
     rows = new RowScanner(rounds);
   }
 
   /** The last line may have been cut unless the text is {@code terminated} by a line break. */
-  static void read(Stream<String> lines, boolean terminated, Rounds into) {
+  static void read(Stream<String> lines, boolean terminated, RunMerger into) {
     LogReader log = new LogReader(into);
     for (Iterator<String> each = lines.iterator(); each.hasNext(); ) {
       String line = each.next().replace('\u00A0', ' ');
@@ -126,7 +126,7 @@ final class LogReader {
       reached = null;
     }
     if (reached == null) {
-      round = new Round(where());
+      round = new ProgramRun(where());
       round.hint = mentioned;
       mentioned = null;
       rows = new RowScanner(rounds);

@@ -32,7 +32,7 @@ public final class NcclTests {
   /** Reads a log or a JSON file; empty for JSON with a format number, which is ranksum's own. */
   public static Optional<RunResult> read(Path file) {
     byte[] bytes = bytes(file);
-    Rounds rounds = new Rounds();
+    RunMerger rounds = new RunMerger();
     try {
       JsonReport.Author author = JsonReport.Author.OTHER;
       try {

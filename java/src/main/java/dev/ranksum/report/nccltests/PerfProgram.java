@@ -37,7 +37,7 @@ enum PerfProgram implements Labelled {
     return name.find() ? valueOf(name.group(1).toUpperCase(Locale.ROOT)) : null;
   }
 
-  boolean couldPrint(Row row) {
+  boolean couldPrint(ReportedCase row) {
     boolean reduces = row.head().reduces();
     boolean rooted = row.head().root() >= 0;
     return switch (this) {
@@ -52,13 +52,13 @@ enum PerfProgram implements Labelled {
   }
 
   /** Those that an unnamed table may be from; several where nothing in it tells them apart. */
-  static List<PerfProgram> likely(List<Row> rows, int ranks) {
-    Row.Head head = rows.getFirst().head();
+  static List<PerfProgram> likely(List<ReportedCase> rows, int ranks) {
+    ReportedCase.Head head = rows.getFirst().head();
     boolean shares = rows.stream().anyMatch(PerfProgram::countsAShare);
-    boolean checked = rows.stream().anyMatch(Row::checked);
+    boolean checked = rows.stream().anyMatch(ReportedCase::checked);
     // The exchanges are undefined in place, so they are timed there but not checked.
     boolean exchanges =
-        rows.stream().anyMatch(Row::inPlace)
+        rows.stream().anyMatch(ReportedCase::inPlace)
             && rows.stream().allMatch(row -> row.checked() != row.inPlace());
     if (head.root() >= 0) {
       return head.reduces()
@@ -82,8 +82,8 @@ enum PerfProgram implements Labelled {
   }
 
   /** Whether the count is one rank's share of the size. */
-  private static boolean countsAShare(Row row) {
-    Row.Head head = row.head();
+  private static boolean countsAShare(ReportedCase row) {
+    ReportedCase.Head head = row.head();
     return TYPES.stream()
         .anyMatch(
             type ->

@@ -41,7 +41,7 @@ final class RowScanner {
   private static final Pattern PER_ITERATION =
       Pattern.compile("(?<![\\w.,-])%1$s(\\s++%1$s){2}\\s++\\d++\\.\\d\\d?".formatted(NUMBER));
 
-  private final Rounds rounds;
+  private final RunMerger rounds;
   private boolean hasRoot = true;
   private boolean perIteration;
   private int wrongWidth = 8;
@@ -49,11 +49,11 @@ final class RowScanner {
   /** Old versions give the largest error, which need not be zero, in place of a count. */
   private boolean countsWrong = true;
 
-  private Row.@Nullable Head pending;
+  private ReportedCase.@Nullable Head pending;
   private boolean inPlace;
   private boolean awaitsPerIteration;
 
-  RowScanner(Rounds rounds) {
+  RowScanner(RunMerger rounds) {
     this.rounds = rounds;
   }
 
@@ -85,7 +85,7 @@ final class RowScanner {
   }
 
   /** Adds the halves that a line holds to the round. */
-  void scan(String line, String where, Round round) {
+  void scan(String line, String where, ProgramRun round) {
     Matcher head = HEAD.matcher(line);
     int from = 0;
     while (head.find(from)) {
@@ -100,7 +100,7 @@ final class RowScanner {
     Matcher root = ROOT.matcher(line).region(head.end(), line.length());
     boolean rooted = hasRoot && root.lookingAt();
     pending =
-        new Row.Head(
+        new ReportedCase.Head(
             Long.parseLong(head.group(1)),
             Long.parseLong(head.group(2)),
             head.group(3),
@@ -114,7 +114,7 @@ final class RowScanner {
     return rooted ? root.end(2) : head.end();
   }
 
-  private void halves(String line, int start, int end, String where, Round round) {
+  private void halves(String line, int start, int end, String where, ProgramRun round) {
     Matcher half = HALF.matcher(line);
     int from = start;
     int lastPart = start;
@@ -134,7 +134,7 @@ final class RowScanner {
       boolean adjacent =
           from > 0 && from == lastPart && line.substring(from, half.start()).isBlank();
       boolean aligned = ALIGNED.matcher(half.group()).matches();
-      Row.Head head = pending;
+      ReportedCase.Head head = pending;
       if (head != null && (adjacent || aligned || fits(head, half))) {
         round.rows.add(row(head, half, line));
         awaitsPerIteration = perIteration;
@@ -152,18 +152,18 @@ final class RowScanner {
   }
 
   /** Whether the bandwidth is this row's size over the time, as no stranger's numbers would be. */
-  private static boolean fits(Row.Head head, Matcher half) {
+  private static boolean fits(ReportedCase.Head head, Matcher half) {
     double algbw = head.bytes() / number(half.group("time")) / 1e3;
     return half.group().contains(".")
         && Math.abs(algbw - number(half.group("algbw"))) <= 0.01 + 0.02 * algbw;
   }
 
-  private Row row(Row.Head head, Matcher half, String line) {
+  private ReportedCase row(ReportedCase.Head head, Matcher half, String line) {
     boolean glued = half.end() < line.length() && !Character.isWhitespace(line.charAt(half.end()));
     String cell = cell(half.group("gap"), half.group("wrong"), glued, wrongWidth);
     boolean checked = !cell.equals("N/A");
     double wrong = checked && countsWrong ? number(cell) : 0;
-    return new Row(
+    return new ReportedCase(
         head,
         inPlace,
         number(half.group("time")),

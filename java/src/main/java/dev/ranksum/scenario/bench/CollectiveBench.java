@@ -176,7 +176,7 @@ record CollectiveBench(
 
   private static List<CaseResult> casesOf(SizeRow row, Contender contender) {
     return row.cells().values().stream()
-        .map(Cell::result)
+        .map(TimedCase::result)
         .filter(result -> contender.name().equals(result.backend()))
         .toList();
   }

@@ -30,8 +30,8 @@ final class DependentTimer {
   }
 
   /** Collective. A cell for each of these series, which took the call, and one for the kernel. */
-  Map<SizeRow.Key, Cell> time(TimedCall each, Map<Series, Lane> lanes) {
-    Map<SizeRow.Key, Cell> cells = new LinkedHashMap<>();
+  Map<SizeRow.Key, TimedCase> time(TimedCall each, Map<Series, SeriesTarget> lanes) {
+    Map<SizeRow.Key, TimedCase> cells = new LinkedHashMap<>();
     if (lanes.isEmpty()) {
       return cells;
     }
@@ -41,7 +41,8 @@ final class DependentTimer {
       for (Series series : lanes.keySet()) {
         SizeRow.Key key = new SizeRow.Dependent(series);
         cells.put(
-            key, new Cell(cases.draft(key, each).unsupported(reason, false).build(), null, null));
+            key,
+            new TimedCase(cases.draft(key, each).unsupported(reason, false).build(), null, null));
       }
       return cells;
     }
@@ -73,12 +74,12 @@ final class DependentTimer {
     trials.forEach(
         (key, trial) -> {
           CaseResult.Builder result = key.equals(floor) ? trial.finish(1) : finish(trial, own);
-          cells.put(key, new Cell(groups.withAllFailures(result.build()), null, null));
+          cells.put(key, new TimedCase(groups.withAllFailures(result.build()), null, null));
         });
     return cells;
   }
 
-  private Trial trial(SizeRow.Key key, TimedCall each, Lane lane, TimedStep step) {
+  private Trial trial(SizeRow.Key key, TimedCall each, SeriesTarget lane, TimedStep step) {
     Placement placement = cases.messages().placement(false);
     long offset = (long) placement.inputOffset() * each.call().type().bytes();
     RotatingBuffers slots = lane.slots();

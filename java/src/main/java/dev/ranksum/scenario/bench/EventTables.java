@@ -65,8 +65,8 @@ record EventTables(
   }
 
   private List<String> figures(SizeRow row, Series each, boolean inPlace) {
-    Cell cell = row.cell(each, inPlace);
-    Cell empty = row.floor(Floor.EMPTY_KERNEL, each.graph());
+    TimedCase cell = row.cell(each, inPlace);
+    TimedCase empty = row.floor(Floor.EMPTY_KERNEL, each.graph());
     Timing time = time(cell);
     List<String> figures = new ArrayList<>();
     figures.add(median(cell));
@@ -126,10 +126,10 @@ record EventTables(
     printTable(
         titles,
         (row, inPlace) -> {
-          Cell first = row.cells().get(keyOf.apply(rivals.getFirst(), inPlace));
+          TimedCase first = row.cells().get(keyOf.apply(rivals.getFirst(), inPlace));
           List<String> figures = new ArrayList<>(List.of(marked(first)));
           for (Series rival : rivals.subList(1, rivals.size())) {
-            Cell cell = row.cells().get(keyOf.apply(rival, inPlace));
+            TimedCase cell = row.cells().get(keyOf.apply(rival, inPlace));
             figures.add(marked(cell));
             figures.add(
                 cell == null || first == null
@@ -165,20 +165,20 @@ record EventTables(
     return both;
   }
 
-  private static @Nullable Timing time(@Nullable Cell cell) {
+  private static @Nullable Timing time(@Nullable TimedCase cell) {
     return cell == null ? null : cell.result().timeUs();
   }
 
-  private static String median(@Nullable Cell cell) {
+  private static String median(@Nullable TimedCase cell) {
     Timing time = time(cell);
     return time == null ? NONE : Comments.decimal(time.median());
   }
 
-  private static String marked(@Nullable Cell cell) {
+  private static String marked(@Nullable TimedCase cell) {
     return cell != null && cell.result().failed() ? Comments.verdict(cell.result()) : median(cell);
   }
 
-  private static String host(@Nullable Cell cell) {
+  private static String host(@Nullable TimedCase cell) {
     return cell == null || cell.hostMicros() == null ? NONE : Comments.decimal(cell.hostMicros());
   }
 }

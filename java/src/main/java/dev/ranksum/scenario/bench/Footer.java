@@ -19,10 +19,10 @@ record Footer(int failures, double busBandwidth, @Nullable Boolean fastEnough) {
     int failures = 0;
     DoubleSummaryStatistics bus = new DoubleSummaryStatistics();
     for (SizeRow row : rows) {
-      Cell dependent = row.dependent(series);
+      TimedCase dependent = row.dependent(series);
       failures += dependent != null && dependent.result().failed() ? 1 : 0;
       for (boolean inPlace : List.of(false, true)) {
-        Cell cell = row.cell(series, inPlace);
+        TimedCase cell = row.cell(series, inPlace);
         if (cell != null && cell.table() != null) {
           failures += cell.result().failed() ? 1 : 0;
           bus.accept(row.each().bandwidth(cell.table().micros()).bus());

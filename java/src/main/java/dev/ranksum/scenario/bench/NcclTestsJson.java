@@ -127,7 +127,8 @@ final class NcclTestsJson {
   }
 
   /** Gives whether the cell was timed. */
-  private boolean putFigures(ObjectNode result, String place, TimedCall each, @Nullable Cell cell) {
+  private boolean putFigures(
+      ObjectNode result, String place, TimedCall each, @Nullable TimedCase cell) {
     if (cell == null || cell.table() == null) {
       result.putNull(place);
       return false;

@@ -111,8 +111,8 @@ record NcclTestsTable(PrintStream out, TableSubject subject) {
 
   void printRow(SizeRow row) {
     TimedCall each = row.each();
-    Cell outOfPlace = row.cell(subject.series(), false);
-    Cell inPlace = row.cell(subject.series(), true);
+    TimedCase outOfPlace = row.cell(subject.series(), false);
+    TimedCase inPlace = row.cell(subject.series(), true);
     String line =
         CASE.formatted(
                 each.bytes(),
@@ -128,11 +128,11 @@ record NcclTestsTable(PrintStream out, TableSubject subject) {
     printRemarks(inPlace);
   }
 
-  private static boolean isTimed(@Nullable Cell cell) {
+  private static boolean isTimed(@Nullable TimedCase cell) {
     return cell != null && cell.table() != null;
   }
 
-  private String figures(TimedCall each, @Nullable Cell cell) {
+  private String figures(TimedCall each, @Nullable TimedCase cell) {
     if (cell == null || cell.table() == null) {
       return FIGURES.formatted("N/A", "N/A", "N/A", "N/A")
           + ifPerIteration("N/A", "N/A", "N/A", "N/A");
@@ -156,7 +156,7 @@ record NcclTestsTable(PrintStream out, TableSubject subject) {
             fit(spread.cvPct(), 7));
   }
 
-  private void printRemarks(@Nullable Cell cell) {
+  private void printRemarks(@Nullable TimedCase cell) {
     if (cell != null) {
       Comments.printFailures(out, cell.result());
       printIf(

@@ -49,7 +49,7 @@ final class RowTimer {
   private final List<Floor> floors;
   private final @Nullable DependentTimer dependent;
   private final @Nullable BareMpi bareMpi;
-  private final Map<Series, Lane> lanes = new LinkedHashMap<>();
+  private final Map<Series, SeriesTarget> lanes = new LinkedHashMap<>();
   private boolean areFloorsWarm;
 
   /** Collective. Allocates all the memory of the run. */
@@ -92,7 +92,8 @@ final class RowTimer {
 
   private void add(Contender contender, Registration registration, RotatingBuffers slots) {
     for (int launches : loop.graphLaunches()) {
-      lanes.put(new Series(contender.name(), registration, launches), new Lane(contender, slots));
+      lanes.put(
+          new Series(contender.name(), registration, launches), new SeriesTarget(contender, slots));
     }
   }
 
@@ -137,7 +138,7 @@ final class RowTimer {
 
   /** Collective. */
   SizeRow time(TimedCall each) {
-    Map<SizeRow.Key, Cell> cells = new LinkedHashMap<>();
+    Map<SizeRow.Key, TimedCase> cells = new LinkedHashMap<>();
     Map<SizeRow.Key, Trial> trials = started(each, loop.calls(), false, cells);
     Map<SizeRow.Key, TableTimes> tables = new HashMap<>();
     trials.forEach(
@@ -161,7 +162,7 @@ final class RowTimer {
             .session()
             .gather(each.bytes() <= loop.dependentUpTo().orElseThrow())
             .contains(true)) {
-      Map<Series, Lane> taken = new LinkedHashMap<>(lanes);
+      Map<Series, SeriesTarget> taken = new LinkedHashMap<>(lanes);
       taken
           .keySet()
           .removeIf(it -> !it.graph() || !trials.containsKey(new SizeRow.Timed(it, false)));
@@ -187,7 +188,7 @@ final class RowTimer {
     }
   }
 
-  private Cell finish(SizeRow.Key key, Trial trial, @Nullable TableTimes table) {
+  private TimedCase finish(SizeRow.Key key, Trial trial, @Nullable TableTimes table) {
     CaseResult.Builder result;
     if (key instanceof SizeRow.Timed timed && table != null) {
       // Replays repeat their data, so several of them do not count as a judged pass.
@@ -202,10 +203,10 @@ final class RowTimer {
       result = trial.finish(1);
     }
     if (key.graph() || loop.samples() == 0 || loop.calls() > MOST_UNTHROTTLED_CALLS) {
-      return new Cell(groups.withAllFailures(result.build()), table, null);
+      return new TimedCase(groups.withAllFailures(result.build()), table, null);
     }
     Timing host = trial.timing(Lap::hostMicros, loop.calls());
-    return new Cell(
+    return new TimedCase(
         groups.withAllFailures(result.detail("host_us", host).build()), table, host.median());
   }
 
@@ -214,7 +215,7 @@ final class RowTimer {
    * refused}.
    */
   private Map<SizeRow.Key, Trial> started(
-      TimedCall each, int length, boolean rehearsal, Map<SizeRow.Key, Cell> refused) {
+      TimedCall each, int length, boolean rehearsal, Map<SizeRow.Key, TimedCase> refused) {
     int warmUps = rehearsal ? 0 : loop.warmUps();
     Map<SizeRow.Key, Trial> trials = new LinkedHashMap<>();
     for (boolean inPlace : placements(each.collective())) {
@@ -229,7 +230,7 @@ final class RowTimer {
                   trials.remove(key);
                   refused.put(
                       key,
-                      new Cell(
+                      new TimedCase(
                           cases.draft(key, each).unsupported(reason, false).build(), null, null));
                 });
       }
@@ -241,7 +242,7 @@ final class RowTimer {
   }
 
   private Trial trial(SizeRow.Timed key, TimedCall each, int length, boolean checked) {
-    Lane lane = Objects.requireNonNull(lanes.get(key.series()));
+    SeriesTarget lane = Objects.requireNonNull(lanes.get(key.series()));
     Placement placement = messages.placement(key.inPlace());
     // Only NCCL is known to put up with a call that has no meaning.
     boolean undefined =
@@ -266,7 +267,7 @@ final class RowTimer {
   }
 
   private void addFloors(TimedCall each, int length, Map<SizeRow.Key, Trial> trials, int warmUps) {
-    Lane lane = Objects.requireNonNull(lanes.get(series().getFirst()));
+    SeriesTarget lane = Objects.requireNonNull(lanes.get(series().getFirst()));
     CallLoop calls = lane.slots().calls(each, messages.placement(false), Accuracy.STRICT, length);
     long received =
         each.collective().parts(each.call(), groups.own().rank(), each.ranks()).stream()

@@ -6,7 +6,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** All that was measured for one call, and when that ended. */
-record SizeRow(TimedCall each, Map<SizeRow.Key, Cell> cells, Instant ended) {
+record SizeRow(TimedCall each, Map<SizeRow.Key, TimedCase> cells, Instant ended) {
   /** Names a cell. */
   sealed interface Key {
     boolean graph();
@@ -29,15 +29,15 @@ record SizeRow(TimedCall each, Map<SizeRow.Key, Cell> cells, Instant ended) {
 
   record OfFloor(Floor floor, boolean graph) implements Key {}
 
-  @Nullable Cell cell(Series series, boolean inPlace) {
+  @Nullable TimedCase cell(Series series, boolean inPlace) {
     return cells.get(new Timed(series, inPlace));
   }
 
-  @Nullable Cell dependent(Series series) {
+  @Nullable TimedCase dependent(Series series) {
     return cells.get(new Dependent(series));
   }
 
-  @Nullable Cell floor(Floor floor, boolean graph) {
+  @Nullable TimedCase floor(Floor floor, boolean graph) {
     return cells.get(new OfFloor(floor, graph));
   }
 }

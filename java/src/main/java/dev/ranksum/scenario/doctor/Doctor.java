@@ -37,7 +37,7 @@ public final class Doctor implements Scenario {
     PairSchedule schedule = new PairSchedule(session.ranks().places(), options.allPairs());
     DoctorLog log =
         new DoctorLog(session.results(), session.out(), session.reproducer(List.of("doctor")));
-    Allocation allocation = Allocation.survey(session, mpiVersion);
+    JobFacts allocation = JobFacts.survey(session, mpiVersion);
     log.allocation(allocation);
     HostHealth before = readHealth(session, allocation);
     log.health("GPU memory and clocks", session.gather(before.lastingFaults()));
@@ -59,7 +59,7 @@ public final class Doctor implements Scenario {
     LinkCapacities.advise(session);
   }
 
-  private static HostHealth readHealth(Session session, Allocation allocation) {
+  private static HostHealth readHealth(Session session, JobFacts allocation) {
     session.ranks().watchdog().enter("reading the health counters");
     Place self = allocation.places().get(session.ranks().rank());
     return Objects.requireNonNull(allocation.hosts().get(self.host())).getFirst().equals(self)
@@ -69,7 +69,7 @@ public final class Doctor implements Scenario {
 
   /** {@code round} measures disjoint pairs at the same time. */
   void testLinks(
-      Allocation allocation,
+      JobFacts allocation,
       PairSchedule schedule,
       Function<List<RankPair>, List<PairMeasurement>> round,
       DoctorLog log) {

@@ -27,7 +27,7 @@ record DoctorLog(ResultRecorder results, PrintStream out, String reproducer) {
   /** A reproducer lists the job's hosts, so it may be long. */
   private static final int MOST_REPRODUCER_BYTES = 1 << 18;
 
-  void allocation(Allocation allocation) {
+  void allocation(JobFacts allocation) {
     int ranks = allocation.places().size();
     results.detail("ranks", allocation.facts().subList(0, Math.min(ranks, MOST_RANKS_DESCRIBED)));
     print(DoctorPrintout.allocation(allocation));
@@ -65,7 +65,7 @@ record DoctorLog(ResultRecorder results, PrintStream out, String reproducer) {
     }
   }
 
-  void links(LinkRoute route, LinkSurvey survey, Allocation allocation) {
+  void links(LinkRoute route, LinkSurvey survey, JobFacts allocation) {
     results.links(StoredLinks.of(survey));
     for (var retest : survey.retests().entrySet().stream().limit(MOST_RETEST_LINES).toList()) {
       LinkReading verdict = survey.verdict(retest.getKey());

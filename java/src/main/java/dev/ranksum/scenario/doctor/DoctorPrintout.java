@@ -24,7 +24,7 @@ final class DoctorPrintout {
   private DoctorPrintout() {}
 
   /** Hosts with the same versions are listed together. */
-  static List<String> allocation(Allocation allocation) {
+  static List<String> allocation(JobFacts allocation) {
     List<String> lines = new ArrayList<>();
     Map<Map<String, String>, List<String>> alike = new LinkedHashMap<>();
     for (var host : allocation.hosts().entrySet()) {
@@ -45,7 +45,7 @@ final class DoctorPrintout {
     return lines;
   }
 
-  private static List<String> host(Allocation allocation, String host, List<Place> ranks) {
+  private static List<String> host(JobFacts allocation, String host, List<Place> ranks) {
     RankFacts first = allocation.of(ranks.getFirst());
     String ports =
         first.ports().stream()

@@ -33,7 +33,7 @@ final class HostHealth {
   private HostHealth() {}
 
   static HostHealth read(
-      Allocation allocation,
+      JobFacts allocation,
       String host,
       LinuxHost linux,
       Function<List<String>, Map<String, Map<GpuCounter, Long>>> nvml) {
@@ -76,7 +76,7 @@ final class HostHealth {
   }
 
   private void readGpus(
-      Allocation allocation,
+      JobFacts allocation,
       List<Place> ranks,
       LinuxHost linux,
       Function<List<String>, Map<String, Map<GpuCounter, Long>>> nvml) {

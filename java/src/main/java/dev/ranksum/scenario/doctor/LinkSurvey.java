@@ -27,7 +27,7 @@ final class LinkSurvey {
   private static final int MOST_TURNS_AS_PARTNER = 4;
 
   private final DoctorOptions options;
-  private final Allocation allocation;
+  private final JobFacts allocation;
   private final Function<List<RankPair>, List<PairMeasurement>> round;
   private final Map<RankPair, PairMeasurement> measurements = new LinkedHashMap<>();
   private final Map<RankPair, LinkReading> judged = new HashMap<>();
@@ -38,7 +38,7 @@ final class LinkSurvey {
   /** {@code round} measures disjoint pairs at the same time. */
   LinkSurvey(
       DoctorOptions options,
-      Allocation allocation,
+      JobFacts allocation,
       Function<List<RankPair>, List<PairMeasurement>> round) {
     this.options = options;
     this.allocation = allocation;

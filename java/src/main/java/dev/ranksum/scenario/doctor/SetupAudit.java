@@ -20,10 +20,10 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** What is wrong with an allocation's set-up, as far as that shows without sending anything. */
-record SetupAudit(Allocation allocation) {
+record SetupAudit(JobFacts allocation) {
   private static final long SHARED_MEMORY_PER_RANK = 64 * Sizes.MIB;
   private static final long LEAST_LOCKABLE = 1024 * Sizes.MIB;
-  private static final Set<String> MUST_MATCH = Set.of(Allocation.RANKSUM, Allocation.MPI);
+  private static final Set<String> MUST_MATCH = Set.of(JobFacts.RANKSUM, JobFacts.MPI);
   private static final int MOST_NAMES = 8;
 
   /** The concerns by topic. */

@@ -24,11 +24,11 @@ final class SpeedLimits {
   private static final double LATENCY_ROOM = 2;
 
   private final DoctorOptions options;
-  private final Allocation allocation;
+  private final JobFacts allocation;
   private final Map<String, LinkReading> typical = new HashMap<>();
 
   SpeedLimits(
-      DoctorOptions options, Allocation allocation, Collection<PairMeasurement> measurements) {
+      DoctorOptions options, JobFacts allocation, Collection<PairMeasurement> measurements) {
     this.options = options;
     this.allocation = allocation;
     Map<String, List<LinkReading>> byKind = new HashMap<>();

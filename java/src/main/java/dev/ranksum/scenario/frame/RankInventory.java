@@ -67,7 +67,7 @@ record RankInventory(List<Place> places, List<Rank> ranks) {
     out.shape(places.size(), (int) places.stream().map(Place::node).distinct().count())
         .hosts(places.stream().map(Place::host).toList())
         .mpi(job.mpiBinding(), mpiTransport())
-        .version("ranksum", Frame.version())
+        .version("ranksum", ScenarioRunner.version())
         .version("java", Runtime.version().toString())
         .version("mpi", job.mpiVersion());
   }

@@ -34,10 +34,10 @@ public record Memory(int groups, List<Integer> groupRanks, long count, int cycle
         "The world communicator and %s more over %s; %s floats of value rank + 1 summed on each"
             .formatted(
                 groups, groupRanks.isEmpty() ? "all ranks" : RankList.of(groupRanks), count));
-    Gauge gauge = new Gauge(session);
-    Payload payload = new Payload(session, count);
+    MemoryReader reader = new MemoryReader(session);
+    RankValues payload = new RankValues(session, count);
     for (Backend backend : session.backends()) {
-      new Cycles(session, this, backend, payload, gauge, group).run();
+      new CommunicatorCycles(session, this, backend, payload, reader, group).run();
     }
     payload.close();
   }

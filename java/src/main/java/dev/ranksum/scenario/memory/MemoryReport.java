@@ -11,21 +11,21 @@ import java.util.List;
 import java.util.Locale;
 
 /** Prints what {@code memory} finds for one back end, as it goes. */
-record MemoryReport(PrintStream out, Gauge gauge, String backend) {
+record MemoryReport(PrintStream out, MemoryReader reader, String backend) {
   private static final TextTable TABLE =
       new TextTable("[#                               ]  [    by ranksum]  [      observed]");
 
   void printHeader() {
     out.printf("#%n# %s: MiB on the rank where each figure is largest%n", backend);
-    if (!gauge.isHost() && gauge.sharers(0) > 1) {
+    if (!reader.isHost() && reader.sharers(0) > 1) {
       Comments.print(
-          out, "The whole GPU's figures hold those of all " + gauge.sharers(0) + " ranks on it");
+          out, "The whole GPU's figures hold those of all " + reader.sharers(0) + " ranks on it");
     }
-    out.println(TABLE.row("#", "by ranksum", gauge.observedScope()));
+    out.println(TABLE.row("#", "by ranksum", reader.observedScope()));
   }
 
-  void printChange(String what, List<Amount> byRank) {
-    Amount largest = Amount.largest(byRank);
+  void printChange(String what, List<HeldBytes> byRank) {
+    HeldBytes largest = HeldBytes.largest(byRank);
     out.println(
         TABLE.row(
             what, (double) largest.own() / Sizes.MIB, (double) largest.observed() / Sizes.MIB));
@@ -60,7 +60,7 @@ record MemoryReport(PrintStream out, Gauge gauge, String backend) {
             rank,
             backend,
             String.join(", ", figures),
-            gauge.isHost() ? " (it counts only GPU memory)" : "");
+            reader.isHost() ? " (it counts only GPU memory)" : "");
       }
     }
   }
@@ -73,10 +73,10 @@ record MemoryReport(PrintStream out, Gauge gauge, String backend) {
   }
 
   private String scope(int rank) {
-    if (gauge.isHost()) {
+    if (reader.isHost()) {
       return " (device figures are the whole machine's)";
     }
-    int sharers = gauge.sharers(rank);
+    int sharers = reader.sharers(rank);
     return sharers == 1
         ? ""
         : " (device figures are the whole GPU's, which " + sharers + " ranks share)";

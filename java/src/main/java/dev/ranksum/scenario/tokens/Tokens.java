@@ -35,7 +35,7 @@ public record Tokens(Model model, List<Integer> tokens, int warmUps, int timedCa
   @Override
   public void run(Session session) {
     RunConditions.print(session);
-    Machine.print(session);
+    TopologyPrintout.print(session);
     session.results().detail("model", model);
     long largest = model.activation(Math.max(tokens.getLast(), model.callsPerToken())).bytes();
     Contenders contenders = new Contenders(session);

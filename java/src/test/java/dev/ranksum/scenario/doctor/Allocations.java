@@ -20,7 +20,7 @@ final class Allocations {
   /** One rank's facts, to be changed. */
   static final class Draft {
     final Map<String, String> versions =
-        new HashMap<>(Map.of(Allocation.MPI, "4.1.4", "NVIDIA driver", "580"));
+        new HashMap<>(Map.of(JobFacts.MPI, "4.1.4", "NVIDIA driver", "580"));
     String uuid = "";
     boolean mps;
     int nvlinks = 18;
@@ -53,7 +53,7 @@ final class Allocations {
     return places(IntStream.generate(() -> ranksEach).limit(nodes).toArray());
   }
 
-  static Allocation allocation(List<Place> places, BiConsumer<Place, Draft> change) {
+  static JobFacts allocation(List<Place> places, BiConsumer<Place, Draft> change) {
     List<Draft> drafts = new ArrayList<>();
     for (Place place : places) {
       drafts.add(new Draft());
@@ -77,7 +77,7 @@ final class Allocations {
     }
     // The first two GPUs are bridged, and the others reach each other over PCIe.
     List<Topology.Link> links = List.of(new Topology.Link("GPU-0", "GPU-1", "NV12", ""));
-    return new Allocation(
+    return new JobFacts(
         places,
         places.stream()
             .map(

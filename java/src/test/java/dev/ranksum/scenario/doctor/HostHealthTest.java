@@ -58,7 +58,7 @@ class HostHealthTest {
   }
 
   private HostHealth read(Map<GpuCounter, Long> ofSecondGpu) {
-    Allocation allocation = Allocations.allocation(Allocations.places(2), (_, _) -> {});
+    JobFacts allocation = Allocations.allocation(Allocations.places(2), (_, _) -> {});
     return HostHealth.read(
         allocation, "node-a", new LinuxHost(root, Map.of()), _ -> Map.of("GPU-1", ofSecondGpu));
   }

@@ -179,7 +179,7 @@ class LargeJobTest {
   }
 
   private RunResult run(List<Place> places, ResultRecorder results) {
-    Allocation allocation = Allocations.allocation(places, (_, _) -> {});
+    JobFacts allocation = Allocations.allocation(places, (_, _) -> {});
     PrintStream quiet = new PrintStream(OutputStream.nullOutputStream(), false, UTF_8);
     String hosts = String.join(":8,", allocation.hosts().keySet());
     DoctorLog log = new DoctorLog(results, quiet, "ranksum --host " + hosts + " doctor");

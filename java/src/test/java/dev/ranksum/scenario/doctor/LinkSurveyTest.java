@@ -110,7 +110,7 @@ class LinkSurveyTest {
 
   @Test
   void ranksOnOneGpuAreJudgedOnlyByLimitsThatTheUserGives() {
-    Allocation shared =
+    JobFacts shared =
         Allocations.allocation(Allocations.places(2), (_, draft) -> draft.uuid = "GPU-0");
     Links timeSliced = (_, _) -> LinkReading.timed(8000, 1);
     assertThat(examine(DEFAULTS, shared, LinkRoute.IN_NODE, timeSliced)).isEmpty();
@@ -136,7 +136,7 @@ class LinkSurveyTest {
   }
 
   private static List<Concern> examine(
-      DoctorOptions options, Allocation allocation, LinkRoute route, Links links) {
+      DoctorOptions options, JobFacts allocation, LinkRoute route, Links links) {
     LinkSurvey survey =
         new LinkSurvey(
             options, allocation, round -> round.stream().map(p -> measure(p, links)).toList());

@@ -24,7 +24,7 @@ class SetupAuditTest {
         new Flaw(
             ERROR,
             "MPI differs: 4.1.4 on node-a, node-b; 5.0.7 on node-c",
-            rank -> rank.versions.put(Allocation.MPI, "5.0.7")),
+            rank -> rank.versions.put(JobFacts.MPI, "5.0.7")),
         new Flaw(PASS, "none on node-c", rank -> rank.versions.remove("NVIDIA driver")),
         new Flaw(PASS, "rank 2 (node-c) share GPU-0 without MPS", rank -> rank.uuid = "GPU-0"),
         new Flaw(PASS, "rank 2 (node-c): fewer NVLinks", rank -> rank.nvlinks = 12),
@@ -69,7 +69,7 @@ class SetupAuditTest {
 
   @Test
   void sharingUnderMpsIsToldFromTimeSlicing() {
-    Allocation allocation =
+    JobFacts allocation =
         Allocations.allocation(
             Allocations.places(2),
             (_, draft) -> {
@@ -83,7 +83,7 @@ class SetupAuditTest {
   }
 
   private static List<Concern> audit(List<Place> places, Consumer<Allocations.Draft> ofRankTwo) {
-    Allocation allocation =
+    JobFacts allocation =
         Allocations.allocation(
             places,
             (place, draft) -> {

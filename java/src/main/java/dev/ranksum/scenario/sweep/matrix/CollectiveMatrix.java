@@ -28,11 +28,11 @@ final class CollectiveMatrix {
 
   static List<Case> quick(CaseSpace space, Target target) {
     Case main = space.main();
-    Schedules schedules = new Schedules(space);
+    IssueOrderCases schedules = new IssueOrderCases(space);
     List<Case> cases = new ArrayList<>(schedules.brief());
-    cases.add(Shapes.everyCount(main, 0, 68).places(OUT, IN).batch(6));
+    cases.add(ShapeCases.everyCount(main, 0, 68).places(OUT, IN).batch(6));
     cases.add(space.mixedTypes().as(Kind.COUNTS).counts(0, 1, 2, 7, 17).batch(10));
-    cases.add(Shapes.alignments(main).batch(8));
+    cases.add(ShapeCases.alignments(main).batch(8));
     cases.add(
         space
             .mixedTypes()
@@ -40,23 +40,23 @@ final class CollectiveMatrix {
             .counts(67)
             .with(Axis.PLACE, CaseSpace.PLACES)
             .batch(10));
-    cases.add(Shapes.skewed(main));
-    cases.add(Shapes.aroundPowersOfTwo(main, 256, 256 * KIB));
-    cases.add(Shapes.spread(main, KIB, MIB, 1.3));
-    cases.add(Shapes.above(space.mixedTypes(), 256 * KIB, OUT));
-    cases.add(Shapes.hardValues(main, MIB));
-    cases.add(Shapes.round(main, 4 * MIB, IN));
-    cases.add(Shapes.above(main, 17 * MIB, OUT));
+    cases.add(ShapeCases.skewed(main));
+    cases.add(ShapeCases.aroundPowersOfTwo(main, 256, 256 * KIB));
+    cases.add(ShapeCases.spread(main, KIB, MIB, 1.3));
+    cases.add(ShapeCases.above(space.mixedTypes(), 256 * KIB, OUT));
+    cases.add(ShapeCases.hardValues(main, MIB));
+    cases.add(ShapeCases.round(main, 4 * MIB, IN));
+    cases.add(ShapeCases.above(main, 17 * MIB, OUT));
     cases.addAll(schedules.combined());
     cases.add(main.as(Kind.TRAIN).counts(10).calls(320).batch(32));
-    cases.add(Schedules.revisits(main, 255));
+    cases.add(IssueOrderCases.revisits(main, 255));
     cases.addAll(random(space));
     if (target.hasFlags()) {
       cases.addAll(schedules.flags());
     }
     List<Case> sized =
         new ArrayList<>(cases.stream().map(one -> split(one, space.ranks())).toList());
-    Shapes.boundaries(main, target).stream()
+    ShapeCases.boundaries(main, target).stream()
         .filter(at -> at.largestBytes() * at.mostParts(space.ranks()) <= MIB)
         .forEach(sized::add);
     return withRoots(sized, space);
@@ -65,7 +65,7 @@ final class CollectiveMatrix {
   /** As deep as all-reduce's. */
   static List<Case> nightly(CaseSpace space, Target target) {
     List<Case> deep = new ArrayList<>(QuickMatrix.cases(List.of(space), target));
-    deep.addAll(Shapes.ladder(space.main(), 2 * MIB, 320 * MIB, 1.5));
+    deep.addAll(ShapeCases.ladder(space.main(), 2 * MIB, 320 * MIB, 1.5));
     deep.addAll(NightlyMatrix.huge(space));
     List<Case> cases = new ArrayList<>(quick(space, target));
     cases.addAll(withRoots(deep.stream().map(one -> split(one, space.ranks())).toList(), space));
@@ -76,7 +76,7 @@ final class CollectiveMatrix {
    * Trains, groups and graphs whose collective changes from call to call, as in a training step.
    */
   static List<Case> mixed(CaseSpace space, Target target) {
-    Schedules schedules = new Schedules(space);
+    IssueOrderCases schedules = new IssueOrderCases(space);
     List<Case> cases = new ArrayList<>(schedules.brief());
     cases.addAll(schedules.combined());
     cases.add(

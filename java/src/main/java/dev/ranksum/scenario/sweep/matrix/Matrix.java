@@ -245,7 +245,7 @@ public final class Matrix {
       // A case of the matrix in any event, so a back end with no limit pays nothing for the
       // question.
       Case longest =
-          Shapes.above(
+          ShapeCases.above(
               setup.reducing(usual.get().type(), usual.get().op()), LONGEST_PROBE, Places.OUT);
       fitted(longest, probe.known()).filter(opening::add).ifPresent(probe::learnSize);
     }
@@ -258,7 +258,7 @@ public final class Matrix {
   private List<Reduction> takenOf(List<Reduction> tried, Case setup, Contract contract) {
     List<Case> cases =
         tried.stream()
-            .map(one -> Shapes.basic(setup.reducing(one.type(), one.op())))
+            .map(one -> ShapeCases.basic(setup.reducing(one.type(), one.op())))
             .map(
                 one ->
                     setup.get(Axis.COLLECTIVE).contains(Collectives.ALL_REDUCE)

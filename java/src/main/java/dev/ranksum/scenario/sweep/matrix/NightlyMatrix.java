@@ -28,9 +28,9 @@ final class NightlyMatrix {
       addSchedules(cases, scope, target);
     }
     Case main = scopes.getFirst().main();
-    cases.addAll(Shapes.powersOfTwo(main, 2 * MIB, 16 * MIB));
-    cases.addAll(Shapes.ladder(main, 20 * MIB, 320 * MIB, 2));
-    cases.addAll(Shapes.ladder(main, 256 * KIB, 2 * GIB, 1.14));
+    cases.addAll(ShapeCases.powersOfTwo(main, 2 * MIB, 16 * MIB));
+    cases.addAll(ShapeCases.ladder(main, 20 * MIB, 320 * MIB, 2));
+    cases.addAll(ShapeCases.ladder(main, 256 * KIB, 2 * GIB, 1.14));
     for (CaseSpace scope : scopes) {
       cases.addAll(huge(scope));
     }
@@ -39,16 +39,16 @@ final class NightlyMatrix {
 
   private static void addShapes(List<Case> cases, CaseSpace scope, Target target) {
     for (Case reducing : scope.eachReduction()) {
-      cases.add(Shapes.basic(reducing).batch(9));
-      cases.add(Shapes.everyCount(reducing, scope.ranks(), 34).places(OUT, IN).batch(16));
+      cases.add(ShapeCases.basic(reducing).batch(9));
+      cases.add(ShapeCases.everyCount(reducing, scope.ranks(), 34).places(OUT, IN).batch(16));
       cases.add(
-          CaseSpace.everyPattern(Shapes.above(reducing, 64 * KIB, OUT))
+          CaseSpace.everyPattern(ShapeCases.above(reducing, 64 * KIB, OUT))
               .with(Axis.PLACE, CaseSpace.PLACES));
     }
     for (Case type : scope.eachType()) {
-      cases.addAll(Shapes.powersOfTwo(type, 256, 128 * KIB));
+      cases.addAll(ShapeCases.powersOfTwo(type, 256, 128 * KIB));
       boolean isMain = type.equals(scope.main());
-      Shapes.boundaries(type, target).stream()
+      ShapeCases.boundaries(type, target).stream()
           .filter(at -> isMain || at.largestBytes() <= LARGEST_BOUNDARY_OF_EVERY_TYPE)
           .forEach(at -> cases.add(isMain ? at.places(OUT, IN, Places.out(1, 2)) : at));
     }
@@ -57,7 +57,7 @@ final class NightlyMatrix {
   private static void addSchedules(List<Case> cases, CaseSpace scope, Target target) {
     for (Case type : scope.eachType()) {
       // Making communicators is slow, and does not depend on the type.
-      new Schedules(scope.only(type))
+      new IssueOrderCases(scope.only(type))
           .brief().stream()
               .filter(one -> one.kind() != Kind.RECREATE && one.kind() != Kind.ALTERNATE)
               .forEach(cases::add);
@@ -67,7 +67,7 @@ final class NightlyMatrix {
     cases.add(main.as(Kind.RECREATE).counts(1, 4099).with(Axis.LIVES, 10));
     if (!target.hasFlags()) {
       // Its counters cannot be narrowed or moved, so a 16-bit one is walked all the way round.
-      cases.add(Schedules.revisits(main, 65_535));
+      cases.add(IssueOrderCases.revisits(main, 65_535));
     }
   }
 
@@ -76,10 +76,10 @@ final class NightlyMatrix {
     Case narrowest =
         scope.eachType().stream().min(Comparator.comparingInt(Case::widestElement)).orElseThrow();
     List<Case> cases = new ArrayList<>();
-    cases.add(Shapes.above(scope.main(), 2 * GIB, IN));
-    cases.add(Shapes.above(narrowest, 2 * GIB * narrowest.widestElement(), IN));
+    cases.add(ShapeCases.above(scope.main(), 2 * GIB, IN));
+    cases.add(ShapeCases.above(narrowest, 2 * GIB * narrowest.widestElement(), IN));
     if (scope.setup().get(Axis.ALGORITHM).equals(Axis.ALGORITHM.plain())) {
-      cases.add(Shapes.above(scope.main(), 4 * GIB, OUT));
+      cases.add(ShapeCases.above(scope.main(), 4 * GIB, OUT));
     }
     return cases.stream().map(one -> one.as(Kind.HUGE)).toList();
   }

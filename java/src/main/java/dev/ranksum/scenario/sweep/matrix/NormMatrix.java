@@ -83,11 +83,11 @@ final class NormMatrix {
   }
 
   private List<Case> schedules(Target target, boolean isQuick) {
-    Schedules schedules = new Schedules(space.only(main));
+    IssueOrderCases schedules = new IssueOrderCases(space.only(main));
     List<Case> listed = new ArrayList<>(schedules.brief());
     listed.addAll(schedules.combined());
     listed.add(main.as(Kind.TRAIN).counts(1).calls(320).batch(32));
-    listed.add(Schedules.revisits(main, 255));
+    listed.add(IssueOrderCases.revisits(main, 255));
     listed.addAll(CollectiveMatrix.random(space));
     if (!isQuick) {
       listed.addAll(schedules.thorough());

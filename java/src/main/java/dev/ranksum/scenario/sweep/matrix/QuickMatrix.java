@@ -37,30 +37,30 @@ final class QuickMatrix {
   }
 
   private static List<Case> small(CaseSpace scope) {
-    Schedules schedules = new Schedules(scope);
+    IssueOrderCases schedules = new IssueOrderCases(scope);
     Case main = scope.main();
     List<Case> cases = new ArrayList<>(schedules.brief());
-    cases.add(Shapes.everyCount(main, scope.ranks(), 260).places(OUT, IN));
-    cases.add(Shapes.alignments(main).counts(2, 64, 4099));
+    cases.add(ShapeCases.everyCount(main, scope.ranks(), 260).places(OUT, IN));
+    cases.add(ShapeCases.alignments(main).counts(2, 64, 4099));
     for (Case type : scope.eachType()) {
-      cases.add(Shapes.everyCount(type, scope.ranks(), 68).places(OUT, IN).calls(69));
-      cases.add(Shapes.alignments(type));
+      cases.add(ShapeCases.everyCount(type, scope.ranks(), 68).places(OUT, IN).calls(69));
+      cases.add(ShapeCases.alignments(type));
     }
     cases.add(scope.mixed().as(Kind.COUNTS).counts(0, 1, 2).batch(15));
     if (scope.takesAnyMemory()) {
-      cases.add(Shapes.skewed(scope.mixedTypes()));
+      cases.add(ShapeCases.skewed(scope.mixedTypes()));
     }
     cases.addAll(schedules.thorough());
-    cases.add(Shapes.remainders(main, 8 * KIB, 128));
-    cases.add(Shapes.remainders(main, 256 * KIB, 16));
-    cases.add(Shapes.usualCounts(main));
-    cases.addAll(Shapes.powersOfTwo(main, 2 * KIB, 256 * KIB));
-    cases.addAll(Shapes.ladder(main, KIB, 256 * KIB, 1.06));
+    cases.add(ShapeCases.remainders(main, 8 * KIB, 128));
+    cases.add(ShapeCases.remainders(main, 256 * KIB, 16));
+    cases.add(ShapeCases.usualCounts(main));
+    cases.addAll(ShapeCases.powersOfTwo(main, 2 * KIB, 256 * KIB));
+    cases.addAll(ShapeCases.ladder(main, KIB, 256 * KIB, 1.06));
     for (Case type : scope.eachType()) {
-      cases.add(Shapes.spread(type, 256, 256 * KIB, 1.15));
-      cases.add(Shapes.aroundPowersOfTwo(type, 128, 128 * KIB));
+      cases.add(ShapeCases.spread(type, 256, 256 * KIB, 1.15));
+      cases.add(ShapeCases.aroundPowersOfTwo(type, 128, 128 * KIB));
     }
-    scope.eachReduction().forEach(reducing -> cases.addAll(Shapes.middling(reducing)));
+    scope.eachReduction().forEach(reducing -> cases.addAll(ShapeCases.middling(reducing)));
     cases.addAll(schedules.trains());
     cases.addAll(schedules.ownBuffers());
     cases.addAll(schedules.subsets());
@@ -76,33 +76,34 @@ final class QuickMatrix {
   /** In order of worth, since the last are dropped when the back end has many algorithms. */
   private static List<Case> large(CaseSpace scope) {
     Case main = scope.main();
-    List<Case> cases = new ArrayList<>(Shapes.ladder(main, 288 * KIB, 2 * MIB, 1.15));
-    cases.addAll(Shapes.large(scope.eachReduction()));
-    cases.add(Shapes.hardValues(main, 2 * MIB));
-    cases.add(Shapes.above(main, MIB, Places.in(1)));
-    cases.add(Shapes.alignments(main).counts(64 * KIB / main.widestElement() + 3));
-    cases.add(Shapes.round(main, 4 * MIB, OUT, IN));
-    cases.add(Shapes.above(main, 8 * MIB, Places.out(1, 2)));
-    cases.add(Shapes.round(main, 16 * MIB, IN));
-    cases.add(Shapes.above(main, 32 * MIB, OUT));
+    List<Case> cases = new ArrayList<>(ShapeCases.ladder(main, 288 * KIB, 2 * MIB, 1.15));
+    cases.addAll(ShapeCases.large(scope.eachReduction()));
+    cases.add(ShapeCases.hardValues(main, 2 * MIB));
+    cases.add(ShapeCases.above(main, MIB, Places.in(1)));
+    cases.add(ShapeCases.alignments(main).counts(64 * KIB / main.widestElement() + 3));
+    cases.add(ShapeCases.round(main, 4 * MIB, OUT, IN));
+    cases.add(ShapeCases.above(main, 8 * MIB, Places.out(1, 2)));
+    cases.add(ShapeCases.round(main, 16 * MIB, IN));
+    cases.add(ShapeCases.above(main, 32 * MIB, OUT));
     List<Case> otherTypes = scope.eachType().stream().skip(1).toList();
-    otherTypes.forEach(type -> cases.add(Shapes.round(type, MIB, IN)));
-    otherTypes.forEach(type -> cases.add(Shapes.spread(type, 300 * KIB, 900 * KIB, 1.3)));
+    otherTypes.forEach(type -> cases.add(ShapeCases.round(type, MIB, IN)));
+    otherTypes.forEach(type -> cases.add(ShapeCases.spread(type, 300 * KIB, 900 * KIB, 1.3)));
     scope.eachReduction().stream()
         .filter(reducing -> CaseSpace.type(reducing).isFloatingPoint())
         .forEach(
             reducing ->
                 cases.add(
-                    Shapes.hardValues(reducing, otherTypes.contains(reducing) ? MIB : 256 * KIB)));
-    cases.addAll(Shapes.powersOfTwo(main, 512 * KIB, MIB));
-    cases.add(Shapes.round(main, 64 * KIB, OUT).as(Kind.TRAIN).calls(260).batch(4));
-    cases.addAll(Shapes.ladder(main, 2300 * KIB, 7 * MIB, 1.25));
-    otherTypes.forEach(type -> cases.add(Shapes.above(type, 4 * MIB, OUT)));
-    cases.add(Shapes.above(main, 64 * MIB, OUT));
-    cases.addAll(Shapes.ladder(main, 12 * MIB, 24 * MIB, 2));
+                    ShapeCases.hardValues(
+                        reducing, otherTypes.contains(reducing) ? MIB : 256 * KIB)));
+    cases.addAll(ShapeCases.powersOfTwo(main, 512 * KIB, MIB));
+    cases.add(ShapeCases.round(main, 64 * KIB, OUT).as(Kind.TRAIN).calls(260).batch(4));
+    cases.addAll(ShapeCases.ladder(main, 2300 * KIB, 7 * MIB, 1.25));
+    otherTypes.forEach(type -> cases.add(ShapeCases.above(type, 4 * MIB, OUT)));
+    cases.add(ShapeCases.above(main, 64 * MIB, OUT));
+    cases.addAll(ShapeCases.ladder(main, 12 * MIB, 24 * MIB, 2));
     // A library of few types leaves bytes for these, which look for rare faults in long messages.
-    cases.add(Shapes.round(main, 256 * KIB, OUT).as(Kind.TRAIN).calls(260).batch(4));
-    cases.add(Shapes.round(main, MIB, OUT, IN).as(Kind.TRAIN).calls(64).batch(2));
+    cases.add(ShapeCases.round(main, 256 * KIB, OUT).as(Kind.TRAIN).calls(260).batch(4));
+    cases.add(ShapeCases.round(main, MIB, OUT, IN).as(Kind.TRAIN).calls(64).batch(2));
     return cases;
   }
 
@@ -111,11 +112,11 @@ final class QuickMatrix {
     List<Case> cases = new ArrayList<>();
     cases.add(scope.mixed().as(Kind.TYPES).counts(1031).places(OUT, Places.in(1)).batch(10));
     cases.add(CaseSpace.everyPattern(scope.mixedTypes().as(Kind.TYPES)).counts(263).batch(10));
-    cases.add(Shapes.everyCount(main, scope.ranks(), 36).batch(8));
-    cases.add(Shapes.alignments(main).batch(8));
-    cases.add(Shapes.above(main, MIB, IN));
-    cases.addAll(new Schedules(scope).brief());
-    cases.addAll(within(FORCED_BOUNDARY_BUDGET, Shapes.boundaries(main, target)));
+    cases.add(ShapeCases.everyCount(main, scope.ranks(), 36).batch(8));
+    cases.add(ShapeCases.alignments(main).batch(8));
+    cases.add(ShapeCases.above(main, MIB, IN));
+    cases.addAll(new IssueOrderCases(scope).brief());
+    cases.addAll(within(FORCED_BOUNDARY_BUDGET, ShapeCases.boundaries(main, target)));
     cases.addAll(withFlags(scope, target));
     return cases;
   }
@@ -124,18 +125,18 @@ final class QuickMatrix {
     if (!target.hasFlags()) {
       return List.of();
     }
-    List<Case> cases = new ArrayList<>(new Schedules(scope).flags());
-    Case pieces = scope.main().with(Axis.SCRATCH, Schedules.SMALL_SCRATCH);
-    cases.addAll(within(FORCED_BOUNDARY_BUDGET, Shapes.boundaries(pieces, target)));
+    List<Case> cases = new ArrayList<>(new IssueOrderCases(scope).flags());
+    Case pieces = scope.main().with(Axis.SCRATCH, IssueOrderCases.SMALL_SCRATCH);
+    cases.addAll(within(FORCED_BOUNDARY_BUDGET, ShapeCases.boundaries(pieces, target)));
     return cases;
   }
 
   /** All of the main type's, then the others' small ones. */
   private static List<Case> boundaries(CaseSpace scope, Target target) {
-    List<Case> cases = new ArrayList<>(Shapes.boundaries(scope.main(), target));
+    List<Case> cases = new ArrayList<>(ShapeCases.boundaries(scope.main(), target));
     scope.eachType().stream()
         .skip(1)
-        .flatMap(type -> Shapes.boundaries(type, target).stream())
+        .flatMap(type -> ShapeCases.boundaries(type, target).stream())
         .filter(boundary -> boundary.largestBytes() <= 64 * KIB)
         .sorted(Comparator.comparingLong(Case::largestBytes))
         .forEach(cases::add);

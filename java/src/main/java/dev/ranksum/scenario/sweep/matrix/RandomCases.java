@@ -27,11 +27,12 @@ final class RandomCases {
     Case setup = scope.setup();
     if (hasFlags) {
       if (oneIn(3)) {
-        setup = setup.with(Axis.FLAG_BITS, random.nextInt(Schedules.NARROW_FLAG_BITS, 9));
+        setup = setup.with(Axis.FLAG_BITS, random.nextInt(IssueOrderCases.NARROW_FLAG_BITS, 9));
       } else if (oneIn(3)) {
-        setup = setup.with(Axis.EPOCH, pick(Schedules.EPOCHS_NEAR_WRAP) - random.nextInt(1000));
+        setup =
+            setup.with(Axis.EPOCH, pick(IssueOrderCases.EPOCHS_NEAR_WRAP) - random.nextInt(1000));
       }
-      setup = oneIn(3) ? setup.with(Axis.SCRATCH, Schedules.SMALL_SCRATCH) : setup;
+      setup = oneIn(3) ? setup.with(Axis.SCRATCH, IssueOrderCases.SMALL_SCRATCH) : setup;
       setup = oneIn(6) ? setup.with(Axis.JITTER, 2000) : setup;
     }
     return scope.with(setup);

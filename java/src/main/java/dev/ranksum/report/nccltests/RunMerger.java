@@ -23,18 +23,18 @@ import org.jspecify.annotations.Nullable;
  * Makes one result of all the runs in a file. A repeated row is one more sample, and nothing that
  * comes later takes back a failure.
  */
-final class Rounds {
+final class RunMerger {
   private static final int MOST_CASES = 100_000;
   private static final int MOST_NOTES = 10;
 
   private record Series(String collective, String method, String shape, List<String> traits) {}
 
-  private record Key(Series series, Row.Head head, boolean inPlace) {}
+  private record Key(Series series, ReportedCase.Head head, boolean inPlace) {}
 
   final Environment.Builder environment =
       Environment.builder().backends(List.of(NcclTests.BACKEND)).device("cuda");
 
-  private final Map<Key, List<Row>> samples = new LinkedHashMap<>();
+  private final Map<Key, List<ReportedCase>> samples = new LinkedHashMap<>();
   private final Map<Status, List<Failure>> failures = new EnumMap<>(Status.class);
   private final Set<String> warnings = new LinkedHashSet<>();
   private final Map<String, Set<String>> hostsByShape = new HashMap<>();
@@ -73,7 +73,7 @@ final class Rounds {
         || failures.keySet().stream().anyMatch(status -> status.compareTo(Status.ERROR) >= 0);
   }
 
-  void add(Round round) {
+  void add(ProgramRun round) {
     String run = "the run at " + round.start;
     boolean wrongRows = round.rows.stream().anyMatch(row -> row.wrong() > 0);
     wrong |= wrongRows;
@@ -100,9 +100,10 @@ final class Rounds {
     }
   }
 
-  private void describeMachine(Round round) {
+  private void describeMachine(ProgramRun round) {
     mostRanks = round.members.size();
-    List<Environment.Gpu> gpus = round.members.values().stream().map(Round.Member::gpu).toList();
+    List<Environment.Gpu> gpus =
+        round.members.values().stream().map(ProgramRun.Member::gpu).toList();
     boolean shared = gpus.stream().map(Environment.Gpu::uuid).distinct().count() < gpus.size();
     environment
         .shape(mostRanks, Set.copyOf(round.hosts()).size())
@@ -111,7 +112,7 @@ final class Rounds {
         .sharedGpus(shared, shared);
   }
 
-  private void addRows(Round round, String run) {
+  private void addRows(ProgramRun round, String run) {
     List<PerfProgram> programs = round.programs();
     Series series =
         new Series(round.collective(programs), round.method(), round.shape(), round.traits());
@@ -125,7 +126,7 @@ final class Rounds {
     if (!hostsByShape.computeIfAbsent(series.shape(), _ -> hosts).equals(hosts)) {
       warn("runs on different hosts are taken as samples of the same cases");
     }
-    for (Row row : round.rows) {
+    for (ReportedCase row : round.rows) {
       if (!Double.isFinite(row.micros()) || row.micros() < 0) {
         damaged("'" + row.micros() + "' is not a time");
       }
@@ -173,23 +174,25 @@ final class Rounds {
         cases);
   }
 
-  private CaseResult toCase(Key key, List<Row> repeats) {
-    Row.Head head = key.head();
+  private CaseResult toCase(Key key, List<ReportedCase> repeats) {
+    ReportedCase.Head head = key.head();
     Series series = key.series();
     // sendrecv_perf prints an operation, and applies none.
     boolean reduces = head.reduces() && !series.collective().equals(PerfProgram.SENDRECV.label());
-    long elements = (long) repeats.stream().mapToDouble(Row::wrong).sum();
+    long elements = (long) repeats.stream().mapToDouble(ReportedCase::wrong).sum();
     CaseResult.Builder result =
         CaseResult.of(NcclTests.BACKEND)
             .collective(series.collective(), head.root() < 0 ? null : head.root())
             .call(head.type(), reduces ? head.op() : "none", head.count())
             .bytes(head.bytes())
             .inPlace(key.inPlace())
-            .timed(series.method(), Timing.of(repeats.stream().mapToDouble(Row::micros).toArray()))
+            .timed(
+                series.method(),
+                Timing.of(repeats.stream().mapToDouble(ReportedCase::micros).toArray()))
             .bandwidth(
-                Statistics.median(repeats.stream().mapToDouble(Row::algbw).toArray()),
-                Statistics.median(repeats.stream().mapToDouble(Row::busbw).toArray()))
-            .checked(repeats.stream().filter(Row::checked).count(), elements)
+                Statistics.median(repeats.stream().mapToDouble(ReportedCase::algbw).toArray()),
+                Statistics.median(repeats.stream().mapToDouble(ReportedCase::busbw).toArray()))
+            .checked(repeats.stream().filter(ReportedCase::checked).count(), elements)
             .status(Status.PASS);
     List<String> name = new ArrayList<>(series.traits());
     if (hostsByShape.size() > 1) {

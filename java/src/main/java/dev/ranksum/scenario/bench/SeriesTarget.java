@@ -3,4 +3,4 @@ package dev.ranksum.scenario.bench;
 import dev.ranksum.scenario.timing.Contender;
 
 /** What a series runs on. */
-record Lane(Contender contender, RotatingBuffers slots) {}
+record SeriesTarget(Contender contender, RotatingBuffers slots) {}

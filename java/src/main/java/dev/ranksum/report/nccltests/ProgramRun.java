@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What a file says of one run of one program. */
-final class Round {
+final class ProgramRun {
   /** One rank; its group is its communicator under NCCL_TESTS_SPLIT. */
   record Member(int group, String host, Environment.Gpu gpu) {}
 
@@ -20,7 +20,7 @@ final class Round {
   final String start;
 
   final SortedMap<Integer, Member> members = new TreeMap<>();
-  final List<Row> rows = new ArrayList<>();
+  final List<ReportedCase> rows = new ArrayList<>();
 
   /** As the program names itself; empty if it does not. */
   String program = "";
@@ -38,7 +38,7 @@ final class Round {
   boolean failed;
   boolean ended;
 
-  Round(String start) {
+  ProgramRun(String start) {
     this.start = start;
   }
 
@@ -99,7 +99,7 @@ final class Round {
     boolean lookalike =
         hint == PerfProgram.HYPERCUBE
             || hint == PerfProgram.ALLTOALLV
-            || (hint == PerfProgram.SENDRECV && rows.stream().noneMatch(Row::checked));
+            || (hint == PerfProgram.SENDRECV && rows.stream().noneMatch(ReportedCase::checked));
     return hint != null
             && (likely.contains(hint) || (lookalike && rows.stream().allMatch(hint::couldPrint)))
         ? List.of(hint)

@@ -10,7 +10,7 @@ import dev.ranksum.device.Topology;
 import dev.ranksum.job.Place;
 import dev.ranksum.report.LinkRoute;
 import dev.ranksum.scenario.Session;
-import dev.ranksum.scenario.frame.Frame;
+import dev.ranksum.scenario.frame.ScenarioRunner;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +22,7 @@ import java.util.Optional;
  *
  * @param hosts the ranks of each host, by its name
  */
-record Allocation(
+record JobFacts(
     List<Place> places,
     List<RankFacts> facts,
     PeerAccess access,
@@ -31,7 +31,7 @@ record Allocation(
   static final String RANKSUM = "ranksum";
   static final String MPI = "MPI";
 
-  Allocation(List<Place> places, List<RankFacts> facts, PeerAccess access) {
+  JobFacts(List<Place> places, List<RankFacts> facts, PeerAccess access) {
     this(
         places,
         facts,
@@ -42,13 +42,13 @@ record Allocation(
   }
 
   /** Collective. */
-  static Allocation survey(Session session, String mpiVersion) {
+  static JobFacts survey(Session session, String mpiVersion) {
     List<Place> places = session.ranks().places();
     Place self = places.get(session.ranks().rank());
     LinuxHost linux = LinuxHost.here();
     DeviceInfo device = session.device().info();
     Map<String, String> versions = new LinkedHashMap<>();
-    versions.put(RANKSUM, Frame.version());
+    versions.put(RANKSUM, ScenarioRunner.version());
     versions.put("Java", Runtime.version().toString());
     versions.put(MPI, mpiVersion);
     versions.putAll(linux.versions());
@@ -81,7 +81,7 @@ record Allocation(
             linux.lockableMemory(),
             linux.ports(),
             linux.usesRdma());
-    return new Allocation(places, session.gather(own), session.device().peerAccess());
+    return new JobFacts(places, session.gather(own), session.device().peerAccess());
   }
 
   RankFacts of(Place rank) {

@@ -10,22 +10,22 @@ import java.util.stream.IntStream;
  * @param observed what the system counts: all of the GPU's memory that is in use, or on the host
  *     device the resident memory of the rank's process
  */
-record Amount(long own, long observed) {
+record HeldBytes(long own, long observed) {
   /** Rank by rank. */
-  static List<Amount> change(List<Amount> before, List<Amount> after) {
+  static List<HeldBytes> change(List<HeldBytes> before, List<HeldBytes> after) {
     return IntStream.range(0, before.size())
         .mapToObj(
             rank ->
-                new Amount(
+                new HeldBytes(
                     after.get(rank).own - before.get(rank).own,
                     after.get(rank).observed - before.get(rank).observed))
         .toList();
   }
 
   /** The largest of each figure. */
-  static Amount largest(List<Amount> byRank) {
-    return new Amount(
-        byRank.stream().mapToLong(Amount::own).max().orElseThrow(),
-        byRank.stream().mapToLong(Amount::observed).max().orElseThrow());
+  static HeldBytes largest(List<HeldBytes> byRank) {
+    return new HeldBytes(
+        byRank.stream().mapToLong(HeldBytes::own).max().orElseThrow(),
+        byRank.stream().mapToLong(HeldBytes::observed).max().orElseThrow());
   }
 }

@@ -16,13 +16,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /** Runs a scenario on this process's ranks, from joining the job to leaving it. */
-public final class Frame {
-  private Frame() {}
+public final class ScenarioRunner {
+  private ScenarioRunner() {}
 
   /** This build's version. */
   public static String version() {
     return Objects.requireNonNullElse(
-        Frame.class.getPackage().getImplementationVersion(), "unreleased");
+        ScenarioRunner.class.getPackage().getImplementationVersion(), "unreleased");
   }
 
   /** Takes one scenario for each rank of this process, and gives the job's exit code. */

@@ -8,19 +8,21 @@ import java.util.Arrays;
 /**
  * Numbers every chunk of every rank. A scratch chunk has one number as plain data, one as packets.
  */
-final class Cells {
+final class CellNumbering {
   private final Plan plan;
   private final int scratchStart;
   private final int[] rankStart;
 
-  Cells(Plan plan) {
+  CellNumbering(Plan plan) {
     this.plan = plan;
     scratchStart = plan.chunks() * (plan.settings().inPlace() ? 1 : 2);
     rankStart = new int[plan.ranks().size() + 1];
     for (int rank = 0; rank < plan.ranks().size(); rank++) {
       rankStart[rank + 1] = rankStart[rank] + scratchStart + 2 * scratchChunks(rank);
-      Budget.require(
-          rankStart[rank + 1], Budget.MAX_ITEMS, "chunks over all ranks, counting scratch twice");
+      WorkLimit.require(
+          rankStart[rank + 1],
+          WorkLimit.MAX_ITEMS,
+          "chunks over all ranks, counting scratch twice");
     }
   }
 

@@ -6,8 +6,8 @@ import dev.ranksum.data.ElementType;
 import dev.ranksum.data.RanksumException;
 
 /** The check of a call's arguments that ranksum's own kernels rely on. */
-public final class Calls {
-  private Calls() {}
+public final class CallChecks {
+  private CallChecks() {}
 
   /**
    * For any collective. A buffer that this rank's part of the call does not use may be anywhere.

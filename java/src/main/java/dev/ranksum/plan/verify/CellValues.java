@@ -18,7 +18,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Works out what each cell holds. With no race, one schedule gives the values of all. */
-final class Sums {
+final class CellValues {
 
   /**
    * The sum of one chunk of the message over some ranks.
@@ -31,14 +31,14 @@ final class Sums {
       int chunk, BitSet ranks, long grouping, @Nullable Site summedAt, @Nullable String flaw) {}
 
   private final Plan plan;
-  private final Cells cells;
+  private final CellNumbering cells;
   private final Lane lane;
   private final DataFlow flow;
   private final @Nullable Sum[] sums;
   private final @Nullable Site[] writers;
   private final List<BitSet> alone = new ArrayList<>();
 
-  Sums(Plan plan, Cells cells, Lane lane, DataFlow flow) {
+  CellValues(Plan plan, CellNumbering cells, Lane lane, DataFlow flow) {
     this.plan = plan;
     this.cells = cells;
     this.lane = lane;

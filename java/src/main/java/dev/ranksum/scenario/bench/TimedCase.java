@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param table its times by nccl-tests' method; null for a floor or a refused case
  * @param hostMicros the median to enqueue one call; null where that was not measured
  */
-record Cell(CaseResult result, @Nullable TableTimes table, @Nullable Double hostMicros) {
+record TimedCase(CaseResult result, @Nullable TableTimes table, @Nullable Double hostMicros) {
   /** For nccl-tests' column: null if unchecked, and never 0 for a case that failed. */
   @Nullable Long wrong() {
     if (result.failed()) {

@@ -8,14 +8,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What reading any rank needs to know of all: their buffers' lengths. It also gathers warnings. */
-final class Outline {
+/** The settings and buffer lengths of a plan, read before its steps, and the warnings so far. */
+final class PlanHeader {
   private final Plan.Settings settings;
   private final int chunks;
   private final int[] scratchChunks;
   private final Map<String, String> warnings = new LinkedHashMap<>();
 
-  Outline(Plan.Settings settings, List<LocatedJson> gpus, boolean old) {
+  PlanHeader(Plan.Settings settings, List<LocatedJson> gpus, boolean old) {
     this.settings = settings;
     String inputKey = old ? "inputChunks" : "input_chunks";
     String outputKey = old ? "outputChunks" : "output_chunks";

@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Cases that vary how calls are issued: trains, graphs, groups, streams and lifetimes. */
-final class Schedules {
+final class IssueOrderCases {
   /** Little enough that pieces and pipelines turn over within a message of a few hundred KiB. */
   static final long SMALL_SCRATCH = 512 * KIB;
 
@@ -33,7 +33,7 @@ final class Schedules {
   private final Case mixed;
   private final int lastRank;
 
-  Schedules(CaseSpace scope) {
+  IssueOrderCases(CaseSpace scope) {
     this.scope = scope;
     small = sized(scope.main(), KIB);
     jumping = sized(scope.main(), 32 * KIB, 8, 4 * KIB + 8, 4 * KIB + 8, 256, 12 * KIB + 24, 1000);

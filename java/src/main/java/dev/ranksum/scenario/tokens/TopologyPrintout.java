@@ -10,9 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** The part of the receipt that says which GPUs ran, and how they are connected. */
-final class Machine {
-  private Machine() {}
+/** Prints and records which GPUs ran, and how they are connected. */
+final class TopologyPrintout {
+  private TopologyPrintout() {}
 
   /** Collective. */
   static void print(Session session) {

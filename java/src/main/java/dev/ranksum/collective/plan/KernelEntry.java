@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param awaited what to report if a wait here is given up
  */
-record Entry(Kind kind, long address, int number, int detail, @Nullable Awaited awaited) {
+record KernelEntry(Kind kind, long address, int number, int detail, @Nullable Awaited awaited) {
   /** What one block of the kernel can hold. */
   static final int MOST = 2048;
 
   static final int HEARS_FROM_ALL = 0x4000;
   static final int COMPLETES_SUM = 0x8000;
 
-  static final Entry END = new Entry(Kind.END, 0, 0, 0, null);
+  static final KernelEntry END = new KernelEntry(Kind.END, 0, 0, 0, null);
 
   /** The kernel's {@code EntryKind}. */
   enum Kind {
@@ -47,12 +47,12 @@ record Entry(Kind kind, long address, int number, int detail, @Nullable Awaited 
   /** A step, the rank that it waits for, and what it wants of that rank. */
   record Awaited(Site site, int peer, String what) {}
 
-  static Entry sync(int team) {
-    return new Entry(Kind.SYNC, 0, 0, team, null);
+  static KernelEntry sync(int team) {
+    return new KernelEntry(Kind.SYNC, 0, 0, team, null);
   }
 
   /** The entries as the kernel reads them. */
-  static MemorySegment encode(List<Entry> entries, KernelModule module) {
+  static MemorySegment encode(List<KernelEntry> entries, KernelModule module) {
     module.require("Entries", "kMostEntries", MOST);
     module.require("Entries", "kHearsFromAll", HEARS_FROM_ALL);
     module.require("Entries", "kCompletesSum", COMPLETES_SUM);
@@ -60,7 +60,7 @@ record Entry(Kind kind, long address, int number, int detail, @Nullable Awaited 
     long bytes = module.bytesOf("Entry");
     MemorySegment program = Arena.ofAuto().allocate(entries.size() * bytes, Long.BYTES);
     for (int i = 0; i < entries.size(); i++) {
-      Entry entry = entries.get(i);
+      KernelEntry entry = entries.get(i);
       module
           .struct("Entry", program.asSlice(i * bytes))
           .set("address", entry.address)

@@ -7,24 +7,24 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** What a block can be waiting for. */
-sealed interface Need {
+sealed interface WaitCondition {
   String describe();
 
-  record Packets(Operand chunk, int lane) implements Need {
+  record Packets(Operand chunk, int lane) implements WaitCondition {
     @Override
     public String describe() {
       return "packets in " + chunk;
     }
   }
 
-  record Signal(Channel channel) implements Need {
+  record Signal(Channel channel) implements WaitCondition {
     @Override
     public String describe() {
       return "a signal on " + channel;
     }
   }
 
-  record Arrival(int rank, int barrier) implements Need {
+  record Arrival(int rank, int barrier) implements WaitCondition {
     @Override
     public String describe() {
       return "another block at barrier " + barrier;

@@ -4,15 +4,15 @@ import dev.ranksum.data.RanksumException;
 import java.util.Objects;
 
 /** A line of the user's program. */
-record Line(String file, int number) {
+record SourceLine(String file, int number) {
   private static final StackWalker STACK = StackWalker.getInstance();
-  private static final String OWN_PACKAGE = Line.class.getPackageName() + ".";
+  private static final String OWN_PACKAGE = SourceLine.class.getPackageName() + ".";
 
   /** The line that has called into this package. */
-  static Line ofCaller() {
+  static SourceLine ofCaller() {
     StackWalker.StackFrame frame =
-        STACK.walk(frames -> frames.filter(Line::isUsers).findFirst()).orElseThrow();
-    return new Line(
+        STACK.walk(frames -> frames.filter(SourceLine::isUsers).findFirst()).orElseThrow();
+    return new SourceLine(
         Objects.requireNonNullElse(frame.getFileName(), frame.getClassName()),
         frame.getLineNumber());
   }

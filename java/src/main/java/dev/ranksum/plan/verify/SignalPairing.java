@@ -12,7 +12,7 @@ import java.util.Map;
  * Orders each wait after the signals that are sure to have come. It pairs them in turn, and notes
  * the channels on which that is not justified; on those, the next attempt goes by counting.
  */
-final class Counters {
+final class SignalPairing {
   /** A signal or a wait, by the thread that issues it. */
   private record Use(int event, int block, int thread, boolean relaxed) {
     long issuer() {
@@ -23,12 +23,13 @@ final class Counters {
   private final Plan plan;
   private final Schedule schedule;
   private final Contention contention;
-  private final Order order;
-  private final Budget budget;
+  private final HappensBefore order;
+  private final WorkLimit budget;
   private final Map<Channel, List<Use>> signals = new HashMap<>();
   private final Map<Channel, List<Use>> waits = new HashMap<>();
 
-  Counters(Plan plan, Schedule schedule, Contention contention, Order order, Budget budget) {
+  SignalPairing(
+      Plan plan, Schedule schedule, Contention contention, HappensBefore order, WorkLimit budget) {
     this.plan = plan;
     this.schedule = schedule;
     this.contention = contention;

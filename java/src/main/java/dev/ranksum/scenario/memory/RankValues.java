@@ -13,7 +13,7 @@ import java.util.Arrays;
 /**
  * Floats of value rank + 1, reduced in place. The CPU checks them, so no kernel adds to the bill.
  */
-final class Payload implements AutoCloseable {
+final class RankValues implements AutoCloseable {
   private static final int CHUNK_FLOATS = 1 << 18;
 
   /**
@@ -35,7 +35,7 @@ final class Payload implements AutoCloseable {
   private final Buffer buffer;
   private final float[] chunk = new float[CHUNK_FLOATS];
 
-  Payload(Session session, long count) {
+  RankValues(Session session, long count) {
     this.session = session;
     this.count = count;
     stream = session.device().createStream();

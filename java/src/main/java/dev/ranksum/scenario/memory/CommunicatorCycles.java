@@ -19,7 +19,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Opens, uses and closes one back end's communicators, over and over. It is collective. */
-final class Cycles {
+final class CommunicatorCycles {
   /** One of a cycle's communicators, and what it has shown so far. */
   private static final class Slot {
     final String name;
@@ -27,8 +27,8 @@ final class Cycles {
     /** Null on a rank that is left out of it. */
     final @Nullable Ranks members;
 
-    Payload.Damage damage = Payload.Damage.NONE;
-    final List<List<Amount>> costs = new ArrayList<>();
+    RankValues.Damage damage = RankValues.Damage.NONE;
+    final List<List<HeldBytes>> costs = new ArrayList<>();
 
     Slot(String name, @Nullable Ranks members) {
       this.name = name;
@@ -39,28 +39,28 @@ final class Cycles {
   private final Session session;
   private final Memory options;
   private final Backend backend;
-  private final Payload payload;
-  private final Gauge gauge;
+  private final RankValues payload;
+  private final MemoryReader reader;
   private final MemoryReport report;
   private final List<Slot> slots = new ArrayList<>();
   private final List<Communicator> open = new ArrayList<>();
-  private final List<List<Amount>> notReturned = new ArrayList<>();
+  private final List<List<HeldBytes>> notReturned = new ArrayList<>();
   private List<MemoryUse> whileOpen = List.of();
   private List<AllocatorUse> allocators = List.of();
 
-  Cycles(
+  CommunicatorCycles(
       Session session,
       Memory options,
       Backend backend,
-      Payload payload,
-      Gauge gauge,
+      RankValues payload,
+      MemoryReader reader,
       @Nullable Ranks group) {
     this.session = session;
     this.options = options;
     this.backend = backend;
     this.payload = payload;
-    this.gauge = gauge;
-    report = new MemoryReport(session.out(), gauge, backend.name());
+    this.reader = reader;
+    report = new MemoryReport(session.out(), reader, backend.name());
     slots.add(new Slot("world communicator", session.ranks()));
     for (int i = 1; i <= options.groups(); i++) {
       slots.add(new Slot("further communicator " + i, group));
@@ -70,7 +70,7 @@ final class Cycles {
   void run() {
     session.device().resetPeaks();
     report.printHeader();
-    List<Amount> start = gauge.settledAmounts();
+    List<HeldBytes> start = reader.settledAmounts();
     for (int cycle = 1; cycle <= options.cycles(); cycle++) {
       Optional<CaseResult> refusal = openAll(cycle == 1);
       session.enter(backend.name(), "closing the communicators");
@@ -81,7 +81,7 @@ final class Cycles {
         record(refusal.get());
         break;
       }
-      notReturned.add(Amount.change(start, gauge.settledAmounts()));
+      notReturned.add(HeldBytes.change(start, reader.settledAmounts()));
       report.printChange("not returned after cycle " + cycle, notReturned.getLast());
     }
     slots.stream().filter(slot -> !slot.costs.isEmpty()).forEach(slot -> record(resultOf(slot)));
@@ -94,19 +94,19 @@ final class Cycles {
   private Optional<CaseResult> openAll(boolean print) {
     for (Slot slot : slots) {
       session.enter(backend.name(), slot.name);
-      List<Amount> before = gauge.amounts();
+      List<HeldBytes> before = reader.amounts();
       Optional<String> refusal = AcrossRanks.refusal(session.ranks(), () -> use(slot));
       if (refusal.isPresent()) {
         CaseResult.Builder opening = CaseResult.of(backend.name()).name("opening the " + slot.name);
         return Optional.of(opening.unsupported(refusal.get(), true).build());
       }
-      slot.costs.add(Amount.change(before, gauge.amounts()));
+      slot.costs.add(HeldBytes.change(before, reader.amounts()));
       if (print) {
         report.printChange(slot.name, slot.costs.getLast());
       }
     }
     if (print) {
-      whileOpen = gauge.uses();
+      whileOpen = reader.uses();
       report.printUses(whileOpen);
       allocators = session.gather(new AllocatorUse(backend.allocatorBytes()));
       report.printAllocators(allocators);
@@ -123,17 +123,17 @@ final class Cycles {
   }
 
   private CaseResult resultOf(Slot slot) {
-    List<Payload.Damage> damage = session.gather(slot.damage);
+    List<RankValues.Damage> damage = session.gather(slot.damage);
     CaseResult.Builder result =
         CaseResult.of(backend.name())
             .name(slot.name)
             .call(ElementType.FLOAT, ReduceOp.SUM, options.count())
             .inPlace(true)
             .status(Status.PASS)
-            .checked(slot.costs.size(), damage.stream().mapToLong(Payload.Damage::wrong).sum())
+            .checked(slot.costs.size(), damage.stream().mapToLong(RankValues.Damage::wrong).sum())
             .detail("cost_bytes", slot.costs);
     for (int rank = 0; rank < damage.size(); rank++) {
-      Payload.Damage own = damage.get(rank);
+      RankValues.Damage own = damage.get(rank);
       if (own.wrong() > 0) {
         String text = "%s wrong, first at %s".formatted(own.wrong(), own.first());
         result.failure(Status.WRONG, failure("wrong", rank, text));
@@ -150,24 +150,24 @@ final class Cycles {
             .status(Status.PASS)
             .detail("while_open_bytes", whileOpen)
             .detail("not_returned_bytes", notReturned)
-            .detail("observed_scope", gauge.observedScope());
+            .detail("observed_scope", reader.observedScope());
     if (!allocators.isEmpty() && !allocators.getFirst().bytes().isEmpty()) {
       result.detail("allocator_bytes", allocators.stream().map(AllocatorUse::bytes).toList());
     }
-    List<Amount> growth = Amount.change(notReturned.getFirst(), notReturned.getLast());
+    List<HeldBytes> growth = HeldBytes.change(notReturned.getFirst(), notReturned.getLast());
     List<Integer> grown =
         RankList.where(
             growth.size(),
             rank ->
-                growth.get(rank).own() > 0 || growth.get(rank).observed() > gauge.allowance(rank));
+                growth.get(rank).own() > 0 || growth.get(rank).observed() > reader.allowance(rank));
     for (int rank : grown) {
-      Amount amount = growth.get(rank);
+      HeldBytes amount = growth.get(rank);
       String text =
           "%s grew by %s from the end of cycle 1 to the end of cycle %s"
               .formatted(
                   amount.own() > 0
                       ? "ranksum's own memory"
-                      : "the memory of its " + gauge.observedScope(),
+                      : "the memory of its " + reader.observedScope(),
                   Sizes.format(amount.own() > 0 ? amount.own() : amount.observed()),
                   notReturned.size());
       result.failure(Status.ERROR, failure("leak", rank, text));
@@ -175,7 +175,7 @@ final class Cycles {
     if (grown.isEmpty() && notReturned.size() > 1) {
       result.note(
           "no growth beyond the allowance of %s in %s cycles"
-              .formatted(Sizes.format(gauge.allowance(0)), notReturned.size()));
+              .formatted(Sizes.format(reader.allowance(0)), notReturned.size()));
     }
     return result.build();
   }

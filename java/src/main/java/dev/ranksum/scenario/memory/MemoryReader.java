@@ -8,7 +8,7 @@ import java.util.Collections;
 import java.util.List;
 
 /** Reads every rank's memory at a moment when none is allocating. Its methods are collective. */
-final class Gauge {
+final class MemoryReader {
   /** The driver's own pools grow by 2 MiB at a time. */
   private static final long GPU_ALLOWANCE = 4 * Sizes.MIB;
 
@@ -19,7 +19,7 @@ final class Gauge {
   private final boolean host;
   private final List<String> devices;
 
-  Gauge(Session session) {
+  MemoryReader(Session session) {
     this.session = session;
     host = session.device().info().onHost();
     devices = session.gather(FreeMemory.deviceOf(session));
@@ -30,12 +30,12 @@ final class Gauge {
     return session.gather(session.device().memoryUse());
   }
 
-  List<Amount> amounts() {
-    return uses().stream().map(use -> new Amount(use.reserved(), use.observed())).toList();
+  List<HeldBytes> amounts() {
+    return uses().stream().map(use -> new HeldBytes(use.reserved(), use.observed())).toList();
   }
 
   /** As {@link #amounts}, with the JVM's garbage kept from looking like growth on the host. */
-  List<Amount> settledAmounts() {
+  List<HeldBytes> settledAmounts() {
     if (host) {
       System.gc();
     }
@@ -56,7 +56,7 @@ final class Gauge {
     return host ? HOST_ALLOWANCE : GPU_ALLOWANCE * sharers(rank);
   }
 
-  /** Whose memory {@link Amount#observed} is. */
+  /** Whose memory {@link HeldBytes#observed} is. */
   String observedScope() {
     return host ? "process" : "whole GPU";
   }

@@ -10,11 +10,11 @@ import java.util.List;
  * Every edge orders execution. An edge that publishes also makes earlier writes visible; a packet
  * or a relaxed signal does not.
  */
-final class Order {
+final class HappensBefore {
   /** The block of an event that is no block's own, such as the proxy's. */
   static final int NO_BLOCK = -1;
 
-  private final Budget budget;
+  private final WorkLimit budget;
   private final List<Site> sites = new ArrayList<>();
   private final IntList blocks = new IntList();
   private final BitSet syncs = new BitSet();
@@ -29,7 +29,7 @@ final class Order {
     void visit(int earlier, int later, boolean publishes);
   }
 
-  Order(Budget budget) {
+  HappensBefore(WorkLimit budget) {
     this.budget = budget;
   }
 
@@ -39,7 +39,7 @@ final class Order {
     blocks.add(block);
     firstEdge.add(edges.size());
     lastSearch.add(0);
-    Budget.require(sites.size(), Budget.MAX_ITEMS, "events in a launch");
+    WorkLimit.require(sites.size(), WorkLimit.MAX_ITEMS, "events in a launch");
     return sites.size() - 1;
   }
 
@@ -53,7 +53,7 @@ final class Order {
   void after(int earlier, boolean publishes) {
     if (earlier >= 0) {
       edges.add(earlier * 2 + (publishes ? 1 : 0));
-      Budget.require(edges.size(), 4 * Budget.MAX_ITEMS, "orderings in a launch");
+      WorkLimit.require(edges.size(), 4 * WorkLimit.MAX_ITEMS, "orderings in a launch");
     }
   }
 

@@ -20,10 +20,10 @@ import java.util.List;
 import java.util.stream.LongStream;
 
 /** Cases that vary what is reduced: type, count, size and alignment. */
-final class Shapes {
+final class ShapeCases {
   private static final int VECTOR_BYTES = 16;
 
-  private Shapes() {}
+  private ShapeCases() {}
 
   /** Every pattern, in place and not, at a tiny, a round and a prime count. */
   static Case basic(Case reducing) {

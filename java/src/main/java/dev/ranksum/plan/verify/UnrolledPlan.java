@@ -17,7 +17,7 @@ import java.util.TreeSet;
  * @param blocks the tasks of every block of every rank
  * @param lanes one of each kind that the tasks treat differently
  */
-record Geometry(List<List<Task>> blocks, List<Lane> lanes) {
+record UnrolledPlan(List<List<Task>> blocks, List<Lane> lanes) {
   private static final int MAX_LANES = 4096;
   private static final int MAX_SIZES = 1 << 20;
   private static final int LEAST_ROUNDS = 4;
@@ -27,7 +27,7 @@ record Geometry(List<List<Task>> blocks, List<Lane> lanes) {
   private record Cut(int size, int parts, long window) {}
 
   /** Every message size at once, with each pipeline going round once. */
-  static Geometry ofOneRound(Plan plan, Budget budget) {
+  static UnrolledPlan ofOneRound(Plan plan, WorkLimit budget) {
     List<List<Task>> blocks = unroll(plan, 0);
     Set<Cut> cuts = cuts(blocks);
     long period = 1;
@@ -35,7 +35,7 @@ record Geometry(List<List<Task>> blocks, List<Lane> lanes) {
     for (Cut cut : cuts) {
       period = period / gcd(period, cut.parts()) * cut.parts();
       mostParts = Math.max(mostParts, cut.parts());
-      Budget.require(period * mostParts / 4, MAX_SIZES, "sizes to cover its block groups");
+      WorkLimit.require(period * mostParts / 4, MAX_SIZES, "sizes to cover its block groups");
     }
     // Slice boundaries lie within parts / 4 units of fractions of a chunk that differ by at least
     // 1 / period. So past this size they keep their order, and their gaps repeat with the period.
@@ -45,14 +45,14 @@ record Geometry(List<List<Task>> blocks, List<Lane> lanes) {
     for (long units = 1; units <= lastSize; units++) {
       addLanes(cuts, units, seen, lanes, budget);
     }
-    return new Geometry(blocks, lanes);
+    return new UnrolledPlan(blocks, lanes);
   }
 
-  static Geometry ofChunkSize(Plan plan, long units, Budget budget) {
+  static UnrolledPlan ofChunkSize(Plan plan, long units, WorkLimit budget) {
     List<List<Task>> blocks = unroll(plan, units);
     List<Lane> lanes = new ArrayList<>();
     addLanes(cuts(blocks), units, new HashSet<>(), lanes, budget);
-    return new Geometry(blocks, lanes);
+    return new UnrolledPlan(blocks, lanes);
   }
 
   /** Enough rounds to use up any semaphore's first value and go on. */
@@ -98,7 +98,7 @@ record Geometry(List<List<Task>> blocks, List<Lane> lanes) {
           long window = pipeline.unitBytes() / plan.settings().alignment();
           long rounds = Math.ceilDiv(pipeline.chunks() * chunkUnits, window);
           count += Math.min(rounds, Integer.MAX_VALUE) * (pipeline.body().size() + 1);
-          Budget.require(count, Budget.MAX_ITEMS, "steps in its pipelines' rounds");
+          WorkLimit.require(count, WorkLimit.MAX_ITEMS, "steps in its pipelines' rounds");
           for (int round = 0; round < rounds; round++) {
             for (Step inner : pipeline.body()) {
               boolean windowed = inner instanceof Step.Data data && !data.usesPackets();
@@ -127,7 +127,7 @@ record Geometry(List<List<Task>> blocks, List<Lane> lanes) {
   }
 
   private static void addLanes(
-      Set<Cut> cuts, long chunkUnits, Set<List<Long>> seen, List<Lane> lanes, Budget budget) {
+      Set<Cut> cuts, long chunkUnits, Set<List<Long>> seen, List<Lane> lanes, WorkLimit budget) {
     SortedSet<Long> offsets = new TreeSet<>(List.of(0L));
     for (Cut cut : cuts) {
       long units = cut.size() * chunkUnits;
@@ -151,8 +151,9 @@ record Geometry(List<List<Task>> blocks, List<Lane> lanes) {
       }
       if (seen.add(owners)) {
         lanes.add(new Lane(chunkUnits, offset));
-        Budget.require(lanes.size(), MAX_LANES, "cases to cover its block groups and pipelines");
-        Budget.require((long) lanes.size() * owners.size(), Budget.MAX_ITEMS, "sliced chunks");
+        WorkLimit.require(lanes.size(), MAX_LANES, "cases to cover its block groups and pipelines");
+        WorkLimit.require(
+            (long) lanes.size() * owners.size(), WorkLimit.MAX_ITEMS, "sliced chunks");
       }
     }
   }

@@ -5,7 +5,7 @@ package dev.ranksum.report.nccltests;
  *
  * @param checked false where the table says N/A
  */
-record Row(
+record ReportedCase(
     Head head,
     boolean inPlace,
     double micros,

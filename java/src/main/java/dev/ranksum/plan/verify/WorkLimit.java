@@ -3,7 +3,7 @@ package dev.ranksum.plan.verify;
 import dev.ranksum.data.RanksumException;
 
 /** Bounds the verifier's time and memory, whatever the plan. */
-final class Budget {
+final class WorkLimit {
   /** Chunks in all buffers; also chunk accesses, and events, in one launch. */
   static final long MAX_ITEMS = 8_000_000;
 

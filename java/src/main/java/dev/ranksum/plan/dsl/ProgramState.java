@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** All that a program has said so far. */
-final class Draft {
+final class ProgramState {
   /** Bounds the memory that a program can take, such as one that never ends. */
   private static final long MOST_WORK = 8_000_000;
 
@@ -31,7 +31,7 @@ final class Draft {
 
   private long work;
 
-  Draft(String name, int ranks, int instances) {
+  ProgramState(String name, int ranks, int instances) {
     this.name = name;
     this.ranks = ranks;
     this.instances = instances;
@@ -41,7 +41,7 @@ final class Draft {
 
   int requireRank(int rank) {
     if (rank < 0 || rank >= ranks) {
-      throw Line.mistake(
+      throw SourceLine.mistake(
           "there is no rank %d: the program is built for ranks 0 to %d".formatted(rank, ranks - 1));
     }
     return rank;
@@ -70,13 +70,13 @@ final class Draft {
   }
 
   void add(Op op) {
-    Line line = Line.ofCaller();
+    SourceLine line = SourceLine.ofCaller();
     op.lines.add(line);
     work +=
         (long) instances
             * (WORK_PER_STATEMENT + (long) op.size * (op.sources.size() + op.destinations.size()));
     if (work > MOST_WORK) {
-      throw Line.mistake(
+      throw SourceLine.mistake(
           "the program is too large: over all instances, its chunk accesses and %d for each step come to more than %d"
               .formatted(WORK_PER_STATEMENT, MOST_WORK));
     }
@@ -85,14 +85,14 @@ final class Draft {
     traces.get(op.rank).add(op);
   }
 
-  private void note(Operand operand, int size, Line line) {
+  private void note(Operand operand, int size, SourceLine line) {
     if (operand.packets() && protocol != Protocol.LL) {
-      throw Line.mistake("packets need protocol(Protocol.LL)");
+      throw SourceLine.mistake("packets need protocol(Protocol.LL)");
     }
     if (operand.area() == Area.SCRATCH) {
       scratch.get(operand.rank()).note(operand, size, line);
     } else if (operand.packets()) {
-      throw Line.mistake("only scratch can hold packets, and " + operand + " is not scratch");
+      throw SourceLine.mistake("only scratch can hold packets, and " + operand + " is not scratch");
     }
   }
 
