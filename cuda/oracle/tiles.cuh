@@ -30,15 +30,12 @@ struct Tile {
 
   RS_STATIC bool areUsable() { return __builtin_cpu_supports("avx2"); }
 
-  // The words of a tile share the upper half of their number, so the loops count in 32 bits.
+  // The loops count words in 32 bits.
   RS_STATIC bool fits(u64 vector, u64 end) {
-    return vector + kVectors <= end && u32(vector * Vector<P>::kWords) <= 0u - kWords;
+    return vector + kVectors <= lesser(end, (1ull << 32) / Vector<P>::kWords);
   }
 
-  RS_STATIC u64 word(u64 vector, u32 i) {
-    u64 first = vector * Vector<P>::kWords;
-    return first >> 32 << 32 | (u32(first) + i);
-  }
+  RS_STATIC u64 word(u64 vector, u32 i) { return u32(u32(vector) * Vector<P>::kWords + i); }
 
   RS_MEMBER void load(const char* buffer, u64 vector) {
     memcpy(words, buffer + vector * sizeof(Vec16), sizeof words);
