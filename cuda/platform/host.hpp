@@ -103,12 +103,19 @@ RS_INLINE void sleepNanos(u32 nanos) {
   timespec span = {nanos / 1000000000, nanos % 1000000000};
   nanosleep(&span, nullptr);
 }
-// Ranks may outnumber cores, so a wait soon yields its core, and later sleeps.
+// Whether this thread's last yield took about as long as another waiting thread's turn on its core.
+static thread_local bool takesTurns;
+
+// Ranks may outnumber cores, so a wait soon yields its core, and later sleeps. It yields at once
+// where threads take turns, as the awaited one cannot run before that.
 RS_INLINE void spinPause(u32 turns) {
   if (turns > 400) {
     sleepNanos(20000);
-  } else if (turns > 64) {
+  } else if (turns > 64 || takesTurns) {
+    u64 start = clockNanos();
     sched_yield();
+    u64 away = clockNanos() - start;
+    takesTurns = away > 1500 && away < 100000;
   } else {
 #ifdef __x86_64__
     __builtin_ia32_pause();

@@ -190,7 +190,7 @@ public final class Ranksum implements AutoCloseable {
   }
 
   private boolean isIdle() {
-    boolean idle = streams.stream().allMatch(Stream::isIdle);
+    boolean idle = streams.stream().allMatch(Stream::isIdleSoon);
     reducers.forEach(AllReducer::checkHealth);
     return idle;
   }

@@ -38,6 +38,11 @@ public interface Stream extends AutoCloseable {
   /** Whether all queued work has ended. Throws if any of it failed. */
   boolean isIdle();
 
+  /** For a loop that polls: where that would take a core from the work, it first waits a little. */
+  default boolean isIdleSoon() {
+    return isIdle();
+  }
+
   /** Waits for all queued work. Throws if any of it failed. */
   void synchronize();
 

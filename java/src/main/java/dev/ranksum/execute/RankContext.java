@@ -33,7 +33,7 @@ public interface RankContext {
 
   /** What {@link #await} waits for. Health is read last, so that work that gave up is not done. */
   static boolean isDone(Stream stream, Communicator... communicators) {
-    boolean idle = stream.isIdle();
+    boolean idle = stream.isIdleSoon();
     for (Communicator communicator : communicators) {
       communicator.checkHealth();
     }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
@@ -27,6 +28,21 @@ class HostDeviceTest extends DeviceContract {
     closed.complete(true);
 
     assertThat(read(kept)).containsOnly(9);
+  }
+
+  @Test
+  void aPollOfAStuckStreamReturnsAndEveryWaiterIsWoken() {
+    CompletableFuture<Boolean> go = new CompletableFuture<>();
+    stream.hostCall(() -> assertThat(go.join()).isTrue());
+    CompletableFuture<Void> other =
+        CompletableFuture.runAsync(stream::synchronize, work -> new Thread(work).start());
+
+    assertThat(stream.isIdleSoon()).isFalse();
+    go.complete(true);
+    stream.synchronize();
+
+    assertThat(other).succeedsWithin(Duration.ofMinutes(1));
+    assertThat(stream.isIdleSoon()).isTrue();
   }
 
   @Test

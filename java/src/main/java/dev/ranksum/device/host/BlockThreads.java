@@ -1,6 +1,5 @@
 package dev.ranksum.device.host;
 
-import dev.ranksum.data.Backoff;
 import dev.ranksum.device.NativeFunction;
 import dev.ranksum.device.support.KernelChecks;
 import dev.ranksum.device.support.PendingFailure;
@@ -33,7 +32,7 @@ final class BlockThreads {
     }
     runBlock(kernel, 0, blocks);
     for (int i = 1; i < blocks; i++) {
-      Backoff.HOST_THREADS.await(helpers.get(i - 1)::isIdle);
+      helpers.get(i - 1).catchUp();
     }
   }
 

@@ -8,6 +8,7 @@ import dev.ranksum.device.Stream;
 import dev.ranksum.device.support.PendingFailure;
 import dev.ranksum.device.support.ResourceOwner;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** A stream as a thread. It refuses under capture what CUDA refuses, so that CI shows misuse. */
 final class HostStream implements Stream {
   private static final MemorySegment MEMORY = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+  private static final Duration SOON = Duration.ofMillis(10);
 
   private final PendingFailure failure = new PendingFailure();
   private final Worker worker = new Worker("ranksum-stream", failure);
@@ -29,7 +31,7 @@ final class HostStream implements Stream {
         owner.lease(
             () -> {
               worker.submit(grid::stop);
-              Backoff.HOST_THREADS.await(worker.caughtUp());
+              worker.catchUp();
               worker.stop();
               running.remove(worker);
               failure.rethrow();
@@ -106,9 +108,16 @@ final class HostStream implements Stream {
   }
 
   @Override
+  public boolean isIdleSoon() {
+    refuseWhileCapturing();
+    worker.catchUp(SOON);
+    return isIdle();
+  }
+
+  @Override
   public void synchronize() {
     refuseWhileCapturing();
-    Backoff.HOST_THREADS.await(worker.caughtUp());
+    worker.catchUp();
     failure.rethrow();
   }
 
