@@ -22,12 +22,15 @@ RS_SHARED(NormPattern, ranks, precision, amplitude, special, smallExponent, leas
 
 RS_INLINE float powerOfTwo(int exponent) { return bitCast<float>(u32(127 + exponent) << 23); }
 
+// Negative if `random` is odd. A CPU would mispredict a branch half the time.
+RS_INLINE int withSign(u32 size, u32 random) { return int(size) * (1 - 2 * int(random & 1)); }
+
 // Gemma's weights lie around 0, and 1 + weight is exact in the element type.
 RS_INLINE float weightAt(const NormPattern& pattern, const Draws& draws, float bias, u32 column) {
   u32 hash = draws.hash(~u64(column)), one = 1u << (pattern.precision - 1);
   u32 size = bias != 0 ? one / 4 + below(hash, one / 2) : one + below(hash, one);
-  float unit = powerOfTwo(1 - int(pattern.precision) - (bias == 0 && (hash & 2)));
-  return float(size) * (hash & 1 ? -unit : unit);
+  float unit = powerOfTwo(1 - int(pattern.precision) - int((bias == 0) & hash >> 1));
+  return float(withSign(size, hash)) * unit;
 }
 
 // Only a row with an outlier reaches 448 times this.
@@ -46,8 +49,7 @@ struct Terms {
 
   RS_MEMBER int term(u32 seat) const {
     u32 random = remix(remix(hash + (seat + 1) * Draws::kGolden));
-    int size = int(1 + below(random, largest));
-    return random & 1 ? -size : size;
+    return withSign(1 + below(random, largest), random);
   }
 
   RS_MEMBER float h() const { return float(whole) * unit; }
@@ -105,8 +107,7 @@ struct Row {
       size = (isOutlier ? 112 + below(hash, 16) : 1 + below(hash, amplitude >> quieter))
              << fineBits;
     }
-    return {hash, draws.ranks, largestTerm, hash & 1 ? -int(size) : int(size),
-            isOutlier ? 16 * unit : unit};
+    return {hash, draws.ranks, largestTerm, withSign(size, hash), isOutlier ? 16 * unit : unit};
   }
 };
 
