@@ -12,6 +12,7 @@ import dev.ranksum.scenario.locate.Fleet;
 import dev.ranksum.scenario.locate.Locate;
 import dev.ranksum.scenario.locate.LocateOptions;
 import dev.ranksum.scenario.locate.Slurm;
+import dev.ranksum.scenario.locate.search.FleetSearch;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
@@ -51,6 +52,8 @@ final class LocateCommand implements Callable<Integer> {
   private static final int SHARED_SLOWDOWN_PERCENT = 100;
 
   private static final int DRAIN_PERCENT = 10;
+  private static final double LEAST_RISK = 1e-12;
+  private static final double MOST_RISK = 0.1;
 
   @Spec @Nullable CommandSpec spec;
 
@@ -68,6 +71,12 @@ final class LocateCommand implements Callable<Integer> {
       paramLabel = "PERCENT",
       description = "A job this much slower than its like is slow (default 25; 100 with --nodes).")
   @Nullable Integer slowdown;
+
+  @Option(
+      names = "--max-risk",
+      paramLabel = "CHANCE",
+      description = "The chance of naming a node by luck (default 1e-5). More takes fewer rounds.")
+  double risk = FleetSearch.DEFAULT_RISK;
 
   @Option(
       names = "--budget",
@@ -107,6 +116,9 @@ final class LocateCommand implements Callable<Integer> {
     if (resume && common.out == null) {
       throw RanksumException.badInput("--resume needs --out, the directory of the stopped search");
     }
+    if (!(risk >= LEAST_RISK && risk <= MOST_RISK)) {
+      throw RanksumException.badInput("--max-risk must be from 1e-12 to 0.1, not " + risk);
+    }
     List<String> words = new ArrayList<>(jobWords());
     words.addAll(
         ChildJobOptions.forwarded(
@@ -133,6 +145,7 @@ final class LocateCommand implements Callable<Integer> {
             ChildJobOptions.silence(common.timeout(), SILENT_TIMEOUTS, SHORTEST_SILENCE),
             parallel(fleet),
             1 + Bounds.within("--max-slowdown", percent, 1, Integer.MAX_VALUE) / 100.0,
+            risk,
             Durations.parse(budget),
             mostDrained(fleet),
             common.out,

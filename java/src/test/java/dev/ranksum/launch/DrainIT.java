@@ -28,7 +28,7 @@ class DrainIT {
           slurm.submit(
               "--nodes=4 --ntasks-per-node=1",
               "two-nodes.sbatch",
-              "--setup %s locate --drain --device host --backend mpi --job 'check --count 64' --out %s"
+              "--setup %s locate --drain --max-risk 0.1 --device host --backend mpi --job 'check --count 64' --out %s"
                   .formatted(setup, out));
       assertThat(outcome.expect(3).stdout()).contains("Drained node-c", "3 nodes passed, 1 error");
       assertThat(out.resolve("bad-nodes.txt")).hasContent("node-c");

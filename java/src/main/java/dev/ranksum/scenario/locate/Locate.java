@@ -145,7 +145,7 @@ public final class Locate {
   }
 
   private FleetSearch search(List<JobOutcome> soFar) {
-    return new FleetSearch(options.fleet().nodes(), soFar, options.slowLimit());
+    return new FleetSearch(options.fleet().nodes(), soFar, options.slowLimit(), options.risk());
   }
 
   private int lastRound() {

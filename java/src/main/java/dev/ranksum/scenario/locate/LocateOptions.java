@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param silence how long a job may write nothing before it is ended as hung; zero for ever
  * @param parallel how many jobs may run at once
  * @param slowLimit how many times the usual time is still not slow
+ * @param risk the chance that is allowed of naming a node by luck
  * @param budget after which no further round of retests starts
  * @param mostDrained how many nodes may be drained; null if none is to be
  */
@@ -27,6 +28,7 @@ public record LocateOptions(
     Duration silence,
     int parallel,
     double slowLimit,
+    double risk,
     Duration budget,
     @Nullable Integer mostDrained,
     @Nullable Path out,

@@ -35,6 +35,7 @@ class LocateIT {
             "--job=bench --sizes 4K --placement out -n 1 --samples 3",
             "--max-slowdown=100000",
             "--parallel=2",
+            "--max-risk=0.1",
             "--timeout=" + Launch.shortTimeoutSeconds());
 
     assertThat(outcome.expect(1).result().at("/node_verdicts/0/status").asText())

@@ -78,6 +78,7 @@ class LocateTest {
             Duration.ZERO,
             8,
             1.25,
+            0.01,
             Duration.ofHours(1),
             null,
             out,
@@ -121,8 +122,8 @@ class LocateTest {
     assertThat(out.resolve("bad-nodes.txt")).hasContent("node-3");
     assertThat(result().verdict())
         .startsWith("WRONG: 7 nodes passed, 1 wrong; bad: node-3; resumed after 8 jobs");
-    // Five rounds of pairs, then all the good nodes together and the bad one alone.
-    assertThat(Samples.text(script.resolveSibling("launches")).lines()).hasSize(22);
+    // Two rounds of pairs, five of each node alone, then all the good nodes together.
+    assertThat(Samples.text(script.resolveSibling("launches")).lines()).hasSize(49);
     assertThat(Archive.scan(List.of(out)).runs()).hasSize(1);
 
     jobs("end pass 0");

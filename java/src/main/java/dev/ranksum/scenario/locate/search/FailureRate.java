@@ -39,6 +39,30 @@ record FailureRate(int bad, int all) {
   }
 
   /**
+   * The odds that these jobs are bad more often than the {@code others}. If one rate holds for
+   * both, whichever it is, the odds ever reach x with a chance of at most 1/x.
+   */
+  double oddsAgainstOneRate(FailureRate others) {
+    if (bad * others.all <= others.bad * all) {
+      return 0;
+    }
+    FailureRate both = plus(others);
+    double rate = (double) both.bad / both.all;
+    return chanceOfOrder(good() == 0)
+        * others.chanceOfOrder(others.bad == 0)
+        / (Math.pow(rate, both.bad) * Math.pow(1 - rate, both.good()));
+  }
+
+  /** The chance of these outcomes in their order, if the rate is as likely extreme as any. */
+  private double chanceOfOrder(boolean extreme) {
+    double atAnyRate = 1.0 / (all + 1);
+    for (int i = 1; i <= bad; i++) {
+      atAnyRate *= (double) i / (good() + i);
+    }
+    return (atAnyRate + (extreme ? 1 : 0)) / 2;
+  }
+
+  /**
    * The logarithm of the chance of as many bad jobs or more, at the rate that {@code others} show.
    * It is the beta-binomial tail, which allows for how little a few jobs tell of that rate.
    */

@@ -13,6 +13,8 @@ import java.util.stream.IntStream;
 
 /** The state of a search, worked out afresh from the fleet and the jobs so far. */
 public final class FleetSearch {
+  public static final double DEFAULT_RISK = 1e-5;
+
   private final List<PoolSearch> pools = new ArrayList<>();
   private final List<JobOutcome> jobs;
   private final int rounds;
@@ -22,8 +24,9 @@ public final class FleetSearch {
    *
    * @param fleet with the nodes of each switch next to each other
    * @param slowLimit how many times the usual time is still not slow
+   * @param risk the chance that is allowed of naming a node for failures that strike at random
    */
-  public FleetSearch(List<FleetNode> fleet, List<JobOutcome> jobs, double slowLimit) {
+  public FleetSearch(List<FleetNode> fleet, List<JobOutcome> jobs, double slowLimit, double risk) {
     this.jobs = jobs;
     rounds = jobs.isEmpty() ? 0 : jobs.getLast().round();
     IntStream.range(0, fleet.size())
@@ -35,7 +38,7 @@ public final class FleetSearch {
                   jobs.stream()
                       .filter(job -> fleet.get(job.nodes().getFirst()).ranks() == ranks)
                       .toList();
-              pools.add(new PoolSearch(new NodePool(fleet, nodes, own), slowLimit));
+              pools.add(new PoolSearch(new NodePool(fleet, nodes, own, risk), slowLimit));
             });
   }
 

@@ -17,10 +17,6 @@ record JobSample(JobOutcome job, boolean bad, boolean striking, String cause) {
     return job.nodes();
   }
 
-  boolean alone() {
-    return nodes().size() == 1;
-  }
-
   /** The other node of a pair; for a job of one, that node. */
   int partnerOf(int node) {
     return nodes().getFirst() == node ? nodes().getLast() : nodes().getFirst();

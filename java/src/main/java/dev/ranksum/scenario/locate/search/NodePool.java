@@ -15,12 +15,16 @@ final class NodePool {
 
   final List<JobOutcome> jobs;
 
+  /** The chance that is allowed of naming some node of the fleet by luck. */
+  final double risk;
+
   /** The nodes under each switch that does not have them all. */
   final Map<String, List<Integer>> switches = new TreeMap<>();
 
   private final Map<Integer, String> models = new HashMap<>();
 
-  NodePool(List<FleetNode> fleet, List<Integer> nodes, List<JobOutcome> jobs) {
+  NodePool(List<FleetNode> fleet, List<Integer> nodes, List<JobOutcome> jobs, double risk) {
+    this.risk = risk;
     this.fleet = fleet;
     this.nodes = nodes;
     this.jobs = jobs;

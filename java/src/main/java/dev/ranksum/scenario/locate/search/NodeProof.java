@@ -9,56 +9,61 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** What it takes to name a node. Each rule rules out one other cause of its bad jobs. */
-record NodeProof(NodePool pool, SampleTable pairs, SampleTable solos) {
+record NodeProof(
+    NodePool pool,
+    SampleTable pairs,
+    SampleTable solos,
+    OddsAgainstLuck pairOdds,
+    OddsAgainstLuck soloOdds) {
   /** With fewer, faults of single pairs could account for it. */
   static final int PARTNERS = 3;
 
-  /** Where other jobs fail too, luck is at work, and has another try in every round. */
-  private static final int CAUTION = 50;
+  /** Luck has this many tries at each node: failures and slowness, alone and in pairs. */
+  private static final int TRIES = 4;
 
   boolean names(int node) {
-    return (isBadAlone(node) || isBadInPairs(node)) && !isItsModel(node);
+    return (isBadAlone(node) && isNotItsModel(node, solos))
+        || (isBadInPairs(node) && isNotItsModel(node, pairs));
   }
 
-  private boolean isBadAlone(int node) {
-    return solos.suspects.contains(node)
-        && standsOut(
-            FailureRate.of(solos.of(node).filter(sample -> !solos.inOutage(sample))),
-            solos.controlsWithout(node));
+  boolean isBadAlone(int node) {
+    return solos.suspects.contains(node) && isNoLuck(soloOdds.of(node, _ -> true));
   }
 
   private boolean isBadInPairs(int node) {
     if (!pairs.suspects.contains(node)) {
       return false;
     }
-    List<FailureRate> byPartner =
-        witnessed(node).collect(groupingBy(sample -> sample.partnerOf(node))).values().stream()
-            .map(samples -> FailureRate.of(samples.stream()))
-            .sorted(Comparator.comparing(FailureRate::bad).reversed())
+    List<JobSample> witnessed =
+        pairs.of(node).filter(sample -> isWitness(sample.partnerOf(node))).toList();
+    List<List<JobSample>> badByPartner =
+        witnessed.stream()
+            .filter(JobSample::bad)
+            .collect(groupingBy(sample -> sample.partnerOf(node)))
+            .values()
+            .stream()
+            .sorted(Comparator.comparing(samples -> -samples.size()))
             .toList();
     long witnesses = pool.nodes.stream().filter(this::isWitness).limit(PARTNERS).count();
-    if (byPartner.stream().filter(rate -> rate.bad() > 0).count() < Math.max(2, witnesses)) {
+    if (badByPartner.size() < Math.max(2, witnesses)) {
       return false;
     }
     // One bad pair that was tried often must not make up the number.
-    int excess = Math.max(0, byPartner.get(0).bad() - byPartner.get(1).bad() - 1);
-    FailureRate own =
-        byPartner.stream()
-            .reduce(FailureRate.NONE, FailureRate::plus)
-            .minus(new FailureRate(excess, excess));
-    return standsOut(own, pairs.controlsWithout(node))
-        && (pool.leaf(node).isEmpty() ? isNoIsland(node) : isNotItsSwitch(node, own));
+    List<JobSample> excess =
+        badByPartner.getFirst().stream().skip(badByPartner.get(1).size() + 1).toList();
+    List<JobSample> own = witnessed.stream().filter(sample -> !excess.contains(sample)).toList();
+    FailureRate rate = FailureRate.of(own.stream());
+    // Three nodes make one pair at a time, so their controls are in other rounds.
+    double odds =
+        pool.nodes.size() == 3
+            ? rate.oddsAgainstOneRate(pairs.controlsWithout(node))
+            : pairOdds.of(node, own::contains);
+    return isNoLuck(odds)
+        && (pool.leaf(node).isEmpty() ? isNoIsland(node) : isNotItsSwitch(node, rate));
   }
 
-  private boolean standsOut(FailureRate own, FailureRate controls) {
-    return own.standsOut(controls, pool.nodes.size() * (controls.bad() > 0 ? CAUTION : 1));
-  }
-
-  /** Its samples beside nodes that pass without it. */
-  private Stream<JobSample> witnessed(int node) {
-    return pairs
-        .of(node)
-        .filter(sample -> isWitness(sample.partnerOf(node)) && !pairs.inOutage(sample));
+  private boolean isNoLuck(double odds) {
+    return odds * pool.risk >= TRIES * pool.fleet.size();
   }
 
   private boolean isWitness(int node) {
@@ -70,23 +75,11 @@ record NodeProof(NodePool pool, SampleTable pairs, SampleTable solos) {
         && pool.fleet.get(node).switches().stream()
             .filter(pool.switches::containsKey)
             .map(pool.switches::get)
-            .allMatch(members -> own.standsOut(controlsOf(members, node), members.size()));
+            .allMatch(members -> isWorseThan(pairs.controlsOf(members, node), own));
   }
 
-  private FailureRate controlsOf(List<Integer> members, int without) {
-    return FailureRate.of(
-        members.stream()
-            .flatMap(
-                member ->
-                    pairs
-                        .of(member)
-                        // A job of two members counts once.
-                        .filter(
-                            sample ->
-                                sample.nodes().getFirst().equals(member)
-                                    || Collections.binarySearch(members, sample.partnerOf(member))
-                                        < 0))
-            .filter(sample -> pairs.isControl(sample) && !sample.nodes().contains(without)));
+  boolean isWorseThan(FailureRate controls, FailureRate own) {
+    return own.oddsAgainstOneRate(controls) * pool.risk >= 1;
   }
 
   /** Behind the bad uplink of a switch that nobody told us of, nodes pass with each other. */
@@ -113,13 +106,16 @@ record NodeProof(NodePool pool, SampleTable pairs, SampleTable solos) {
         .findFirst();
   }
 
-  /** A library may lack the code for one GPU model of a mixed fleet. */
-  private boolean isItsModel(int node) {
+  /** A library may fail on just one GPU model of a mixed fleet. */
+  private boolean isNotItsModel(int node, SampleTable table) {
     String model = pool.model(node);
     List<Integer> alike =
         pool.nodes.stream().filter(each -> pool.model(each).equals(model)).toList();
-    return !model.isEmpty()
-        && alike.size() >= PARTNERS
-        && alike.stream().allMatch(each -> pairs.rate(each).good() + solos.rate(each).good() == 0);
+    return model.isEmpty()
+        || alike.size() < PARTNERS
+        || pool.nodes.stream()
+            .map(pool::model)
+            .allMatch(each -> each.isEmpty() || each.equals(model))
+        || isWorseThan(table.controlsOf(alike, node), table.rate(node));
   }
 }

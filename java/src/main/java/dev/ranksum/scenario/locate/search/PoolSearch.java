@@ -22,6 +22,9 @@ final class PoolSearch {
   /** Pairs name a steady fault sooner than this. One that is left is then tried alone. */
   private static final int PAIR_ROUNDS = 8;
 
+  /** The pairs of fewer nodes give so few controls that it pays to try them alone at once. */
+  private static final int FEW_NODES = 24;
+
   /** So many different pairs that all fail are not bad luck in the pairing. */
   private static final int ENOUGH_PAIRS = 20;
 
@@ -79,7 +82,7 @@ final class PoolSearch {
     }
     Set<Integer> open = open();
     boolean survey = smallRounds < 2 && pool.nodes.size() >= TWO_PAIRS;
-    if (survey || (timeLeft && !open.isEmpty() && smallRounds < MOST_SMALL_ROUNDS)) {
+    if (survey || (timeLeft && !open.isEmpty() && smallRounds < mostSmallRounds())) {
       return wantsAlone(failures, open) || wantsAlone(slowness, open) || inPlay.size() == 1
           ? alone(inPlay)
           : pairs(open);
@@ -103,6 +106,11 @@ final class PoolSearch {
     return round;
   }
 
+  /** In the smallest fleets, a round at best doubles the odds against luck. */
+  private double mostSmallRounds() {
+    return Math.max(MOST_SMALL_ROUNDS, -3 * Math.log(pool.risk));
+  }
+
   /** The nodes that another round of small jobs could tell more of. */
   private Set<Integer> open() {
     Set<Integer> open = new TreeSet<>();
@@ -122,8 +130,11 @@ final class PoolSearch {
     List<Integer> doubted = open.stream().filter(symptom.doubted::contains).toList();
     // Jobs of one node give the most controls, so they soon name one that always fails them.
     if (doubted.stream()
-            .map(symptom.solos::rate)
-            .anyMatch(rate -> rate.always() && rate.all() < PAIR_ROUNDS)
+            .anyMatch(
+                node ->
+                    symptom.solos.rate(node).always()
+                        && (symptom.solos.rate(node).all() < PAIR_ROUNDS
+                            || !symptom.proof.isBadAlone(node)))
         && inPlay.stream().anyMatch(node -> symptom.solos.rate(node).good() > 0)) {
       return true;
     }
@@ -134,7 +145,8 @@ final class PoolSearch {
       return true;
     }
     long witnesses = inPlay.stream().filter(node -> failures.pairs.rate(node).good() > 0).count();
-    return (smallRounds >= PAIR_ROUNDS || witnesses * 2 < inPlay.size())
+    return (smallRounds >= (inPlay.size() < FEW_NODES ? 2 : PAIR_ROUNDS)
+            || witnesses * 2 < inPlay.size())
         && !doubted.stream().allMatch(symptom::wasEverGood);
   }
 
@@ -149,9 +161,12 @@ final class PoolSearch {
   private List<List<Integer>> pairs(Set<Integer> open) {
     List<List<Integer>> wanted = new ArrayList<>();
     for (SymptomAnalysis symptom : List.of(failures, slowness)) {
-      NodeProof proof = new NodeProof(pool, symptom.pairs, symptom.solos);
       open.forEach(
-          node -> proof.wantedPartner(node).ifPresent(other -> wanted.add(List.of(node, other))));
+          node ->
+              symptom
+                  .proof
+                  .wantedPartner(node)
+                  .ifPresent(other -> wanted.add(List.of(node, other))));
       symptom.doubtedPairs.stream()
           .filter(
               pair ->

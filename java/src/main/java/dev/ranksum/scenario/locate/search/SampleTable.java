@@ -1,6 +1,7 @@
 package dev.ranksum.scenario.locate.search;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -23,7 +24,7 @@ final class SampleTable {
 
   private final Map<Integer, List<JobSample>> byNode = new HashMap<>();
   private final Map<Integer, FailureRate> rates = new HashMap<>();
-  private final Map<Integer, FailureRate> controlsByRound = new HashMap<>();
+  private final FailureRate controls;
 
   SampleTable(List<JobSample> samples) {
     this.samples = samples;
@@ -40,10 +41,8 @@ final class SampleTable {
             sample.pair(),
             pair -> of(pair.getFirst()).filter(each -> each.pair().equals(pair)).toList());
       }
-      if (isControl(sample)) {
-        controlsByRound.merge(sample.job().round(), FailureRate.of(sample), FailureRate::plus);
-      }
     }
+    controls = FailureRate.of(samples.stream().filter(this::isControl));
   }
 
   private void findSuspects() {
@@ -77,25 +76,30 @@ final class SampleTable {
   }
 
   /** Whether it shows how often jobs fail anyway: it holds no suspect that is always bad. */
-  boolean isControl(JobSample sample) {
+  private boolean isControl(JobSample sample) {
     return sample.nodes().stream()
         .noneMatch(node -> rate(node).always() && suspects.contains(node));
   }
 
   /** The controls that did not hold this node. */
   FailureRate controlsWithout(int node) {
-    return controlsByRound.values().stream()
-        .reduce(FailureRate.NONE, FailureRate::plus)
-        .minus(FailureRate.of(of(node).filter(this::isControl)));
+    return controls.minus(FailureRate.of(of(node).filter(this::isControl)));
   }
 
-  /** Whether most other controls of its round were bad too, as when a shared service is down. */
-  boolean inOutage(JobSample sample) {
-    FailureRate others =
-        controlsByRound
-            .getOrDefault(sample.job().round(), FailureRate.NONE)
-            .minus(isControl(sample) ? FailureRate.of(sample) : FailureRate.NONE);
-    return others.bad() > others.good();
+  /** Those of them that held one of the {@code members}, which are in order. */
+  FailureRate controlsOf(List<Integer> members, int without) {
+    return FailureRate.of(
+        members.stream()
+            .flatMap(
+                member ->
+                    of(member)
+                        // A job of two members counts once.
+                        .filter(
+                            sample ->
+                                sample.nodes().getFirst().equals(member)
+                                    || Collections.binarySearch(members, sample.partnerOf(member))
+                                        < 0))
+            .filter(sample -> isControl(sample) && !sample.nodes().contains(without)));
   }
 
   /** Whether some job of this node has been both good and bad, on the very same nodes. */

@@ -18,9 +18,6 @@ final class SymptomAnalysis {
   /** Slow jobs that luck would give to this many nodes of a healthy fleet are left alone. */
   private static final double UNREMARKABLE = 0.5;
 
-  /** Blaming a pair passes both its nodes, so it takes this much more than luck allows. */
-  private static final int PAIR_CAUTION = 200;
-
   final List<FleetFault> proved = new ArrayList<>();
 
   /** Nodes whose bad jobs are not yet accounted for. */
@@ -34,6 +31,8 @@ final class SymptomAnalysis {
 
   final SampleTable solos;
 
+  final NodeProof proof;
+
   private final NodePool pool;
   private final boolean noisy;
 
@@ -46,14 +45,19 @@ final class SymptomAnalysis {
     this.pool = pool;
     this.noisy = noisy;
     List<JobSample> left = new ArrayList<>(samples);
+    OddsAgainstLuck pairOdds = new OddsAgainstLuck(ofSize(2, samples));
+    OddsAgainstLuck soloOdds = new OddsAgainstLuck(ofSize(1, samples));
     NodeProof tables;
     do {
       tables =
           new NodeProof(
               pool,
-              new SampleTable(left.stream().filter(each -> !each.alone()).toList()),
-              new SampleTable(left.stream().filter(JobSample::alone).toList()));
+              new SampleTable(ofSize(2, left)),
+              new SampleTable(ofSize(1, left)),
+              pairOdds,
+              soloOdds);
     } while (proveNodes(tables, left) || proveSwitch(tables, left) || provePairs(tables, left));
+    proof = tables;
     pairs = tables.pairs();
     solos = tables.solos();
     doubtNodes(solos);
@@ -64,17 +68,21 @@ final class SymptomAnalysis {
         .forEach(each -> doubted.addAll(each.members()));
   }
 
-  private boolean proveNodes(NodeProof proof, List<JobSample> left) {
-    Set<Integer> named = new TreeSet<>(proof.pairs().suspects);
-    named.addAll(proof.solos().suspects);
-    named.removeIf(node -> !proof.names(node));
+  private static List<JobSample> ofSize(int nodes, List<JobSample> samples) {
+    return samples.stream().filter(each -> each.nodes().size() == nodes).toList();
+  }
+
+  private boolean proveNodes(NodeProof tables, List<JobSample> left) {
+    Set<Integer> named = new TreeSet<>(tables.pairs().suspects);
+    named.addAll(tables.solos().suspects);
+    named.removeIf(node -> !tables.names(node));
     for (int node : named) {
       // A job with another named node may be that one's doing.
       Stream<JobSample> own =
-          proof.pairs().of(node).filter(each -> !named.contains(each.partnerOf(node)));
+          tables.pairs().of(node).filter(each -> !named.contains(each.partnerOf(node)));
       proved.add(
           FleetFault.of(
-              Reach.NODE, "", List.of(node), Stream.concat(proof.solos().of(node), own).toList()));
+              Reach.NODE, "", List.of(node), Stream.concat(tables.solos().of(node), own).toList()));
     }
     return left.removeIf(sample -> sample.nodes().stream().anyMatch(named::contains));
   }
@@ -107,13 +115,15 @@ final class SymptomAnalysis {
         .forEach(
             (pair, samples) -> {
               FailureRate own = FailureRate.of(samples.stream());
+              // The failure that drew attention to the pair proves nothing.
+              FailureRate since = own.minus(new FailureRate(1, 1));
               if (pair.stream()
                   .map(
                       node ->
                           pool.nodes.size() == 2
                               ? tables.solos().rate(node)
                               : tables.pairs().rate(node).minus(own))
-                  .allMatch(others -> own.standsOut(others, PAIR_CAUTION))) {
+                  .allMatch(others -> tables.isWorseThan(others, since))) {
                 proved.add(FleetFault.of(Reach.PAIR, "", pair, samples));
                 named.add(pair);
               }

@@ -89,7 +89,12 @@ class FleetSearchTest {
   void badNodesAreNamedAtAnySize() {
     forFleets(
         6, 64, 4096, fleet -> namesJust(fleet, 1 + fleet.random.nextInt(fleet.size / 20), 10));
-    forFleets(60, 4, 64, fleet -> namesJust(fleet, 1 + fleet.random.nextInt(fleet.size / 4), 20));
+    forFleets(
+        60,
+        4,
+        64,
+        fleet ->
+            namesJust(fleet, 1 + fleet.random.nextInt(fleet.size / 4), fleet.size < 12 ? 33 : 20));
   }
 
   private static void namesJust(SimulatedFleet fleet, int count, int rounds) {
@@ -107,7 +112,8 @@ class FleetSearchTest {
         .hasSize(fleet.size - count)
         .doesNotContainAnyElementsOf(bad.keySet());
     assertThat(fleet.rounds)
-        .isLessThanOrEqualTo(bad.keySet().stream().allMatch(node -> node < whole) ? rounds : 24);
+        .isLessThanOrEqualTo(
+            bad.keySet().stream().allMatch(node -> node < whole) ? rounds : Math.max(rounds, 24));
   }
 
   @Test
@@ -163,16 +169,7 @@ class FleetSearchTest {
                                 .filter(bad::contains)
                                 .toList()
                                 .equals(List.of(node)))) {
-              // One that fails every time with one partner, and never with others, is just like a
-              // pair.
-              List<Boolean> asAPair =
-                  fleet.jobs.stream()
-                      .filter(job -> job.nodes().size() == 2 && job.nodes().contains(node))
-                      .map(job -> job.failed() == fleet.nodes(Reach.PAIR).containsAll(job.nodes()))
-                      .toList();
-              if (asAPair.size() < 18 || asAPair.contains(false)) {
-                assertThat(fleet.search.passed()).doesNotContain(node);
-              }
+              assertThat(fleet.search.passed()).doesNotContain(node);
               seenAndNamed[0]++;
               seenAndNamed[1] += named.contains(node) ? 1 : 0;
             }
@@ -260,6 +257,60 @@ class FleetSearchTest {
         });
   }
 
+  /** Here luck does name some, so the bound can be seen to hold. */
+  @Test
+  void aLibraryWhoseRateChangesByTheRoundGetsNodesNamedNoMoreOftenThanTheRiskAllows() {
+    int[] named = new int[1];
+    forFleets(
+        100,
+        2,
+        8,
+        fleet -> {
+          fleet.risk = 0.1;
+          double chance = fleet.random.nextDouble();
+          fleet.plant(_ -> fleet.rounds % 3 != 0, Status.WRONG, chance);
+          named[0] += fleet.run(12).nodes(Reach.NODE).isEmpty() ? 0 : 1;
+        });
+    assertThat(named[0]).isLessThanOrEqualTo(10 * TIMES);
+  }
+
+  /** Of four nodes, the first is bad in 2 rounds, alone and with another, and good in a third. */
+  @Test
+  void theOddsAreThoseOfFairBetsOnEachRound() {
+    List<JobSample> samples = new ArrayList<>();
+    List<String> rounds = List.of("x...", "xx..", "..x.");
+    for (int round = 0; round < rounds.size(); round++) {
+      for (int node = 0; node < 4; node++) {
+        Status status = rounds.get(round).charAt(node) == 'x' ? Status.WRONG : Status.PASS;
+        samples.add(
+            JobSample.ofFailure(
+                new JobOutcome(
+                    round + 1, List.of(node), status, List.of(), Map.of(), 0, null, "")));
+      }
+    }
+    assertThat(new OddsAgainstLuck(samples.subList(0, 8)).of(0, _ -> true))
+        .isCloseTo((4 * 2 + 2.2 * 1.4) / 2, within(1e-12));
+    assertThat(new OddsAgainstLuck(samples).of(0, _ -> true))
+        .isCloseTo(2.2 * 1.4 * 0.6 / 2, within(1e-12));
+  }
+
+  /** Fair odds are 1 on average, over all that can happen at any one rate. */
+  @Test
+  void theOddsAgainstOneRateAreFairAtEveryRate() {
+    for (double rate = 0.05; rate < 1; rate += 0.1) {
+      double mean = 0;
+      for (int outcomes = 0; outcomes < 1 << 10; outcomes++) {
+        int bad = Integer.bitCount(outcomes);
+        int own = Integer.bitCount(outcomes % 16);
+        mean +=
+            Math.pow(rate, bad)
+                * Math.pow(1 - rate, 10 - bad)
+                * new FailureRate(own, 4).oddsAgainstOneRate(new FailureRate(bad - own, 6));
+      }
+      assertThat(mean).isStrictlyBetween(0.0, 1.0);
+    }
+  }
+
   @Test
   void noNodeIsNamedForOneModelsLibraryOrForAnOutage() {
     forFleets(
@@ -269,7 +320,10 @@ class FleetSearchTest {
         fleet -> {
           if (fleet.random.nextBoolean()) {
             fleet.model = node -> node < 6 ? "A100" : "H100";
-            fleet.plant(nodes -> nodes.stream().anyMatch(node -> node < 6), Status.WRONG, 1);
+            fleet.plant(
+                nodes -> nodes.stream().anyMatch(node -> node < 6),
+                Status.WRONG,
+                Math.min(1, 1.5 * fleet.random.nextDouble()));
           } else {
             fleet.plant(nodes -> fleet.rounds > 1 || nodes.contains(3), Status.ERROR, 1);
           }

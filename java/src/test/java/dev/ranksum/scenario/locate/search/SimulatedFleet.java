@@ -30,6 +30,7 @@ final class SimulatedFleet {
   double jitter = 0.03;
   IntFunction<String> model = _ -> "H100";
   IntFunction<Integer> ranks = _ -> 8;
+  double risk = FleetSearch.DEFAULT_RISK;
   int rounds;
   FleetSearch search;
 
@@ -93,7 +94,7 @@ final class SimulatedFleet {
                             : List.of()))
             .toList();
     while (true) {
-      search = new FleetSearch(fleet, jobs, 1.25);
+      search = new FleetSearch(fleet, jobs, 1.25, risk);
       List<List<Integer>> round = search.nextRound(true);
       if (round.isEmpty() || rounds == mostRounds) {
         return this;
