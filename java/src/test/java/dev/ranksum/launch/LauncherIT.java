@@ -13,12 +13,32 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class LauncherIT {
+  @AutoClose private static Running stuck;
+
+  /** The launcher waits 40 s for it, which the other tests can use. */
+  @BeforeAll
+  static void startAStuckStarter() {
+    String script =
+        """
+        mkdir bin lib && touch lib/libmpi.so.40
+        printf '#!/bin/bash\\nkill -STOP $$\\n' >bin/mpirun && chmod +x bin/mpirun
+        MPI_HOME=$PWD "$0" -np 2 check --device host -T 0.5
+        """;
+    stuck = Running.start(Map.of(), "bash", "-c", script, Installation.launcher().toString());
+  }
+
   @ParameterizedTest
   @CsvSource({"verdict 1 1, 1", "verdict 5 5, 5", "verdict 1 4, 1", "verdict 0 1, 3", "crash, 3"})
   void oneMeansAWrongResultAndNothingElse(String behaviour, int code) {
@@ -106,17 +126,9 @@ class LauncherIT {
   }
 
   @Test
+  @Order(Integer.MAX_VALUE)
   void aStarterThatIsStuckIsEndedByTheLaunchersOwnDeadline() {
-    String script =
-        """
-        mkdir bin lib && touch lib/libmpi.so.40
-        printf '#!/bin/bash\\nkill -STOP $$\\n' >bin/mpirun && chmod +x bin/mpirun
-        MPI_HOME=$PWD "$0" -np 2 check --device host -T 0.5
-        """;
-    Outcome outcome =
-        Running.run(Map.of(), "bash", "-c", script, Installation.launcher().toString());
-
-    assertThat(outcome.expect(4).message()).contains("rank 0 has shown no sign of life");
+    assertThat(stuck.await().expect(4).message()).contains("rank 0 has shown no sign of life");
   }
 
   @Test
