@@ -14,6 +14,7 @@ import dev.ranksum.oracle.Placement;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Timing;
 import dev.ranksum.scenario.timing.CallLoop;
+import dev.ranksum.scenario.timing.CompilerThreads;
 import dev.ranksum.scenario.timing.Contender;
 import dev.ranksum.scenario.timing.Contenders;
 import dev.ranksum.scenario.timing.JitWarmUp;
@@ -23,6 +24,7 @@ import dev.ranksum.scenario.timing.TablePass;
 import dev.ranksum.scenario.timing.TimedCall;
 import dev.ranksum.scenario.timing.TimedStep;
 import dev.ranksum.scenario.timing.Trial;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -49,6 +51,7 @@ final class RowTimer {
   private final List<Floor> floors;
   private final @Nullable DependentTimer dependent;
   private final @Nullable BareMpi bareMpi;
+  private final @Nullable CompilerThreads compilers;
   private final Map<Series, SeriesTarget> lanes = new LinkedHashMap<>();
   private boolean areFloorsWarm;
 
@@ -73,6 +76,13 @@ final class RowTimer {
             : overlaps
                 ? List.of(Floor.EMPTY_KERNEL, Floor.OVERLAPPED_KERNEL, Floor.COPY)
                 : List.of(Floor.EMPTY_KERNEL, Floor.COPY);
+    // Where ranks outnumber the cores, their kernels share one anyway.
+    boolean coreForEach =
+        contenders.session().ranks().size() <= Runtime.getRuntime().availableProcessors();
+    compilers =
+        device.info().onHost() && coreForEach
+            ? new CompilerThreads(Path.of("/proc/self/task"))
+            : null;
     bareMpi = floors.isEmpty() ? null : BareMpi.open(contenders, largestMessage);
     boolean model = loop.dependentUpTo().isPresent();
     dependent = model ? new DependentTimer(contenders, cases, groups) : null;
@@ -153,7 +163,13 @@ final class RowTimer {
           }
         });
     for (int sample = 0; sample < loop.samples(); sample++) {
-      trials.forEach(RowTimer::sample);
+      trials.forEach(
+          (key, trial) -> {
+            if (compilers != null) {
+              compilers.awaitRest();
+            }
+            sample(key, trial);
+          });
     }
     trials.forEach((key, trial) -> cells.put(key, finish(key, trial, tables.get(key))));
     // Groups of ranks round a size in their own ways, and must decide alike.
