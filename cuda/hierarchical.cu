@@ -36,15 +36,21 @@ template <class Words>
 RS_INLINE bool sendUp(const Context& context, const Ring& ring, const Slices<Words>& slices,
                       u64 piece) {
   char* work = slotOf(ring, piece) + ring.partialOffset;
-  bool reduced = true;
-  for (u32 i = u32(gridThread()); i < slices.length() && reduced; i += u32(gridThreads())) {
+  bool isShort = slices.length() <= kMostShortPieceWords, reduced = true;
+  for (u32 i = u32(gridThread()); i < slices.length(); i += u32(gridThreads())) {
     Partial total = {};
     reduced = slices.template reduceOwn<AnyReduction>(i, total);
-    u64 partial = storePartial(context, ring, work, i, total);
-    if (ring.result != kReduced) slices.keepOwn(i, partial);
+    if (!reduced) break;
+    Partial partial = travelling(context, ring, total);
+    if (isShort) {
+      postShort(context, ring, piece, slices.length(), i, partial);
+    } else {
+      storePartial(ring, work, i, partial);
+    }
+    if (ring.result != kReduced) slices.keepOwn(i, partial.low);
   }
   if (!blockAll(reduced)) return false;
-  post(context, ring, piece, slices.length(), kAllReduce, 0);
+  if (!isShort) post(context, ring, piece, slices.length(), kAllReduce, 0);
   return true;
 }
 
@@ -57,12 +63,14 @@ RS_INLINE u64 inNodeOrder(Reduction how, Result origin, u64 own, u64 other) {
 template <class Words>
 RS_INLINE bool bringDown(const Context& context, const Ring& ring, const Slices<Words>& slices,
                          u64 piece) {
-  const u64* results = awaitResults(context, ring, piece);
-  if (results == nullptr) return false;
+  bool isShort = slices.length() <= kMostShortPieceWords;
+  const u64* results = isShort ? nullptr : awaitResults(context, ring, piece);
+  if (!isShort && results == nullptr) return false;
   for (u32 i = u32(gridThread()); i < slices.length(); i += u32(gridThreads())) {
-    u64 word = loadRelaxed(results + i);
-    if (ring.result != kReduced)
-      word = inNodeOrder(context.how, ring.result, slices.keptOwn(i), word);
+    u64 own = ring.result == kReduced ? 0 : slices.keptOwn(i);
+    u64 word = isShort ? 0 : loadRelaxed(results + i);
+    if (isShort && !awaitShort(context, ring, piece, i, word)) return false;
+    if (ring.result != kReduced) word = inNodeOrder(context.how, ring.result, own, word);
     slices.publishOwn(i, word);
   }
   return slices.collectResults();
@@ -125,4 +133,5 @@ RS_KERNEL(part_pieces, PartPiecesArgs) {
 
 #ifndef __CUDACC__
 #include "ll/proxy_fold.hpp"
+#include "ll/proxy_slots.hpp"
 #endif

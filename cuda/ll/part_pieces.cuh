@@ -94,7 +94,7 @@ class NodePiece {
     };
     if (!receiveParts(call_, kFirstArea, x, from, x == 0, own, kContribution, take)) return false;
     if (from != 0 && (route == kReduceScatter || route == kReduce)) {
-      storePartial(context_, ring, work, x, total);
+      storePartial(ring, work, x, travelling(context_, ring, total));
     }
     return true;
   }

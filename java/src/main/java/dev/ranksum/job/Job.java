@@ -100,6 +100,7 @@ public final class Job {
               places.size(),
               perProcess,
               mpi,
+              new SocketMesh(settings, startUp.table.machines() == 1, backoff),
               new AtomicInteger());
       localRanks.add(new RankGroup(member, places));
       machineRanks.add(perProcess * countOn(machine, processes.subList(0, process)) + thread);

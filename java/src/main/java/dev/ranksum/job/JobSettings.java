@@ -26,6 +26,14 @@ public record JobSettings(
 
   public static final int DEFAULT_TIMEOUT_SECONDS = 60;
 
+  private static final Duration LONGEST_CONNECT = Duration.ofSeconds(20);
+
+  /** A caller gives up before the watchdog does, since its failure has the better message. */
+  Duration connectLimit() {
+    Duration share = timeout.multipliedBy(3).dividedBy(4);
+    return share.isZero() || share.compareTo(LONGEST_CONNECT) > 0 ? LONGEST_CONNECT : share;
+  }
+
   public static JobSettings withTimeout(Duration timeout) {
     return new JobSettings(timeout, 1, 0, 0, null, List.of());
   }

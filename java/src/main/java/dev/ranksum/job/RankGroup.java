@@ -31,6 +31,7 @@ final class RankGroup implements Ranks {
       int jobSize,
       int ranksPerProcess,
       @Nullable MpiRendezvous mpi,
+      SocketMesh sockets,
       AtomicInteger channels) {}
 
   private final Member self;
@@ -126,6 +127,11 @@ final class RankGroup implements Ranks {
             : mpi.library.world().subset(jobRanks.stream().mapToInt(Integer::intValue).toArray());
     self.watch().stopWaiting();
     return new MpiWire(own);
+  }
+
+  @Override
+  public List<Wire> openSockets(List<Integer> peers, int wires) {
+    return self.sockets().open(this, self.watch(), peers, wires);
   }
 
   @Override

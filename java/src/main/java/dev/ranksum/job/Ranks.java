@@ -2,6 +2,7 @@ package dev.ranksum.job;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.ranksum.data.RanksumException;
 import java.util.List;
 
 /**
@@ -43,6 +44,14 @@ public interface Ranks {
 
   /** Collective. A private MPI channel between the members, for use by one other thread. */
   Wire openWire();
+
+  /**
+   * Collective. Wires to {@code peers}, who must name this rank in turn, each with TCP connections
+   * of its own. They need no MPI.
+   */
+  default List<Wire> openSockets(List<Integer> peers, int wires) {
+    throw RanksumException.unsupported("these ranks have no sockets");
+  }
 
   /** Throws as unsupported, naming {@code feature}, in a job that has no MPI. */
   default void requireMpi(String feature) {}

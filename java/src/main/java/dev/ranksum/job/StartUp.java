@@ -6,7 +6,6 @@ import dev.ranksum.job.bootstrap.BootstrapId;
 import dev.ranksum.job.bootstrap.BootstrapServer;
 import dev.ranksum.job.bootstrap.Connection;
 import dev.ranksum.job.bootstrap.Handshake;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -16,8 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The steps from a rendezvous to a watched job. Each ends with all agreeing that it worked. */
 final class StartUp {
-  private static final Duration LONGEST_CONNECT = Duration.ofSeconds(20);
-
   /** The job cannot start. Every process throws the same. */
   static final class Refused extends Exception {
     private static final long serialVersionUID = 1;
@@ -122,10 +119,7 @@ final class StartUp {
   }
 
   private Connection call(byte[] id, int caller) {
-    // Gives up before the watchdog does, since this failure has the better message.
-    Duration share = settings.timeout().multipliedBy(3).dividedBy(4);
-    boolean capped = share.isZero() || share.compareTo(LONGEST_CONNECT) > 0;
-    return Handshake.connect(new BootstrapId(id), caller, capped ? LONGEST_CONNECT : share);
+    return Handshake.connect(new BootstrapId(id), caller, settings.connectLimit());
   }
 
   /** Runs a step in every process. If it fails in any, it fails in all. */

@@ -5,8 +5,8 @@ import dev.ranksum.data.ReduceOp;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Moves native memory between ranks with MPI, on a communicator of its own. One thread at a time
- * uses it. Transfers between two ranks arrive in order, and each is under 2 GiB.
+ * Moves native memory between ranks, on an MPI communicator or sockets of its own. One thread at a
+ * time uses it. Transfers between two ranks arrive in order, and each is under 2 GiB.
  */
 public interface Wire extends AutoCloseable {
   /** Starts a send. The memory must stay as it is until {@link #pendingPeer} returns -1. */

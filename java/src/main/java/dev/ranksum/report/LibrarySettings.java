@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 /** Which environment variables steer the libraries under test. */
 public final class LibrarySettings {
   private static final Pattern STEERING =
-      Pattern.compile("NCCL_|MSCCLPP_|UCX_|FI_|OFI_NCCL_|SHARP_|OMPI_MCA_|LD_PRELOAD");
+      Pattern.compile("NCCL_|MSCCLPP_|UCX_|FI_|OFI_NCCL_|SHARP_|OMPI_MCA_|LD_PRELOAD|RANKSUM_LL_");
 
   /** These say where a job ran. */
   private static final Pattern PLACE =

@@ -3,14 +3,12 @@ package dev.ranksum.transport;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.ranksum.device.NativeFunction;
-import dev.ranksum.device.NativeLibraries;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** Reduces the nodes' partial results on the CPU, in node order, with the kernels' arithmetic. */
 final class CpuReduction {
-  private final NativeFunction fold =
-      NativeLibraries.open("libranksum-hierarchical.so").function("fold");
+  private final NativeFunction fold = ProxyRing.onCpu("fold");
   private final MemorySegment parts;
   private final int nodes;
   private final int ranks;

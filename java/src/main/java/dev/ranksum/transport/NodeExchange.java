@@ -4,6 +4,7 @@ import dev.ranksum.data.Sizes;
 import dev.ranksum.job.Wire;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.function.IntFunction;
 
 /**
  * Exchanges a piece among the counterparts of one rank, as a series of rounds of transfers.
@@ -35,7 +36,7 @@ final class NodeExchange {
     return Math.max(MOST_GATHERED_BYTES, 4 * sliceBytes + 16L * nodes);
   }
 
-  long mostGatheredBytes() {
+  static long mostGatheredBytes(int nodes) {
     return MOST_GATHERED_BYTES / nodes;
   }
 
@@ -51,42 +52,41 @@ final class NodeExchange {
               ? swapRound(piece, round)
               : reduceRound(piece, round);
       case REDUCE -> reduceRound(piece, round);
-      case ALL_GATHER, ALL_TO_ALL -> round == 0 && swapBlocks(piece, piece.result());
+      case ALL_GATHER, ALL_TO_ALL -> round == 0 && swapBlocks(piece, piece::result);
       case REDUCE_SCATTER -> reduceScatterRound(piece, round);
       case BROADCAST -> treeRound(piece, round);
     };
   }
 
   private boolean reduceRound(Piece piece, int round) {
-    return piece.bytes() <= mostGatheredBytes()
+    return (piece.isWhole() && piece.bytes() <= mostGatheredBytes(nodes))
         ? gatherRound(piece, round)
         : shareRound(piece, round);
   }
 
   /** Sends each node its block, which in an all-gather is the only one, and takes theirs. */
-  private boolean swapBlocks(Piece piece, MemorySegment inbox) {
+  private boolean swapBlocks(Piece piece, IntFunction<MemorySegment> inbox) {
     boolean gathers = piece.route() == Route.ALL_GATHER;
     for (int step = 1; step < nodes; step++) {
       int from = Math.floorMod(node - step, nodes);
       int to = (node + step) % nodes;
-      wire.startReceive(rankAt(from), block(inbox, piece, from));
-      wire.startSend(rankAt(to), block(piece.work(), piece, gathers ? 0 : to));
+      wire.startReceive(rankAt(from), inbox.apply(from));
+      wire.startSend(rankAt(to), piece.work(gathers ? 0 : to));
     }
     if (gathers) {
-      block(inbox, piece, node).copyFrom(block(piece.work(), piece, 0));
+      inbox.apply(node).copyFrom(piece.work(0));
     }
     return true;
   }
 
   private boolean reduceScatterRound(Piece piece, int round) {
-    MemorySegment inbox = piece.work().asSlice(nodes * piece.bytes());
     if (round == 0) {
-      return swapBlocks(piece, inbox);
+      return swapBlocks(piece, from -> piece.work(nodes + from));
     }
     for (int from = 0; from < nodes; from++) {
-      fold.setPart(from, block(from == node ? piece.work() : inbox, piece, from));
+      fold.setPart(from, piece.work(from == node ? from : nodes + from));
     }
-    fold.into(piece.result().asSlice(0, piece.words() * Long.BYTES), piece);
+    fold.into(piece.result(0), piece);
     return false;
   }
 
@@ -94,9 +94,9 @@ final class NodeExchange {
   private boolean treeRound(Piece piece, int round) {
     int holders = 1 << round;
     int position = Math.floorMod(node - piece.rootNode(), nodes);
-    MemorySegment data = block(piece.result(), piece, 0);
+    MemorySegment data = piece.result(0);
     if (position == 0 && round == 0) {
-      data.copyFrom(block(piece.work(), piece, 0));
+      data.copyFrom(piece.work(0));
     }
     if (position < holders && position + holders < nodes) {
       wire.startSend(rankAt(node + holders), data);
@@ -106,14 +106,10 @@ final class NodeExchange {
     return holders < nodes;
   }
 
-  private static MemorySegment block(MemorySegment area, Piece piece, int index) {
-    return area.asSlice(index * piece.bytes(), piece.bytes());
-  }
-
   private boolean swapRound(Piece piece, int round) {
     if (round == 0) {
-      wire.startReceive(rankAt(node + 1), piece.result().asSlice(0, piece.bytes()));
-      wire.startSend(rankAt(node + 1), piece.work().asSlice(0, piece.bytes()));
+      wire.startReceive(rankAt(node + 1), piece.result(0));
+      wire.startSend(rankAt(node + 1), piece.work(0));
     }
     return round == 0;
   }
@@ -130,7 +126,7 @@ final class NodeExchange {
     for (int position = 0; position < nodes; position++) {
       fold.setPart((node + position) % nodes, piece.work().asSlice(position * piece.bytes()));
     }
-    fold.into(piece.result().asSlice(0, piece.words() * Long.BYTES), piece);
+    fold.into(piece.result(0), piece);
     return false;
   }
 
@@ -146,26 +142,28 @@ final class NodeExchange {
   }
 
   private void scatterShares(Piece piece) {
-    MemorySegment own = share(piece.work(), piece, node, piece.partialBytes());
+    MemorySegment own = share(piece.work(0), piece, node, piece.partialBytes());
+    // Shares differ in length only in the last stripe, so only its inbox reaches beyond it.
+    long inboxes = (piece.blockWords() + piece.first()) * piece.partialBytes();
     fold.setPart(node, own);
     for (int step = 1; step < nodes; step++) {
       int from = Math.floorMod(node - step, nodes);
       int to = (node + step) % nodes;
       MemorySegment inbox =
-          piece.work().asSlice(piece.bytes() + (step - 1) * own.byteSize(), own.byteSize());
+          piece.work().asSlice(inboxes + (step - 1) * own.byteSize(), own.byteSize());
       fold.setPart(from, inbox);
       wire.startReceive(rankAt(from), inbox);
-      wire.startSend(rankAt(to), share(piece.work(), piece, to, piece.partialBytes()));
+      wire.startSend(rankAt(to), share(piece.work(0), piece, to, piece.partialBytes()));
     }
   }
 
   private void spreadResult(Piece piece) {
-    MemorySegment own = share(piece.result(), piece, node, Long.BYTES);
+    MemorySegment own = share(piece.result(0), piece, node, Long.BYTES);
     fold.into(own, piece);
     for (int step = 1; step < nodes; step++) {
       int from = Math.floorMod(node - step, nodes);
       if (getsResult(piece, node)) {
-        wire.startReceive(rankAt(from), share(piece.result(), piece, from, Long.BYTES));
+        wire.startReceive(rankAt(from), share(piece.result(0), piece, from, Long.BYTES));
       }
       if (getsResult(piece, (node + step) % nodes)) {
         wire.startSend(rankAt(node + step), own);

@@ -2,21 +2,22 @@ package dev.ranksum.transport;
 
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.KernelModule;
+import dev.ranksum.device.NativeFunction;
+import dev.ranksum.device.NativeLibraries;
 import dev.ranksum.device.PinnedBuffer;
 import dev.ranksum.device.Struct;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
-import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The pinned slots through which kernels hand pieces to the proxy, laid out as in
- * cuda/hierarchical.cu. Pieces are numbered from 1.
+ * cuda/ll/ring.cuh. Pieces are numbered from 1.
  */
 public final class ProxyRing implements AutoCloseable {
   public static final int SLOTS = 4;
   public static final int MOST_BLOCKS = 128;
+  public static final int MOST_SHORT_WORDS = 256;
 
   /** The fields of a {@code SlotHeader}, and the areas behind it. */
   private record Slot(
@@ -26,12 +27,13 @@ public final class ProxyRing implements AutoCloseable {
       Struct.Field partialBytes,
       Struct.Field type,
       Struct.Field op,
-      Struct.Field blocks,
-      List<Struct.Field> posted,
-      List<Struct.Field> finished,
+      long header,
       MemorySegment work,
       MemorySegment result) {}
 
+  private final NativeFunction take = onCpu("takePiece");
+  private final NativeFunction finish = onCpu("finishPiece");
+  private final int flagBits;
   private final PinnedBuffer memory;
   private final long resultOffset;
   private final long partialOffset;
@@ -39,13 +41,22 @@ public final class ProxyRing implements AutoCloseable {
   private final Slot[] slots = new Slot[SLOTS];
 
   /** A ring for pieces of up to {@code sliceBytes}, exchanged among this many nodes. */
-  public ProxyRing(KernelModule module, long sliceBytes, int nodes) {
+  public ProxyRing(KernelModule module, long sliceBytes, int nodes, int flagBits) {
+    this.flagBits = flagBits;
+    module.require("RingLimits", "kSlots", SLOTS);
+    module.require("RingLimits", "kMostBlocks", MOST_BLOCKS);
+    module.require("RingLimits", "kMostShortPieceWords", MOST_SHORT_WORDS);
     module.requireCodes("Route", Route.class, Route::code);
     resultOffset = module.bytesOf("SlotHeader");
     partialOffset = resultOffset + sliceBytes;
     slotBytes = Sizes.roundUp(partialOffset + NodeExchange.workBytes(sliceBytes, nodes), 256);
     memory = module.device().allocatePinned(SLOTS * slotBytes);
     Arrays.setAll(slots, i -> slotIn(module, memory.segment().asSlice(i * slotBytes, slotBytes)));
+  }
+
+  /** A function of the proxy's, which runs on the CPU whatever the device. */
+  static NativeFunction onCpu(String name) {
+    return NativeLibraries.open("libranksum-hierarchical.so").function(name);
   }
 
   private Slot slotIn(KernelModule module, MemorySegment bytes) {
@@ -57,11 +68,7 @@ public final class ProxyRing implements AutoCloseable {
         header.field("partialBytes"),
         header.field("type"),
         header.field("op"),
-        header.field("blocks"),
-        List.of(header.fields("posted", MOST_BLOCKS)),
-        IntStream.range(0, MOST_BLOCKS)
-            .mapToObj(i -> header.part("finished", i).field("piece"))
-            .toList(),
+        bytes.address(),
         bytes.asSlice(partialOffset),
         bytes.asSlice(resultOffset, partialOffset - resultOffset));
   }
@@ -75,25 +82,24 @@ public final class ProxyRing implements AutoCloseable {
   /** Writes where the slots are into a kernel's {@code Ring}. */
   public void describeIn(Struct ring) {
     ring.set("slots", memory.address())
-        .set("slotCount", SLOTS)
         .set("slotBytes", slotBytes)
         .set("resultOffset", resultOffset)
         .set("partialOffset", partialOffset);
   }
 
-  /** The piece with this number, once every block has written its part. */
+  /** The piece with this number, once every block has written its part. It is given only once. */
   @Nullable Piece poll(long number) {
     Slot slot = slotOf(number);
-    // Block 0 writes the description, so it is valid from that block's flag on.
-    for (int block = 0; block == 0 || block < slot.blocks().get(); block++) {
-      if (slot.posted().get(block).getAcquire() != number) {
-        return null;
-      }
+    if (call(take, slot, number, slot.work()) == 0) {
+      return null;
     }
+    long words = slot.words().get();
     return new Piece(
         Route.of(slot.route().get()),
         (int) slot.rootNode().get(),
-        slot.words().get(),
+        words,
+        0,
+        words,
         (int) slot.partialBytes().get(),
         (int) slot.type().get(),
         (int) slot.op().get(),
@@ -104,11 +110,12 @@ public final class ProxyRing implements AutoCloseable {
   /** Tells the kernel that the result is whole, and so that the proxy is done with the slot. */
   void finish(long number) {
     Slot slot = slotOf(number);
-    // Read first: once block 0 is told, the slot may be filled again.
-    long blocks = slot.blocks().get();
-    for (int block = 0; block < blocks; block++) {
-      slot.finished().get(block).setRelease(number);
-    }
+    long _ = call(finish, slot, number, slot.result());
+  }
+
+  private long call(NativeFunction function, Slot slot, long number, MemorySegment area) {
+    return function.callDirect(
+        slot.header(), number, flagBits, area.address(), 0, 0, 0, 0, 0, 0, 0, 0);
   }
 
   private Slot slotOf(long number) {

@@ -3,12 +3,20 @@ package dev.ranksum.transport;
 import dev.ranksum.data.Backoff;
 import dev.ranksum.data.RanksumException;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A thread that serves kernels' requests: it spins while there is work, and backs off after. */
 public final class ProxyThread implements AutoCloseable {
   private static final Backoff IDLE = new Backoff(2_000, 2_000_000, 1_000_000);
+
+  /** What a step came to. */
+  public enum Step {
+    IDLE,
+    /** A transfer is under way, and moves only while it is polled. */
+    AWAITING,
+    ADVANCED
+  }
 
   private final Thread thread;
   private volatile boolean stopping;
@@ -18,19 +26,22 @@ public final class ProxyThread implements AutoCloseable {
   /**
    * Starts the thread.
    *
-   * @param step does a little work without blocking, and says whether there was any to do
+   * @param step does a little work without blocking
    * @param onFailure runs on the thread if a step throws, after which there are no more steps
    */
-  public ProxyThread(String name, BooleanSupplier step, Runnable onFailure) {
+  public ProxyThread(String name, Supplier<Step> step, Runnable onFailure) {
     thread = Thread.ofPlatform().name(name).daemon().start(() -> serve(step, onFailure));
   }
 
-  private void serve(BooleanSupplier step, Runnable onFailure) {
-    long idleSince = System.nanoTime();
+  private void serve(Supplier<Step> step, Runnable onFailure) {
+    long since = System.nanoTime();
     try {
       while (!stopping) {
-        if (step.getAsBoolean() || (!IDLE.pauseAwake(idleSince) && doze(idleSince))) {
-          idleSince = System.nanoTime();
+        Step last = step.get();
+        if (last == Step.AWAITING) {
+          Backoff.TRANSFER.pause(since);
+        } else if (last == Step.ADVANCED || (!IDLE.pauseAwake(since) && doze(since))) {
+          since = System.nanoTime();
         }
       }
     } catch (RuntimeException | Error e) {

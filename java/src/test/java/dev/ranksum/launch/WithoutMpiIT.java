@@ -51,11 +51,11 @@ class WithoutMpiIT {
   }
 
   @Test
-  void twoAgentsAreTwoNodesOnWhichALibraryRunsAndLlIsRefusedByName() throws IOException {
+  void twoAgentsAreTwoNodesOnWhichLlNeedsItsSockets() throws IOException {
     String port = "--master-port=" + freePort();
     Path out = Scratch.directory();
     String library = "nccl:" + Installation.testLibrary("hostnccl");
-    String thenLl = "\"$0\" \"$@\" && exec \"$0\" check --device host";
+    String thenLl = "RANKSUM_LL_SOCKETS=1 \"$0\" \"$@\" && exec \"$0\" check --device host";
     List<Running> agents = new ArrayList<>();
     for (int node = 0; node < 2; node++) {
       agents.add(
@@ -73,7 +73,7 @@ class WithoutMpiIT {
                   "check",
                   "--device=host",
                   "--count=1001",
-                  "--backend=" + library,
+                  "--backend=ll," + library,
                   "--out",
                   out.toString()));
     }

@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -27,6 +28,7 @@ class NodeExchangeTest {
   private final List<Piece> pieces = new ArrayList<>();
   private long bytesSent;
   private int rounds;
+  private int lanes = 1;
 
   @ParameterizedTest
   @ValueSource(ints = {3, 4, 5, 7, 8, 13, 64})
@@ -41,6 +43,13 @@ class NodeExchangeTest {
     long words = 20_012;
     sumIntegers(nodes, words);
     assertThat(bytesSent).isEqualTo(2L * (nodes - 1) * words * Long.BYTES);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {3, 7, 64})
+  void stripesThatRunSideBySideKeepOutOfEachOthersMemory(int nodes) {
+    lanes = 5;
+    aLargePieceMovesTheLeastPossibleBytes(nodes);
   }
 
   @ParameterizedTest
@@ -115,7 +124,7 @@ class NodeExchangeTest {
       ElementType type,
       BiConsumer<Integer, MemorySegment> fill) {
     List<Integer> ranks = IntStream.range(0, nodes).boxed().toList();
-    List<NodeExchange> exchanges = new ArrayList<>();
+    List<BooleanSupplier> exchanges = new ArrayList<>();
     for (int node : ranks) {
       Arena arena = Arena.ofAuto();
       MemorySegment work = arena.allocate(NodeExchange.workBytes(words * 8, nodes), 16);
@@ -126,15 +135,20 @@ class NodeExchangeTest {
               Route.ALL_REDUCE,
               0,
               words,
+              0,
+              words,
               partialBytes,
               type.code(),
               ReduceOp.SUM.code(),
               work,
               result));
-      exchanges.add(new NodeExchange(new Endpoint(node), ranks, node, nodes));
+      for (int lane = 0; lane < lanes; lane++) {
+        NodeExchange exchange = new NodeExchange(new Endpoint(node, lane), ranks, node, nodes);
+        Piece stripe = pieces.getLast().stripe(lane, lanes, nodes);
+        exchanges.add(() -> exchange.startRound(stripe, rounds));
+      }
     }
-    while (ranks.stream().filter(n -> exchanges.get(n).startRound(pieces.get(n), rounds)).count()
-        > 0) {
+    while (exchanges.stream().filter(BooleanSupplier::getAsBoolean).count() > 0) {
       assertThat(receives.keySet()).isEqualTo(sends.keySet());
       sends.forEach(
           (link, sent) -> {
@@ -150,19 +164,21 @@ class NodeExchangeTest {
 
   private final class Endpoint implements Wire {
     private final int self;
+    private final int lane;
 
-    Endpoint(int self) {
+    Endpoint(int self, int lane) {
       this.self = self;
+      this.lane = lane;
     }
 
     @Override
     public void startSend(int rank, MemorySegment bytes) {
-      assertThat(sends.put(List.of(self, rank), bytes)).isNull();
+      assertThat(sends.put(List.of(self, rank, lane), bytes)).isNull();
     }
 
     @Override
     public void startReceive(int rank, MemorySegment bytes) {
-      assertThat(receives.put(List.of(rank, self), bytes)).isNull();
+      assertThat(receives.put(List.of(rank, self, lane), bytes)).isNull();
     }
 
     @Override

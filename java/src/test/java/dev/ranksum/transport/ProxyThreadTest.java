@@ -26,10 +26,10 @@ class ProxyThreadTest {
     }
   }
 
-  private static boolean failIf(AtomicBoolean posted) {
+  private static ProxyThread.Step failIf(AtomicBoolean posted) {
     if (posted.get()) {
       throw new IllegalStateException("the link is down");
     }
-    return false;
+    return ProxyThread.Step.IDLE;
   }
 }

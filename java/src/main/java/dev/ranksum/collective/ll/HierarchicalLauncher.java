@@ -34,6 +34,7 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
   /** Collective. */
   HierarchicalLauncher(LlContext context) {
 
+    int sockets = SocketSetting.agree(context.ranks());
     localRank = context.grid().localRank();
     localRanks = context.localRanks();
     long sliceBytes = Math.min(MOST_SLICE_BYTES, context.layout().sliceBytes());
@@ -41,14 +42,14 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
     pieceBytes = sliceBytes * localRanks;
     monitor = context.monitor();
     grid = new PacketGrid(context);
-    ring = new ProxyRing(context.module(), sliceBytes, context.grid().nodes().size());
+    ring = new ProxyRing(context.module(), sliceBytes, context.grid().nodes().size(), context.flagBits());
     pipeline =
         new PiecePipeline(
             new RingArguments(context, ring, leastSliceWords, "pieces", "PiecesArgs"), grid);
     fused = new RingArguments(context, ring, leastSliceWords, "fused_pieces", "FusedPiecesArgs");
     groupWriter = new FusedGroup.Writer(fused.arguments);
     parts = new ManyNodeParts(context, ring, sliceBytes, this::expectPiece);
-    proxy = new NodeProxy(context.ranks(), context.grid(), ring, monitor::requestStop);
+    proxy = new NodeProxy(context.ranks(), context.grid(), ring, sockets, monitor::requestStop);
     wakeProxy = _ -> proxy.wake();
     context.sites().askProxy(proxy::awaitedRank);
   }
@@ -102,6 +103,7 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
         new ArrayList<>(grid.boundaries(choice, (long) localRanks * Long.BYTES, pieceBytes));
     long gathered = proxy.mostGatheredBytes() * localRanks;
     sizes.addAll(List.of(gathered / 2, gathered, ProxyRing.SLOTS * pieceBytes));
+    sizes.add(ProxyRing.MOST_SHORT_WORDS * (long) Long.BYTES);
     sizes.addAll(List.of(leastSliceWords * Long.BYTES, leastSliceWords * Long.BYTES * localRanks));
     return sizes;
   }

@@ -1,5 +1,6 @@
 package dev.ranksum.collective.ll;
 
+import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Kernel;
 import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.Struct;
@@ -39,7 +40,12 @@ final class RingArguments {
   void setReduction(LlCall call) {
     arguments.setReduction(call);
     // A node's sum of narrow floats travels in its accumulator's type, to be rounded only once.
-    boolean isSum = call.route.reduces() && localRanks > 1;
+    // Its least or greatest is one of the inputs, and loses nothing in their type.
+    boolean isSum =
+        call.route.reduces()
+            && localRanks > 1
+            && call.op != ReduceOp.MIN
+            && call.op != ReduceOp.MAX;
     int bytes = Long.BYTES * (isSum ? call.type.accumulator().bytes() / call.type.bytes() : 1);
     partialBytes.set(bytes);
     result.set(ProxyRing.isSwapped(nodes, bytes) ? swappedResult : reducedResult);

@@ -2,7 +2,6 @@ package dev.ranksum.collective.plan;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
-import dev.ranksum.data.Backoff;
 import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.Struct;
 import dev.ranksum.job.Wire;
@@ -26,7 +25,6 @@ final class PortProxy implements AutoCloseable {
   private volatile int awaitedRank = -1;
   private long launch;
   private int round;
-  private long roundStart;
   private boolean moving;
 
   PortProxy(
@@ -51,31 +49,30 @@ final class PortProxy implements AutoCloseable {
     thread = new ProxyThread("ranksum-port-proxy", this::step, onFailure);
   }
 
-  private boolean step() {
+  private ProxyThread.Step step() {
     if (!isFilled(PortRounds.START)) {
-      return false;
+      return ProxyThread.Step.IDLE;
     }
     PortRounds.Round current = rounds.list().get(round);
     if (!moving) {
       if (!current.sends().stream().allMatch(message -> isFilled(message.mailbox()))) {
-        return false;
+        return ProxyThread.Step.IDLE;
       }
       current.receives().forEach(message -> wire.startReceive(message.peer(), bytesOf(message)));
       current.sends().forEach(message -> wire.startSend(message.peer(), bytesOf(message)));
       moving = true;
-      roundStart = System.nanoTime();
+      return ProxyThread.Step.ADVANCED;
     }
     int pending = wire.pendingPeer();
     awaitedRank = pending;
     if (pending >= 0) {
-      Backoff.TRANSFER.pause(roundStart);
-      return true;
+      return ProxyThread.Step.AWAITING;
     }
     launchIn(current.done()).setRelease(launch);
     moving = false;
     round = (round + 1) % rounds.list().size();
     launch += round == 0 ? 1 : 0;
-    return true;
+    return ProxyThread.Step.ADVANCED;
   }
 
   private boolean isFilled(long mailbox) {

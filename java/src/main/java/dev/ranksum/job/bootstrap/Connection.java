@@ -2,6 +2,7 @@ package dev.ranksum.job.bootstrap;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.ByteChannel;
 import java.nio.channels.CancelledKeyException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
@@ -56,6 +57,11 @@ public final class Connection implements AutoCloseable {
     if (unsent.isEmpty()) {
       send(message);
     }
+  }
+
+  /** For a user that moves bytes itself, and neither listens nor sends. It never blocks. */
+  public ByteChannel bytes() {
+    return channel;
   }
 
   private void watchFor(int operation) {

@@ -55,7 +55,7 @@ record Reproducer(
   private static final Pattern SETTINGS =
       Pattern.compile(
           "(?!NCCL_HOSTID|.*_VERSION$)((NCCL|MSCCLPP|OFI_NCCL|SHARP)_\\w+|LD_PRELOAD"
-              + "|RANKSUM_(CLASSPATH|MPI_BINDING|PYTHON))");
+              + "|RANKSUM_(CLASSPATH|LL_SOCKETS|MPI_BINDING|PYTHON))");
 
   /** Read once, as a sweep writes a command for every case. */
   private static final String VARIABLES = variables(System.getenv());

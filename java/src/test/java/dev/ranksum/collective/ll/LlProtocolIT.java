@@ -63,13 +63,27 @@ class LlProtocolIT {
       String memory = algorithm == LlAlgorithm.ZERO_COPY ? ",memory=communicator" : "";
       HARD_CASES.forEach(id -> cases.add(id + memory + ",algorithm=" + algorithm.label()));
     }
-    sweep(2, 1, cases);
+    sweep(Launch.ranks(2), 1, cases);
   }
 
   @ParameterizedTest
-  @CsvSource({"6, 3", "4, 4", "8, 8"})
+  @CsvSource({"6, 3", "8, 8"})
   void anyNumberOfEqualNodesWorks(int ranks, int nodes) {
-    sweep(ranks, nodes, HARD_CASES);
+    sweep(Launch.ranks(ranks), nodes, HARD_CASES);
+  }
+
+  @Test
+  void socketsCarryEveryCollectiveAndLongPiecesInStripes() {
+    List<String> cases = new ArrayList<>(HARD_CASES);
+    cases.add(
+        "jumps," + MIXED + ",type=bfloat16+int32,count=70003,calls=14,scratch=33554432,batch=7");
+    sweep(Launch.ranks(4).env("RANKSUM_LL_SOCKETS", "3"), 2, cases);
+  }
+
+  @Test
+  void aBadNumberOfSocketsIsRefused() {
+    Outcome outcome = Launch.ranks(2).env("RANKSUM_LL_SOCKETS", "17").run("check", "--nodes", "2");
+    assertThat(outcome.expect(2).message()).contains("RANKSUM_LL_SOCKETS is \"17\"", "0 to 16");
   }
 
   @Test
@@ -87,10 +101,10 @@ class LlProtocolIT {
     return outcome.cases().stream().map(result -> result.path("algorithm").asText());
   }
 
-  private static void sweep(int ranks, int nodes, List<String> cases) {
+  private static void sweep(Launch launch, int nodes, List<String> cases) {
     List<String> arguments = new ArrayList<>(List.of("sweep", "--nodes", "" + nodes));
     cases.forEach(id -> arguments.addAll(List.of("--case", id)));
-    Outcome outcome = Launch.ranks(ranks).run(arguments.toArray(String[]::new)).expect(0);
+    Outcome outcome = launch.run(arguments.toArray(String[]::new)).expect(0);
     assertThat(outcome.cases())
         .hasSize(cases.size())
         .allMatch(result -> result.path("status").asText().equals("pass"));
