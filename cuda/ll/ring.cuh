@@ -46,8 +46,8 @@ struct Ring {
   Result result;
   u64 leastSliceWords;  // so that a short message leaves the node through one rank, or a few
 };
-RS_SHARED(Ring, slots, slotBytes, resultOffset, partialOffset, piecesUp, piecesDown,
-          partialBytes, result, leastSliceWords)
+RS_SHARED(Ring, slots, slotBytes, resultOffset, partialOffset, piecesUp, piecesDown, partialBytes,
+          result, leastSliceWords)
 
 RS_INLINE char* slotOf(const Ring& ring, u64 piece) {
   return ring.slots + piece % kSlots * ring.slotBytes;

@@ -11,8 +11,8 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The pinned slots through which kernels hand pieces to the proxy, laid out as in
- * cuda/ll/ring.cuh. Pieces are numbered from 1.
+ * The pinned slots through which kernels hand pieces to the proxy, laid out as in cuda/ll/ring.cuh.
+ * Pieces are numbered from 1.
  */
 public final class ProxyRing implements AutoCloseable {
   public static final int SLOTS = 4;

@@ -42,7 +42,9 @@ final class HierarchicalLauncher implements Launcher, FusedGroup.Target, AutoClo
     pieceBytes = sliceBytes * localRanks;
     monitor = context.monitor();
     grid = new PacketGrid(context);
-    ring = new ProxyRing(context.module(), sliceBytes, context.grid().nodes().size(), context.flagBits());
+    ring =
+        new ProxyRing(
+            context.module(), sliceBytes, context.grid().nodes().size(), context.flagBits());
     pipeline =
         new PiecePipeline(
             new RingArguments(context, ring, leastSliceWords, "pieces", "PiecesArgs"), grid);

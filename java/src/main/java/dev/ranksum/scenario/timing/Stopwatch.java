@@ -101,7 +101,8 @@ public final class Stopwatch implements AutoCloseable {
       phases[i].run();
       stream.record(events.get(i + 1));
     }
-    await();
+    // The events keep the time, so the core is left to the back end's threads.
+    long _ = awaitEnd(Backoff.ASLEEP);
     List<Double> micros = new ArrayList<>();
     for (int i = 0; i < phases.length; i++) {
       micros.add(events.get(i + 1).microsSince(events.get(i)));
@@ -146,11 +147,15 @@ public final class Stopwatch implements AutoCloseable {
 
   /** As {@link #await}, and gives the {@link System#nanoTime} at which the stream was idle. */
   long awaitEnd() {
+    return awaitEnd(POLLING);
+  }
+
+  private long awaitEnd(Backoff polling) {
     if (device.info().kind() == DeviceKind.HOST) {
       // Polling would take a core from the kernels.
       stream.synchronize();
     } else {
-      poll();
+      poll(polling);
     }
     long ended = System.nanoTime();
     communicator.checkHealth();
@@ -158,7 +163,7 @@ public final class Stopwatch implements AutoCloseable {
     return ended;
   }
 
-  private void poll() {
+  private void poll(Backoff polling) {
     long began = System.nanoTime();
     long checked = began;
     while (!stream.isIdle()) {
@@ -167,7 +172,7 @@ public final class Stopwatch implements AutoCloseable {
         communicator.checkHealth();
         checked = now;
       }
-      POLLING.pause(began);
+      polling.pause(began);
     }
   }
 
