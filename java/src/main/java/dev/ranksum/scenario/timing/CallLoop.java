@@ -103,7 +103,8 @@ public record CallLoop(
   void queue(TimedStep step, int from, int to) {
     for (int call = from; call < to; call++) {
       int slot = call % inputs.length;
-      long shift = call < length - inputs.length ? toSpare : 0;
+      // A branch that the warm-up never took would send this loop back to the interpreter.
+      long shift = toSpare * Math.min(1, Math.max(0, length - inputs.length - call));
       step.queue(inputs[slot] + shift, outputs[slot] + shift);
     }
     step.end();
