@@ -7,7 +7,7 @@ from peer_variants import Variant, sharing_jobs
 KIB = 1 << 10
 MIB = 1 << 20
 TYPES = ["float", "bfloat16"]
-SMALL = [n * KIB for n in (1, 2, 4, 8, 10, 16, 32, 64, 128, 160, 256, 512, 1024)]
+SMALL = [n * KIB for n in (1, 4, 10, 40, 160, 320, 1024)]
 LARGE = [n * MIB for n in (8, 16, 32, 64, 128, 160)]
 USUAL_LARGEST = 160 * MIB
 HUGE = [64 * MIB, USUAL_LARGEST, 10 * USUAL_LARGEST]
@@ -45,7 +45,7 @@ SIZES = {
     "dependent": DEPENDENT,
     "symmetric": [*BEST, 64 * MIB],
     "fused": sorted({tokens * HIDDEN * width for tokens in TOKENS for width in ELEMENT_BYTES.values()}),
-    "collectives": [*BEST, 64 * MIB],
+    "collectives": [KIB, 10 * KIB, 40 * KIB, 320 * KIB, MIB, 8 * MIB, 64 * MIB],
     "tuned": [*BEST, 64 * MIB],
     "bare-mpi": [MIB, *TCP_LARGE],
     "small": SMALL,
@@ -137,6 +137,11 @@ def nccl_variants(library, counts, thorough):
             yield Variant("nccl", f"nccl:{library}", env, rows, [ranks])
 
 
+def own_sockets(connections):
+    """Against NCCL, which has its own connections, ll has too. Each takes a thread, so more ranks get fewer."""
+    return {"RANKSUM_LL_SOCKETS": str(max(1, min(4, connections)))}
+
+
 def mscclpp_variant(library):
     return Variant("mscclpp", f"nccl:{library}", MSCCLPP)
 
@@ -157,12 +162,13 @@ def jobs_of(wanted, ranks, variants, thorough):
         return [Job({row: SIZES[row]}, ranks, options, env=env or {})] if row in wanted else []
 
     dependent = f" --dependent {max(DEPENDENT)}" if "dependent" in wanted else ""
-    yield from with_peers(["best", "dependent", "small"], "-G 1 -n 50 --samples 7" + dependent)
-    registration = "0,2" if "collectives" in wanted else "2"
-    yield from with_peers(["symmetric", "collectives"], f"-G 1 -n 50 --samples 3 -R {registration}")
-    yield from with_peers(["fused"], "-G 1 -n 50 --samples 5")
+    yield from with_peers(["best", "dependent", "small"], "-G 1 -n 50 --samples 5" + dependent)
+    yield from with_peers(["symmetric"], "-G 1 -n 50 --samples 3 -R 2")
+    # Each of these calls is prepared and judged by itself, so their loops are shorter.
+    yield from with_peers(["fused"], "-G 1 -n 25 --samples 3")
+    yield from with_peers(["collectives"], "-G 1 -n 20 --samples 3 -R 0,2")
     yield from alone("tuned", "--tune=")
-    yield from with_peers(["large"], "-G 1 -n 8 --samples 5")
+    yield from with_peers(["large"], "-G 1 -n 8 --samples 3")
     yield from with_peers(["registered"], "-G 1 -n 8 --samples 5 -R 2", env={"MSCCLPP_NCCL_SYMMETRIC_MEMORY": "1"})
     # Plain launches give the time to enqueue.
     for job in with_peers(["small"], "-G 0 -n 100 --samples 7", only="nccl"):
@@ -171,10 +177,10 @@ def jobs_of(wanted, ranks, variants, thorough):
     yield from alone("grouped", "--mode sequential,grouped --ops 16 --samples 51")
     small, large = "--nodes 2 -G 1 -n 50 -w 50 --samples 7", "--nodes 2 -G 1 -n 2 -w 0 --samples 3"
     yield from alone("bare-mpi", large, TCP)
-    yield from with_peers(["tcp"], small, "small", TCP, TCP_SMALL)
-    yield from with_peers(["tcp"], large, "threads", {**TCP, **SOCKET_THREADS}, TCP_LARGE)
+    yield from with_peers(["tcp"], small, "small", {**TCP, **own_sockets(8 // ranks)}, TCP_SMALL)
+    yield from with_peers(["tcp"], large, "threads", {**TCP, **SOCKET_THREADS, **own_sockets(16 // ranks)}, TCP_LARGE)
     if thorough:
-        yield from with_peers(["tcp"], large, "large", TCP, TCP_LARGE)
+        yield from with_peers(["tcp"], large, "large", {**TCP, **own_sockets(16 // ranks)}, TCP_LARGE)
     if ranks == 2 and "host" in wanted:
         yield Job({"host": HOST}, ranks, "-G 1 -n 100 --samples 9", [Variant("mpi", "mpi")])
 

@@ -52,16 +52,30 @@ def sizes_text(sizes):
     return ", ".join(map(size_text, sizes))
 
 
+def joined(groups):
+    """Takes the last part off each key, and lists it for the keys that are then alike."""
+    merged = {}
+    for *rest, last in groups:
+        merged.setdefault(tuple(rest), []).append(last)
+    return merged
+
+
 def omissions(target):
     """Each case that a peer ran under none of its settings."""
-    sizes = {}
-    for rule in comparisons(target):
-        for (peer, ranks, element, size), reason in sorted(rule.comparison.left_out.items()):
-            sizes.setdefault((title(peer), ranks, element, reason), {})[size] = None
+    if target.verdict() == "not measured":
+        return []
+    left_out = {
+        (peer, reason, ranks, element, size)
+        for rule in comparisons(target)
+        for (peer, ranks, element, size), reason in rule.comparison.left_out.items()
+    }
+    sizes = joined(sorted(left_out))
+    types = joined((peer, why, sizes_text(own), ranks, element) for (peer, why, ranks, element), own in sizes.items())
+    counts = joined((*key, " and ".join(own), str(ranks)) for (*key, ranks), own in types.items())
     absent = sorted({title(each) for rule in target.rules for each in rule.comparison.absent})
     return [f"- {target.case}: not measured with {', '.join(absent)}."] * bool(absent) + [
-        f"- {target.case}: {peer}, {ranks} ranks, {element}, {sizes_text(sorted(listed))}: {reason}."
-        for (peer, ranks, element, reason), listed in sizes.items()
+        f"- {target.case}: {title(peer)}, {', '.join(ranks)} ranks, {elements}, {listed}: {reason}."
+        for (peer, reason, listed, elements), ranks in counts.items()
     ]
 
 

@@ -24,6 +24,7 @@ import dev.ranksum.scenario.timing.TablePass;
 import dev.ranksum.scenario.timing.TimedCall;
 import dev.ranksum.scenario.timing.TimedStep;
 import dev.ranksum.scenario.timing.Trial;
+import dev.ranksum.transport.NodeGrid;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -54,6 +55,7 @@ final class RowTimer {
   private final @Nullable CompilerThreads compilers;
   private final Map<Series, SeriesTarget> lanes = new LinkedHashMap<>();
   private boolean areFloorsWarm;
+  private boolean isHarnessWarm;
 
   /** Collective. Allocates all the memory of the run. */
   RowTimer(Contenders contenders, SizeBench bench, RankGroups groups, long largestMessage) {
@@ -141,9 +143,24 @@ final class RowTimer {
     }
     areFloorsWarm |= turns.containsKey(Floor.class);
     for (List<Runnable> turn : turns.values()) {
-      JitWarmUp.run(contenders.session().ranks(), length, () -> turn.forEach(Runnable::run));
+      Runnable round = () -> turn.forEach(Runnable::run);
+      if (isHarnessWarm && replaysRunNoJava()) {
+        JitWarmUp.runBriefly(round);
+      } else {
+        JitWarmUp.run(contenders.session().ranks(), length, round);
+      }
+      isHarnessWarm = true;
     }
     trials.values().forEach(Trial::release);
+  }
+
+  /** The host device, a proxy and the mpi back end all run Java while a graph is replayed. */
+  private boolean replaysRunNoJava() {
+    return !contenders.session().device().info().onHost()
+        && NodeGrid.of(contenders.session().ranks()).nodes().size() == 1
+        && series().stream()
+            .allMatch(
+                each -> each.graph() && !Backends.kind(each.backend()).matches("(mpi|plan).*"));
   }
 
   /** Collective. */

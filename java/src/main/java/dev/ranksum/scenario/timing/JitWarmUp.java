@@ -11,9 +11,18 @@ public final class JitWarmUp {
   /** A round long enough that most of its time goes into the calls. */
   public static final int CALLS_PER_ROUND = 100;
 
+  private static final int BRIEF_ROUNDS = 10;
+
   private static final Duration LONGEST = Duration.ofMillis(600);
 
   private JitWarmUp() {}
+
+  /** Collective. For a round that runs little Java beyond what {@link #run} has had compiled. */
+  public static void runBriefly(Runnable round) {
+    for (int i = 0; i < BRIEF_ROUNDS; i++) {
+      round.run();
+    }
+  }
 
   /**
    * Collective. Runs {@code round} until it has made {@link #CALLS} calls. It stops early if that
