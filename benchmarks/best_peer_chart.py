@@ -78,7 +78,7 @@ def heading(y: float, words: str, keys: Sequence[tuple[str, str, str]]) -> Itera
     for label, colour, dashes in keys:
         yield line([(left, y - 4), (left + 22, y - 4)], colour, 2, dashes)
         yield text(left + 27, y, label, "start")
-        left += 44 + 7 * len(label)
+        left += 44 + 8 * len(label)
 
 
 def times_of(runs: Sequence[Run], ranks: int) -> dict[str, Curve]:
@@ -110,7 +110,7 @@ def svg(runs: Sequence[Run]) -> str | None:
     sizes = [size for _, _, size in speedups]
     micros = [time for pair in best.pairs.values() for time in (pair.ours, pair.theirs)]
     micros += [t for curves in columns.values() for c in curves.values() for t in c.values()]
-    ratio_ticks = (0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10)
+    ratio_ticks = (0.25, 0.5, 0.8, 1, 1.5, 2, 3, 5, 10)
     ratios = axis([*speedups.values(), 1, TARGET], ratio_ticks, RATIOS_TOP, RATIOS_HEIGHT, "×")
     time_ticks = [step * 10.0**power for power in range(6) for step in (1, 3)]
     times = axis(micros, time_ticks, TIMES_TOP, TIMES_HEIGHT, "")

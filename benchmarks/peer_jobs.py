@@ -137,9 +137,9 @@ def nccl_variants(library, counts, thorough):
             yield Variant("nccl", f"nccl:{library}", env, rows, [ranks])
 
 
-def own_sockets(connections):
+def own_sockets(ranks):
     """Against NCCL, which has its own connections, ll has too. Each takes a thread, so more ranks get fewer."""
-    return {"RANKSUM_LL_SOCKETS": str(max(1, min(4, connections)))}
+    return {"RANKSUM_LL_SOCKETS": str(min(6, 16 // ranks))}
 
 
 def mscclpp_variant(library):
@@ -177,10 +177,10 @@ def jobs_of(wanted, ranks, variants, thorough):
     yield from alone("grouped", "--mode sequential,grouped --ops 16 --samples 51")
     small, large = "--nodes 2 -G 1 -n 50 -w 50 --samples 7", "--nodes 2 -G 1 -n 2 -w 0 --samples 3"
     yield from alone("bare-mpi", large, TCP)
-    yield from with_peers(["tcp"], small, "small", {**TCP, **own_sockets(8 // ranks)}, TCP_SMALL)
-    yield from with_peers(["tcp"], large, "threads", {**TCP, **SOCKET_THREADS, **own_sockets(16 // ranks)}, TCP_LARGE)
+    yield from with_peers(["tcp"], small, "small", {**TCP, **own_sockets(ranks)}, TCP_SMALL)
+    yield from with_peers(["tcp"], large, "threads", {**TCP, **SOCKET_THREADS, **own_sockets(ranks)}, TCP_LARGE)
     if thorough:
-        yield from with_peers(["tcp"], large, "large", {**TCP, **own_sockets(16 // ranks)}, TCP_LARGE)
+        yield from with_peers(["tcp"], large, "large", {**TCP, **own_sockets(ranks)}, TCP_LARGE)
     if ranks == 2 and "host" in wanted:
         yield Job({"host": HOST}, ranks, "-G 1 -n 100 --samples 9", [Variant("mpi", "mpi")])
 
