@@ -26,6 +26,8 @@ class LlProtocolIT {
   private static final List<String> HARD_CASES =
       List.of(
           "wrap," + REVISITS + ",calls=52,batch=13,late=1,delay=300",
+          // Between nodes, a short piece's packets lie untouched in their slot for a whole cycle.
+          "wrap,count=1" + "+700".repeat(15) + ",flagbits=3,calls=17,batch=17",
           "wrap,count=1+700,epoch=4294967290,calls=4,batch=4,replays=4",
           "jumps,type=bfloat16+float,count=200003+5+0+9001,place=in+out:1:2,scratch=262144,batch=4",
           "streams,count=900+2,calls=12,batch=4,streams=2,late=0",
