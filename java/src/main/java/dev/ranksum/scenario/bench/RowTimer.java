@@ -179,14 +179,13 @@ final class RowTimer {
             trial.check();
           }
         });
+    if (compilers != null) {
+      // A warm-up leaves them a backlog, which is worth more patience where more samples follow.
+      compilers.awaitRest(2 * loop.samples());
+      trials.values().forEach(trial -> trial.beforeEachSample(() -> compilers.awaitRest(1)));
+    }
     for (int sample = 0; sample < loop.samples(); sample++) {
-      trials.forEach(
-          (key, trial) -> {
-            if (compilers != null) {
-              compilers.awaitRest();
-            }
-            sample(key, trial);
-          });
+      trials.forEach(RowTimer::sample);
     }
     trials.forEach((key, trial) -> cells.put(key, finish(key, trial, tables.get(key))));
     // Groups of ranks round a size in their own ways, and must decide alike.

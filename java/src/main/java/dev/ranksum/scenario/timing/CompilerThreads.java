@@ -15,7 +15,7 @@ import java.util.stream.Stream;
  * host} the core that one takes leaves two ranks' kernels to share another.
  */
 public final class CompilerThreads {
-  private static final Duration LONGEST_WAIT = Duration.ofMillis(50);
+  private static final Duration PERIOD = Duration.ofMillis(50);
 
   /** Each thread's stat file, which starts "ID (NAME) STATE". */
   private final List<Path> stats;
@@ -33,9 +33,9 @@ public final class CompilerThreads {
     }
   }
 
-  /** Sleeps until none of them is at work, or for 50 ms. */
-  public void awaitRest() {
-    Backoff.ASLEEP.await(LONGEST_WAIT, this::areResting);
+  /** Sleeps until none of them is at work, or for this many periods of 50 ms. */
+  public void awaitRest(int periods) {
+    Backoff.ASLEEP.await(PERIOD.multipliedBy(periods), this::areResting);
   }
 
   boolean areResting() {

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
@@ -45,6 +46,7 @@ public final class Trial {
   private @Nullable Graph graph;
   private @Nullable String refusal;
   private @Nullable CaseOutcome outcome;
+  private Runnable beforeSample = () -> {};
   private int groupStart;
 
   /** A back end's calls, unchecked until {@link #checked} says otherwise. */
@@ -134,12 +136,26 @@ public final class Trial {
 
   /** Takes a sample of the device alone, with the whole loop queued before it starts. */
   public void sampleQueued() {
-    pass(1, work -> laps.add(new Lap(contender.stopwatch().queuedAhead(work).getFirst(), 0, 0)));
+    sample(1, work -> new Lap(contender.stopwatch().queuedAhead(work).getFirst(), 0, 0));
   }
 
   /** Takes a sample of the loop run {@code repeats} times as the host submits it. */
   public void sampleSubmitted(int repeats, @Nullable String range) {
-    pass(repeats, work -> laps.add(contender.stopwatch().asSubmitted(work, range)));
+    sample(repeats, work -> contender.stopwatch().asSubmitted(work, range));
+  }
+
+  /** Runs {@code wait} for each later sample, between making its data and starting its clock. */
+  public void beforeEachSample(Runnable wait) {
+    beforeSample = wait;
+  }
+
+  private void sample(int repeats, Function<Runnable, Lap> timer) {
+    pass(
+        repeats,
+        work -> {
+          beforeSample.run();
+          laps.add(timer.apply(work));
+        });
   }
 
   /** Each rank's times by nccl-tests' method, for the loop or so many replays of its graph. */

@@ -16,7 +16,7 @@ class CompilerThreadsTest {
     Files.writeString(compiler, "8 (C2 CompilerThre) R 1");
     CompilerThreads threads = new CompilerThreads(tasks);
 
-    threads.awaitRest();
+    threads.awaitRest(1);
     assertThat(threads.areResting()).isFalse();
     Files.writeString(compiler, "8 (C2 CompilerThre) S 1");
     assertThat(threads.areResting()).isTrue();
