@@ -43,6 +43,11 @@ public final class CallOrder implements AutoCloseable {
     }
   }
 
+  /** Whether every call that was queued is known to have ended. It never waits. */
+  public boolean isIdle() {
+    return last == null || last.isClosed() || (!last.isCapturing() && last.isIdle());
+  }
+
   @Override
   public void close() {
     closed = true;

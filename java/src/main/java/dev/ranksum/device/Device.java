@@ -3,6 +3,7 @@ package dev.ranksum.device;
 import dev.ranksum.data.RanksumException;
 import java.lang.foreign.MemorySegment;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** One rank's GPU, or the CPU standing in for one. Closing it frees all that it made. */
 public interface Device extends AutoCloseable {
@@ -24,6 +25,16 @@ public interface Device extends AutoCloseable {
 
   /** Maps a peer's memory, whether the peer is in another process or in this one. */
   Buffer map(byte[] handle);
+
+  /** Internal: what {@link #allocate} gave that holds this whole range, if peers could map it. */
+  default @Nullable Allocation allocationAt(long address, long bytes) {
+    return null;
+  }
+
+  /** Internal: whether every stream that it made is known to have no work. It never waits. */
+  default boolean isIdle() {
+    return false;
+  }
 
   /** Internal: as {@link #allocateShared}, in pinned host memory, which any GPU can reach. */
   default SharedBuffer allocateSharedOnHost(long bytes) {

@@ -15,10 +15,13 @@ import dev.ranksum.device.support.AbstractDevice;
 import dev.ranksum.device.support.KernelChecks;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /** One rank's use of a GPU. */
 public final class CudaDevice extends AbstractDevice {
+  private final List<Stream> created = new CopyOnWriteArrayList<>();
   private final Gpu gpu;
   private final CudaMemory memory;
   private final BounceBuffers bounce;
@@ -63,7 +66,11 @@ public final class CudaDevice extends AbstractDevice {
 
   @Override
   public Buffer allocate(long bytes) {
-    return memory.allocate(bytes);
+    allocations.freeClosed();
+    Buffer buffer = memory.allocate(bytes);
+    return CudaMemory.hasOwnGranules(bytes)
+        ? allocations.add(buffer, () -> Optional.of(PeerHandles.export(gpu, buffer)))
+        : buffer;
   }
 
   @Override
@@ -98,7 +105,15 @@ public final class CudaDevice extends AbstractDevice {
 
   @Override
   public Stream createStream() {
-    return CudaStream.create(streams, resources, bounce);
+    Stream stream = CudaStream.create(streams, resources, bounce);
+    created.removeIf(Stream::isClosed);
+    created.add(stream);
+    return stream;
+  }
+
+  @Override
+  public boolean isIdle() {
+    return created.stream().allMatch(stream -> !stream.isCapturing() && stream.isIdle());
   }
 
   @Override

@@ -38,11 +38,18 @@ final class CudaMemory {
     this.owner = owner;
   }
 
+  /** The driver packs smaller allocations together. */
+  static boolean hasOwnGranules(long bytes) {
+    return bytes > Sizes.MIB;
+  }
+
   Buffer allocate(long bytes) {
     Buffers.requireSize(bytes);
-    long granule = bytes > Sizes.MIB ? GRANULE : SMALL_GRANULE;
     long asked = Math.max(bytes, 1);
-    return allocate(bytes, asked, Sizes.roundUp(asked, granule));
+    // Peers map whole granules with large pages, and anything else with far slower small ones.
+    return hasOwnGranules(bytes)
+        ? allocate(bytes, Sizes.roundUp(asked, GRANULE), Sizes.roundUp(asked, GRANULE))
+        : allocate(bytes, asked, Sizes.roundUp(asked, SMALL_GRANULE));
   }
 
   /** A handle opens whole granules, so nothing else may lie in them. */

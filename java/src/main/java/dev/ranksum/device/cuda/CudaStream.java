@@ -195,7 +195,7 @@ final class CudaStream implements Stream {
 
   @Override
   public boolean isCapturing() {
-    return recording != null || (borrowed && !isClosed() && ownerIsCapturing());
+    return recording != null || (takesForeignKernels() && !isClosed() && ownerIsCapturing());
   }
 
   @Override

@@ -17,7 +17,9 @@ import dev.ranksum.device.support.Buffers;
 import dev.ranksum.device.support.KernelChecks;
 import dev.ranksum.device.support.Mappings;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -42,8 +44,22 @@ public final class HostDevice extends AbstractDevice {
 
   @Override
   public Buffer allocate(long bytes) {
+    allocations.freeClosed();
     requireRoom(bytes, "memory");
-    return counted(Mappings.mapPrivate(bytes), bytes, () -> {});
+    List<Mappings.SharedFile> files = new ArrayList<>();
+    Buffer memory =
+        counted(Mappings.mapPrivate(bytes), bytes, () -> files.forEach(Mappings::close));
+    return allocations.add(
+        memory,
+        () -> {
+          // What a kernel wrote during the move would be lost.
+          if (!isIdle()) {
+            return Optional.empty();
+          }
+          files.add(Mappings.createShared(bytes));
+          Mappings.moveInto(files.getLast(), memory.address());
+          return Optional.of(files.getLast().handle());
+        });
   }
 
   @Override
@@ -115,6 +131,11 @@ public final class HostDevice extends AbstractDevice {
                   what, Sizes.format(bytes), Sizes.format(room), Sizes.format(machine.total())),
           "Use smaller sizes or fewer ranks");
     }
+  }
+
+  @Override
+  public boolean isIdle() {
+    return running.stream().allMatch(Worker::isIdle);
   }
 
   @Override

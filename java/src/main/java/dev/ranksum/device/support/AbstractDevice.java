@@ -1,8 +1,10 @@
 package dev.ranksum.device.support;
 
+import dev.ranksum.device.Allocation;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.PeerAccess;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What both devices keep: all that they have made, a count of their memory, and peer access. */
 public abstract class AbstractDevice implements Device {
@@ -12,7 +14,13 @@ public abstract class AbstractDevice implements Device {
   protected final ResourceOwner resources = new ResourceOwner();
 
   protected final MemoryCounter counter = new MemoryCounter();
+  protected final Allocations allocations = new Allocations();
   private PeerAccess peerAccess = PeerAccess.FULL;
+
+  @Override
+  public @Nullable Allocation allocationAt(long address, long bytes) {
+    return allocations.holding(address, bytes);
+  }
 
   @Override
   public PeerAccess peerAccess() {

@@ -25,9 +25,11 @@ public final class Mappings {
   private static final int MFD_CLOEXEC = 1;
   private static final int O_RDWR_CLOEXEC = 0x80002;
   private static final int MADV_HUGEPAGE = 14;
+  private static final int MREMAP_TO_ADDRESS = 3;
   private static final int EINTR = 4;
   private static final NativeFunction MMAP = SharedLibrary.libc("mmap");
   private static final NativeFunction MADVISE = SharedLibrary.libc("madvise");
+  private static final NativeFunction MREMAP = SharedLibrary.libc("mremap");
   private static final NativeFunction MUNMAP = SharedLibrary.libc("munmap");
   private static final NativeFunction MEMFD_CREATE = SharedLibrary.libc("memfd_create");
   private static final NativeFunction FALLOCATE = SharedLibrary.libc("posix_fallocate");
@@ -110,6 +112,18 @@ public final class Mappings {
       }
     } catch (IOException _) {
       throw cannotMap(path + " is missing or not readable");
+    }
+  }
+
+  /** Makes the private pages at {@code address} those of the file, with the same content. */
+  public static void moveInto(SharedFile file, long address) {
+    long bytes = reserved(file.bytes());
+    long shared = map(bytes, MAP_SHARED, file.descriptor());
+    MemorySegment.ofAddress(shared)
+        .reinterpret(bytes)
+        .copyFrom(MemorySegment.ofAddress(address).reinterpret(bytes));
+    if (MREMAP.call(shared, bytes, bytes, MREMAP_TO_ADDRESS, address) != address) {
+      throw new IllegalStateException("mremap failed: " + lastError());
     }
   }
 
