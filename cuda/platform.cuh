@@ -14,7 +14,7 @@ using u32 = uint32_t;
 using u64 = unsigned long long;
 using i64 = long long;
 
-// The widest access. Its halves are each atomic; the whole is not.
+// The widest access. Its halves are each atomic; the whole is only in loadWholeIf and storeWholeIf.
 struct alignas(16) Vec16 {
   u64 low, high;
 };
@@ -31,6 +31,12 @@ namespace ranksum {
 
 RS_INLINE u64 gridThread() { return u64(blockIndex()) * threadCount() + threadIndex(); }
 RS_INLINE u64 gridThreads() { return u64(blockCount()) * threadCount(); }
+
+// As gridThread, but neighbouring warps are in different blocks, so little work still uses them
+// all.
+RS_INLINE u32 spreadThread() {
+  return (threadIndex() / kWarp * blockCount() + blockIndex()) * kWarp + threadIndex() % kWarp;
+}
 
 template <class T>
 RS_INLINE T lesser(T a, T b) {

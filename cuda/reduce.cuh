@@ -134,6 +134,12 @@ struct AlignedSum {
   }
   RS_STATIC u64 finish(Reduction, Partial total) { return WordOf<Element>::finish(total, kSum, 1); }
 
+  RS_STATIC u32 loadHalfWord(const char* base, u32 bytes, u32 offset) {
+    return offset < bytes ? *reinterpret_cast<const u32*>(base + offset) : 0;
+  }
+  RS_STATIC void storeHalfWord(char* base, u32 bytes, u32 offset, u32 half) {
+    if (offset < bytes) *reinterpret_cast<u32*>(base + offset) = half;
+  }
   RS_STATIC u64 loadWord(const char* base, u64 bytes, u64 offset) {
     return offset < bytes ? *reinterpret_cast<const u64*>(base + offset) : 0;
   }
@@ -160,6 +166,17 @@ struct AnyReduction {
     return finishAny(total, how.type, how.op, how.ranks);
   }
 
+  RS_STATIC u32 loadHalfWord(const char* base, u32 bytes, u32 offset) {
+    if (isWhole<u32>(base, bytes, offset)) return *reinterpret_cast<const u32*>(base + offset);
+    return offset < bytes ? u32(loadRagged(base, lesser(bytes, offset + 4), offset)) : 0;
+  }
+  RS_STATIC void storeHalfWord(char* base, u32 bytes, u32 offset, u32 half) {
+    if (isWhole<u32>(base, bytes, offset)) {
+      *reinterpret_cast<u32*>(base + offset) = half;
+    } else if (offset < bytes) {
+      storeRagged(base, lesser(bytes, offset + 4), offset, half);
+    }
+  }
   RS_STATIC u64 loadWord(const char* base, u64 bytes, u64 offset) {
     if (!isWhole<u64>(base, bytes, offset)) return loadRagged(base, bytes, offset);
     return *reinterpret_cast<const u64*>(base + offset);

@@ -52,7 +52,10 @@ class Wait {
     spinPause(++turns_);
     return RS_RARELY(turns_ % kTurnsPerLook == 0);
   }
-  RS_MEMBER bool look(const WaitControl& control, u32 site, u32 peer, u64 expected, u64 seen) {
+  // A wait that `defers` is for a peer that may itself be waiting. It leaves the other waits of
+  // this rank time to report first, since they know whom that peer is waiting for.
+  RS_MEMBER bool look(const WaitControl& control, u32 site, u32 peer, u64 expected, u64 seen,
+                      bool defers = false) {
     if (loadRelaxed(control.aborted) != 0) return false;
     u64 now = clockNanos();
     if (start_ == 0) start_ = now;
@@ -62,6 +65,9 @@ class Wait {
     sleepNanos(100000);
     bool late = control.timeoutNanos != 0 && waited >= control.timeoutNanos;
     if (!late && loadRelaxed(&control.report->stopRequested) == 0) return true;
+    while (defers && loadRelaxed(control.aborted) == 0 && clockNanos() - now < kDeferNanos) {
+      sleepNanos(100000);
+    }
     abortWith(control, site, peer, expected, seen);
     return false;
   }
@@ -74,6 +80,7 @@ class Wait {
   static constexpr u32 kGivenUp = 1;  // no turn on which a look is due
   static constexpr u32 kTurnsPerLook = 512;
   static constexpr u64 kPatienceNanos = 20000000;
+  static constexpr u64 kDeferNanos = 100000000;
   u32 turns_ = 0;
   u64 start_ = 0;
 };

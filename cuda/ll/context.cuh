@@ -35,9 +35,10 @@ struct Context {
   u32 rank, ranks, counterCount, flagBits;
   Reduction how;
   u32 admitEarly;  // whether the next kernel may take its place on the GPU as soon as this starts
+  u32 prefetchBytes;  // the most of each slice that is fetched ahead
 };
 RS_SHARED(Context, region, waits, counters, stride, rank, ranks, counterCount, flagBits, how,
-          admitEarly)
+          admitEarly, prefetchBytes)
 
 struct Message {
   const char* input;

@@ -43,7 +43,7 @@ RS_OUTLINE Wait lookAtLatePeer(Wait wait, WaitControl control, const Packet* slo
   RS_NO_UNROLL
   for (u32 k = 0; k < kWidth; ++k) {
     if (batch.senders >> k & 1 && !hasFlag(loadRelaxed(slots + k * kRun), flag)) {
-      if (!wait.look(control, site, batch.first + k, flag, 0)) wait.giveUp();
+      if (!wait.look(control, site, batch.first + k, flag, 0, site == kResult)) wait.giveUp();
       break;
     }
   }
@@ -98,6 +98,9 @@ class PacketCall {
 
   RS_MEMBER const Context& context() const { return context_; }
   RS_MEMBER bool isLive() const { return live_; }
+  RS_MEMBER u32 flag() const { return flag_; }
+  // How many packets lie before this launch's half.
+  RS_MEMBER u32 half() const { return half_; }
 
   // After an abort this sends nothing: peers would take it for what they are still waiting for.
   RS_MEMBER void sendIf(bool wanted, Packet* slot, u64 word) const {

@@ -111,9 +111,8 @@ class StagedParts {
 };
 
 template <class Variant, bool kReduces>
-RS_INLINE void partStaged(const Context& context, const StagedMessage& call, Chunks chunks) {
-  awaitEarlierKernels();
-  Team team(context, kStagedTeamThreads);
+RS_INLINE void partStaged(const Context& context, Team& team, const StagedMessage& call,
+                          Chunks chunks) {
   StagedParts<Variant> parts(context, team, call, chunks);
   u32 count = parts.chunksOfTeam();
   if (count == 0) return;

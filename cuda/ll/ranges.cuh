@@ -65,6 +65,32 @@ RS_INLINE void copyRanges(Crew crew, u32 count, u64 mostBytes, Locator copyOf) {
   }
 }
 
+// Copies one range to outputOf(rank) for every rank, and reads it only once.
+template <class Variant, class Locator>
+RS_INLINE void spreadRange(const Context& context, Crew crew, const char* input, u64 bytes,
+                           Locator outputOf) {
+  if (movesWholeRuns<Variant>(bytes)) {
+    return copyRanges<Variant, false>(crew, context.ranks, bytes, [&](u32 rank) {
+      return Copy{input, outputOf(rank), bytes};
+    });
+  }
+  constexpr u32 kVectors = 4;
+  u64 pitch = 16 * crew.threads;
+  RS_NO_UNROLL
+  for (u64 at = 16 * crew.thread; at < bytes; at += kVectors * pitch) {
+    Vec16 got[kVectors];
+    RS_UNROLL
+    for (u32 v = 0; v < kVectors; ++v) got[v] = Variant::loadVec(input, bytes, at + v * pitch);
+    RS_NO_UNROLL
+    for (u32 rank = 0; rank < context.ranks; ++rank) {
+      char* output = outputOf(rank);
+      if (output == input) continue;
+      RS_UNROLL
+      for (u32 v = 0; v < kVectors; ++v) Variant::storeVec(output, bytes, at + v * pitch, got[v]);
+    }
+  }
+}
+
 // Reduces the ranges at inputOf(rank), in rank order.
 template <class Variant, class Locator>
 RS_INLINE void reduceRange(const Context& context, Crew crew, char* output, u64 bytes,

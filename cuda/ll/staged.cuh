@@ -17,10 +17,6 @@
 
 namespace ranksum {
 
-constexpr u32 kStagedTeamThreads = 512;
-constexpr u32 kTeamHeaderBytes = sizeof(TeamHeader);
-RS_CONSTANTS(Teams, kStagedTeamThreads, kTeamHeaderBytes)
-
 struct Chunks {
   u32 bytes;      // in this call
   u32 mostBytes;  // in any call
@@ -175,9 +171,7 @@ class StagedTiles {
 };
 
 template <class Variant>
-RS_INLINE void staged(const Context& context, const Message& message, Chunks chunks) {
-  awaitEarlierKernels();
-  Team team(context, kStagedTeamThreads);
+RS_INLINE void staged(const Context& context, Team& team, const Message& message, Chunks chunks) {
   StagedTiles<Variant> tiles(context, team, message, chunks);
   u32 count = tiles.tilesOfTeam();
   if (count == 0) return;

@@ -8,25 +8,45 @@ namespace ranksum {
 // Vectors that a thread has in flight for each rank of a batch.
 constexpr u32 kDepth = 8 / kWidth;
 
+constexpr u32 kMostTeamThreads = 512;
+constexpr u32 kMostTeamsInBlock = 1024 / kMostTeamThreads;
+
 // The start of a team's part of the region. Rank r writes entry r of its peers' copies.
-struct TeamHeader {
+struct alignas(128) TeamHeader {
   u64 meetings[kMostRanks];
-  u64 buffers[kMostRanks];
+  Vec16 addresses[2][kMostRanks];  // these and the rest are entry.cuh's
+  u64 identities[2][kMostRanks];
+  u64 entries;
 };
+constexpr u32 kTeamHeaderBytes = sizeof(TeamHeader);
+RS_CONSTANTS(Teams, kMostTeamThreads, kTeamHeaderBytes)
 
 // A block is split into teams, so that one can move data while another waits. Team t only ever
 // deals with team t of its peers, and counts their meetings over the communicator's whole life.
 class Team {
  public:
-  RS_MEMBER Team(const Context& context, u32 mostThreads)
-      : context_(context), threads_(lesser(threadCount(), mostThreads)) {
-    meetings_ = context.counters[index()];
+  static constexpr u64 kGaveUp = ~0ull;
+
+  // It touches no data, so it may be made before the earlier kernels end.
+  RS_MEMBER explicit Team(const Context& context)
+      : context_(context), index_(blockIndex() * teamsInBlock() + inBlock()) {
+    computeNow(index_);
+    if (thread() == 0) {
+      prefetch(context.counters + index_);
+      prefetch(&header(context.rank)->entries);
+    }
   }
 
-  RS_MEMBER u32 threads() const { return threads_; }
-  RS_MEMBER u32 thread() const { return threadIndex() % threads_; }
-  RS_MEMBER u32 count() const { return u32(gridThreads()) / threads_; }
-  RS_MEMBER u32 index() const { return u32(gridThread()) / threads_; }
+  RS_MEMBER void awaitTurn() {
+    awaitEarlierKernels();
+    meetings_ = context_.counters[index_];
+  }
+
+  RS_MEMBER u32 threads() const { return lesser(threadCount(), u32(kMostTeamThreads)); }
+  RS_MEMBER u32 thread() const { return threadIndex() % kMostTeamThreads; }
+  RS_MEMBER u32 inBlock() const { return threadIndex() / kMostTeamThreads; }
+  RS_MEMBER u32 count() const { return blockCount() * teamsInBlock(); }
+  RS_MEMBER u32 index() const { return index_; }
 
   RS_MEMBER u32 meetings() const { return u32(meetings_); }
 
@@ -37,7 +57,7 @@ class Team {
     return reinterpret_cast<TeamHeader*>(context_.region[rank] + offset());
   }
 
-  RS_MEMBER bool all(bool mine) const { return teamAll(threadIndex() / threads_, threads_, mine); }
+  RS_MEMBER bool all(bool mine) const { return teamAll(inBlock(), threads(), mine); }
 
   // A barrier with the peers' teams: what any of them did before it happens before what any does
   // after it. It has one outcome for the whole team: false if any thread is not `live`, or gave up.
@@ -46,25 +66,27 @@ class Team {
     ++meetings_;
     bool met = true;
     tellPeers(meetings_);
-    for (u32 peer = thread(); peer < context_.ranks && met; peer += threads_) {
+    for (u32 peer = thread(); peer < context_.ranks && met; peer += threads()) {
       met = peer == context_.rank || awaitPeer(peer, site);
     }
     if (thread() == 0) context_.counters[index()] = meetings_;
     met = all(met);
-    if (RS_RARELY(!met)) {
-      // This rank's buffers are about to be reused. A late peer must not trust what it read.
-      tellPeers(kGaveUp);
-      fenceSystem();
-    }
+    if (RS_RARELY(!met)) giveUp();
     jitter(context_.waits);
     return met;
   }
 
+  // This rank's buffers are about to be reused. A late peer must not trust what it read.
+  RS_MEMBER void giveUp() const {
+    tellPeers(kGaveUp);
+    fenceSystem();
+  }
+
  private:
-  static constexpr u64 kGaveUp = ~0ull;
+  RS_STATIC u32 teamsInBlock() { return (threadCount() + kMostTeamThreads - 1) / kMostTeamThreads; }
 
   RS_MEMBER void tellPeers(u64 count) const {
-    for (u32 peer = thread(); peer < context_.ranks; peer += threads_) {
+    for (u32 peer = thread(); peer < context_.ranks; peer += threads()) {
       if (peer != context_.rank) storeRelease(&header(peer)->meetings[context_.rank], count);
     }
   }
@@ -81,8 +103,8 @@ class Team {
   }
 
   const Context& context_;
-  u32 threads_;
-  u64 meetings_;
+  u32 index_;
+  u64 meetings_ = 0;
 };
 
 // Reduces load(rank, d) over the ranks in their order, and calls store(d, result), for d < kDepth.

@@ -2,17 +2,17 @@
 // each rank reads its slice of every input and writes the result to every output.
 #pragma once
 
-#include "team.cuh"
+#include "entry.cuh"
+#include "ranges.cuh"
 
 namespace ranksum {
 
 struct MappedMessage {
-  const char* input[kMostRanks];
-  char* output[kMostRanks];
+  PeerBuffers buffers;
   u64 bytes;
   u64 identity;  // of the allocations, offsets and length, from which the addresses above follow
 };
-RS_SHARED(MappedMessage, input, output, bytes, identity)
+RS_SHARED(MappedMessage, buffers, bytes, identity)
 
 struct MappedArgs {
   Context context;
@@ -20,65 +20,106 @@ struct MappedArgs {
 };
 RS_SHARED(MappedArgs, context, message)
 
-// Ranks that passed different buffers would overwrite memory that is no part of the call.
-RS_INLINE bool enterWithSameBuffers(const Context& context, Team& team, u64 identity) {
-  bool live = !wasAborted(context.waits);
-  for (u32 peer = team.thread(); peer < context.ranks && live; peer += team.threads()) {
-    storeRelaxed(&team.header(peer)->buffers[context.rank], identity);
+// As reduceOwnSlice, for a CPU.
+RS_INLINE void reduceInRuns([[maybe_unused]] const Context& context,
+                            [[maybe_unused]] const PeerBuffers& buffers, [[maybe_unused]] u64 start,
+                            [[maybe_unused]] u64 end) {
+#ifndef __CUDACC__
+  for (u64 at = start + gridThread() * kCpuRunBytes; at < end; at += gridThreads() * kCpuRunBytes) {
+    u64 bytes = lesser(u64(kCpuRunBytes), end - at);
+    const void* parts[kMostRanks];
+    for (u32 rank = 0; rank < context.ranks; ++rank) parts[rank] = buffers.input[rank] + at;
+    char* own = buffers.output[context.rank] + at;
+    foldBytes(own, parts, context.ranks, bytes, context.how);
+    for (u32 rank = 0; rank < context.ranks; ++rank) {
+      if (rank != context.rank) memcpy(buffers.output[rank] + at, own, bytes);
+    }
   }
-  if (!team.meet(kEntry, live)) return false;
-  bool same = true;
-  for (u32 peer = team.thread(); peer < context.ranks; peer += team.threads()) {
-    u64 theirs = loadRelaxed(&team.header(context.rank)->buffers[peer]);
-    if (theirs == identity) continue;
-    abortWith(context.waits, kOtherBuffers, peer, identity, theirs);
-    same = false;
+#endif
+}
+
+// Each rank's share of a message, in what a warp reads at once.
+RS_INLINE u64 sliceBytes(const Context& context, u64 bytes) {
+  constexpr u64 kLine = 16 * kWarp;
+  u64 lines = (bytes + kLine - 1) / kLine + context.ranks - 1;
+  // The usual numbers of ranks need no long division.
+  u64 slice = (context.ranks == kWidth ? lines / kWidth : lines / context.ranks) * kLine;
+  computeNow(slice);
+  return slice;
+}
+
+// Memory is idle during the entry barrier, so this rank's cache fetches a short input meanwhile, in
+// pieces of each slice in turn. Peers' reads are served from that cache.
+template <class Variant>
+RS_INLINE void prefetchSlices(const Context& context, const char* input, u64 slice, u64 bytes) {
+  if (!Variant::kIsAlignedSum || kBlockIsOneThread || threadIndex() % kWarp != 0) return;
+  constexpr u32 kPiece = 4096;
+  u32 each = slice <= context.prefetchBytes ? u32(slice) : 0;
+  RS_NO_UNROLL
+  for (u32 i = spreadThread() / kWarp; i / kWidth * kPiece < each;
+       i += u32(gridThreads()) / kWarp) {
+    u32 within = i / kWidth * kPiece;
+    u64 at = i % kWidth * slice + within;
+    if (at < bytes)
+      prefetchRange(input + at, u32(lesser(bytes - at, u64(lesser(kPiece, each - within)))));
   }
-  return team.all(same);
 }
 
 template <class Variant>
-RS_INLINE void zeroCopy(const Context& context, const MappedMessage& message) {
-  awaitEarlierKernels();
-  Team team(context, threadCount());
-  if (!enterWithSameBuffers(context, team, message.identity)) return;
-  // Ranks take stripes in turn, so all have work to the end, whatever the length.
-  u64 pitch = 16 * threadCount(), stripe = kDepth * pitch;
-  u64 at = (u64(blockIndex()) * context.ranks + context.rank) * stripe + 16 * threadIndex();
-  u64 step = stripe * context.ranks * blockCount();
+RS_INLINE void reduceOwnSlice(const Context& context, const PeerBuffers& buffers, u64 slice,
+                              u64 bytes) {
+  u64 start = context.rank * slice, end = lesser(start + slice, bytes);
+  if (movesWholeRuns<Variant>(slice)) return reduceInRuns(context, buffers, start, end);
+  u64 pitch = 16 * gridThreads(), at = start + 16ull * spreadThread();
   if constexpr (Variant::kIsAlignedSum) {
-    // With no test between them, a thread's accesses go out back to back.
+    // With no branch between them, a thread's accesses go out back to back.
     RS_NO_UNROLL
-    for (; context.ranks == kWidth && at + stripe - pitch < message.bytes; at += step) {
+    for (; context.ranks == kWidth && at < end; at += kDepth * pitch) {
       reduceVectors<Variant>(
           context.how, kWidth,
           [&](u32 rank, u32 d) {
-            return *reinterpret_cast<const Vec16*>(message.input[rank] + at + d * pitch);
+            const char* from = asGlobal(buffers.input[rank]) + at + d * pitch;
+            return d == 0 || at + d * pitch < end ? *reinterpret_cast<const Vec16*>(from) : Vec16{};
           },
           [&](u32 d, Vec16 value) {
             RS_UNROLL
             for (u32 rank = 0; rank < kWidth; ++rank) {
-              storeOnce(reinterpret_cast<Vec16*>(message.output[rank] + at + d * pitch), value);
+              Variant::storeVec(buffers.output[rank], end, at + d * pitch, value);
             }
           });
     }
   }
   RS_NO_UNROLL
-  for (; at < message.bytes; at += step) {
+  for (; at < end; at += kDepth * pitch) {
     reduceVectors<Variant>(
         context.how, context.ranks,
-        [&](u32 rank, u32 d) {
-          return Variant::loadVec(message.input[rank], message.bytes, at + d * pitch);
-        },
+        [&](u32 rank, u32 d) { return Variant::loadVec(buffers.input[rank], end, at + d * pitch); },
         [&](u32 d, Vec16 value) {
           RS_NO_UNROLL
           for (u32 rank = 0; rank < context.ranks; ++rank) {
-            Variant::storeVec(message.output[rank], message.bytes, at + d * pitch, value);
+            Variant::storeVec(buffers.output[rank], end, at + d * pitch, value);
           }
         });
   }
+}
+
+// Runs work() between the two barriers, on buffers that were allocated through the communicator.
+template <class Worker>
+RS_INLINE void betweenBarriers(const Context& context, u64 identity, Worker work) {
+  Team team(context);
+  team.awaitTurn();
+  if (!Entry(context, team, identity).enter()) return;
   admitNextKernel();
+  work();
   team.meet(kExit, true);
+}
+
+template <class Variant>
+RS_INLINE void zeroCopy(const Context& context, const MappedMessage& message) {
+  u64 slice = sliceBytes(context, message.bytes);
+  prefetchSlices<Variant>(context, message.buffers.input[context.rank], slice, message.bytes);
+  betweenBarriers(context, message.identity,
+                  [&] { reduceOwnSlice<Variant>(context, message.buffers, slice, message.bytes); });
 }
 
 }  // namespace ranksum

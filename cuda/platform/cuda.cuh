@@ -122,6 +122,31 @@ RS_INLINE void storeRelaxedIf(bool wanted, Vec16* at, Vec16 value) {
       : "l"(at), "l"(value.low), "l"(value.high), "r"(u32(wanted))
       : "memory");
 }
+// As those two, with all 16 bytes in one atomic access. Between GPUs that is promised only where
+// the driver reports native atomics. PTX has it from CUDA 12.4.
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1204
+constexpr bool kHasWholeAccess = false;
+RS_INLINE void loadWholeIf(bool, const Vec16*, Vec16&) { __trap(); }
+RS_INLINE void storeWholeIf(bool, Vec16*, Vec16) { __trap(); }
+#else
+constexpr bool kHasWholeAccess = true;
+RS_INLINE void loadWholeIf(bool wanted, const Vec16* at, Vec16& value) {
+  asm volatile(
+      "{ .reg .pred p; .reg .b128 v; setp.ne.u32 p, %3, 0; mov.b128 v, {%0, %1};"
+      " @p ld.relaxed.sys.global.b128 v, [%2]; mov.b128 {%0, %1}, v; }"
+      : "+l"(value.low), "+l"(value.high)
+      : "l"(at), "r"(u32(wanted))
+      : "memory");
+}
+RS_INLINE void storeWholeIf(bool wanted, Vec16* at, Vec16 value) {
+  asm volatile(
+      "{ .reg .pred p; .reg .b128 v; setp.ne.u32 p, %3, 0; mov.b128 v, {%1, %2};"
+      " @p st.relaxed.sys.global.b128 [%0], v; }"
+      :
+      : "l"(at), "l"(value.low), "l"(value.high), "r"(u32(wanted))
+      : "memory");
+}
+#endif
 RS_INLINE void fenceSystem() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
 
 // Plain accesses to data that is touched once, so that it leaves the cache first.
@@ -156,6 +181,7 @@ RS_INLINE void awaitEarlierKernels() {
   asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
 }
+// One thread speaks for its block.
 RS_INLINE void admitNextKernel() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
@@ -177,7 +203,20 @@ RS_INLINE void computeNow(T*& global) {
   asm volatile("" : "+l"(global));
   __builtin_assume(__isGlobal(global));
 }
+// For a pointer that was read from memory, of which the compiler knows nothing.
+template <class T>
+RS_INLINE T* asGlobal(T* pointer) {
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
 RS_INLINE void prefetch(const void* at) { asm volatile("prefetch.global.L2 [%0];" ::"l"(at)); }
+
+// The same for a range whose address and length are multiples of 16.
+RS_INLINE void prefetchRange([[maybe_unused]] const void* at, [[maybe_unused]] u32 bytes) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(at), "r"(bytes));
+#endif
+}
 
 // Conversions round to nearest even, and keep subnormals, infinity and NaN.
 RS_INLINE float halfToFloat(u16 bits) { return __half2float(__ushort_as_half(bits)); }

@@ -71,6 +71,22 @@ RS_INLINE void loadRelaxedIf(bool wanted, const Vec16* at, Vec16& value) {
 RS_INLINE void storeRelaxedIf(bool wanted, Vec16* at, Vec16 value) {
   if (wanted) storeRelaxed(at, value);
 }
+// Every x86-64 processor with AVX makes an aligned 16-byte move atomic.
+constexpr bool kHasWholeAccess = true;
+RS_INLINE void loadWholeIf(bool wanted, const Vec16* at, Vec16& value) {
+  if (wanted)
+    asm volatile("movdqa %1, %%xmm0; movdqa %%xmm0, %0"
+                 : "=m"(value)
+                 : "m"(*at)
+                 : "xmm0", "memory");
+}
+RS_INLINE void storeWholeIf(bool wanted, Vec16* at, Vec16 value) {
+  if (wanted)
+    asm volatile("movdqa %1, %%xmm0; movdqa %%xmm0, %0"
+                 : "=m"(*at)
+                 : "m"(value)
+                 : "xmm0", "memory");
+}
 RS_INLINE void fenceSystem() { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
 
 RS_INLINE Vec16 loadOnce(const Vec16* at) { return *at; }
@@ -127,7 +143,13 @@ RS_INLINE void awaitEarlierKernels() {}
 RS_INLINE void admitNextKernel() {}
 template <class T>
 RS_INLINE void computeNow(T&) {}
+template <class T>
+RS_INLINE T* asGlobal(T* pointer) {
+  return pointer;
+}
 RS_INLINE void prefetch(const void* at) { __builtin_prefetch(at); }
+
+RS_INLINE void prefetchRange(const void*, u32) {}
 
 RS_INLINE u32 floatBits(float value) {
   u32 bits;

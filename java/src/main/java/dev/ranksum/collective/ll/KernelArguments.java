@@ -45,7 +45,8 @@ final class KernelArguments {
         .set("rank", context.grid().localRank())
         .set("ranks", mates.size())
         .set("counterCount", context.layout().blocks())
-        .set("flagBits", context.flagBits());
+        .set("flagBits", context.flagBits())
+        .set("prefetchBytes", context.prefetchBytes());
     Struct how = common.part("how").set("ranks", context.ranks().size());
     type = how.field("type");
     op = how.field("op");

@@ -9,4 +9,9 @@ interface Launcher {
 
   /** The message sizes at which it cuts the work differently. */
   List<Long> boundaries(Choice choice);
+
+  /** What such a call would run now. */
+  default LlAlgorithm actual(LlCall call, Choice choice) {
+    return choice.algorithm();
+  }
 }

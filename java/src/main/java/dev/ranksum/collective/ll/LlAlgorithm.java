@@ -10,9 +10,15 @@ public enum LlAlgorithm {
   TWO_SHOT,
   STAGED,
   ZERO_COPY,
+  MAPPED,
   HIERARCHICAL;
 
-  static final List<LlAlgorithm> ON_ONE_NODE = List.of(ONE_SHOT, TWO_SHOT, STAGED, ZERO_COPY);
+  static final List<LlAlgorithm> ON_ONE_NODE =
+      List.of(ONE_SHOT, TWO_SHOT, STAGED, ZERO_COPY, MAPPED);
+
+  boolean sendsPackets() {
+    return this == ONE_SHOT || this == TWO_SHOT;
+  }
 
   public String label() {
     return name().toLowerCase(Locale.ROOT).replace('_', '-');

@@ -88,6 +88,6 @@ public final class LlBackend implements Backend {
     if (!PeerMemory.isDirect(context.ranks(), context.device())) {
       return TuningFile.builtIn("no-p2p");
     }
-    return TuningFile.builtIn(context.budget().sharesGpu() ? "shared-gpu" : "linked-gpus");
+    return CostModel.of(context).table();
   }
 }

@@ -24,6 +24,9 @@ final class LlCall {
   ElementType type = ElementType.FLOAT;
   ReduceOp op = ReduceOp.SUM;
 
+  /** Whether the next kernel may overlap this call's, and be larger than the block budget. */
+  boolean leadsLargeKernel;
+
   void set(Call call, long input, long output) {
     set(input, output, call.count() * call.type().bytes(), call.type(), call.op());
     root = call.root();
@@ -53,6 +56,21 @@ final class LlCall {
     this.bytes = bytes;
     this.type = type;
     this.op = op;
+  }
+
+  /** The length of the buffers that peers reach into, where nothing is staged. */
+  long wholeBytes(int ranks) {
+    return route == Route.ALL_REDUCE ? bytes : ranks * bytes;
+  }
+
+  /** The buffer that peers read, or else the one that they write. */
+  long inputOfPeers() {
+    return route.reduces() ? input : output;
+  }
+
+  /** The buffer that peers write, or else the one that they read. */
+  long outputOfPeers() {
+    return route == Route.REDUCE_SCATTER ? input : output;
   }
 
   long addressBits() {

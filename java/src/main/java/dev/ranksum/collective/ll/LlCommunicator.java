@@ -12,6 +12,8 @@ import dev.ranksum.data.ElementType;
 import dev.ranksum.data.ReduceOp;
 import dev.ranksum.device.Buffer;
 import dev.ranksum.device.Stream;
+import dev.ranksum.transport.BufferLoans;
+import dev.ranksum.transport.PeerMemory;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +28,7 @@ public final class LlCommunicator extends AbstractCommunicator {
   private final AlgorithmChooser chooser;
   private final CallOrder order;
   private final MappedBuffers mapped;
+  private final @Nullable BufferLoans loans;
   private final Map<LlAlgorithm, Launcher> launchers = new EnumMap<>(LlAlgorithm.class);
   private final @Nullable HierarchicalLauncher hierarchical;
   private final FusedGroup held;
@@ -35,6 +38,7 @@ public final class LlCommunicator extends AbstractCommunicator {
   private final PartLauncher parts;
   private final LlCall call = new LlCall();
   private final LlCall partCall = new LlCall();
+  private final LlCall sumCall = new LlCall();
   private @Nullable Choice trial;
   private int groupDepth;
 
@@ -43,16 +47,24 @@ public final class LlCommunicator extends AbstractCommunicator {
     super(context.ranks(), context.device());
     this.context = context;
     mapped = new MappedBuffers(context, forced);
+    order = new CallOrder(context.device(), this::flushHeld);
+    loans = openLoans(forced);
     if (context.grid().nodes().size() == 1) {
       hierarchical = null;
       chooser = new AlgorithmChooser(table, context.localRanks(), forced);
-      launchers.put(LlAlgorithm.ONE_SHOT, PacketLauncher.oneShot(context));
-      launchers.put(LlAlgorithm.TWO_SHOT, PacketLauncher.twoShot(context));
-      launchers.put(LlAlgorithm.STAGED, new StagedLauncher(context));
+      launchers.put(
+          LlAlgorithm.ONE_SHOT,
+          new DenseLauncher(context, LlAlgorithm.ONE_SHOT, PacketLauncher.oneShot(context)));
+      launchers.put(
+          LlAlgorithm.TWO_SHOT,
+          new DenseLauncher(context, LlAlgorithm.TWO_SHOT, PacketLauncher.twoShot(context)));
+      Launcher staged = new StagedLauncher(context, loans);
+      launchers.put(LlAlgorithm.STAGED, staged);
+      launchers.put(LlAlgorithm.MAPPED, staged);
       launchers.put(LlAlgorithm.ZERO_COPY, new ZeroCopyLauncher(context, mapped));
-      parts = new OneNodeParts(context, chooser, mapped);
+      parts = new OneNodeParts(context, chooser, mapped, loans);
       held = new FusedGroup(new FusedPackets(context, chooser));
-      fuses = forced == null || forced == LlAlgorithm.ONE_SHOT || forced == LlAlgorithm.TWO_SHOT;
+      fuses = forced == null || forced.sendsPackets();
     } else {
       hierarchical = new HierarchicalLauncher(context);
       chooser = new AlgorithmChooser(table, context.localRanks(), LlAlgorithm.HIERARCHICAL);
@@ -61,12 +73,30 @@ public final class LlCommunicator extends AbstractCommunicator {
       held = new FusedGroup(hierarchical);
       fuses = true;
     }
-    fusedNorm = hierarchical == null ? new RmsNormLauncher(context) : null;
+    fusedNorm = hierarchical == null ? new RmsNormLauncher(context, forced != null) : null;
+    sumCall.leadsLargeKernel = hierarchical == null;
     separateNorm = new NormKernel(context.device());
-    order = new CallOrder(context.device(), held::flush);
+
     // Loading a kernel can wait for the device, so no rank may start waiting for another before
     // this.
     context.ranks().barrier();
+  }
+
+  private @Nullable BufferLoans openLoans(@Nullable LlAlgorithm forced) {
+    boolean lends =
+        (forced == null || forced == LlAlgorithm.MAPPED)
+            && size() > 1
+            && context.grid().nodes().size() == 1
+            && PeerMemory.isDirect(ranks, device);
+    // After a failure, a late peer may still reach into a buffer.
+    return lends
+        ? BufferLoans.open(ranks, device, () -> !context.monitor().hasFailed() && order.isIdle())
+            .orElse(null)
+        : null;
+  }
+
+  private void flushHeld() {
+    held.flush();
   }
 
   @Override
@@ -137,15 +167,13 @@ public final class LlCommunicator extends AbstractCommunicator {
       order.enter(stream);
       fusedNorm.launch(any, input, output, fused, stream);
     } else {
-      allReduce(
-          input,
-          NormKernel.sumAddress(any, input, output),
-          any.count(),
-          any.type(),
-          any.op(),
-          stream);
       held.flush();
-      separateNorm.enqueue(any, input, output, stream);
+      order.enter(stream);
+      long sum = NormKernel.sumAddress(any, input, output);
+      sumCall.set(input, sum, any.count() * any.type().bytes(), any.type(), any.op());
+      Choice choice = choose(input, sum, sumCall.bytes, any.type());
+      launcherOf(choice).launch(sumCall, choice, stream);
+      separateNorm.enqueue(any, input, output, stream, sumCall.leadsLargeKernel);
     }
   }
 
@@ -182,7 +210,10 @@ public final class LlCommunicator extends AbstractCommunicator {
 
   @Override
   public String algorithm(long input, long output, long count, ElementType type, ReduceOp op) {
-    return choose(input, output, count * type.bytes(), type).algorithm().label();
+    LlCall asked = new LlCall();
+    asked.set(input, output, count * type.bytes(), type, op);
+    Choice choice = choose(input, output, asked.bytes, type);
+    return launcherOf(choice).actual(asked, choice).label();
   }
 
   @Override
@@ -204,9 +235,8 @@ public final class LlCommunicator extends AbstractCommunicator {
   }
 
   /** For tuning: the choices that could be the fastest for such a call, on one node. */
-  public List<Choice> candidates(long bytes, boolean ofMapped) {
-    return TuningCandidates.of(
-        context.layout(), context.isOnHost(), bytes, ofMapped && mapped.maps());
+  public List<Choice> candidates(long bytes, ElementType type, boolean ofMapped) {
+    return TuningCandidates.of(context, bytes, type, ofMapped && mapped.maps());
   }
 
   /** For tuning: makes every call use this choice, or the table again if it is null. */
@@ -220,11 +250,19 @@ public final class LlCommunicator extends AbstractCommunicator {
       hierarchical.checkProxy();
     }
     context.monitor().check();
+    if (loans != null) {
+      loans.advance();
+    }
   }
 
   @Override
   protected void release() {
     order.close();
+    if (loans != null && context.monitor().hasFailed()) {
+      loans.abandon();
+    } else if (loans != null) {
+      loans.close(ranks);
+    }
     mapped.close();
     if (hierarchical != null) {
       hierarchical.close();

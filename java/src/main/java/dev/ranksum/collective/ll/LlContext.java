@@ -34,6 +34,9 @@ record LlContext(
   /** Pinned by every node-mate, and no link that needs it is fast enough to use more. */
   private static final long NO_P2P_SCRATCH_BYTES = 16 * Sizes.MIB;
 
+  /** On one GPU. Fetching more takes longer than the barrier that it is meant to hide behind. */
+  private static final long PREFETCH_BYTES = 6 * Sizes.MIB;
+
   private static final long HOST_SCRATCH_BYTES = 4 * Sizes.MIB;
   private static final int GPU_TEAMS_PER_BLOCK = Choice.MOST_THREADS / StagedLauncher.TEAM_THREADS;
 
@@ -41,7 +44,7 @@ record LlContext(
   enum Counters {
     EPOCHS(0),
     STEPS(1),
-    BARRIERS(2),
+    DENSE_EPOCHS(2),
     PIECES_UP(3),
     PIECES_DOWN(4);
 
@@ -107,13 +110,29 @@ record LlContext(
     return new Region(0, layout.halfBytes(), addressOf(Counters.EPOCHS));
   }
 
-  Region barrierRegion() {
+  Region denseRegion() {
     return new Region(
-        layout.barrierOffset(), ScratchLayout.TEAM_HEADER_BYTES, addressOf(Counters.BARRIERS));
+        layout.denseOffset(), layout.denseHalfBytes(), addressOf(Counters.DENSE_EPOCHS));
   }
 
   Region stagingRegion() {
     return new Region(layout.stagingOffset(), layout.teamBytes(), addressOf(Counters.STEPS));
+  }
+
+  /** Whether all ranks are on one node whose links have atomics. All get the same answer. */
+  boolean hasAtomics() {
+    return grid.nodes().size() == 1 && PeerMemory.hasAtomics(ranks, device());
+  }
+
+  DenseGrid denseGrid(DenseGrid.Work work) {
+    boolean wholePackets = hasAtomics() && module.constant("Dense", "kHasWholeAccess") != 0;
+    return new DenseGrid(layout, work, isOnHost(), wholePackets);
+  }
+
+  /** The longest slice for which a rank's input is prefetched. */
+  long prefetchBytes() {
+    long slices = (long) localRanks() * (budget.sharesGpu() ? localRanks() : 1);
+    return PREFETCH_BYTES / slices;
   }
 
   int localRanks() {

@@ -16,18 +16,18 @@ final class MappedMessage {
   MappedMessage(KernelArguments arguments, int ranks, MappedBuffers buffers) {
     this.buffers = buffers;
     Struct message = arguments.struct.part("message");
-    inputs = message.fields("input", ranks);
-    outputs = message.fields("output", ranks);
+    inputs = message.part("buffers").fields("input", ranks);
+    outputs = message.part("buffers").fields("output", ranks);
     bytes = message.field("bytes");
     identity = message.field("identity");
   }
 
   /**
-   * Points each field {@code skipped} bytes into its rank's counterpart of a range.
+   * Points each field at its rank's counterpart of a range.
    *
    * @return a number that stands for the allocation and the range's offset in it
    */
-  long pointAtPeers(Struct.Field[] ofEachRank, long address, long length, long skipped) {
+  long pointAtPeers(Struct.Field[] ofEachRank, long address, long length) {
     MappedBuffers.Mapped buffer = buffers.holding(address, length);
     if (buffer == null) {
       throw RanksumException.unsupported(
@@ -35,7 +35,7 @@ final class MappedMessage {
     }
     long offset = address - buffer.address();
     for (int rank = 0; rank < ofEachRank.length; rank++) {
-      ofEachRank[rank].set(buffer.memory.addressOf(rank) + offset + skipped);
+      ofEachRank[rank].set(buffer.memory.addressOf(rank) + offset);
     }
     return mix(buffer.serial, offset);
   }

@@ -24,9 +24,20 @@ final class PacketGrid {
   }
 
   void launch(Kernel kernel, KernelArguments arguments, long words, Choice choice, Stream stream) {
+    launch(kernel, arguments, words, choice, stream, false);
+  }
+
+  /** {@code leadsLargeKernel} is as in {@link LlCall}. */
+  void launch(
+      Kernel kernel,
+      KernelArguments arguments,
+      long words,
+      Choice choice,
+      Stream stream,
+      boolean leadsLargeKernel) {
     int threads = threads(words, choice);
     int blocks = blocks(words, threads, choice);
-    arguments.setAdmitEarly(budget.admitsEarly(blocks, stream));
+    arguments.setAdmitEarly(!leadsLargeKernel && budget.admitsEarly(blocks, stream));
     kernel.launchOverlapped(stream, blocks, threads, arguments.struct.memory());
   }
 

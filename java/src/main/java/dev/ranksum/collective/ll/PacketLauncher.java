@@ -40,7 +40,13 @@ final class PacketLauncher implements Launcher {
     for (long done = 0; done < call.bytes; done += pieceBytes) {
       long bytes = Math.min(pieceBytes, call.bytes - done);
       message.set(call.input + done, call.output + done, bytes);
-      grid.launch(kernel, arguments, Math.ceilDiv(bytes, threadBytes), choice, stream);
+      grid.launch(
+          kernel,
+          arguments,
+          Math.ceilDiv(bytes, threadBytes),
+          choice,
+          stream,
+          call.leadsLargeKernel);
     }
   }
 

@@ -4,7 +4,9 @@ import dev.ranksum.data.Sizes;
 import dev.ranksum.device.KernelModule;
 import dev.ranksum.device.Stream;
 import dev.ranksum.device.Struct;
+import dev.ranksum.transport.BufferLoans;
 import dev.ranksum.transport.Route;
+import org.jspecify.annotations.Nullable;
 
 /** Launches cuda/ll/part_staged.cuh, which takes a message of any length in one launch. */
 final class PartStaging {
@@ -20,14 +22,16 @@ final class PartStaging {
   private final Struct.Field route;
   private final Struct.Field root;
   private final Struct.Field chunkBytes;
+  private final OfferWriter offer;
   private final PartKernels kernels;
   private final int ranks;
   private final int stagedBlocks;
   private final int teamsPerBlock;
   private final long mostChunkBytes;
 
-  PartStaging(LlContext context, KernelModule module) {
+  PartStaging(LlContext context, KernelModule module, @Nullable BufferLoans loans) {
     arguments = new KernelArguments(context, module, context.stagingRegion(), "PartStagedArgs");
+    offer = new OfferWriter(arguments, context.localRanks(), loans);
     Struct call = arguments.struct.part("call");
     message = new KernelArguments.Message(call.part("message"));
     partBytes = call.field("partBytes");
@@ -43,7 +47,13 @@ final class PartStaging {
     mostChunkBytes = Math.min(layout.mostChunkBytes(), Integer.highestOneBit(TILE_BYTES / ranks));
   }
 
-  void launch(LlCall call, int mostBlocks, Stream stream) {
+  LlAlgorithm actual(LlCall call, Choice choice) {
+    return offer.actual(call, choice.algorithm());
+  }
+
+  void launch(LlCall call, Choice choice, Stream stream) {
+    int threads = choice.threadsOr(Choice.MOST_THREADS);
+    int teamsInBlock = Math.clamp(threads / StagedLauncher.TEAM_THREADS, 1, teamsPerBlock);
     boolean rooted = call.route.hasRoot() && ranks > 1;
     // A lone rank has no owners to share the message among, and is its own only part.
     Route alone = call.route.reduces() ? Route.REDUCE_SCATTER : Route.ALL_GATHER;
@@ -53,17 +63,16 @@ final class PartStaging {
     int blocks =
         (int)
             Math.min(
-                Math.min(mostBlocks, stagedBlocks),
-                Math.ceilDiv(part * ranks, (long) LEAST_TILE_BYTES * teamsPerBlock));
+                choice.blocksWithin(stagedBlocks),
+                Math.ceilDiv(part * ranks, (long) LEAST_TILE_BYTES * teamsInBlock));
     // The chunk shrinks so that every team takes the same number of steps.
-    long teams = (long) blocks * teamsPerBlock;
+    long teams = (long) blocks * teamsInBlock;
     chunkBytes.set(inLines(part, teams * Math.ceilDiv(part, teams * mostChunkBytes)));
     partBytes.set(part);
     message.set(call.input, call.output, call.bytes);
+    offer.write(call, choice.algorithm(), stream);
     arguments.setReduction(call);
-    kernels
-        .pick(call)
-        .launchOverlapped(stream, blocks, Choice.MOST_THREADS, arguments.struct.memory());
+    kernels.pick(call).launchOverlapped(stream, blocks, threads, arguments.struct.memory());
   }
 
   /** One of so many shares, in whole cache lines. */

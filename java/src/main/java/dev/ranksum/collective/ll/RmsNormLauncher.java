@@ -3,6 +3,7 @@ package dev.ranksum.collective.ll;
 import dev.ranksum.call.AllReduceRmsNorm;
 import dev.ranksum.call.Call;
 import dev.ranksum.data.ElementType;
+import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Kernel;
 import dev.ranksum.device.Stream;
 import dev.ranksum.device.Struct;
@@ -16,10 +17,14 @@ import java.util.Objects;
  * Launches the kernels of cuda/ll/rms_norm.cuh, for fused calls that fit one launch on one node.
  */
 final class RmsNormLauncher {
-  private static final int PACKET_BYTES = 16;
+
   private static final Choice ONE_SHOT = Choice.of(LlAlgorithm.ONE_SHOT);
   private static final Choice TWO_SHOT = Choice.of(LlAlgorithm.TWO_SHOT);
 
+  /** Of all ranks together. Beyond it, an all-reduce in dense packets saves more than a launch. */
+  private static final long MOST_NODE_BYTES = Sizes.MIB;
+
+  private final long mostBytes;
   private final ScratchLayout layout;
   private final KernelArguments arguments;
   private final NormTensors tensors;
@@ -31,7 +36,10 @@ final class RmsNormLauncher {
   private final Map<ElementType, Kernel> twoShot = new EnumMap<>(ElementType.class);
   private final PacketGrid grid;
 
-  RmsNormLauncher(LlContext context) {
+  /** If {@code forced}, it also takes calls that two kernels would make sooner. */
+  RmsNormLauncher(LlContext context, boolean forced) {
+    mostBytes =
+        forced || context.isOnHost() ? Long.MAX_VALUE : MOST_NODE_BYTES / context.localRanks();
     layout = context.layout();
     arguments = new KernelArguments(context, context.packetRegion(), "RmsNormArgs");
     Struct struct = arguments.struct;
@@ -49,13 +57,13 @@ final class RmsNormLauncher {
 
   /** Whether this algorithm can make the call in one launch. All ranks get the same answer. */
   boolean takes(Call call, LlAlgorithm algorithm) {
-    if (rowBytes(call) % Long.BYTES != 0) {
+    if (rowBytes(call) % Long.BYTES != 0 || call.bytes(layout.ranks()) > mostBytes) {
       return false;
     }
     long all = runsOf(call);
     int ranks = layout.ranks();
-    long roundBytes = (long) ranks * ScratchLayout.RUN_WORDS * PACKET_BYTES;
-    long totalsBytes = all * PACKET_BYTES;
+    long roundBytes = (long) ranks * ScratchLayout.RUN_WORDS * ScratchLayout.PACKET_BYTES;
+    long totalsBytes = all * ScratchLayout.PACKET_BYTES;
     if (algorithm == LlAlgorithm.ONE_SHOT) {
       return all * roundBytes + totalsBytes <= layout.halfBytes();
     }

@@ -3,8 +3,8 @@ package dev.ranksum.collective.ll;
 import dev.ranksum.data.Sizes;
 
 /**
- * How a rank's scratch is divided: two packet halves, the zero-copy barriers, and the staged teams'
- * parts. Each algorithm has its own region, so none can take another's bytes for a flag.
+ * How a rank's scratch is divided: two halves for plain packets, two for dense ones, and the teams'
+ * parts. Each kind has its own region, so none can take another's bytes for a flag.
  *
  * @param ranks on this node
  * @param blocks the most that one launch may have
@@ -13,10 +13,10 @@ import dev.ranksum.data.Sizes;
 record ScratchLayout(long budgetBytes, int ranks, int blocks, int teamsPerBlock) {
   static final long LEAST_BYTES = 256 * Sizes.KIB;
   static final long MOST_BYTES = Sizes.GIB;
-  static final int TEAM_HEADER_BYTES = 256;
+  static final int TEAM_HEADER_BYTES = 1024;
   static final int LINE_BYTES = 128;
 
-  private static final int PACKET_BYTES = 16;
+  static final int PACKET_BYTES = 16;
   static final int RUN_WORDS = 32;
 
   long halfBytes() {
@@ -41,12 +41,16 @@ record ScratchLayout(long budgetBytes, int ranks, int blocks, int teamsPerBlock)
     return areaBytes / ((long) PACKET_BYTES * RUN_WORDS * ranks) * RUN_WORDS * Long.BYTES;
   }
 
-  long barrierOffset() {
+  long denseOffset() {
     return packetBytes();
   }
 
+  long denseHalfBytes() {
+    return halfBytes() / 2;
+  }
+
   long stagingOffset() {
-    return barrierOffset() + (long) blocks * TEAM_HEADER_BYTES;
+    return denseOffset() + 2 * denseHalfBytes();
   }
 
   /** Fewer than {@link #blocks} only where the scratch is too small to give each team a line. */

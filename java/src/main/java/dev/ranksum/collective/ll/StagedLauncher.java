@@ -3,9 +3,14 @@ package dev.ranksum.collective.ll;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.Stream;
 import dev.ranksum.device.Struct;
+import dev.ranksum.transport.BufferLoans;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** Launches the staged kernel, which takes a message of any length in one launch. */
+/**
+ * Launches the staged kernel, which takes a message of any length in one launch. As {@code mapped},
+ * it first offers the peers its buffers.
+ */
 final class StagedLauncher implements Launcher {
 
   static final int TEAM_THREADS = 512;
@@ -19,14 +24,16 @@ final class StagedLauncher implements Launcher {
   private final KernelArguments arguments;
   private final KernelArguments.Message message;
   private final Struct.Field chunkBytes;
+  private final OfferWriter offer;
   private final KernelVariants kernels;
   private final int ranks;
   private final int mostBlocks;
   private final int mostTeamsPerBlock;
   private final int mostChunkBytes;
 
-  StagedLauncher(LlContext context) {
-    arguments = new KernelArguments(context, context.stagingRegion(), "MessageArgs");
+  StagedLauncher(LlContext context, @Nullable BufferLoans loans) {
+    arguments = new KernelArguments(context, context.stagingRegion(), "StagedArgs");
+    offer = new OfferWriter(arguments, context.localRanks(), loans);
     message = arguments.message("message");
     kernels = new KernelVariants("staged", arguments, 16);
     ranks = context.localRanks();
@@ -34,7 +41,7 @@ final class StagedLauncher implements Launcher {
     mostTeamsPerBlock = context.layout().teamsPerBlock();
     mostChunkBytes = context.layout().mostChunkBytes();
     chunkBytes = arguments.struct.part("chunks").set("mostBytes", mostChunkBytes).field("bytes");
-    context.module().require("Teams", "kStagedTeamThreads", TEAM_THREADS);
+    context.module().require("Teams", "kMostTeamThreads", TEAM_THREADS);
     context.module().require("Teams", "kTeamHeaderBytes", ScratchLayout.TEAM_HEADER_BYTES);
   }
 
@@ -50,6 +57,7 @@ final class StagedLauncher implements Launcher {
     long chunksPerStep = (long) blocks * teamsPerBlock * ranks;
     long steps = Math.ceilDiv(call.bytes, chunksPerStep * chunkBytes(choice));
     long chunk = Math.ceilDiv(call.bytes, chunksPerStep * steps);
+    offer.write(call, choice.algorithm(), stream);
     arguments.setReduction(call);
     message.set(call.input, call.output, call.bytes);
     chunkBytes.set(Sizes.roundUp(chunk, ScratchLayout.LINE_BYTES));
@@ -57,6 +65,11 @@ final class StagedLauncher implements Launcher {
         .pick(call.type, call.op, call.addressBits())
         .launchOverlapped(
             stream, blocks, choice.threadsOr(Choice.MOST_THREADS), arguments.struct.memory());
+  }
+
+  @Override
+  public LlAlgorithm actual(LlCall call, Choice choice) {
+    return offer.actual(call, choice.algorithm());
   }
 
   private int teamsPerBlock(Choice choice) {

@@ -38,6 +38,13 @@ public final class NormKernel {
 
   /** The sum must be at {@link #sumAddress} by this turn in the stream. */
   public void enqueue(Call call, long input, long output, Stream stream) {
+    enqueue(call, input, output, stream, false);
+  }
+
+  /**
+   * {@code overlapped} only behind a kernel that admits the next one once its peers are running.
+   */
+  public void enqueue(Call call, long input, long output, Stream stream, boolean overlapped) {
     AllReduceRmsNorm norm = AllReduceRmsNorm.of(call);
     if (call.count() == 0) {
       return;
@@ -48,7 +55,11 @@ public final class NormKernel {
     inVectors.set(vectors ? 1 : 0);
     int packs = vectors ? norm.hidden() * call.type().bytes() / 16 : norm.hidden();
     int threads = (int) Sizes.roundUp(Math.ceilDiv(packs, Math.ceilDiv(packs, MOST_THREADS)), 32);
-    kernel.launch(
-        stream, (int) Math.min(norm.tokens(call), mostBlocks), threads, arguments.memory());
+    int blocks = (int) Math.min(norm.tokens(call), mostBlocks);
+    if (overlapped) {
+      kernel.launchOverlapped(stream, blocks, threads, arguments.memory());
+    } else {
+      kernel.launch(stream, blocks, threads, arguments.memory());
+    }
   }
 }

@@ -139,13 +139,15 @@ public record TuneScenario(List<ElementType> types, List<Long> sizes, @Nullable 
       session.enter("ll", name + ", " + workload);
       Map<Choice, Timing> timings = new LinkedHashMap<>();
       Map<String, Double> medians = new LinkedHashMap<>();
+      List<Timing> builtIn = new ArrayList<>();
       CaseOutcome outcome =
           executor.execute(
               () -> {
-                for (Choice choice : ll.candidates(workload.bytes(), mapped)) {
+                for (Choice choice : ll.candidates(workload.bytes(), workload.type(), mapped)) {
                   executor.check(
                       List.of(call), stream, () -> timings.put(choice, time(call, choice)));
                 }
+                executor.check(List.of(call), stream, () -> builtIn.add(time(call, null)));
               });
       timings.forEach((choice, timing) -> medians.put(choice.label(), timing.median()));
       CaseResult.Builder result =
@@ -153,6 +155,7 @@ public record TuneScenario(List<ElementType> types, List<Long> sizes, @Nullable 
               .name(name)
               .call(workload.call(), ll.size())
               .detail("candidates_us", medians);
+      builtIn.forEach(timing -> result.detail("built_in_us", timing.median()));
       List<String> again =
           List.of(
               "bench",
@@ -179,7 +182,8 @@ public record TuneScenario(List<ElementType> types, List<Long> sizes, @Nullable 
       return outcome.status() == Status.PASS;
     }
 
-    private Timing time(CheckedCall call, Choice choice) {
+    /** With no choice, that of the table in use. */
+    private Timing time(CheckedCall call, @Nullable Choice choice) {
       Workload work = call.workload();
       int calls = Math.clamp(BYTES_IN_A_GRAPH / work.bytes(), 2, MOST_CALLS_IN_A_GRAPH);
       Runnable train =

@@ -53,6 +53,12 @@ class LlProtocolIT {
   }
 
   @Test
+  void plainBuffersAreMappedOnceAllRanksCanAndStagedOtherwise() {
+    assertThat(Launch.ranks(3).main(LoanRules.class).run().expect(0).stdout().lines())
+        .containsExactly(LlRules.HELD + "loans");
+  }
+
+  @Test
   @NeedsGpu
   void aLaunchAllocatesNothing() {
     hold(Launch.ranks(2).env("RANKSUM_JAVA_OPTS", "-XX:-UseTLAB"), 1, "allocation");

@@ -17,7 +17,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class TuningFileTest {
   @TempDir Path directory;
@@ -72,11 +71,10 @@ class TuningFileTest {
     assertThat(forced.choose(1L << 40, FLOAT, false).threads()).isEqualTo(512);
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"host", "shared-gpu", "linked-gpus"})
-  void builtInTablesUsePacketsForSmallCallsAndNotForLargeOnes(String name) {
+  @Test
+  void theHostsTableUsesPacketsForSmallCallsAndNotForLargeOnes() {
     for (int ranks = 2; ranks <= LlContext.MOST_RANKS; ranks++) {
-      AlgorithmChooser chooser = new AlgorithmChooser(TuningFile.builtIn(name), ranks, null);
+      AlgorithmChooser chooser = new AlgorithmChooser(TuningFile.builtIn("host"), ranks, null);
       assertThat(chooser.choose(8, FLOAT, false).algorithm()).isEqualTo(LlAlgorithm.ONE_SHOT);
       assertThat(chooser.choose(1L << 33, FLOAT, false).algorithm()).isEqualTo(LlAlgorithm.STAGED);
       assertThat(chooser.choose(1L << 33, FLOAT, true).algorithm())

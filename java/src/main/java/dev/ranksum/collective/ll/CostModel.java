@@ -1,0 +1,126 @@
+package dev.ranksum.collective.ll;
+
+import dev.ranksum.data.ElementType;
+import dev.ranksum.data.Sizes;
+import dev.ranksum.device.DeviceKind;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongToDoubleFunction;
+
+/**
+ * Works out a tuning table for GPUs with peer access, from each algorithm's bytes and hops and the
+ * node's own facts: its ranks, whether they share a GPU, its links, and what fits dense packets.
+ */
+final class CostModel {
+  // Microseconds, and bytes in a microsecond. docs/ll.md says where they are from.
+  private static final double HOP = 0.55;
+  private static final double HOP_FOR_EACH_SHARER = 0.1;
+  private static final double LINK_HOP = 1;
+  private static final double FENCES = 2.5;
+  private static final double FENCES_FOR_EACH_DOUBLING = 1.5;
+  private static final double CACHE_RATE = 5e6;
+  private static final double SPILLED_RATE = 2e6;
+  private static final double NVLINK_RATE = 360e3;
+  private static final double PCIE_RATE = 40e3;
+
+  /** Packets stay in the L2 cache while they and the buffers fit in a third of it. */
+  private static final long CACHE_BYTES = 16 * Sizes.MIB;
+
+  private static final int BARRIER_THREADS = 512;
+  private static final long LARGEST = 16 * Sizes.MIB;
+
+  /** What dense packets can take, which {@link DenseGrid#mostBytes} says. */
+  interface DenseLimit {
+    long of(LlAlgorithm algorithm, ElementType type);
+  }
+
+  private final int ranks;
+  private final int sharers;
+  private final double linkRate;
+  private final DenseLimit dense;
+
+  /** GPUs whose links have no atomics are taken to be joined by PCIe, and others by NVLink. */
+  CostModel(int ranks, boolean sharesGpu, boolean atomics, DenseLimit dense) {
+    this.ranks = ranks;
+    this.dense = dense;
+    sharers = sharesGpu ? ranks : 1;
+    linkRate = atomics ? NVLINK_RATE : PCIE_RATE;
+  }
+
+  static CostModel of(LlContext context) {
+    return new CostModel(
+        context.localRanks(),
+        context.budget().sharesGpu(),
+        context.hasAtomics(),
+        (algorithm, type) ->
+            context.denseGrid(DenseGrid.Work.of(algorithm)).mostBytes(type, Choice.of(algorithm)));
+  }
+
+  TuningTable table() {
+    List<Rule> rules = new ArrayList<>();
+    for (ElementType type : List.of(ElementType.FLOAT, ElementType.DOUBLE)) {
+      rules.addAll(series(type, false));
+      rules.addAll(series(type, true));
+    }
+    return new TuningTable(DeviceKind.CUDA, "a cost model", rules);
+  }
+
+  /** The algorithms take over from each other in this order, each once it is the quicker. */
+  private List<Rule> series(ElementType type, boolean mapped) {
+    long denseOneShot = dense.of(LlAlgorithm.ONE_SHOT, type);
+    long denseTwoShot = dense.of(LlAlgorithm.TWO_SHOT, type);
+    LongToDoubleFunction oneShot = bytes -> packets(bytes, ranks - 1, 1, denseOneShot);
+    LongToDoubleFunction twoShot =
+        bytes -> packets(bytes, 2.0 * (ranks - 1) / ranks, 2, denseTwoShot);
+    long toTwoShot = crossing(oneShot, twoShot);
+    long toBarriers =
+        crossing(
+            bytes -> (bytes <= toTwoShot ? oneShot : twoShot).applyAsDouble(bytes), this::barriers);
+    List<Rule> rules = new ArrayList<>();
+    rules.add(
+        new Rule(
+            ranks, type, mapped, Math.min(toTwoShot, toBarriers), Choice.of(LlAlgorithm.ONE_SHOT)));
+    if (toTwoShot < toBarriers) {
+      rules.add(new Rule(ranks, type, mapped, toBarriers, Choice.of(LlAlgorithm.TWO_SHOT)));
+    }
+    LlAlgorithm large = mapped ? LlAlgorithm.ZERO_COPY : LlAlgorithm.MAPPED;
+    rules.add(new Rule(ranks, type, mapped, LARGEST, new Choice(large, 0, BARRIER_THREADS, 0)));
+    rules.add(new Rule(ranks, type, mapped, Rule.UNLIMITED, Choice.of(large)));
+    return rules;
+  }
+
+  /** The last size of a fine ladder before {@code next} is first the quicker. */
+  private static long crossing(LongToDoubleFunction first, LongToDoubleFunction next) {
+    long bytes = Sizes.KIB;
+    for (long up = bytes;
+        up < LARGEST && first.applyAsDouble(up) <= next.applyAsDouble(up);
+        up += Long.highestOneBit(up) / 16) {
+      bytes = up;
+    }
+    return bytes;
+  }
+
+  /** {@code copies} is how often a rank sends the message's length. */
+  private double packets(long bytes, double copies, int hops, long mostDense) {
+    double sent = bytes * copies * (bytes <= mostDense ? 4.0 / 3 : 2);
+    // Packets alternate between two halves, and each is written and then read.
+    double touched = sharers * (2 * bytes + 2 * sent);
+    return hops * hop()
+        + transfer(sent, touched, touched <= CACHE_BYTES ? CACHE_RATE : SPILLED_RATE);
+  }
+
+  private double barriers(long bytes) {
+    double fences = FENCES + FENCES_FOR_EACH_DOUBLING * Math.log(sharers) / Math.log(2);
+    return 2 * hop()
+        + fences
+        + transfer(2.0 * bytes * (ranks - 1) / ranks, 2.0 * sharers * bytes, CACHE_RATE);
+  }
+
+  private double hop() {
+    return sharers == 1 ? LINK_HOP : HOP + HOP_FOR_EACH_SHARER * sharers;
+  }
+
+  private double transfer(double sent, double touched, double memoryRate) {
+    return Math.max(sharers == 1 ? sent / linkRate : 0, touched / memoryRate);
+  }
+}
