@@ -117,8 +117,8 @@ class Run:
         return self.whole.started()
 
     def ll_failed(self):
-        """With no peer in the job, only ll can have ended it."""
-        if not self.peer and self.started() and self.job["exit"] != 0:
+        """With no peer in the job, only ll can have ended it, unless it ran out of time."""
+        if not self.peer and self.job["exit"] not in (0, None, NOT_STARTED):
             return True
         return any(case.get("backend") == "ll" for case in self.whole.failures())
 

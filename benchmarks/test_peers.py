@@ -179,6 +179,14 @@ class Verdicts(unittest.TestCase):
         self.add("small", "nccl", "b", {2 * KIB: None}, code=peer_results.NOT_STARTED)
         self.assertEqual(self.target("NCCL 2.30").verdict(), "partly measured")
 
+    def test_job_without_a_peer_that_ran_out_of_time_is_no_failure_of_ll(self):
+        cases = [("ll", KIB, 4), (None, KIB, 4, {"name": "bare MPI", "method": "loop"})]
+        self.add_job({"bare-mpi": [KIB, 2 * KIB]}, [], cases)
+        (file,) = self.out.glob("*/job.json")
+        for code, verdict in ((None, "partly measured"), (4, "missed: ll failed")):
+            file.write_text(json.dumps({**json.loads(file.read_text()), "exit": code}))
+            self.assertEqual(self.target("bare MPI").verdict(), verdict)
+
     def test_chart_has_a_point_for_each_ratio_and_time_on_a_log_scale(self):
         cases = [("ll", KIB, 1), ("nccl", KIB, 10), ("ll", 2 * KIB, 100), ("nccl", 2 * KIB, 100)]
         self.add_job({"best": [KIB, 2 * KIB]}, ["nccl"], cases, element="bfloat16")
