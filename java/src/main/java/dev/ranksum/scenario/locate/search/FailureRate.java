@@ -9,6 +9,9 @@ record FailureRate(int bad, int all) {
   /** The most that luck may account for, over all that could have been blamed in its place. */
   private static final double LUCK = 1.0 / 400;
 
+  /** The share of the stake that goes on jobs that are all bad, or all good. */
+  private static final double STEADY = 0.9;
+
   static FailureRate of(JobSample sample) {
     return new FailureRate(sample.bad() ? 1 : 0, 1);
   }
@@ -53,13 +56,13 @@ record FailureRate(int bad, int all) {
         / (Math.pow(rate, both.bad) * Math.pow(1 - rate, both.good()));
   }
 
-  /** The chance of these outcomes in their order, if the rate is as likely extreme as any. */
+  /** The chance of these outcomes in their order, if the rate is likely extreme, but may be any. */
   private double chanceOfOrder(boolean extreme) {
     double atAnyRate = 1.0 / (all + 1);
     for (int i = 1; i <= bad; i++) {
       atAnyRate *= (double) i / (good() + i);
     }
-    return (atAnyRate + (extreme ? 1 : 0)) / 2;
+    return (1 - STEADY) * atAnyRate + (extreme ? STEADY : 0);
   }
 
   /**

@@ -54,6 +54,10 @@ final class NodePool {
     return fleet.get(node).switches().contains(name);
   }
 
+  boolean crosses(JobSample sample) {
+    return !leaf(sample.nodes().getFirst()).equals(leaf(sample.nodes().getLast()));
+  }
+
   int lastRound() {
     return jobs.isEmpty() ? 0 : jobs.getLast().round();
   }

@@ -34,6 +34,22 @@ record NodeProof(
     if (!pairs.suspects.contains(node)) {
       return false;
     }
+    List<JobSample> own = countedJobs(node);
+    if (own.isEmpty()) {
+      return false;
+    }
+    FailureRate rate = FailureRate.of(own.stream());
+    // Three nodes make one pair at a time, so their controls are in other rounds.
+    double odds =
+        pool.nodes.size() == 3
+            ? rate.oddsAgainstOneRate(pairs.controlsWithout(node))
+            : pairOdds.of(node, own::contains);
+    return isNoLuck(odds)
+        && (pool.leaf(node).isEmpty() ? isNoIsland(node) : isNotItsSwitch(node, rate));
+  }
+
+  /** The node's jobs beside nodes that pass without it; none if it was bad beside too few. */
+  private List<JobSample> countedJobs(int node) {
     List<JobSample> witnessed =
         pairs.of(node).filter(sample -> isWitness(sample.partnerOf(node))).toList();
     List<List<JobSample>> badByPartner =
@@ -46,24 +62,25 @@ record NodeProof(
             .toList();
     long witnesses = pool.nodes.stream().filter(this::isWitness).limit(PARTNERS).count();
     if (badByPartner.size() < Math.max(2, witnesses)) {
-      return false;
+      return List.of();
     }
     // One bad pair that was tried often must not make up the number.
     List<JobSample> excess =
         badByPartner.getFirst().stream().skip(badByPartner.get(1).size() + 1).toList();
-    List<JobSample> own = witnessed.stream().filter(sample -> !excess.contains(sample)).toList();
-    FailureRate rate = FailureRate.of(own.stream());
-    // Three nodes make one pair at a time, so their controls are in other rounds.
-    double odds =
-        pool.nodes.size() == 3
-            ? rate.oddsAgainstOneRate(pairs.controlsWithout(node))
-            : pairOdds.of(node, own::contains);
-    return isNoLuck(odds)
-        && (pool.leaf(node).isEmpty() ? isNoIsland(node) : isNotItsSwitch(node, rate));
+    return witnessed.stream().filter(sample -> !excess.contains(sample)).toList();
   }
 
   private boolean isNoLuck(double odds) {
-    return odds * pool.risk >= TRIES * pool.fleet.size();
+    return odds >= oddsToName();
+  }
+
+  private double oddsToName() {
+    return TRIES * pool.fleet.size() / pool.risk;
+  }
+
+  /** How far the node's pairs have gone in ruling out luck: 1 is all the way. */
+  double progressInPairs(int node) {
+    return Math.log(pairOdds.of(node, countedJobs(node)::contains)) / Math.log(oddsToName());
   }
 
   private boolean isWitness(int node) {
@@ -71,11 +88,24 @@ record NodeProof(
   }
 
   private boolean isNotItsSwitch(int node, FailureRate own) {
-    return pairs.badPartners(node).stream().map(pool::leaf).anyMatch(pool.leaf(node)::equals)
+    return wasBadInside(node)
         && pool.fleet.get(node).switches().stream()
             .filter(pool.switches::containsKey)
             .map(pool.switches::get)
             .allMatch(members -> isWorseThan(pairs.controlsOf(members, node), own));
+  }
+
+  /** Routes are fixed by destination, so a bad cable between switches may strike just one node. */
+  private boolean wasBadInside(int node) {
+    return pairs.badPartners(node).stream()
+        .anyMatch(other -> pool.leaf(other).equals(pool.leaf(node)) && isWitness(other));
+  }
+
+  /** The nodes of its own switch, beside one of which a suspect must yet be bad. */
+  Stream<Integer> wantedNeighbours(int node) {
+    return pairs.suspects.contains(node) && !wasBadInside(node)
+        ? pool.switches.getOrDefault(pool.leaf(node), List.of()).stream().filter(this::isWitness)
+        : Stream.empty();
   }
 
   boolean isWorseThan(FailureRate controls, FailureRate own) {

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 
 /**
@@ -26,21 +27,31 @@ final class OddsAgainstLuck {
 
   private final Map<Integer, List<Bet>> bets = new HashMap<>();
 
-  /** Takes all the samples of one size: leaving some out for their outcome would rig the bets. */
-  OddsAgainstLuck(List<JobSample> samples) {
+  /**
+   * Takes all the samples of one size: leaving some out for their outcome would rig the bets.
+   *
+   * @param crosses whether a job leaves its switch. More can fail there, so it is set only against
+   *     jobs that do too
+   */
+  OddsAgainstLuck(List<JobSample> samples, Predicate<JobSample> crosses) {
     Map<Integer, FailureRate> earlier = new HashMap<>();
     // Other bad nodes would only shorten the odds. They are known by the rounds before.
+    IntPredicate wasSound =
+        node -> {
+          FailureRate rate = earlier.getOrDefault(node, FailureRate.NONE);
+          return rate.bad() <= rate.good();
+        };
     Predicate<JobSample> isControl =
         sample ->
-            sample.nodes().stream()
-                .map(node -> earlier.getOrDefault(node, FailureRate.NONE))
-                .allMatch(rate -> rate.bad() <= rate.good());
+            wasSound.test(sample.nodes().getFirst()) && wasSound.test(sample.nodes().getLast());
     for (List<JobSample> round :
         samples.stream()
             .collect(groupingBy(each -> each.job().round(), TreeMap::new, toList()))
             .values()) {
-      FailureRate controls = FailureRate.of(round.stream().filter(isControl));
+      FailureRate anywhere = FailureRate.of(round.stream().filter(isControl));
+      FailureRate crossing = FailureRate.of(round.stream().filter(isControl.and(crosses)));
       for (JobSample sample : round) {
+        FailureRate controls = crosses.test(sample) ? crossing : anywhere;
         FailureRate own = FailureRate.of(sample);
         FailureRate all = isControl.test(sample) ? controls : controls.plus(own);
         for (int node : sample.nodes()) {

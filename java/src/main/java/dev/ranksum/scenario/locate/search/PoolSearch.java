@@ -1,5 +1,9 @@
 package dev.ranksum.scenario.locate.search;
 
+import static dev.ranksum.scenario.locate.search.SmallRound.PAIR_ROUNDS;
+import static dev.ranksum.scenario.locate.search.SmallRound.SURVEY_ROUNDS;
+import static dev.ranksum.scenario.locate.search.SmallRound.TWO_PAIRS;
+
 import dev.ranksum.scenario.locate.search.FleetFault.Reach;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -11,19 +15,10 @@ import java.util.stream.Stream;
 
 /** Decides a pool's next round, and what its jobs have shown. */
 final class PoolSearch {
-  /** Fewer nodes make no two pairs, so they are compared alone. */
-  private static final int TWO_PAIRS = 4;
-
   /** Rounds for which a node is tried again after its last bad job. */
   private static final int PATIENCE = 12;
 
   private static final int MOST_SMALL_ROUNDS = 32;
-
-  /** Pairs name a steady fault sooner than this. One that is left is then tried alone. */
-  private static final int PAIR_ROUNDS = 8;
-
-  /** The pairs of fewer nodes give so few controls that it pays to try them alone at once. */
-  private static final int FEW_NODES = 24;
 
   /** So many different pairs that all fail are not bad luck in the pairing. */
   private static final int ENOUGH_PAIRS = 20;
@@ -51,14 +46,12 @@ final class PoolSearch {
             .distinct()
             .filter(r -> !largeRounds.contains(r))
             .count();
-    failures = new SymptomAnalysis(pool, small.stream().map(JobSample::ofFailure).toList(), false);
+    failures =
+        new SymptomAnalysis(
+            pool, small.stream().map(JobSample::ofFailure).toList(), Set.of(), false);
     proved.addAll(failures.proved);
     Set<Integer> out = outOfPlay();
-    List<JobSample> timed =
-        SlowJobs.judge(pool.fleet, small, slowLimit).stream()
-            .filter(sample -> sample.nodes().stream().noneMatch(out::contains))
-            .toList();
-    slowness = new SymptomAnalysis(pool, timed, true);
+    slowness = new SymptomAnalysis(pool, SlowJobs.judge(pool.fleet, small, slowLimit), out, true);
     proved.addAll(slowness.proved);
     out.addAll(outOfPlay());
     inPlay = pool.nodes.stream().filter(node -> !out.contains(node)).toList();
@@ -74,18 +67,13 @@ final class PoolSearch {
 
   /** With no time left, only the three rounds that a healthy fleet needs are still run. */
   List<List<Integer>> next(boolean timeLeft) {
-    if (pool.jobs.isEmpty()) {
-      return pool.nodes.size() < TWO_PAIRS ? alone(inPlay) : pairs(Set.of());
-    }
     if (allFail().isPresent()) {
       return List.of();
     }
-    Set<Integer> open = open();
-    boolean survey = smallRounds < 2 && pool.nodes.size() >= TWO_PAIRS;
-    if (survey || (timeLeft && !open.isEmpty() && smallRounds < mostSmallRounds())) {
-      return wantsAlone(failures, open) || wantsAlone(slowness, open) || inPlay.size() == 1
-          ? alone(inPlay)
-          : pairs(open);
+    SmallRound small = new SmallRound(pool, failures, slowness, inPlay, open(), smallRounds);
+    boolean survey = smallRounds < (pool.nodes.size() < TWO_PAIRS ? 1 : SURVEY_ROUNDS);
+    if (survey || (timeLeft && small.canTellMore() && smallRounds < mostSmallRounds())) {
+      return small.jobs();
     }
     GroupSearch together = new GroupSearch(pool, cleared());
     List<List<Integer>> round = new ArrayList<>();
@@ -101,7 +89,7 @@ final class PoolSearch {
       pool.jobs.stream()
           .filter(job -> job.nodes().size() == 1)
           .forEach(job -> named.remove(job.nodes().getFirst()));
-      round.addAll(alone(List.copyOf(named)));
+      round.addAll(SmallRound.alone(List.copyOf(named)));
     }
     return round;
   }
@@ -119,62 +107,11 @@ final class PoolSearch {
           .filter(node -> pool.lastRound() - symptom.lastBad(node) < PATIENCE)
           .forEach(open::add);
     }
-    if (inPlay.size() >= TWO_PAIRS) {
+    if (inPlay.size() >= TWO_PAIRS && smallRounds > 0) {
       inPlay.stream().filter(node -> failures.pairs.rate(node).good() == 0).forEach(open::add);
     }
     open.retainAll(new HashSet<>(inPlay));
     return open;
-  }
-
-  private boolean wantsAlone(SymptomAnalysis symptom, Set<Integer> open) {
-    List<Integer> doubted = open.stream().filter(symptom.doubted::contains).toList();
-    // Jobs of one node give the most controls, so they soon name one that always fails them.
-    if (doubted.stream()
-            .anyMatch(
-                node ->
-                    symptom.solos.rate(node).always()
-                        && (symptom.solos.rate(node).all() < PAIR_ROUNDS
-                            || !symptom.proof.isBadAlone(node)))
-        && inPlay.stream().anyMatch(node -> symptom.solos.rate(node).good() > 0)) {
-      return true;
-    }
-    if (doubted.isEmpty() || lastRound().allMatch(job -> job.nodes().size() == 1)) {
-      return false;
-    }
-    if (inPlay.size() == 2 || doubted.stream().anyMatch(symptom.solos.suspects::contains)) {
-      return true;
-    }
-    long witnesses = inPlay.stream().filter(node -> failures.pairs.rate(node).good() > 0).count();
-    return (smallRounds >= (inPlay.size() < FEW_NODES ? 2 : PAIR_ROUNDS)
-            || witnesses * 2 < inPlay.size())
-        && !doubted.stream().allMatch(symptom::wasEverGood);
-  }
-
-  private Stream<JobOutcome> lastRound() {
-    return pool.jobs.reversed().stream().takeWhile(job -> job.round() == pool.lastRound());
-  }
-
-  private static List<List<Integer>> alone(List<Integer> nodes) {
-    return nodes.stream().map(List::of).toList();
-  }
-
-  private List<List<Integer>> pairs(Set<Integer> open) {
-    List<List<Integer>> wanted = new ArrayList<>();
-    for (SymptomAnalysis symptom : List.of(failures, slowness)) {
-      open.forEach(
-          node ->
-              symptom
-                  .proof
-                  .wantedPartner(node)
-                  .ifPresent(other -> wanted.add(List.of(node, other))));
-      symptom.doubtedPairs.stream()
-          .filter(
-              pair ->
-                  open.containsAll(pair)
-                      && pair.stream().allMatch(node -> symptom.pairs.rate(node).good() > 0))
-          .forEach(wanted::add);
-    }
-    return new PairPlanner(pool, open).plan(inPlay, wanted);
   }
 
   /** The nodes that should work together: no doubt is left of them, and they hold no bad pair. */

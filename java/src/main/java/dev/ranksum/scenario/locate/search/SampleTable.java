@@ -47,12 +47,14 @@ final class SampleTable {
 
   private void findSuspects() {
     Map<Integer, Integer> spread = new HashMap<>();
-    byNode.keySet().forEach(node -> spread.put(node, badPartners(node).size()));
+    byNode.keySet().stream()
+        .filter(node -> rate(node).bad() > 0)
+        .forEach(node -> spread.put(node, badPartners(node).size()));
     Comparator<Integer> worstFirst =
         Comparator.comparing((Integer node) -> -spread.getOrDefault(node, 0))
             .thenComparing(node -> rate(node).good())
             .thenComparing(node -> node);
-    for (int node : byNode.keySet().stream().sorted(worstFirst).toList()) {
+    for (int node : spread.keySet().stream().sorted(worstFirst).toList()) {
       Set<Integer> partners = badPartners(node);
       partners.removeIf(suspects::contains);
       if (partners.size() > 1 || partners.contains(node)) {
@@ -77,8 +79,9 @@ final class SampleTable {
 
   /** Whether it shows how often jobs fail anyway: it holds no suspect that is always bad. */
   private boolean isControl(JobSample sample) {
-    return sample.nodes().stream()
-        .noneMatch(node -> rate(node).always() && suspects.contains(node));
+    return !sample.bad()
+        || sample.nodes().stream()
+            .noneMatch(node -> rate(node).always() && suspects.contains(node));
   }
 
   /** The controls that did not hold this node. */

@@ -39,14 +39,17 @@ final class SymptomAnalysis {
   /**
    * Takes the samples of jobs of one or two nodes.
    *
+   * @param out nodes at fault for another symptom. Their jobs stay in the bets, or naming them
+   *     would undo the proof against another node
    * @param noisy whether a healthy fleet gives bad samples too, as it does slow ones
    */
-  SymptomAnalysis(NodePool pool, List<JobSample> samples, boolean noisy) {
+  SymptomAnalysis(NodePool pool, List<JobSample> samples, Set<Integer> out, boolean noisy) {
     this.pool = pool;
     this.noisy = noisy;
     List<JobSample> left = new ArrayList<>(samples);
-    OddsAgainstLuck pairOdds = new OddsAgainstLuck(ofSize(2, samples));
-    OddsAgainstLuck soloOdds = new OddsAgainstLuck(ofSize(1, samples));
+    left.removeIf(sample -> sample.nodes().stream().anyMatch(out::contains));
+    OddsAgainstLuck pairOdds = new OddsAgainstLuck(ofSize(2, samples), pool::crosses);
+    OddsAgainstLuck soloOdds = new OddsAgainstLuck(ofSize(1, samples), pool::crosses);
     NodeProof tables;
     do {
       tables =
@@ -166,6 +169,10 @@ final class SymptomAnalysis {
 
   List<JobSample> samplesOf(int node) {
     return Stream.concat(solos.of(node), pairs.of(node)).toList();
+  }
+
+  boolean isBadOnlyInPairs(int node) {
+    return pairs.rate(node).always() && solos.rate(node).bad() == 0 && solos.rate(node).good() > 0;
   }
 
   boolean wasEverGood(int node) {

@@ -12,8 +12,14 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.IntPredicate;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Properties of the search on drawn fleets. Naming is a statistical test, so the draws are seeded;
@@ -53,6 +59,7 @@ class FleetSearchTest {
         2,
         4096,
         fleet -> {
+          fleet.leaf = 2 << fleet.random.nextInt(5);
           fleet.run();
           assertThat(fleet.search.faults()).isEmpty();
           assertThat(fleet.search.passed()).hasSize(fleet.size);
@@ -80,40 +87,123 @@ class FleetSearchTest {
         });
   }
 
+  /** A {@code leaf} of 0 is a fleet with no topology. */
+  @ParameterizedTest
+  @ValueSource(ints = {0, 16, 32})
+  void fivePercentOfAThousandNodesAreNamedInEightRounds(int leaf) {
+    forThousandNodes(leaf, fleet -> namesJust(fleet, fleet.pick(51), _ -> true, 8, _ -> 8));
+  }
+
+  /**
+   * Seven rounds of pairs cannot always do for that: a switch that fails half its jobs gives a node
+   * seven bad ones, and its only sound neighbour seven good ones, once in 2^14.
+   */
+  @ParameterizedTest
+  @ValueSource(ints = {3, 1})
+  void switchesOfFourTakeEightRoundsUnlessABadAdapterHasBadNeighbours(int leastSound) {
+    forThousandNodes(
+        4,
+        fleet -> {
+          List<Integer> bad = fleet.pick(51);
+          namesJust(
+              fleet,
+              bad,
+              node -> fleet.soundNeighbours(node, bad) >= leastSound,
+              8,
+              node ->
+                  switch (fleet.soundNeighbours(node, bad)) {
+                    case 3 -> 8;
+                    case 2 -> 9;
+                    default -> 13;
+                  });
+        });
+  }
+
+  private static void forThousandNodes(int leaf, Consumer<SimulatedFleet> property) {
+    forFleets(
+        1,
+        1024,
+        1024,
+        fleet -> {
+          fleet.topologyKnown = leaf > 0;
+          fleet.leaf = leaf > 0 ? leaf : fleet.leaf;
+          property.accept(fleet);
+        });
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2, 8", "3, 13"})
+  void badAdaptersThatShareASwitchOfFourAreNamed(int count, int rounds) {
+    SimulatedFleet fleet = new SimulatedFleet(128, 1);
+    fleet.topologyKnown = true;
+    fleet.leaf = 4;
+    List<Integer> bad = IntStream.range(8, 8 + count).boxed().toList();
+    bad.forEach(node -> fleet.breakNode(node, Status.WRONG, false, 1));
+    assertThat(fleet.run().nodes(Reach.NODE)).containsExactlyElementsOf(bad);
+    assertThat(fleet.rounds).isLessThanOrEqualTo(rounds);
+  }
+
   @Test
-  void fivePercentOfAThousandNodesAreNamedInEightRounds() {
-    forFleets(5, 1024, 1024, fleet -> namesJust(fleet, 51, 8));
+  void aBadAdapterWithNoSoundNodeUnderItsSwitchIsSoonLeftSuspect() {
+    SimulatedFleet fleet = new SimulatedFleet(64, 1);
+    fleet.topologyKnown = true;
+    fleet.leaf = 2;
+    fleet.breakNode(6, Status.WRONG, true, 1);
+    fleet.breakNode(7, Status.WRONG, false, 1);
+    assertThat(fleet.run().nodes(Reach.NODE)).containsExactly(6);
+    assertThat(fleet.nodes(Reach.SUSPECT)).containsExactly(7);
+    assertThat(fleet.rounds).isLessThanOrEqualTo(13);
   }
 
   @Test
   void badNodesAreNamedAtAnySize() {
-    forFleets(
-        6, 64, 4096, fleet -> namesJust(fleet, 1 + fleet.random.nextInt(fleet.size / 20), 10));
-    forFleets(
-        60,
-        4,
-        64,
-        fleet ->
-            namesJust(fleet, 1 + fleet.random.nextInt(fleet.size / 4), fleet.size < 12 ? 33 : 20));
+    forFleets(6, 64, 4096, fleet -> namesAtMost(fleet, fleet.size / 20, 10));
+    forFleets(60, 4, 64, fleet -> namesAtMost(fleet, fleet.size / 4, 20));
   }
 
-  private static void namesJust(SimulatedFleet fleet, int count, int rounds) {
-    Map<Integer, Status> bad = new HashMap<>();
-    fleet.pick(count).forEach(node -> bad.put(node, fleet.anyWay()));
+  @Test
+  void namingABadAdapterUndoesNoProofOfASlowNode() {
+    SimulatedFleet fleet = new SimulatedFleet(8, 1);
+    fleet.breakNode(0, Status.ERROR, false, 1);
+    fleet.breakNode(6, Status.SLOW, true, 1);
+    assertThat(fleet.run().nodes(Reach.NODE)).containsExactly(0, 6);
+    assertThat(fleet.rounds).isLessThanOrEqualTo(20);
+  }
+
+  private static void namesAtMost(SimulatedFleet fleet, int most, int rounds) {
+    List<Integer> bad = fleet.pick(1 + fleet.random.nextInt(most));
     // The last switch may have too few nodes to tell its own fault from an adapter's.
     int whole = fleet.topologyKnown ? fleet.size / fleet.leaf * fleet.leaf : fleet.size;
-    bad.forEach(
-        (node, way) -> fleet.breakNode(node, way, node >= whole || fleet.random.nextBoolean(), 1));
+    // Four or five nodes make two pairs, so a round at best doubles the odds on a bad adapter.
+    namesJust(fleet, bad, node -> node < whole, rounds, _ -> fleet.size < 6 ? 27 : rounds);
+  }
+
+  /**
+   * Breaks the nodes in any way. Of those that may be, half are bad only in their adapter, which
+   * may raise the limit on the rounds.
+   */
+  private static void namesJust(
+      SimulatedFleet fleet,
+      List<Integer> bad,
+      IntPredicate mayBeAdapter,
+      int rounds,
+      IntUnaryOperator roundsForAdapter) {
+    Map<Integer, Status> ways = new HashMap<>();
+    int limit = rounds;
+    for (int node : bad) {
+      boolean adapter = mayBeAdapter.test(node) && fleet.random.nextBoolean();
+      ways.put(node, fleet.anyWay());
+      fleet.breakNode(node, ways.get(node), !adapter, 1);
+      limit = adapter ? Math.max(limit, roundsForAdapter.applyAsInt(node)) : limit;
+    }
     fleet.run();
-    assertThat(fleet.nodes(Reach.NODE)).isEqualTo(bad.keySet());
+    assertThat(fleet.nodes(Reach.NODE)).isEqualTo(ways.keySet());
     assertThat(fleet.search.faults())
-        .allMatch(fault -> fault.status() == bad.get(fault.nodes().getFirst()));
+        .allMatch(fault -> fault.status() == ways.get(fault.nodes().getFirst()));
     assertThat(fleet.search.passed())
-        .hasSize(fleet.size - count)
-        .doesNotContainAnyElementsOf(bad.keySet());
-    assertThat(fleet.rounds)
-        .isLessThanOrEqualTo(
-            bad.keySet().stream().allMatch(node -> node < whole) ? rounds : Math.max(rounds, 24));
+        .hasSize(fleet.size - bad.size())
+        .doesNotContainAnyElementsOf(bad);
+    assertThat(fleet.rounds).isLessThanOrEqualTo(limit);
   }
 
   @Test
@@ -227,6 +317,19 @@ class FleetSearchTest {
         });
   }
 
+  /** Its neighbours pass across the switches, so only its jobs inside its own clear it. */
+  @Test
+  void noNodeIsNamedForABadCableOnTheRouteToIt() {
+    SimulatedFleet fleet = new SimulatedFleet(64, 1);
+    fleet.topologyKnown = true;
+    fleet.leaf = 4;
+    fleet.plant(
+        nodes -> nodes.contains(9) && nodes.stream().anyMatch(node -> node / 4 != 2),
+        Status.WRONG,
+        1);
+    assertThat(fleet.run(16).nodes(Reach.NODE)).isEmpty();
+  }
+
   @Test
   void aFaultOfEveryNodeIsTheLibrarys() {
     forFleets(
@@ -288,9 +391,9 @@ class FleetSearchTest {
                     round + 1, List.of(node), status, List.of(), Map.of(), 0, null, "")));
       }
     }
-    assertThat(new OddsAgainstLuck(samples.subList(0, 8)).of(0, _ -> true))
+    assertThat(new OddsAgainstLuck(samples.subList(0, 8), _ -> false).of(0, _ -> true))
         .isCloseTo((4 * 2 + 2.2 * 1.4) / 2, within(1e-12));
-    assertThat(new OddsAgainstLuck(samples).of(0, _ -> true))
+    assertThat(new OddsAgainstLuck(samples, _ -> false).of(0, _ -> true))
         .isCloseTo(2.2 * 1.4 * 0.6 / 2, within(1e-12));
   }
 

@@ -49,6 +49,14 @@ final class SimulatedFleet {
     return all.subList(0, count);
   }
 
+  /** How many nodes under this one's switch are not {@code bad}. */
+  int soundNeighbours(int node, List<Integer> bad) {
+    return (int)
+        IntStream.range(0, size)
+            .filter(other -> other / leaf == node / leaf && !bad.contains(other))
+            .count();
+  }
+
   Status anyWay() {
     return WAYS.get(random.nextInt(WAYS.size()));
   }
