@@ -6,14 +6,15 @@ import dev.ranksum.data.SystemFiles;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Internal: keeps a thread on the CPUs of its GPU's NUMA node. The threads that it then starts
- * inherit that, and Linux takes the pages that they touch or pin from the same node.
+ * Internal: keeps a thread on some CPUs, such as those of its GPU's NUMA node. The threads that it
+ * then starts inherit that, and Linux takes the pages that they touch or pin from the same node.
  */
 public final class CpuBinding {
   private static final int MOST_CPUS = 8192;
@@ -35,6 +36,23 @@ public final class CpuBinding {
   /** Binds the calling thread to those of {@code near} that it may use, if that is wise. */
   public static void bind(String near, int ranksThere) {
     moveTo(parse(near), CPUS_PER_RANK * ranksThere);
+  }
+
+  /** Binds the calling thread to its own share of the CPUs that it may use. */
+  public static void bindToShare(int index, int sharers) {
+    set(share(current(), index, sharers));
+  }
+
+  /** With too few CPUs to go round, all of them. */
+  static BitSet share(BitSet cpus, int index, int sharers) {
+    int[] all = cpus.stream().toArray();
+    if (all.length < sharers) {
+      return cpus;
+    }
+    BitSet own = new BitSet();
+    Arrays.stream(all, index * all.length / sharers, (index + 1) * all.length / sharers)
+        .forEach(own::set);
+    return own;
   }
 
   static void moveTo(BitSet near, int leastCpus) {

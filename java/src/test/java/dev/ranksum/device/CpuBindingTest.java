@@ -54,4 +54,12 @@ class CpuBindingTest {
     assertThat(CpuBinding.choose(near, 2, cpuset, cpuset)).isEqualTo(CpuBinding.parse("4-7"));
     assertThat(CpuBinding.choose(near, 2, users, cpuset)).isEqualTo(users);
   }
+
+  @Test
+  void sharesAreApartAndLeaveNoCpuOut() {
+    BitSet cpus = CpuBinding.parse("2-4,8-9");
+    assertThat(CpuBinding.share(cpus, 0, 2)).isEqualTo(CpuBinding.parse("2-3"));
+    assertThat(CpuBinding.share(cpus, 1, 2)).isEqualTo(CpuBinding.parse("4,8-9"));
+    assertThat(CpuBinding.share(cpus, 0, 6)).isEqualTo(cpus);
+  }
 }

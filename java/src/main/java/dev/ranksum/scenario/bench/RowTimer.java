@@ -6,10 +6,12 @@ import dev.ranksum.call.Collectives;
 import dev.ranksum.call.Part;
 import dev.ranksum.collective.Backends;
 import dev.ranksum.data.Sizes;
+import dev.ranksum.device.CpuBinding;
 import dev.ranksum.device.Device;
 import dev.ranksum.device.Kernel;
 import dev.ranksum.execute.AcrossRanks;
 import dev.ranksum.execute.FreeMemory;
+import dev.ranksum.job.Ranks;
 import dev.ranksum.oracle.Placement;
 import dev.ranksum.report.CaseResult;
 import dev.ranksum.report.Timing;
@@ -78,13 +80,15 @@ final class RowTimer {
             : overlaps
                 ? List.of(Floor.EMPTY_KERNEL, Floor.OVERLAPPED_KERNEL, Floor.COPY)
                 : List.of(Floor.EMPTY_KERNEL, Floor.COPY);
+    Ranks ranks = contenders.session().ranks();
     // Where ranks outnumber the cores, their kernels share one anyway.
-    boolean coreForEach =
-        contenders.session().ranks().size() <= Runtime.getRuntime().availableProcessors();
-    compilers =
-        device.info().onHost() && coreForEach
-            ? new CompilerThreads(Path.of("/proc/self/task"))
-            : null;
+    if (device.info().onHost() && ranks.size() <= Runtime.getRuntime().availableProcessors()) {
+      // Linux often wakes two streams' threads on one core, though another is idle.
+      contenders.rig().stream().hostCall(() -> CpuBinding.bindToShare(ranks.rank(), ranks.size()));
+      compilers = new CompilerThreads(Path.of("/proc/self/task"));
+    } else {
+      compilers = null;
+    }
     bareMpi = floors.isEmpty() ? null : BareMpi.open(contenders, largestMessage);
     boolean model = loop.dependentUpTo().isPresent();
     dependent = model ? new DependentTimer(contenders, cases, groups) : null;
