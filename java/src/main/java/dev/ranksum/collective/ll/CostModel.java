@@ -23,7 +23,7 @@ final class CostModel {
   private static final double NVLINK_RATE = 360e3;
   private static final double PCIE_RATE = 40e3;
 
-  /** Packets stay in the L2 cache while they and the buffers fit in a third of it. */
+  /** As much of the packets and buffers as stays in the L2 cache: a third of it. */
   private static final long CACHE_BYTES = 16 * Sizes.MIB;
 
   private static final int BARRIER_THREADS = 512;
@@ -105,22 +105,22 @@ final class CostModel {
     double sent = bytes * copies * (bytes <= mostDense ? 4.0 / 3 : 2);
     // Packets alternate between two halves, and each is written and then read.
     double touched = sharers * (2 * bytes + 2 * sent);
-    return hops * hop()
-        + transfer(sent, touched, touched <= CACHE_BYTES ? CACHE_RATE : SPILLED_RATE);
+    double cached = Math.min(touched, CACHE_BYTES);
+    return hops * hop() + transfer(sent, cached / CACHE_RATE + (touched - cached) / SPILLED_RATE);
   }
 
   private double barriers(long bytes) {
     double fences = FENCES + FENCES_FOR_EACH_DOUBLING * Math.log(sharers) / Math.log(2);
     return 2 * hop()
         + fences
-        + transfer(2.0 * bytes * (ranks - 1) / ranks, 2.0 * sharers * bytes, CACHE_RATE);
+        + transfer(2.0 * bytes * (ranks - 1) / ranks, 2.0 * sharers * bytes / CACHE_RATE);
   }
 
   private double hop() {
     return sharers == 1 ? LINK_HOP : HOP + HOP_FOR_EACH_SHARER * sharers;
   }
 
-  private double transfer(double sent, double touched, double memoryRate) {
-    return Math.max(sharers == 1 ? sent / linkRate : 0, touched / memoryRate);
+  private double transfer(double sent, double memoryMicros) {
+    return Math.max(sharers == 1 ? sent / linkRate : 0, memoryMicros);
   }
 }

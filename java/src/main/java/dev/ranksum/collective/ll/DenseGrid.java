@@ -41,6 +41,7 @@ final class DenseGrid {
   /** The warps that share a run. On a GPU they are in one block. */
   private final int crew;
 
+  private final int usualThreads;
   private final int mostCrewsInBlock;
   private final long runsInScratch;
   private final boolean onHost;
@@ -58,6 +59,7 @@ final class DenseGrid {
     mostBlocks = layout.blocks();
     warp = onHost ? 1 : 32;
     crew = work == Work.SWAP ? ranks : 1;
+    usualThreads = work == Work.ONE_SHOT && ranks == MOST_RANKS ? 2 * work.threads : work.threads;
     mostCrewsInBlock = onHost ? 1 : Choice.MOST_THREADS / warp / crew;
     leastDepth = work == Work.TWO_SHOT ? ranks : 1;
     mostDepth =
@@ -94,7 +96,7 @@ final class DenseGrid {
       threads = 1;
       return true;
     }
-    long least = Math.min(mostCrewsInBlock, choice.threadsOr(work.threads) / warp / crew);
+    long least = Math.min(mostCrewsInBlock, choice.threadsOr(usualThreads) / warp / crew);
     blocks =
         (int)
             Math.ceilDiv(

@@ -46,9 +46,9 @@ class CostModelTest {
   @Example
   void itPicksWhatTuningPickedForEightRanksOnOneGpu() {
     AlgorithmChooser shared = chooser(8, true, true);
-    assertThat(List.of(10 * KIB, 160 * KIB, 1280 * KIB))
+    assertThat(List.of(10 * KIB, 160 * KIB, 320 * KIB, 640 * KIB))
         .map(bytes -> shared.choose(bytes, BFLOAT16, false).algorithm())
-        .containsExactly(ONE_SHOT, TWO_SHOT, MAPPED);
+        .containsExactly(ONE_SHOT, TWO_SHOT, TWO_SHOT, MAPPED);
   }
 
   @Example
