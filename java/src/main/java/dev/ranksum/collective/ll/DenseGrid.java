@@ -9,7 +9,7 @@ import java.util.stream.LongStream;
  * works out the same.
  */
 final class DenseGrid {
-  private static final int LANE_BYTES = 12;
+  static final int LANE_BYTES = 12;
   private static final int MOST_RANKS = 8;
   private static final int SWAP_DEPTH = 4;
 

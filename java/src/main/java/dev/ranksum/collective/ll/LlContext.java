@@ -126,7 +126,11 @@ record LlContext(
 
   DenseGrid denseGrid(DenseGrid.Work work) {
     boolean wholePackets = hasAtomics() && module.constant("Dense", "kHasWholeAccess") != 0;
-    return new DenseGrid(layout, work, isOnHost(), wholePackets);
+    // The kernels say, since a stand-in for the driver runs those of the host.
+    boolean hostKernels =
+        grid.nodes().size() == 1
+            && module.constant("Dense", "kDenseRunBytes") == DenseGrid.LANE_BYTES;
+    return new DenseGrid(layout, work, hostKernels, wholePackets);
   }
 
   /** The longest slice for which a rank's input is prefetched. */
