@@ -22,14 +22,13 @@ public final class Mappings {
   private static final int READ_WRITE = 3;
   private static final int MAP_SHARED = 1;
   private static final int MAP_PRIVATE_ANONYMOUS = 0x22;
+  private static final int MAP_FIXED_POPULATED = 0x8010;
   private static final int MFD_CLOEXEC = 1;
   private static final int O_RDWR_CLOEXEC = 0x80002;
   private static final int MADV_HUGEPAGE = 14;
-  private static final int MREMAP_TO_ADDRESS = 3;
   private static final int EINTR = 4;
   private static final NativeFunction MMAP = SharedLibrary.libc("mmap");
   private static final NativeFunction MADVISE = SharedLibrary.libc("madvise");
-  private static final NativeFunction MREMAP = SharedLibrary.libc("mremap");
   private static final NativeFunction MUNMAP = SharedLibrary.libc("munmap");
   private static final NativeFunction MEMFD_CREATE = SharedLibrary.libc("memfd_create");
   private static final NativeFunction FALLOCATE = SharedLibrary.libc("posix_fallocate");
@@ -122,8 +121,11 @@ public final class Mappings {
     MemorySegment.ofAddress(shared)
         .reinterpret(bytes)
         .copyFrom(MemorySegment.ofAddress(address).reinterpret(bytes));
-    if (MREMAP.call(shared, bytes, bytes, MREMAP_TO_ADDRESS, address) != address) {
-      throw new IllegalStateException("mremap failed: " + lastError());
+    unmap(shared, bytes);
+    // Not mremap: UCX hooks that call, and drops its target address.
+    int flags = MAP_SHARED | MAP_FIXED_POPULATED;
+    if (MMAP.call(address, bytes, READ_WRITE, flags, file.descriptor(), 0) != address) {
+      throw new IllegalStateException("mmap failed: " + lastError());
     }
   }
 
