@@ -59,8 +59,7 @@ def main() -> int:
     del sys.argv[1:]
     # The JVM passes real crashes on to this, which shows the line of the adapter.
     faulthandler.enable(all_threads=False)
-    # Java's threads run Python, and Triton's compiler needs a deep stack.
-    return run_java(runtime, [java, "-Xss16m", bridge_option(), *arguments])
+    return run_java(runtime, [java, bridge_option(), *arguments])
 
 
 if __name__ == "__main__":

@@ -24,7 +24,8 @@ jvm_command() {
     options+=("-XX:AOTCache=$lib/ranksum.aot" '-Xlog:aot*=off,cds*=off' -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching -XX:-AOTReplayTraining)
   fi
   java_command
-  jvm=("${wrapper[@]}" "${java[@]}" -Xms64m "-Xmx$heap" -XX:MaxDirectMemorySize=1t
+  # Java's threads run NCCL's topology search and Triton's compiler, which overflow its 1 MiB stack.
+  jvm=("${wrapper[@]}" "${java[@]}" -Xss16m -Xms64m "-Xmx$heap" -XX:MaxDirectMemorySize=1t
     -XX:+UseSerialGC -XX:-UsePerfData -XX:+DisplayVMOutputToStderr
     --enable-native-access=ALL-UNNAMED
     "-Djava.library.path=$library_path${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"

@@ -97,6 +97,16 @@ class NcclBackendIT {
   }
 
   @Test
+  void aLibraryMayUseAsMuchStackAsInACProgram() {
+    String deep = "nccl:" + Installation.testLibrary("minimalnccl");
+
+    Outcome run = check(Launch.ranks(1), deep).expect(0);
+
+    assertThat(statuses(run, "backend", deep)).contains("pass");
+    check(Launch.ranks(1).env("RANKSUM_JAVA_OPTS", "-Xss1m"), deep).expect(4);
+  }
+
+  @Test
   void aPreloadedWrapperIsRecordedAndReachesTheLibraryBehindIt() throws IOException {
     Path wrapper = Installation.testLibrary("wrappernccl").toRealPath();
     Launch launch =
