@@ -16,7 +16,7 @@ public final class Allocation implements Buffer {
 
   /** One that keeps allocations. */
   public interface Holder {
-    /** Releases the closed ones that it can within this time. It may wait for the device too. */
+    /** Releases the closed ones that it can. With any patience, it may wait for the device too. */
     void releaseClosed(Duration patience);
   }
 

@@ -31,7 +31,7 @@ public interface Device extends AutoCloseable {
     return null;
   }
 
-  /** Internal: whether every stream that it made is known to have no work. It never waits. */
+  /** Internal: whether every stream that it made or wrapped has no work. It never waits. */
   default boolean isIdle() {
     return false;
   }

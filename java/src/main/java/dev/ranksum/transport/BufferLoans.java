@@ -44,6 +44,7 @@ public final class BufferLoans {
   public final class Loan {
     private final Allocation memory;
     private final int slot;
+    private final Consumer<Stream> guard = this::requireOpen;
     private Phase phase = Phase.WANTED;
 
     private Loan(Allocation memory, int slot) {
@@ -63,6 +64,17 @@ public final class BufferLoans {
     /** Whether every mate has mapped it. */
     public boolean isUsable() {
       return phase == Phase.USABLE;
+    }
+
+    /** Refuses replays after the buffer's close, when its row may lead to another buffer. */
+    public void guardReplays(Stream capturing) {
+      capturing.beforeEachReplay(guard);
+    }
+
+    private void requireOpen(Stream unused) {
+      if (memory.isClosed()) {
+        throw new IllegalStateException("a buffer of the graph's calls is closed");
+      }
     }
   }
 
@@ -155,13 +167,17 @@ public final class BufferLoans {
     if (ended) {
       return;
     }
-    // Mapping and unmapping can wait for the device, whose kernels may be waiting for this thread.
-    if (board.hasNews() && callsHaveEnded.getAsBoolean() && device.isIdle()) {
+    if (board.hasNews() && isIdle()) {
       borrowed.answer();
     }
     for (int i = 0; i < loans.size(); i++) {
       advance(loans.get(i));
     }
+  }
+
+  /** Mapping and freeing can wait for the device, whose kernels may be waiting for this thread. */
+  private boolean isIdle() {
+    return callsHaveEnded.getAsBoolean() && device.isIdle();
   }
 
   private void advance(Loan loan) {
@@ -211,7 +227,7 @@ public final class BufferLoans {
 
   /** Other threads than the one that makes the calls leave it for later. */
   private synchronized void settle(Duration patience) {
-    if (!ended && Thread.currentThread().equals(caller)) {
+    if (!ended && Thread.currentThread().equals(caller) && (patience.isPositive() || isIdle())) {
       Backoff.ASLEEP.await(patience, this::releaseClosed);
       // Mates that let go of this rank's buffers in their own close are waiting for the same.
       borrowed.answer();

@@ -18,6 +18,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -87,12 +88,19 @@ public final class LlCommunicator extends AbstractCommunicator {
         (forced == null || forced == LlAlgorithm.MAPPED)
             && size() > 1
             && context.grid().nodes().size() == 1
-            && PeerMemory.isDirect(ranks, device);
+            && PeerMemory.isDirect(ranks, device)
+            && !anyShareAContext();
     // After a failure, a late peer may still reach into a buffer.
     return lends
         ? BufferLoans.open(ranks, device, () -> !context.monitor().hasFailed() && order.isIdle())
             .orElse(null)
         : null;
+  }
+
+  /** Collective. One such rank's mapping could wait for the other's kernel, which waits for it. */
+  private boolean anyShareAContext() {
+    String own = ProcessHandle.current().pid() + " " + device.info().uuid();
+    return !device.info().onHost() && Set.copyOf(ranks.gatherTexts(own)).size() < size();
   }
 
   private void flushHeld() {

@@ -35,23 +35,28 @@ final class OfferWriter {
     }
     identity.set(call.bytes << Byte.SIZE | call.route.code());
     // Nothing tells us when a graph of the caller's own is replayed.
-    boolean lends =
-        !stream.takesForeignKernels() || !stream.isCapturing() || stream.recording() != null;
+    boolean captures = stream.isCapturing();
+    boolean lends = !stream.takesForeignKernels() || !captures || stream.recording() != null;
+    Stream capturing = captures ? stream : null;
     lends =
         lends
-            && lend(loans, 0, call.inputOfPeers(), call.wholeBytes(ranks))
-            && lend(loans, 1, call.outputOfPeers(), call.wholeBytes(ranks));
+            && lend(loans, 0, call.inputOfPeers(), call.wholeBytes(ranks), capturing)
+            && lend(loans, 1, call.outputOfPeers(), call.wholeBytes(ranks), capturing);
     if (!lends) {
       rows[0].set(0);
     }
     loans.prepare(stream);
   }
 
-  private boolean lend(BufferLoans loans, int which, long address, long bytes) {
+  private boolean lend(
+      BufferLoans loans, int which, long address, long bytes, @Nullable Stream capturing) {
     BufferLoans.Loan loan = address % ALIGNMENT == 0 ? loans.lend(address, bytes) : null;
     if (loan != null) {
       rows[which].set(loan.row());
       offsets[which].set(loan.offsetOf(address));
+      if (capturing != null) {
+        loan.guardReplays(capturing);
+      }
     }
     return loan != null;
   }

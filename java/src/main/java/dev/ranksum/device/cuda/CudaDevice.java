@@ -21,7 +21,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 
 /** One rank's use of a GPU. */
 public final class CudaDevice extends AbstractDevice {
-  private final List<Stream> created = new CopyOnWriteArrayList<>();
+  private final List<Stream> watched = new CopyOnWriteArrayList<>();
   private final Gpu gpu;
   private final CudaMemory memory;
   private final BounceBuffers bounce;
@@ -105,20 +105,23 @@ public final class CudaDevice extends AbstractDevice {
 
   @Override
   public Stream createStream() {
-    Stream stream = CudaStream.create(streams, resources, bounce);
-    created.removeIf(Stream::isClosed);
-    created.add(stream);
+    return watch(CudaStream.create(streams, resources, bounce));
+  }
+
+  private Stream watch(Stream stream) {
+    watched.removeIf(Stream::isClosed);
+    watched.add(stream);
     return stream;
   }
 
   @Override
   public boolean isIdle() {
-    return created.stream().allMatch(stream -> !stream.isCapturing() && stream.isIdle());
+    return watched.stream().allMatch(stream -> !stream.isCapturing() && stream.isIdle());
   }
 
   @Override
   public Stream wrapStream(long handle) {
-    return CudaStream.wrap(handle, streams, resources, bounce);
+    return watch(CudaStream.wrap(handle, streams, resources, bounce));
   }
 
   @Override

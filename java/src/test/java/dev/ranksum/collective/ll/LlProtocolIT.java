@@ -102,7 +102,8 @@ class LlProtocolIT {
     assertThat(tuned.expect(0).stderr()).isEmpty();
     List<String> winners = algorithms(tuned).limit(2).toList();
     Outcome later = Launch.ranks(2).run("check", "--tuning", table.toString(), "--count", "8192");
-    assertThat(algorithms(later.expect(0))).containsOnly(winners.getLast());
+    // The first call is staged if mapped has won, as the peers have yet to map its buffers.
+    assertThat(algorithms(later.expect(0)).skip(1)).containsOnly(winners.getLast());
   }
 
   private static Stream<String> algorithms(Outcome outcome) {

@@ -2,6 +2,7 @@ package dev.ranksum.collective.ll;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.ranksum.api.Ranksum;
 import dev.ranksum.collective.CommunicatorOptions;
@@ -17,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 import org.assertj.core.util.introspection.FieldSupport;
 
 /** The ranks of {@link LlProtocolIT}'s test of when {@code mapped} reaches into plain buffers. */
@@ -49,6 +51,8 @@ public final class LoanRules {
       rules.aGraphComesToUseItsBuffers();
       rules.aClosedBufferIsFreedAndItsSuccessorIsMappedAnew();
       rules.aBufferThatIsClosedLongBeforeThePeersIsFreedLater();
+      rules.aGraphOfAClosedBufferIsRefused();
+      rules.allocatingFreesNothingBehindQueuedWork();
       rules.buffersPastTheLimitAreStaged();
       if (job.rank() == 0) {
         System.out.println(LlRules.HELD + "loans");
@@ -107,6 +111,40 @@ public final class LoanRules {
       assertThat(job.device().memoryUse().allocated()).isEqualTo(before + BYTES);
     }
     job.ranks().barrier();
+    buffer.close();
+    assertThat(allocatedOnceAllHaveClosed()).isEqualTo(before);
+  }
+
+  private void aGraphOfAClosedBufferIsRefused() {
+    Buffer buffer = job.device().allocate(BYTES);
+    try (Graph graph = stream.capture(() -> enqueue(buffer.address()))) {
+      buffer.close();
+      assertThatIllegalStateException()
+          .isThrownBy(() -> graph.launch(stream))
+          .withMessageContaining("is closed");
+    }
+  }
+
+  private void allocatingFreesNothingBehindQueuedWork() {
+    long before = allocatedOnceAllHaveClosed();
+    Buffer buffer = job.device().allocate(BYTES);
+    assertThat(settlesOnNoCopy(buffer.address())).isTrue();
+    if (job.rank() == 0) {
+      buffer.close();
+    }
+    job.ranks().barrier();
+    ll.checkHealth();
+    job.ranks().barrier();
+    if (job.rank() == 0) {
+      Semaphore gate = new Semaphore(0);
+      stream.hostCall(gate::acquireUninterruptibly);
+      Buffer empty = job.device().allocate(0);
+      long whileBusy = job.device().memoryUse().allocated();
+      gate.release();
+      stream.synchronize();
+      empty.close();
+      assertThat(whileBusy).isEqualTo(before + BYTES);
+    }
     buffer.close();
     assertThat(allocatedOnceAllHaveClosed()).isEqualTo(before);
   }

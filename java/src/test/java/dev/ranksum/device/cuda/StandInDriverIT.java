@@ -187,6 +187,13 @@ class StandInDriverIT {
     assertThat(algorithmsOf("20,02", bench + " --algorithm zero-copy")).containsOnly("zero-copy");
   }
 
+  @Test
+  void ranksOfOneProcessLendBuffersOnlyFromGpusOfTheirOwn() {
+    String bench = "bench -g 2 --sizes 2M --samples 3 -n 1 -w 0 --algorithm mapped --share-gpus";
+    assertThat(algorithmsOf("22,22", bench)).containsOnly("mapped");
+    assertThat(algorithmsOf("2", bench)).containsOnly("staged");
+  }
+
   private List<String> algorithmsOf(String peerMatrix, String command) {
     return run(onGpus(Launch.direct(), peerMatrix), command).expect(0).cases().stream()
         .filter(each -> each.path("backend").asText().equals("ll"))
