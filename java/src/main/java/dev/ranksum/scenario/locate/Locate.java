@@ -24,8 +24,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 
@@ -42,9 +44,9 @@ public final class Locate {
   private final SearchProgress progress;
   private final StopRequest stop;
   private final List<JobOutcome> jobs;
+  private final Set<JobOutcome> refused = new HashSet<>();
   private final long started = System.nanoTime();
   private long saved = started;
-  private boolean allRefused;
 
   private Locate(LocateOptions options, StopRequest stop, PrintStream out) {
     this.options = options;
@@ -85,7 +87,6 @@ public final class Locate {
                   SearchFile.FORMAT, false, request, seed, name, nodes, List.of());
             });
     jobs = new ArrayList<>(file.jobs());
-    allRefused = jobs.isEmpty();
     starter = new SearchJobs(options, seed, directory.resolve(file.jobsDirectory()));
     progress = new SearchProgress(options.fleet(), out);
     progress.begin(seed, jobs.size());
@@ -137,11 +138,23 @@ public final class Locate {
           .forEach(job -> planned.removeIf(nodes -> !Collections.disjoint(nodes, job.nodes())));
       progress.round(round, planned, publish(false).nodes());
       new RoundRunner(starter, stop).run(round, planned, this::record);
-      if (allRefused && !jobs.isEmpty() && !stop.isRequested()) {
-        throw RanksumException.badInput(jobs.getFirst().cause().replaceFirst(".*?ranksum: ", ""));
+      if (!stop.isRequested()) {
+        requireAcceptedJob();
       }
     }
     return conclude(false);
+  }
+
+  /** What every job refuses, or every job of several nodes, is a bad option and no node's fault. */
+  private void requireAcceptedJob() {
+    List<JobOutcome> alike =
+        jobs.stream().filter(job -> job.failed() || job.nodes().size() > 1).toList();
+    boolean passedAlone = alike.size() < jobs.size();
+    if (!alike.isEmpty()
+        && refused.containsAll(alike)
+        && (!passedAlone || alike.stream().allMatch(job -> job.nodes().size() > 1))) {
+      throw RanksumException.badInput(alike.getFirst().cause().replaceFirst(".*?ranksum: ", ""));
+    }
   }
 
   private FleetSearch search(List<JobOutcome> soFar) {
@@ -159,7 +172,9 @@ public final class Locate {
   private void record(EndedJob job) {
     JobOutcome outcome = job.outcome();
     jobs.add(outcome);
-    allRefused &= job.refused();
+    if (job.refused()) {
+      refused.add(outcome);
+    }
     progress.ended(outcome);
     RunResult result = job.result();
     if (result != null

@@ -20,7 +20,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /** Puts what a search has found into words: a verdict for each node, and a case for each fault. */
 final class SearchVerdicts {
@@ -33,6 +32,7 @@ final class SearchVerdicts {
   private final List<FleetFault> faults;
   private final Set<Integer> passed;
   private final Set<Integer> timed;
+  private final Set<Integer> unpaired;
   private final Map<Integer, List<JobOutcome>> byNode = new HashMap<>();
 
   SearchVerdicts(SearchJobs starter, List<JobOutcome> jobs, FleetSearch search) {
@@ -42,6 +42,7 @@ final class SearchVerdicts {
     faults = search.faults();
     passed = search.passed();
     timed = search.timed();
+    unpaired = search.unpaired();
     for (JobOutcome job : jobs) {
       job.nodes().forEach(node -> byNode.computeIfAbsent(node, _ -> new ArrayList<>()).add(job));
     }
@@ -84,13 +85,21 @@ final class SearchVerdicts {
             ? "passed "
                 + Words.count(good, "job")
                 + (timed.contains(node) ? "" : "; its speed was not judged")
-            : jobsOf(node).isEmpty()
-                ? "no job ran on it"
-                : "none of its jobs tells whether it is sound";
+            : whyUntested(node);
     return new NodeVerdict(
         fleet.name(node),
         passed.contains(node) ? Health.PASS : Health.UNTESTED,
         reason + wider.map(fault -> "; see the fault of " + subject(fault)).orElse(""));
+  }
+
+  private String whyUntested(int node) {
+    if (unpaired.contains(node)) {
+      return "it passed alone, but no other node has %s to run beside it"
+          .formatted(Words.count(fleet.nodes().get(node).ranks(), "rank"));
+    }
+    return jobsOf(node).isEmpty()
+        ? "no job ran on it"
+        : "none of its jobs tells whether it is sound";
   }
 
   private List<JobOutcome> jobsOf(int node) {
@@ -147,7 +156,7 @@ final class SearchVerdicts {
           case SWITCH -> " between its " + fleet.describe(fault.nodes()) + " and others";
           case LIBRARY ->
               fault.nodes().size() == 1
-                  ? ", with no node of its size to compare with: it may be "
+                  ? ", with no other node to compare with: it may be "
                       + fleet.describe(fault.nodes())
                   : " on "
                       + fleet.describe(fault.nodes())
@@ -236,9 +245,16 @@ final class SearchVerdicts {
     }
     if (passed.size() > 1
         && passed.size() == fleet.nodes().size()
-        && passed.size() < 4
+        && passed.size() < 6
         && untimed == 0) {
-      caveats.add("speed between nodes was not judged, which takes 4 nodes");
+      caveats.add(
+          passed.size() < 4
+              ? "speed between nodes was not judged, which takes 4 nodes"
+              : "among fewer than 6 nodes, two slow ones can hide each other");
+    }
+    if (!unpaired.isEmpty()) {
+      caveats.add(
+          Words.count(unpaired.size(), "node") + " ran only alone, for want of equal slots");
     }
     if (!fleet.unused().isEmpty()) {
       caveats.add(
@@ -247,8 +263,9 @@ final class SearchVerdicts {
     return caveats;
   }
 
-  /** Whether every node has passed or is accounted for by a fault. */
+  /** Whether every node that can have a partner has passed or is accounted for by a fault. */
   boolean isComplete() {
-    return !faults.isEmpty() || IntStream.range(0, fleet.nodes().size()).allMatch(passed::contains);
+    return !faults.isEmpty()
+        || (!passed.isEmpty() && passed.size() + unpaired.size() == fleet.nodes().size());
   }
 }

@@ -161,6 +161,48 @@ class LocateTest {
   }
 
   @Test
+  void whatEveryJobOfSeveralNodesRefusesIsBadInputToo() {
+    fleet = Fleet.split(2, 2);
+    jobs("[[ $nodes == ,*,*, ]] || end pass 0; echo 'ranksum: unknown algorithm'; exit 2");
+    assertThatThrownBy(this::locate).hasMessage("unknown algorithm");
+    assertThat(Samples.text(script.resolveSibling("launches")).lines()).hasSize(3);
+  }
+
+  @Test
+  void whatOneNodeRefusesIsItsOwnFault() {
+    fleet = Fleet.split(2, 2);
+    jobs("[[ $nodes == *node-1* ]] || end pass 0; echo 'ranksum: no such file'; exit 2");
+    assertThat(locate()).isEqualTo(3);
+    assertThat(verdicts()).containsExactly(Health.PASS, Health.ERROR);
+  }
+
+  @Test
+  void aNodeWithARankCountOfItsOwnIsUntested() {
+    fleet = Fleet.listed(5, List.of("a slots=2", "b slots=2", "c slots=2"));
+    jobs("end pass 0");
+    assertThat(locate()).isZero();
+    assertThat(verdicts()).containsExactly(Health.PASS, Health.PASS, Health.UNTESTED);
+    assertThat(result().nodeVerdicts().getLast().reason()).contains("no other node has 1 rank");
+    assertThat(result().verdict()).contains("1 node ran only alone");
+  }
+
+  @Test
+  void aFleetInWhichNoTwoNodesCanMeetDoesNotPass() {
+    fleet = Fleet.listed(3, List.of("a slots=2", "b slots=1"));
+    jobs("end pass 0");
+    assertThat(locate()).isEqualTo(3);
+    assertThat(verdicts()).containsOnly(Health.UNTESTED);
+  }
+
+  @Test
+  void fourNodesPassWithAWarningThatSlowOnesCanHideEachOther() {
+    fleet = Fleet.split(4, 4);
+    jobs("end pass 0");
+    assertThat(locate()).isZero();
+    assertThat(result().verdict()).contains("two slow ones can hide each other");
+  }
+
+  @Test
   void aFailureOfAllNodesAlikeNamesNone() {
     jobs("end wrong 1");
     assertThat(locate()).isEqualTo(1);

@@ -76,6 +76,11 @@ public final class FleetSearch {
     return passed;
   }
 
+  /** The nodes that passed alone, and have a number of ranks that no other has. */
+  public Set<Integer> unpaired() {
+    return pools.stream().flatMap(PoolSearch::unpaired).collect(Collectors.toSet());
+  }
+
   /** The nodes, of those not at fault, whose speed was judged. */
   public Set<Integer> timed() {
     return pools.stream().flatMap(PoolSearch::timed).collect(Collectors.toSet());

@@ -41,9 +41,19 @@ final class NodePool {
     }
   }
 
+  /** Whether it is one node that has no partner, though the fleet has others. */
+  boolean isOddOneOut() {
+    return nodes.size() == 1 && fleet.size() > 1;
+  }
+
   /** Empty until one of the node's jobs has said. */
   String model(int node) {
     return models.getOrDefault(node, "");
+  }
+
+  /** Whether at most two nodes have its model. */
+  boolean hasRareModel(int node) {
+    return models.values().stream().filter(model(node)::equals).skip(2).findAny().isEmpty();
   }
 
   String leaf(int node) {

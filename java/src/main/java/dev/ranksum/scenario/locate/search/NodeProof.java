@@ -142,7 +142,6 @@ record NodeProof(
     List<Integer> alike =
         pool.nodes.stream().filter(each -> pool.model(each).equals(model)).toList();
     return model.isEmpty()
-        || alike.size() < PARTNERS
         || pool.nodes.stream()
             .map(pool::model)
             .allMatch(each -> each.isEmpty() || each.equals(model))

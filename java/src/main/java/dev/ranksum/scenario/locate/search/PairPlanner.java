@@ -99,16 +99,22 @@ final class PairPlanner {
   private Map<Group, List<Integer>> groups(Set<Integer> free) {
     Map<Group, List<Integer>> groups = new LinkedHashMap<>();
     Set<String> crossing = crossingLeaves(free);
-    String model = free.stream().map(pool::model).filter(m -> !m.isEmpty()).findFirst().orElse("");
+    String model =
+        free.stream().map(this::modelToMatch).filter(m -> !m.isEmpty()).findFirst().orElse("");
     for (int node : free) {
       boolean near = nearRound && !crossing.contains(pool.leaf(node));
-      model = pool.model(node).isEmpty() ? model : pool.model(node);
+      model = modelToMatch(node).isEmpty() ? model : modelToMatch(node);
       groups
           .computeIfAbsent(
               new Group(model, near, near ? pool.leaf(node) : ""), _ -> new ArrayList<>())
           .add(node);
     }
     return groups;
+  }
+
+  /** The only two nodes of a model would otherwise never part, and tell nothing of either. */
+  private String modelToMatch(int node) {
+    return doubted.contains(node) && pool.hasRareModel(node) ? "" : pool.model(node);
   }
 
   /** Switches with few controls are crossed in every round, and some others give them partners. */

@@ -136,7 +136,7 @@ final class PoolSearch {
         failures.solos.samples.stream().filter(each -> each.job().round() > aloneSince).toList();
     long size = inPlay.size();
     boolean evenAlone =
-        size > 0 && solos.size() >= size && (size == 1 ? pool.nodes.size() == 1 : !pairs.isEmpty());
+        size > 0 && solos.size() >= size && (size == 1 ? pool.fleet.size() == 1 : !pairs.isEmpty());
     boolean betweenNodes =
         size > 2
             && failures.solos.suspects.isEmpty()
@@ -203,8 +203,15 @@ final class PoolSearch {
   /** The nodes that have passed beside another, or alone if no other is left. */
   Stream<Integer> worked() {
     return pool.jobs.stream()
+        .filter(_ -> !pool.isOddOneOut())
         .filter(job -> !job.failed() && (job.nodes().size() > 1 || job.nodes().equals(inPlay)))
         .flatMap(job -> job.nodes().stream());
+  }
+
+  /** Its node, if that has passed all its jobs and can have no partner. */
+  Stream<Integer> unpaired() {
+    boolean passed = !pool.jobs.isEmpty() && pool.jobs.stream().noneMatch(JobOutcome::failed);
+    return pool.isOddOneOut() && passed ? pool.nodes.stream() : Stream.empty();
   }
 
   /** The nodes whose speed was set beside that of others. */

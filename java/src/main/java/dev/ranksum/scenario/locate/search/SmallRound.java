@@ -59,7 +59,7 @@ record SmallRound(
   }
 
   boolean canTellMore() {
-    return !open.stream().allMatch(this::isPastTelling);
+    return !pool.isOddOneOut() && !open.stream().allMatch(this::isPastTelling);
   }
 
   /** With no other node left under its switch, no job can tell that switch from its adapter. */

@@ -87,6 +87,36 @@ class FleetSearchTest {
         });
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aBadNodeWithARankCountOfItsOwnNeitherPassesNorBlamesTheLibrary(boolean badAlone) {
+    SimulatedFleet fleet = new SimulatedFleet(64, 1);
+    fleet.ranks = node -> node == 5 ? 7 : 8;
+    fleet.breakNode(5, Status.WRONG, badAlone, 1);
+    assertThat(fleet.run().search.passed()).hasSize(63).doesNotContain(5);
+    assertThat(fleet.reaches()).isEqualTo(badAlone ? List.of(Reach.SUSPECT) : List.of());
+    assertThat(fleet.rounds).isEqualTo(3);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2})
+  void noNodeIsNamedForTheLibraryOfARareModel(int rare) {
+    SimulatedFleet fleet = new SimulatedFleet(64, 1);
+    fleet.model = node -> node < rare ? "A100" : "H100";
+    fleet.plant(nodes -> nodes.stream().anyMatch(node -> node < rare), Status.WRONG, 1);
+    assertThat(fleet.run().nodes(Reach.NODE)).isEmpty();
+    assertThat(fleet.nodes(Reach.SUSPECT)).hasSize(rare);
+    assertThat(fleet.search.passed()).hasSize(64 - rare);
+  }
+
+  @Test
+  void aNodeOfARareModelIsNamedIfItsLikePasses() {
+    SimulatedFleet fleet = new SimulatedFleet(64, 1);
+    fleet.model = node -> node < 2 ? "A100" : "H100";
+    fleet.breakNode(1, Status.WRONG, true, 1);
+    assertThat(fleet.run().nodes(Reach.NODE)).containsExactly(1);
+  }
+
   /** A {@code leaf} of 0 is a fleet with no topology. */
   @ParameterizedTest
   @ValueSource(ints = {0, 16, 32})
