@@ -34,10 +34,10 @@ final class OfferWriter {
       return;
     }
     identity.set(call.bytes << Byte.SIZE | call.route.code());
+    Stream capturing = stream.isCapturing() ? stream : null;
     // Nothing tells us when a graph of the caller's own is replayed.
-    boolean captures = stream.isCapturing();
-    boolean lends = !stream.takesForeignKernels() || !captures || stream.recording() != null;
-    Stream capturing = captures ? stream : null;
+    boolean lends =
+        capturing == null || !stream.takesForeignKernels() || stream.recording() != null;
     lends =
         lends
             && lend(loans, 0, call.inputOfPeers(), call.wholeBytes(ranks), capturing)

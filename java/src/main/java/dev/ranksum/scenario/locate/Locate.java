@@ -147,12 +147,10 @@ public final class Locate {
 
   /** What every job refuses, or every job of several nodes, is a bad option and no node's fault. */
   private void requireAcceptedJob() {
+    boolean anyFailedAlone = jobs.stream().anyMatch(job -> job.nodes().size() == 1 && job.failed());
     List<JobOutcome> alike =
-        jobs.stream().filter(job -> job.failed() || job.nodes().size() > 1).toList();
-    boolean passedAlone = alike.size() < jobs.size();
-    if (!alike.isEmpty()
-        && refused.containsAll(alike)
-        && (!passedAlone || alike.stream().allMatch(job -> job.nodes().size() > 1))) {
+        anyFailedAlone ? jobs : jobs.stream().filter(job -> job.nodes().size() > 1).toList();
+    if (!alike.isEmpty() && refused.containsAll(alike)) {
       throw RanksumException.badInput(alike.getFirst().cause().replaceFirst(".*?ranksum: ", ""));
     }
   }

@@ -8,6 +8,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -61,7 +62,7 @@ public final class FleetSearch {
 
   /** The nodes that have passed a job, and that no fault casts doubt on. */
   public Set<Integer> passed() {
-    Set<Integer> passed = pools.stream().flatMap(PoolSearch::worked).collect(Collectors.toSet());
+    Set<Integer> passed = worked(pool -> !pool.isOddOneOut());
     for (FleetFault fault : faults()) {
       Set<Integer> nodes = Set.copyOf(fault.nodes());
       switch (fault.reach()) {
@@ -78,7 +79,11 @@ public final class FleetSearch {
 
   /** The nodes that passed alone, and have a number of ranks that no other has. */
   public Set<Integer> unpaired() {
-    return pools.stream().flatMap(PoolSearch::unpaired).collect(Collectors.toSet());
+    return worked(PoolSearch::isOddOneOut);
+  }
+
+  private Set<Integer> worked(Predicate<PoolSearch> which) {
+    return pools.stream().filter(which).flatMap(PoolSearch::worked).collect(Collectors.toSet());
   }
 
   /** The nodes, of those not at fault, whose speed was judged. */

@@ -203,15 +203,12 @@ final class PoolSearch {
   /** The nodes that have passed beside another, or alone if no other is left. */
   Stream<Integer> worked() {
     return pool.jobs.stream()
-        .filter(_ -> !pool.isOddOneOut())
         .filter(job -> !job.failed() && (job.nodes().size() > 1 || job.nodes().equals(inPlay)))
         .flatMap(job -> job.nodes().stream());
   }
 
-  /** Its node, if that has passed all its jobs and can have no partner. */
-  Stream<Integer> unpaired() {
-    boolean passed = !pool.jobs.isEmpty() && pool.jobs.stream().noneMatch(JobOutcome::failed);
-    return pool.isOddOneOut() && passed ? pool.nodes.stream() : Stream.empty();
+  boolean isOddOneOut() {
+    return pool.isOddOneOut();
   }
 
   /** The nodes whose speed was set beside that of others. */
