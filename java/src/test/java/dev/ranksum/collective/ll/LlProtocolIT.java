@@ -8,7 +8,6 @@ import dev.ranksum.harness.Outcome;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -104,9 +103,10 @@ class LlProtocolIT {
     List<String> winners = algorithms(tuned).limit(2).toList();
     Outcome later = Launch.ranks(2).run("check", "--tuning", table.toString(), "--count", "8192");
     // Calls of mapped are staged until the peers have mapped their buffers, which takes a while.
-    UnaryOperator<String> asAtFirst = name -> name.replace("mapped", "staged");
-    assertThat(algorithms(later.expect(0)).map(asAtFirst))
-        .containsOnly(asAtFirst.apply(winners.getLast()));
+    String winner = winners.getLast();
+    assertThat(algorithms(later.expect(0)))
+        .isNotEmpty()
+        .isSubsetOf(winner.equals("mapped") ? List.of("staged", "mapped") : List.of(winner));
   }
 
   private static Stream<String> algorithms(Outcome outcome) {
