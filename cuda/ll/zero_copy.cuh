@@ -48,20 +48,46 @@ RS_INLINE u64 sliceBytes(const Context& context, u64 bytes) {
   return slice;
 }
 
-// Memory is idle during the entry barrier, so this rank's cache fetches a short input meanwhile, in
-// pieces of each slice in turn. Peers' reads are served from that cache.
+// Memory is idle during the entry barrier, so this rank's cache meanwhile fetches the start of each
+// slice of its input, in pieces of each in turn. Peers' reads are served from that cache. Any
+// sooner, it would compete with the kernel ahead. A block's first warp is left to the barrier.
 template <class Variant>
 RS_INLINE void prefetchSlices(const Context& context, const char* input, u64 slice, u64 bytes) {
-  if (!Variant::kIsAlignedSum || kBlockIsOneThread || threadIndex() % kWarp != 0) return;
+  if (!Variant::kIsAlignedSum || threadIndex() < kWarp || threadIndex() % kWarp != 0) return;
   constexpr u32 kPiece = 4096;
-  u32 each = slice <= context.prefetchBytes ? u32(slice) : 0;
+  u32 each = u32(lesser(slice, u64(context.prefetchBytes / kPiece * kPiece)));
+  u32 warps = u32(gridThreads()) / kWarp - blockCount();
+  awaitEarlierKernels();
   RS_NO_UNROLL
-  for (u32 i = spreadThread() / kWarp; i / kWidth * kPiece < each;
-       i += u32(gridThreads()) / kWarp) {
+  for (u32 i = spreadThread() / kWarp - blockCount(); i / kWidth * kPiece < each; i += warps) {
     u32 within = i / kWidth * kPiece;
     u64 at = i % kWidth * slice + within;
     if (at < bytes)
       prefetchRange(input + at, u32(lesser(bytes - at, u64(lesser(kPiece, each - within)))));
+  }
+}
+
+// For exactly kWidth ranks. With no branch between them, a thread's accesses go out back to back.
+template <class Variant, bool kFillsCache>
+RS_INLINE void reduceFullBatch(const Context& context, const PeerBuffers& buffers, u64 at,
+                               u64 end) {
+  u64 pitch = 16 * gridThreads();
+  RS_NO_UNROLL
+  for (; at < end; at += kDepth * pitch) {
+    reduceVectors<Variant>(
+        context.how, kWidth,
+        [&](u32 rank, u32 d) {
+          if (d > 0 && at + d * pitch >= end) return Vec16{};
+          auto* from =
+              reinterpret_cast<const Vec16*>(asGlobal(buffers.input[rank]) + at + d * pitch);
+          return kFillsCache ? loadOnce(from) : *from;
+        },
+        [&](u32 d, Vec16 value) {
+          RS_UNROLL
+          for (u32 rank = 0; rank < kWidth; ++rank) {
+            Variant::storeVec(buffers.output[rank], end, at + d * pitch, value);
+          }
+        });
   }
 }
 
@@ -72,21 +98,12 @@ RS_INLINE void reduceOwnSlice(const Context& context, const PeerBuffers& buffers
   if (movesWholeRuns<Variant>(slice)) return reduceInRuns(context, buffers, start, end);
   u64 pitch = 16 * gridThreads(), at = start + 16ull * spreadThread();
   if constexpr (Variant::kIsAlignedSum) {
-    // With no branch between them, a thread's accesses go out back to back.
-    RS_NO_UNROLL
-    for (; context.ranks == kWidth && at < end; at += kDepth * pitch) {
-      reduceVectors<Variant>(
-          context.how, kWidth,
-          [&](u32 rank, u32 d) {
-            const char* from = asGlobal(buffers.input[rank]) + at + d * pitch;
-            return d == 0 || at + d * pitch < end ? *reinterpret_cast<const Vec16*>(from) : Vec16{};
-          },
-          [&](u32 d, Vec16 value) {
-            RS_UNROLL
-            for (u32 rank = 0; rank < kWidth; ++rank) {
-              Variant::storeVec(buffers.output[rank], end, at + d * pitch, value);
-            }
-          });
+    if (context.ranks == kWidth) {
+      // Inputs and outputs of this length are more than the cache keeps.
+      if (slice > 3ull * context.prefetchBytes) {
+        return reduceFullBatch<Variant, true>(context, buffers, at, end);
+      }
+      return reduceFullBatch<Variant, false>(context, buffers, at, end);
     }
   }
   RS_NO_UNROLL
