@@ -8,8 +8,9 @@ struct NormArgs {
   Tensors tensors;
   const char* sum;  // may be either of the two outputs, unless that is FP8
   u32 inVectors;    // whether every row begins at a multiple of 16 bytes
+  u32 admitsNext;   // whether the next kernel may take its place once the sum is whole
 };
-RS_SHARED(NormArgs, tensors, sum, inVectors)
+RS_SHARED(NormArgs, tensors, sum, inVectors, admitsNext)
 
 namespace {
 
@@ -41,6 +42,7 @@ RS_INLINE void normRows(const NormArgs& args) {
 
 RS_KERNEL(rmsNorm, NormArgs) {
   awaitEarlierKernels();
+  if (args.admitsNext) admitNextKernel();
   withFloat(args.tensors.type, [&](auto element) {
     using Element = decltype(element);
     if (args.inVectors) return normRows<Element, 16 / sizeof(typename Element::Stored)>(args);

@@ -13,6 +13,10 @@
 
 namespace ranksum {
 
+// With more, a thread would have too few registers for its operands and eight peers' packets.
+constexpr u32 kMostNormThreads = 640;
+RS_CONSTANTS(FusedNorm, kMostNormThreads)
+
 struct RmsNormArgs {
   Context context;
   norm::Tensors tensors;
@@ -30,10 +34,11 @@ RS_OUTLINE bool mayAwaitOwnWarps(WaitControl control, u32 rank, u64 since) {
   return false;
 }
 
-template <class Element>
+template <class Element, bool kIsAligned>
 class RmsNormCall {
   static constexpr int kCount = 8 / sizeof(typename Element::Stored);
   static constexpr u32 kEach = kRun / kWarp;  // words of a run that one thread has
+  static constexpr u32 kTotalsAtOnce = 4;     // so that a row of 32 KiB takes one round trip
   using Sum = AlignedSum<Element>;
   using Word = norm::Pack<Element, kCount>;
 
@@ -63,6 +68,11 @@ class RmsNormCall {
     Run first = runAt(warp_);
     computeNow(first.token);
     computeNow(first.column);
+    if (has(first, 0)) {
+      prefetch(tensors_.input + 8ull * at(first, 0));
+      prefetch(tensors_.residual + 8ull * at(first, 0));
+      prefetch(tensors_.weight + 8ull * first.column);
+    }
     start.awaitTurn();
     Operands kept = operandsOf(first);
     float scale = tensors_.fp8 == norm::kStatic ? *tensors_.scale : 0;
@@ -118,13 +128,13 @@ class RmsNormCall {
   }
 
   RS_MEMBER u64 load(const char* tensor, u32 index) const {
-    if (RS_RARELY(!args_.isAligned)) return loadRagged(tensor + 8ull * index, 8, 0);
+    if (!kIsAligned) return loadRagged(tensor + 8ull * index, 8, 0);
     return reinterpret_cast<const u64*>(tensor)[index];
   }
 
   template <class P>
   RS_MEMBER void store(char* tensor, u32 index, P pack) const {
-    if (args_.isAligned) return pack.store(tensor, index);
+    if (kIsAligned) return pack.store(tensor, index);
     u64 bits = 0;
     memcpy(&bits, &pack, sizeof pack);
     storeRagged(tensor + sizeof pack * index, sizeof pack, 0, bits);
@@ -186,8 +196,10 @@ class RmsNormCall {
     auto take = [&](u32, u64 word) { sum = word; };
     if (owner != context_.rank)
       return call.receiveBatch(slot, {owner, owner + 1, 1}, 0, kResult, take);
-    u64 unused;
-    return receiveOwn(call, slot, false, sum, unused);
+    u64 got[1];
+    bool received = receiveOwn(call, slot, 1, got);
+    sum = got[0];
+    return received;
   }
 
   // Leaves h in place of the residual.
@@ -221,12 +233,11 @@ class RmsNormCall {
     norm::RowTotals totals = {};
     bool received = true;
     RS_NO_UNROLL
-    for (u32 i = lane_; i < args_.rowRuns && received; i += 2 * kWarp) {
-      u64 one, other;
-      received = receiveOwn(call, totalsOf(run.token * args_.rowRuns + i),
-                            i + kWarp < args_.rowRuns, one, other);
-      totals.merge(bitCast<norm::RowTotals>(one));
-      totals.merge(bitCast<norm::RowTotals>(other));
+    for (u32 i = lane_; i < args_.rowRuns && received; i += kTotalsAtOnce * kWarp) {
+      u64 got[kTotalsAtOnce];
+      received = receiveOwn(call, totalsOf(run.token * args_.rowRuns + i), args_.rowRuns - i, got);
+      RS_UNROLL
+      for (u64 each : got) totals.merge(bitCast<norm::RowTotals>(each));
     }
     if (!warpAll(received)) return false;
     totals.mergeWarp();
@@ -244,17 +255,22 @@ class RmsNormCall {
            args_.runs + run;
   }
 
-  // Waits for a packet from this rank and, if `both`, for the one kWarp further on. Else that is 0.
-  RS_MEMBER bool receiveOwn(const PacketCall& call, const Packet* slot, bool both, u64& one,
-                            u64& other) const {
+  // Waits for packets from this rank that lie kWarp apart. Those beyond `slotCount` slots give 0.
+  template <u32 kPackets>
+  RS_MEMBER bool receiveOwn(const PacketCall& call, const Packet* slots, u32 slotCount,
+                            u64 (&got)[kPackets]) const {
     u64 since = 0;
-    for (Wait wait;
-         !(call.tryReceive(true, slot, one) & call.tryReceive(both, slot + kWarp, other));) {
+    for (Wait wait;;) {
+      bool whole = true;
+      RS_UNROLL
+      for (u32 k = 0; k < kPackets; ++k) {
+        whole &= call.tryReceive(k * kWarp < slotCount, slots + k * kWarp, got[k]);
+      }
+      if (whole) return true;
       if (!wait.isDueToLook()) continue;
       since = since == 0 ? clockNanos() : since;
       if (!mayAwaitOwnWarps(context_.waits, context_.rank, since)) return false;
     }
-    return true;
   }
 
   const RmsNormArgs& args_;
@@ -263,14 +279,22 @@ class RmsNormCall {
   u32 lane_, warp_, warps_;
 };
 
+// Two builds, since a test for alignment between a thread's loads would make each wait for the
+// last.
+template <class Element, bool kTwoShots>
+RS_INLINE void rmsNorm(const RmsNormArgs& args) {
+  if (args.isAligned) return RmsNormCall<Element, true>(args).template run<kTwoShots>();
+  RmsNormCall<Element, false>(args).template run<kTwoShots>();
+}
+
 }  // namespace ranksum
 
-#define RS_RMS_NORM(suffix, Element)                        \
-  RS_KERNEL(norm_one_shot_##suffix, ranksum::RmsNormArgs) { \
-    ranksum::RmsNormCall<Element>(args).run<false>();       \
-  }                                                         \
-  RS_KERNEL(norm_two_shot_##suffix, ranksum::RmsNormArgs) { \
-    ranksum::RmsNormCall<Element>(args).run<true>();        \
+#define RS_RMS_NORM(suffix, Element)                                                         \
+  RS_KERNEL_UP_TO(ranksum::kMostNormThreads, norm_one_shot_##suffix, ranksum::RmsNormArgs) { \
+    ranksum::rmsNorm<Element, false>(args);                                                  \
+  }                                                                                          \
+  RS_KERNEL_UP_TO(ranksum::kMostNormThreads, norm_two_shot_##suffix, ranksum::RmsNormArgs) { \
+    ranksum::rmsNorm<Element, true>(args);                                                   \
   }
 
 RS_RMS_NORM(float, ranksum::Native<float>)

@@ -20,9 +20,10 @@
   }
 
 // Defines a kernel whose body sees `args`. The loader checks NAME_bytes against the Java side.
-#define RS_KERNEL(name, Args)                         \
+#define RS_KERNEL(name, Args) RS_KERNEL_UP_TO(1024, name, Args)
+#define RS_KERNEL_UP_TO(threads, name, Args)          \
   RS_GLOBAL(ranksum::u64 name##_bytes = sizeof(Args)) \
-  extern "C" __global__ void __launch_bounds__(1024, 1) name(const __grid_constant__ Args args)
+  extern "C" __global__ void __launch_bounds__(threads, 1) name(const __grid_constant__ Args args)
 
 namespace ranksum {
 
@@ -41,6 +42,8 @@ RS_INLINE bool blockAll(bool mine) { return __syncthreads_and(mine); }
 // Team 0 takes the barrier of blockSync, so the block must not call that meanwhile.
 RS_INLINE bool teamAll(u32 team, u32 threads, bool mine) {
   u32 all;
+  // Lanes that parted in a spin loop would otherwise go on apart, at a fraction of the speed.
+  __syncwarp();
   asm volatile(
       "{ .reg .pred p, q; setp.ne.u32 p, %1, 0; barrier.red.and.pred q, %2, %3, p;"
       " selp.u32 %0, 1, 0, q; }"

@@ -21,6 +21,7 @@
 #define RS_GLOBAL(...) RS_EXPORT const __VA_ARGS__;
 
 // The device calls NAME(args, block, blocks) once for each block, each on a thread of its own.
+#define RS_KERNEL_UP_TO(threads, name, Args) RS_KERNEL(name, Args)
 #define RS_KERNEL(name, Args)                                                      \
   static void name##_body(const Args& args);                                       \
   RS_GLOBAL(ranksum::u64 name##_bytes = sizeof(Args))                              \

@@ -36,7 +36,26 @@ final class PacketGrid {
       Stream stream,
       boolean leadsLargeKernel) {
     int threads = threads(words, choice);
-    int blocks = blocks(words, threads, choice);
+    int blocks = (int) Math.min(choice.blocksWithin(mostBlocks), Math.ceilDiv(words, threads));
+    launch(kernel, arguments, blocks, threads, stream, leadsLargeKernel);
+  }
+
+  /** Takes more threads only a warp at a time, so that a long message has every block. */
+  void launchSpread(
+      Kernel kernel, KernelArguments arguments, long words, int mostThreads, Stream stream) {
+    long each = Math.min(words, Math.max(leastThreads, Math.ceilDiv(words, mostBlocks)));
+    int threads = (int) Math.min(mostThreads, Sizes.roundUp(each, WARP));
+    int blocks = (int) Math.min(mostBlocks, Math.ceilDiv(words, threads));
+    launch(kernel, arguments, blocks, threads, stream, false);
+  }
+
+  private void launch(
+      Kernel kernel,
+      KernelArguments arguments,
+      int blocks,
+      int threads,
+      Stream stream,
+      boolean leadsLargeKernel) {
     arguments.setAdmitEarly(!leadsLargeKernel && budget.admitsEarly(blocks, stream));
     kernel.launchOverlapped(stream, blocks, threads, arguments.struct.memory());
   }
@@ -60,9 +79,5 @@ final class PacketGrid {
     }
     // Idle warps would only slow the launch and the block sync.
     return (int) Math.min(threads, Sizes.roundUp(words, WARP));
-  }
-
-  private int blocks(long words, int threads, Choice choice) {
-    return (int) Math.min(choice.blocksWithin(mostBlocks), Math.ceilDiv(words, threads));
   }
 }

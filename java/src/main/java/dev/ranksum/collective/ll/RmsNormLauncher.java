@@ -17,14 +17,13 @@ import java.util.Objects;
  * Launches the kernels of cuda/ll/rms_norm.cuh, for fused calls that fit one launch on one node.
  */
 final class RmsNormLauncher {
+  // Of all ranks together. Beyond these, an all-reduce in dense packets saves more than a launch.
+  private static final long MOST_ONE_SHOT_BYTES = 640 * Sizes.KIB;
+  private static final long MOST_TWO_SHOT_BYTES = 512 * Sizes.KIB;
 
-  private static final Choice ONE_SHOT = Choice.of(LlAlgorithm.ONE_SHOT);
-  private static final Choice TWO_SHOT = Choice.of(LlAlgorithm.TWO_SHOT);
+  private static final int MOST_THREADS = 640;
 
-  /** Of all ranks together. Beyond it, an all-reduce in dense packets saves more than a launch. */
-  private static final long MOST_NODE_BYTES = Sizes.MIB;
-
-  private final long mostBytes;
+  private final boolean takesLongCalls;
   private final ScratchLayout layout;
   private final KernelArguments arguments;
   private final NormTensors tensors;
@@ -38,8 +37,7 @@ final class RmsNormLauncher {
 
   /** If {@code forced}, it also takes calls that two kernels would make sooner. */
   RmsNormLauncher(LlContext context, boolean forced) {
-    mostBytes =
-        forced || context.isOnHost() ? Long.MAX_VALUE : MOST_NODE_BYTES / context.localRanks();
+    takesLongCalls = forced || context.isOnHost();
     layout = context.layout();
     arguments = new KernelArguments(context, context.packetRegion(), "RmsNormArgs");
     Struct struct = arguments.struct;
@@ -52,16 +50,18 @@ final class RmsNormLauncher {
       oneShot.put(type, arguments.module.kernel("norm_one_shot_" + type.label(), struct));
       twoShot.put(type, arguments.module.kernel("norm_two_shot_" + type.label(), struct));
     }
+    arguments.module.require("FusedNorm", "kMostNormThreads", MOST_THREADS);
     grid = new PacketGrid(context);
   }
 
   /** Whether this algorithm can make the call in one launch. All ranks get the same answer. */
   boolean takes(Call call, LlAlgorithm algorithm) {
-    if (rowBytes(call) % Long.BYTES != 0 || call.bytes(layout.ranks()) > mostBytes) {
+    int ranks = layout.ranks();
+    long most = algorithm == LlAlgorithm.ONE_SHOT ? MOST_ONE_SHOT_BYTES : MOST_TWO_SHOT_BYTES;
+    if (rowBytes(call) % Long.BYTES != 0 || (!takesLongCalls && call.bytes(ranks) > most / ranks)) {
       return false;
     }
     long all = runsOf(call);
-    int ranks = layout.ranks();
     long roundBytes = (long) ranks * ScratchLayout.RUN_WORDS * ScratchLayout.PACKET_BYTES;
     long totalsBytes = all * ScratchLayout.PACKET_BYTES;
     if (algorithm == LlAlgorithm.ONE_SHOT) {
@@ -80,12 +80,8 @@ final class RmsNormLauncher {
     runs.set(runsOf(call));
     isAligned.set((input | output) % Long.BYTES == 0 ? 1 : 0);
     Kernel kernel = Objects.requireNonNull((isOneShot ? oneShot : twoShot).get(call.type()));
-    grid.launch(
-        kernel,
-        arguments,
-        runsOf(call) * ScratchLayout.RUN_WORDS,
-        isOneShot ? ONE_SHOT : TWO_SHOT,
-        stream);
+    grid.launchSpread(
+        kernel, arguments, runsOf(call) * ScratchLayout.RUN_WORDS, MOST_THREADS, stream);
   }
 
   private static int rowBytes(Call call) {

@@ -18,6 +18,7 @@ public final class NormKernel {
   private final NormTensors tensors;
   private final Struct.Field sum;
   private final Struct.Field inVectors;
+  private final Struct.Field admitsNext;
   private final Kernel kernel;
   private final int mostBlocks;
 
@@ -27,6 +28,7 @@ public final class NormKernel {
     tensors = new NormTensors(module, arguments);
     sum = arguments.field("sum");
     inVectors = arguments.field("inVectors");
+    admitsNext = arguments.field("admitsNext");
     kernel = module.kernel("rmsNorm", arguments);
     mostBlocks = device.info().onHost() ? 1 : 65536;
   }
@@ -43,6 +45,7 @@ public final class NormKernel {
 
   /**
    * {@code overlapped} only behind a kernel that admits the next one once its peers are running.
+   * The norm waits for no peer, so it then admits the next one too.
    */
   public void enqueue(Call call, long input, long output, Stream stream, boolean overlapped) {
     AllReduceRmsNorm norm = AllReduceRmsNorm.of(call);
@@ -53,6 +56,7 @@ public final class NormKernel {
     tensors.set(call, input, output);
     sum.set(sumAddress(call, input, output));
     inVectors.set(vectors ? 1 : 0);
+    admitsNext.set(overlapped ? 1 : 0);
     int packs = vectors ? norm.hidden() * call.type().bytes() / 16 : norm.hidden();
     int threads = (int) Sizes.roundUp(Math.ceilDiv(packs, Math.ceilDiv(packs, MOST_THREADS)), 32);
     int blocks = (int) Math.min(norm.tokens(call), mostBlocks);
