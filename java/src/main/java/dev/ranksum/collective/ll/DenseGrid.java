@@ -34,6 +34,7 @@ final class DenseGrid {
   private final Work work;
   private final int ranks;
   private final int mostBlocks;
+  private final int spareBlocks;
   private final int warp;
   private final int leastDepth;
   private final int mostDepth;
@@ -41,7 +42,6 @@ final class DenseGrid {
   /** The warps that share a run. On a GPU they are in one block. */
   private final int crew;
 
-  private final int usualThreads;
   private final int mostCrewsInBlock;
   private final long runsInScratch;
   private final boolean onHost;
@@ -51,15 +51,18 @@ final class DenseGrid {
   int threads;
   int blocks;
 
-  /** {@code atomics} is whether the node's links keep 16 bytes whole. */
-  DenseGrid(ScratchLayout layout, Work work, boolean onHost, boolean atomics) {
+  /**
+   * {@code atomics} is whether the node's links keep 16 bytes whole, and {@code spareBlocks} is
+   * {@link BlockBudget}'s.
+   */
+  DenseGrid(ScratchLayout layout, Work work, boolean onHost, boolean atomics, int spareBlocks) {
+    this.spareBlocks = spareBlocks;
     this.work = work;
     this.onHost = onHost;
     ranks = layout.ranks();
     mostBlocks = layout.blocks();
     warp = onHost ? 1 : 32;
     crew = work == Work.SWAP ? ranks : 1;
-    usualThreads = work == Work.ONE_SHOT && ranks == MOST_RANKS ? 2 * work.threads : work.threads;
     mostCrewsInBlock = onHost ? 1 : Choice.MOST_THREADS / warp / crew;
     leastDepth = work == Work.TWO_SHOT ? ranks : 1;
     mostDepth =
@@ -96,13 +99,27 @@ final class DenseGrid {
       threads = 1;
       return true;
     }
-    long least = Math.min(mostCrewsInBlock, choice.threadsOr(usualThreads) / warp / crew);
+    long least = Math.min(mostCrewsInBlock, choice.threadsOr(usualThreads(crews)) / warp / crew);
     blocks =
         (int)
             Math.ceilDiv(
                 crews, Math.max(least, Math.ceilDiv(crews, choice.blocksWithin(mostBlocks))));
     threads = (int) Math.ceilDiv(crews, blocks) * crew * warp;
     return true;
+  }
+
+  /**
+   * One shot takes blocks of twice the size where that leaves it so few that it can admit the next
+   * kernel at once. So it does with 8 ranks, and where 2 ranks then need only two blocks.
+   */
+  private int usualThreads(long warps) {
+    long usualBlocks = Math.ceilDiv(warps, work.threads / warp);
+    long halved = Math.ceilDiv(usualBlocks, 2);
+    boolean doubles =
+        ranks == MOST_RANKS
+            || (usualBlocks > spareBlocks && halved <= spareBlocks)
+            || (ranks == 2 && halved == 2);
+    return work == Work.ONE_SHOT && doubles ? 2 * work.threads : work.threads;
   }
 
   /** The sizes at which the shape changes. */

@@ -130,7 +130,7 @@ record LlContext(
     boolean hostKernels =
         grid.nodes().size() == 1
             && module.constant("Dense", "kDenseRunBytes") == DenseGrid.LANE_BYTES;
-    return new DenseGrid(layout, work, hostKernels, wholePackets);
+    return new DenseGrid(layout, work, hostKernels, wholePackets, budget.spareBlocks());
   }
 
   /** The longest slice for which a rank's input is prefetched. */

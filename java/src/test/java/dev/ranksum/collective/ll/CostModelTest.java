@@ -22,7 +22,7 @@ class CostModelTest {
         new ScratchLayout(58 * MIB, ranks, 132 / (sharesGpu ? Math.max(2, ranks) : 2), 2);
     CostModel.DenseLimit dense =
         (algorithm, type) ->
-            new DenseGrid(layout, DenseGrid.Work.of(algorithm), false, atomics)
+            new DenseGrid(layout, DenseGrid.Work.of(algorithm), false, atomics, 0)
                 .mostBytes(type, Choice.of(algorithm));
     return new AlgorithmChooser(
         new CostModel(ranks, sharesGpu, atomics, dense).table(), ranks, null);

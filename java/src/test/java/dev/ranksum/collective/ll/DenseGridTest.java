@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ranksum.collective.ll.DenseGrid.Work;
 import dev.ranksum.data.ElementType;
+import java.util.Map;
 import net.jqwik.api.Assume;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
@@ -27,7 +28,7 @@ class DenseGridTest {
       @ForAll Work work,
       @ForAll @DoubleRange(min = 0, max = 1) double share) {
     ScratchLayout layout = new ScratchLayout(scratch, ranks, blocks, 2);
-    DenseGrid grid = new DenseGrid(layout, work, false, true);
+    DenseGrid grid = new DenseGrid(layout, work, false, true, blocks / 4);
     long most = grid.mostBytes(FLOAT, USUAL);
     assertThat(grid.fit(most + 1, FLOAT, USUAL)).isFalse();
     long bytes = (long) (share * most);
@@ -52,8 +53,20 @@ class DenseGridTest {
     assertThat(fits(9, true, FLOAT)).isFalse();
   }
 
+  @Example
+  void oneShotTakesLargerBlocksOnlyWhereThatAdmitsTheNextKernelAtOnce() {
+    DenseGrid grid =
+        new DenseGrid(new ScratchLayout(58 * MIB, 4, 33, 2), Work.ONE_SHOT, false, true, 8);
+    Map.of(10, 4, 40, 7, 80, 27)
+        .forEach(
+            (kib, blocks) -> {
+              assertThat(grid.fit(kib * KIB, FLOAT, USUAL)).isTrue();
+              assertThat(grid.blocks).as("%d KiB", kib).isEqualTo(blocks);
+            });
+  }
+
   private static boolean fits(int ranks, boolean atomics, ElementType type) {
     ScratchLayout layout = new ScratchLayout(58 * MIB, ranks, 14, 2);
-    return new DenseGrid(layout, Work.ONE_SHOT, false, atomics).fit(KIB, type, USUAL);
+    return new DenseGrid(layout, Work.ONE_SHOT, false, atomics, 0).fit(KIB, type, USUAL);
   }
 }
