@@ -158,8 +158,8 @@ def jobs_of(wanted, ranks, variants, thorough):
             label = setting + (str(index + 1) if index else "")
             yield Job(served, ranks, options, group, label, env or {}, collectives=list(dict.fromkeys(collectives)))
 
-    def alone(row, options, env=None):
-        return [Job({row: SIZES[row]}, ranks, options, env=env or {})] if row in wanted else []
+    def alone(row, options, env=None, sizes=None, setting=""):
+        return [Job({row: sizes or SIZES[row]}, ranks, options, setting=setting, env=env or {})] if row in wanted else []
 
     dependent = f" --dependent {max(DEPENDENT)}" if "dependent" in wanted else ""
     yield from with_peers(["best", "dependent", "small"], "-G 1 -n 50 --samples 5" + dependent)
@@ -175,8 +175,9 @@ def jobs_of(wanted, ranks, variants, thorough):
         yield replace(job, rows={"enqueue": SMALL})
     yield from alone("huge", "-n 4 -w 0 --samples 3 -G 0,1 -R 0,1")
     yield from alone("grouped", "--mode sequential,grouped --ops 16 --samples 51")
-    small, large = "--nodes 2 -G 1 -n 50 -w 50 --samples 7", "--nodes 2 -G 1 -n 2 -w 0 --samples 3"
-    yield from alone("bare-mpi", large, TCP)
+    small, large = "--nodes 2 -G 1 -n 50 -w 50 --samples 7", "--nodes 2 -G 1 -n 2 -w 8 --samples 5"
+    yield from alone("bare-mpi", small, TCP, [MIB], "small")
+    yield from alone("bare-mpi", large, TCP, TCP_LARGE)
     yield from with_peers(["tcp"], small, "small", {**TCP, **own_sockets(ranks)}, TCP_SMALL)
     yield from with_peers(["tcp"], large, "threads", {**TCP, **SOCKET_THREADS, **own_sockets(ranks)}, TCP_LARGE)
     if thorough:
