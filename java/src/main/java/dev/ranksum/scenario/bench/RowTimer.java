@@ -44,6 +44,8 @@ final class RowTimer {
 
   private static final int FIRST_OVERLAPPING_GPU = 90;
 
+  private record Memory(RotatingBuffers slots, @Nullable LeadInBuffers leadIn) {}
+
   private final Contenders contenders;
   private final SizeBench bench;
   private final Messages messages;
@@ -93,23 +95,31 @@ final class RowTimer {
     boolean model = loop.dependentUpTo().isPresent();
     dependent = model ? new DependentTimer(contenders, cases, groups) : null;
     boolean spare = loop.placements().contains(true) && messages.checks() > 0;
+    boolean leadsIn = bench.table().standIn();
     FreeMemory.require(
         contenders.session(),
         messages.bufferSets(contenders.all())
-            * RotatingBuffers.bytesNeeded(largestMessage, spare, model),
+            * (RotatingBuffers.bytesNeeded(largestMessage, spare, model)
+                + (leadsIn ? LeadInBuffers.bytesNeeded(largestMessage) : 0)),
         "Ask for smaller sizes");
     for (Registration registration : messages.registrations()) {
       registration.provide(
           contenders,
-          memory -> new RotatingBuffers(contenders, memory, largestMessage, spare, model),
-          (contender, slots) -> add(contender, registration, slots));
+          memory ->
+              new Memory(
+                  new RotatingBuffers(contenders, memory, largestMessage, spare, model),
+                  leadsIn
+                      ? new LeadInBuffers(memory, contenders.rig().stream(), largestMessage)
+                      : null),
+          (contender, memory) -> add(contender, registration, memory));
     }
   }
 
-  private void add(Contender contender, Registration registration, RotatingBuffers slots) {
+  private void add(Contender contender, Registration registration, Memory memory) {
     for (int launches : loop.graphLaunches()) {
       lanes.put(
-          new Series(contender.name(), registration, launches), new SeriesTarget(contender, slots));
+          new Series(contender.name(), registration, launches),
+          new SeriesTarget(contender, memory.slots(), memory.leadIn()));
     }
   }
 
@@ -297,6 +307,9 @@ final class RowTimer {
             calls,
             new Submission(loop.group(), key.graph()),
             cases.draft(key, each).build());
+    if (lane.leadIn() != null) {
+      lane.leadIn().lead(trial, each);
+    }
     return checked && !undefined && messages.checks() > 0
         ? trial.checked(cases.reproducer(key, each))
         : trial;

@@ -179,10 +179,16 @@ public final class Stopwatch implements AutoCloseable {
   /**
    * Ends with a barrier just after a call, as nccl-tests starts its clock. No rank is then asleep
    * in the barrier, and the library's code is in the processor's caches.
+   *
+   * @param leadIn makes that call, or is null for the small all-reduce
    */
-  void startTogether() {
+  void startTogether(@Nullable Runnable leadIn) {
     settle();
-    lineUp();
+    if (leadIn == null) {
+      lineUp();
+    } else {
+      leadIn.run();
+    }
     settle();
   }
 

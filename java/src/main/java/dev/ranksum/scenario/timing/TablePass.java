@@ -6,6 +6,7 @@ import dev.ranksum.job.Ranks;
 import java.util.List;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Times a loop as nccl-tests does: on the host's clock, from a barrier until the stream is idle.
@@ -21,10 +22,14 @@ public record TablePass(Blocking blocking, boolean perIteration) {
    */
   public record Times(double micros, double cpuMicros, List<Double> iterations) {}
 
-  /** Collective. {@code iteration} queues {@code callsInOne} calls each time. */
+  /**
+   * Collective. {@code iteration} queues {@code callsInOne} calls each time, and {@code leadIn} is
+   * as in {@link Stopwatch#startTogether}.
+   */
   Times run(
       Contenders contenders,
       Stopwatch stopwatch,
+      @Nullable Runnable leadIn,
       int iterations,
       int callsInOne,
       IntConsumer iteration) {
@@ -34,7 +39,7 @@ public record TablePass(Blocking blocking, boolean perIteration) {
     // An iteration ends at the next one's event, unless a barrier between them must not count.
     int step = pauses ? 2 : 1;
     List<Event> events = stopwatch.events(perIteration ? iterations * step + 1 : 0);
-    stopwatch.startTogether();
+    stopwatch.startTogether(leadIn);
     long began = System.nanoTime();
     for (int i = 0; i < iterations; i++) {
       mark(stream, events, i * step);

@@ -46,6 +46,7 @@ public final class Trial {
   private @Nullable Graph graph;
   private @Nullable String refusal;
   private @Nullable CaseOutcome outcome;
+  private @Nullable Runnable leadIn;
   private Runnable beforeSample = () -> {};
   private int groupStart;
 
@@ -97,6 +98,11 @@ public final class Trial {
   public Trial checked(List<String> arguments) {
     reproducer = arguments;
     return this;
+  }
+
+  /** Makes one untimed call just before a table's pass, on buffers that are never judged. */
+  public void leadInOn(long input, long output) {
+    leadIn = () -> step.queue(input, output);
   }
 
   /**
@@ -174,7 +180,9 @@ public final class Trial {
     pass(
         Math.max(1, replays),
         _ ->
-            mine.add(method.run(contenders, contender.stopwatch(), iterations, stride, iteration)));
+            mine.add(
+                method.run(
+                    contenders, contender.stopwatch(), leadIn, iterations, stride, iteration)));
     return mine.getFirst();
   }
 

@@ -14,6 +14,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class NcclTestsProgramsIT {
   private static final String LIBRARY = "nccl:" + Installation.testLibrary("hostnccl");
@@ -102,6 +104,20 @@ class NcclTestsProgramsIT {
             "2 communicators of 2 ranks on 1 node",
             "in group 1, which numbers the job's rank 2 from 0",
             "# Out of bounds values : 2 FAILED");
+  }
+
+  /** The first two calls of this length are each placement's warm-up, and the third leads in. */
+  @ParameterizedTest
+  @ValueSource(strings = {"4", "5"})
+  void theCallBeforeTheClockHidesNoTimedCallThatWritesNothing(String call) {
+    Launch launch =
+        mpirun(2)
+            .env("HOSTNCCL_FAULT", "skip")
+            .env("HOSTNCCL_COUNT", "384")
+            .env("HOSTNCCL_CALL", call);
+    Outcome outcome = run(launch, "all_gather_perf", "-b 3K -e 3K -w 0 -n 2").expect(1);
+
+    assertThat(columns(outcome, 0, 8, 12)).containsExactly("3072 1536 0");
   }
 
   @Test
