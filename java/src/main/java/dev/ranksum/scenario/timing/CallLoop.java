@@ -74,6 +74,11 @@ public record CallLoop(
     return new CallLoop(each, List.of(), both, both, length, true, 0);
   }
 
+  /** One call that is not judged. */
+  static CallLoop once(TimedCall each, long input, long output) {
+    return new CallLoop(each, List.of(), new long[] {input}, new long[] {output}, 1, false, 0);
+  }
+
   private static long[] spaced(long first, TimedCall each, int slots) {
     return IntStream.range(0, slots).mapToLong(i -> first + i * each.room()).toArray();
   }

@@ -22,24 +22,49 @@ public record TablePass(Blocking blocking, boolean perIteration) {
    */
   public record Times(double micros, double cpuMicros, List<Double> iterations) {}
 
+  /** Microseconds from the start of a loop. */
+  private record Span(double untilSubmitted, double untilIdle) {}
+
   /**
-   * Collective. {@code iteration} queues {@code callsInOne} calls each time, and {@code leadIn} is
-   * as in {@link Stopwatch#startTogether}.
+   * Collective. {@code iteration} queues {@code callsInOne} calls each time.
+   *
+   * @param leadIn makes one call just before the start. It goes through the same code, since ranks
+   *     whose first timed calls take unequally long can stay out of step for the whole pass
    */
   Times run(
       Contenders contenders,
       Stopwatch stopwatch,
-      @Nullable Runnable leadIn,
+      @Nullable IntConsumer leadIn,
       int iterations,
       int callsInOne,
       IntConsumer iteration) {
+    // An iteration ends at the next one's event, unless a barrier between them must not count.
+    int step = pauses() ? 2 : 1;
+    List<Event> events = stopwatch.events(perIteration ? iterations * step + 1 : 0);
+    stopwatch.startTogether(
+        leadIn == null ? null : () -> time(contenders, stopwatch, events, 1, leadIn));
+    Span span = time(contenders, stopwatch, events, iterations, iteration);
+    List<Double> each =
+        IntStream.range(0, perIteration ? iterations : 0)
+            .mapToObj(i -> events.get(i * step + 1).microsSince(events.get(i * step)) / callsInOne)
+            .toList();
+    double calls = (double) iterations * callsInOne;
+    return new Times(span.untilIdle() / calls, span.untilSubmitted() / calls, each);
+  }
+
+  private boolean pauses() {
+    return blocking == Blocking.WAIT_AND_UNTIMED_BARRIER;
+  }
+
+  private Span time(
+      Contenders contenders,
+      Stopwatch stopwatch,
+      List<Event> events,
+      int iterations,
+      IntConsumer iteration) {
     Ranks ranks = contenders.session().ranks();
     Stream stream = contenders.rig().stream();
-    boolean pauses = blocking == Blocking.WAIT_AND_UNTIMED_BARRIER;
-    // An iteration ends at the next one's event, unless a barrier between them must not count.
-    int step = pauses ? 2 : 1;
-    List<Event> events = stopwatch.events(perIteration ? iterations * step + 1 : 0);
-    stopwatch.startTogether(leadIn);
+    int step = pauses() ? 2 : 1;
     long began = System.nanoTime();
     for (int i = 0; i < iterations; i++) {
       mark(stream, events, i * step);
@@ -47,7 +72,7 @@ public record TablePass(Blocking blocking, boolean perIteration) {
       if (blocking != Blocking.NONE) {
         stopwatch.await();
       }
-      if (pauses) {
+      if (pauses()) {
         mark(stream, events, i * step + 1);
         long paused = System.nanoTime();
         ranks.barrier();
@@ -59,12 +84,7 @@ public record TablePass(Blocking blocking, boolean perIteration) {
     mark(stream, events, iterations * step);
     long submitted = System.nanoTime();
     long ended = stopwatch.awaitEnd();
-    double scale = 1e3 * iterations * callsInOne;
-    List<Double> each =
-        IntStream.range(0, perIteration ? iterations : 0)
-            .mapToObj(i -> events.get(i * step + 1).microsSince(events.get(i * step)) / callsInOne)
-            .toList();
-    return new Times((ended - began) / scale, (submitted - began) / scale, each);
+    return new Span((submitted - began) / 1e3, (ended - began) / 1e3);
   }
 
   private void mark(Stream stream, List<Event> events, int index) {

@@ -46,7 +46,7 @@ public final class Trial {
   private @Nullable Graph graph;
   private @Nullable String refusal;
   private @Nullable CaseOutcome outcome;
-  private @Nullable Runnable leadIn;
+  private @Nullable IntConsumer leadIn;
   private Runnable beforeSample = () -> {};
   private int groupStart;
 
@@ -102,7 +102,7 @@ public final class Trial {
 
   /** Makes one untimed call just before a table's pass, on buffers that are never judged. */
   public void leadInOn(long input, long output) {
-    leadIn = () -> step.queue(input, output);
+    leadIn = singly(CallLoop.once(calls.each(), input, output));
   }
 
   /**
@@ -174,8 +174,9 @@ public final class Trial {
     Graph captured = graph;
     int stride = captured == null ? Math.max(1, submission.group()) : calls.length();
     int iterations = captured == null ? calls.length() / stride : replays;
-    IntConsumer iteration =
-        captured == null ? i -> queue(i * stride, (i + 1) * stride) : _ -> captured.launch(stream);
+    IntConsumer queued =
+        submission.group() == 0 ? singly(calls) : i -> queue(i * stride, (i + 1) * stride);
+    IntConsumer iteration = captured == null ? queued : _ -> captured.launch(stream);
     List<TablePass.Times> mine = new ArrayList<>();
     pass(
         Math.max(1, replays),
@@ -184,6 +185,10 @@ public final class Trial {
                 method.run(
                     contenders, contender.stopwatch(), leadIn, iterations, stride, iteration)));
     return mine.getFirst();
+  }
+
+  private IntConsumer singly(CallLoop loop) {
+    return i -> loop.queue(step, i, i + 1);
   }
 
   /** Runs and judges the loop once, untimed. */
