@@ -133,7 +133,7 @@ record LlContext(
     return new DenseGrid(layout, work, hostKernels, wholePackets, budget.spareBlocks());
   }
 
-  /** The longest slice for which a rank's input is prefetched. */
+  /** The most that is prefetched of each slice of a rank's input. */
   long prefetchBytes() {
     long slices = (long) localRanks() * (budget.sharesGpu() ? localRanks() : 1);
     return PREFETCH_BYTES / slices;

@@ -35,6 +35,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Times one call at a time: every series and floor, taking turns sample by sample. */
@@ -108,9 +109,7 @@ final class RowTimer {
           memory ->
               new Memory(
                   new RotatingBuffers(contenders, memory, largestMessage, spare, model),
-                  leadsIn
-                      ? new LeadInBuffers(memory, contenders.rig().stream(), largestMessage)
-                      : null),
+                  leadsIn ? new LeadInBuffers(contenders, memory, largestMessage) : null),
           (contender, memory) -> add(contender, registration, memory));
     }
   }
@@ -281,10 +280,25 @@ final class RowTimer {
                 });
       }
     }
+    lanes.forEach((series, lane) -> leadIn(series, lane, each, trials));
     if (!trials.isEmpty() && !floors.isEmpty()) {
       addFloors(each, length, trials, warmUps);
     }
     return trials;
+  }
+
+  /** Only a series that took the call out of place is sure to take its lead-in. */
+  private static void leadIn(
+      Series series, SeriesTarget lane, TimedCall each, Map<SizeRow.Key, Trial> trials) {
+    if (lane.leadIn() != null && trials.containsKey(new SizeRow.Timed(series, false))) {
+      lane.leadIn()
+          .lead(
+              each,
+              Stream.of(false, true)
+                  .map(inPlace -> trials.get(new SizeRow.Timed(series, inPlace)))
+                  .filter(Objects::nonNull)
+                  .toList());
+    }
   }
 
   private Trial trial(SizeRow.Timed key, TimedCall each, int length, boolean checked) {
@@ -307,9 +321,6 @@ final class RowTimer {
             calls,
             new Submission(loop.group(), key.graph()),
             cases.draft(key, each).build());
-    if (lane.leadIn() != null) {
-      lane.leadIn().lead(trial, each);
-    }
     return checked && !undefined && messages.checks() > 0
         ? trial.checked(cases.reproducer(key, each))
         : trial;

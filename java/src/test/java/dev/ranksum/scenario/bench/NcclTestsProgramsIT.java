@@ -8,6 +8,7 @@ import dev.ranksum.harness.Installation;
 import dev.ranksum.harness.Launch;
 import dev.ranksum.harness.Outcome;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -118,6 +119,24 @@ class NcclTestsProgramsIT {
     Outcome outcome = run(launch, "all_gather_perf", "-b 3K -e 3K -w 0 -n 2").expect(1);
 
     assertThat(columns(outcome, 0, 8, 12)).containsExactly("3072 1536 0");
+  }
+
+  @Test
+  void groupsThatRoundASizeToEitherSideOfTheLeadInsLimitStayInStep() {
+    Launch launch = mpirun(3).env("NCCL_TESTS_SPLIT", "DIV 2");
+    Outcome outcome = run(launch, "all_gather_perf", "-b 4194320 -e 4194320 -n 1 -z 1").expect(0);
+
+    assertThat(columns(outcome, 0, 8, 12)).containsExactly("4194304 0 0");
+  }
+
+  @Test
+  void aLibraryThatTakesCallsOnlyInPlaceGetsNoLeadIn() throws IOException {
+    Path contract = Files.writeString(directory.resolve("in-place.toml"), "out_of_place = false");
+    Outcome outcome =
+        run(Launch.direct(), "all_reduce_perf", "-g 2 -b 1K -e 2K -f 2 -n 2 --contract " + contract)
+            .expect(0);
+
+    assertThat(columns(outcome, 0, 8, 12)).containsExactly("1024 N/A 0", "2048 N/A 0");
   }
 
   @Test
