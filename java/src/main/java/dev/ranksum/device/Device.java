@@ -59,6 +59,14 @@ public interface Device extends AutoCloseable {
   /** Internal: keeps that agreement. */
   default void setPeerAccess(PeerAccess agreed) {}
 
+  /** Internal: how many of the job's ranks are on this device. */
+  default int sharers() {
+    return 1;
+  }
+
+  /** Internal: keeps that count. */
+  default void setSharers(int ranks) {}
+
   /** Zeroed host memory that kernels can also read and write. */
   PinnedBuffer allocatePinned(long bytes);
 

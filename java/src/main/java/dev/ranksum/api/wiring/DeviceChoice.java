@@ -62,6 +62,7 @@ public record DeviceChoice(Device device, boolean shared) {
         requireOwnGpu(ranks.rank(), uuids, visible);
       }
       bindNear(ranks, device);
+      device.setSharers(Collections.frequency(uuids, device.info().uuid()));
     }
     if (onGpus || noP2p) {
       device.setPeerAccess(PeerSurvey.agree(ranks, device, uuids, noP2p));

@@ -1,22 +1,24 @@
 package dev.ranksum.collective.ll;
 
 import dev.ranksum.data.RanksumException;
+import dev.ranksum.device.Device;
 import dev.ranksum.device.DeviceInfo;
 import dev.ranksum.device.Stream;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.transport.ProxyRing;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.Set;
 
 /**
  * How many blocks a launch may have, the same on every rank.
  *
  * <p>Blocks wait for their peers' blocks, so all must be resident together. Ranks that share a GPU
  * split its multiprocessors, which also leaves whole ones free for the kernels that a late rank has
- * yet to run. A rank with a GPU of its own leaves half of it, as if for a second rank: a second
+ * yet to run. They count all the job's ranks there, since others may be at work in a communicator
+ * of their own. A rank with a GPU of its own leaves half of it, as if for a second rank: a second
  * communicator may be at work there.
  *
  * @param spareBlocks a launch this small leaves room for a late rank's, even when every other rank
@@ -27,16 +29,23 @@ public record BlockBudget(int blocks, int spareBlocks, boolean sharesGpu) {
   private static final int HOST_BLOCKS = 3;
 
   /** Collective. */
-  public static BlockBudget agree(Ranks ranks, DeviceInfo device) {
-    if (device.onHost()) {
+  public static BlockBudget agree(Ranks ranks, Device device) {
+    DeviceInfo info = device.info();
+    if (info.onHost()) {
       return new BlockBudget(HOST_BLOCKS, 0, false);
     }
-    byte[] uuid = device.uuid().getBytes(StandardCharsets.UTF_8);
-    ByteBuffer mine = ByteBuffer.allocate(Integer.BYTES + uuid.length);
+    byte[] uuid = info.uuid().getBytes(StandardCharsets.UTF_8);
+    ByteBuffer mine = ByteBuffer.allocate(2 * Integer.BYTES + uuid.length);
+    mine.putInt(info.multiprocessors()).putInt(device.sharers()).put(uuid);
     List<Gpu> gpus =
-        ranks.allGather(mine.putInt(device.multiprocessors()).put(uuid).array()).stream()
+        ranks.allGather(mine.array()).stream()
             .map(ByteBuffer::wrap)
-            .map(bytes -> new Gpu(bytes.getInt(), StandardCharsets.UTF_8.decode(bytes).toString()))
+            .map(
+                bytes ->
+                    new Gpu(
+                        bytes.getInt(),
+                        bytes.getInt(),
+                        StandardCharsets.UTF_8.decode(bytes).toString()))
             .toList();
     return of(gpus);
   }
@@ -46,26 +55,28 @@ public record BlockBudget(int blocks, int spareBlocks, boolean sharesGpu) {
     return launchedBlocks <= spareBlocks && !stream.takesForeignKernels();
   }
 
-  record Gpu(int multiprocessors, String uuid) {}
+  /** {@code sharers} are the job's ranks on it, members of the communicator or not. */
+  record Gpu(int multiprocessors, int sharers, String uuid) {
+    int shares() {
+      return Math.max(2, sharers);
+    }
+  }
 
   static BlockBudget of(List<Gpu> gpuOfEachRank) {
-    Map<Gpu, Long> sharers =
-        gpuOfEachRank.stream().collect(Collectors.groupingBy(gpu -> gpu, Collectors.counting()));
-    long blocks = ProxyRing.MOST_BLOCKS;
-    for (Map.Entry<Gpu, Long> gpu : sharers.entrySet()) {
-      int multiprocessors = gpu.getKey().multiprocessors();
-      if (gpu.getValue() > multiprocessors) {
+    Set<Gpu> gpus = new LinkedHashSet<>(gpuOfEachRank);
+    int blocks = ProxyRing.MOST_BLOCKS;
+    for (Gpu gpu : gpus) {
+      if (gpu.sharers() > gpu.multiprocessors()) {
         throw RanksumException.unfit(
-            gpu.getValue() + " ranks share a GPU with " + multiprocessors + " multiprocessors",
+            gpu.sharers() + " ranks share a GPU with " + gpu.multiprocessors() + " multiprocessors",
             "Start fewer ranks on it");
       }
-      blocks = Math.min(blocks, Math.max(1, multiprocessors / Math.max(2, gpu.getValue())));
+      blocks = Math.min(blocks, Math.max(1, gpu.multiprocessors() / gpu.shares()));
     }
-    long spare = blocks;
-    for (Map.Entry<Gpu, Long> gpu : sharers.entrySet()) {
-      long shares = Math.max(2, gpu.getValue());
-      spare = Math.min(spare, (gpu.getKey().multiprocessors() - (shares - 1) * blocks) / shares);
+    int spare = blocks;
+    for (Gpu gpu : gpus) {
+      spare = Math.min(spare, (gpu.multiprocessors() - (gpu.shares() - 1) * blocks) / gpu.shares());
     }
-    return new BlockBudget((int) blocks, (int) spare, sharers.size() < gpuOfEachRank.size());
+    return new BlockBudget(blocks, spare, gpus.size() < gpuOfEachRank.size());
   }
 }

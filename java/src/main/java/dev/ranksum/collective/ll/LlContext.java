@@ -61,7 +61,7 @@ record LlContext(
   /** Collective. */
   static LlContext open(Ranks ranks, NodeGrid grid, Device device, CommunicatorOptions options) {
     KernelModule module = load(device, grid);
-    BlockBudget budget = BlockBudget.agree(ranks, device.info());
+    BlockBudget budget = BlockBudget.agree(ranks, device);
     boolean gpu = !device.info().onHost();
     long onGpu = PeerMemory.isDirect(ranks, device) ? GPU_SCRATCH_BYTES : NO_P2P_SCRATCH_BYTES;
     long usual = gpu ? onGpu : HOST_SCRATCH_BYTES;

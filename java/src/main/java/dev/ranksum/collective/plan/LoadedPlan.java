@@ -72,7 +72,7 @@ final class LoadedPlan implements AutoCloseable {
         agreeOnLength(
             new BlockCompiler(module, plan, proof.flow(), trial, ranks.rank(), _ -> 0, rounds, 0)
                 .compile());
-    grid = PlanGrid.fit(plan, BlockBudget.agree(ranks, device.info()), onHost, length, hasPorts);
+    grid = PlanGrid.fit(plan, BlockBudget.agree(ranks, device), onHost, length, hasPorts);
     layout = new PlanMemoryLayout(plan, proof.flow(), grid.mostCopies(), scratchBytes);
 
     memory = new PeerMemory(ranks, device, layout.totalBytes());

@@ -6,7 +6,10 @@ import dev.ranksum.device.PeerAccess;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What both devices keep: all that they have made, a count of their memory, and peer access. */
+/**
+ * What both devices keep: all that they have made, a count of their memory, and what the job
+ * agreed.
+ */
 public abstract class AbstractDevice implements Device {
   protected final ResourceOwner streams = new ResourceOwner();
 
@@ -16,6 +19,7 @@ public abstract class AbstractDevice implements Device {
   protected final MemoryCounter counter = new MemoryCounter();
   protected final Allocations allocations = new Allocations();
   private PeerAccess peerAccess = PeerAccess.FULL;
+  private int sharers = 1;
 
   @Override
   public @Nullable Allocation allocationAt(long address, long bytes) {
@@ -30,6 +34,16 @@ public abstract class AbstractDevice implements Device {
   @Override
   public void setPeerAccess(PeerAccess agreed) {
     peerAccess = agreed;
+  }
+
+  @Override
+  public int sharers() {
+    return sharers;
+  }
+
+  @Override
+  public void setSharers(int ranks) {
+    sharers = ranks;
   }
 
   @Override

@@ -35,21 +35,24 @@ class ScratchLayoutTest {
   @Property
   void theBlocksOfAllRanksOnAGpuAreResidentTogether(
       @ForAll @IntRange(min = 1, max = 16) int sharers,
+      @ForAll @IntRange(min = 1, max = 16) int mostMembers,
       @ForAll @IntRange(min = 16, max = 400) int multiprocessors) {
+    // The other sharers may be in communicators of their own.
+    int members = Math.min(sharers, mostMembers);
     BlockBudget budget =
-        BlockBudget.of(Collections.nCopies(sharers, new Gpu(multiprocessors, "a")));
+        BlockBudget.of(Collections.nCopies(members, new Gpu(multiprocessors, sharers, "a")));
     assertThat(budget.blocks() * sharers).isBetween(sharers, multiprocessors);
     assertThat(sharers * budget.spareBlocks() + (sharers - 1) * budget.blocks())
         .as("multiprocessors held by small launches, and by the next ones of all but a late rank")
         .isLessThanOrEqualTo(multiprocessors);
-    assertThat(budget.sharesGpu()).isEqualTo(sharers > 1);
+    assertThat(budget.sharesGpu()).isEqualTo(members > 1);
   }
 
   @Example
   void theSmallestGpuSetsTheBudgetOfAll() {
-    assertThat(BlockBudget.of(List.of(new Gpu(132, "a"), new Gpu(108, "b"))))
+    assertThat(BlockBudget.of(List.of(new Gpu(132, 1, "a"), new Gpu(108, 1, "b"))))
         .isEqualTo(new BlockBudget(54, 27, false));
-    assertThatThrownBy(() -> BlockBudget.of(Collections.nCopies(16, new Gpu(14, "a"))))
+    assertThatThrownBy(() -> BlockBudget.of(Collections.nCopies(16, new Gpu(14, 16, "a"))))
         .hasMessageContaining("16 ranks share a GPU with 14 multiprocessors");
   }
 }
