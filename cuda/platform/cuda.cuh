@@ -42,7 +42,7 @@ RS_INLINE bool blockAll(bool mine) { return __syncthreads_and(mine); }
 // Team 0 takes the barrier of blockSync, so the block must not call that meanwhile.
 RS_INLINE bool teamAll(u32 team, u32 threads, bool mine) {
   u32 all;
-  // Lanes that parted in a spin loop would otherwise go on apart, at a fraction of the speed.
+  // Lanes that parted in a spin loop could otherwise go on apart, at a fraction of the speed.
   __syncwarp();
   asm volatile(
       "{ .reg .pred p, q; setp.ne.u32 p, %1, 0; barrier.red.and.pred q, %2, %3, p;"
