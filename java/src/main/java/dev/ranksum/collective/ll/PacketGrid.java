@@ -36,7 +36,7 @@ final class PacketGrid {
       Stream stream,
       boolean leadsLargeKernel) {
     int threads = threads(words, choice);
-    int blocks = (int) Math.min(choice.blocksWithin(mostBlocks), Math.ceilDiv(words, threads));
+    int blocks = blocks(words, threads, choice.blocksWithin(mostBlocks));
     launch(kernel, arguments, blocks, threads, stream, leadsLargeKernel);
   }
 
@@ -45,8 +45,7 @@ final class PacketGrid {
       Kernel kernel, KernelArguments arguments, long words, int mostThreads, Stream stream) {
     long each = Math.min(words, Math.max(leastThreads, Math.ceilDiv(words, mostBlocks)));
     int threads = (int) Math.min(mostThreads, Sizes.roundUp(each, WARP));
-    int blocks = (int) Math.min(mostBlocks, Math.ceilDiv(words, threads));
-    launch(kernel, arguments, blocks, threads, stream, false);
+    launch(kernel, arguments, blocks(words, threads, mostBlocks), threads, stream, false);
   }
 
   private void launch(
@@ -79,5 +78,9 @@ final class PacketGrid {
     }
     // Idle warps would only slow the launch and the block sync.
     return (int) Math.min(threads, Sizes.roundUp(words, WARP));
+  }
+
+  private static int blocks(long words, int threads, int most) {
+    return (int) Math.min(most, Math.ceilDiv(words, threads));
   }
 }

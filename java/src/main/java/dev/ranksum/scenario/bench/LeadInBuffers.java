@@ -5,7 +5,6 @@ import dev.ranksum.execute.Slots;
 import dev.ranksum.scenario.timing.Contenders;
 import dev.ranksum.scenario.timing.TimedCall;
 import dev.ranksum.scenario.timing.Trial;
-import java.util.List;
 
 /**
  * nccl-tests makes the timed call once just before its clock starts. On the timed buffers that
@@ -41,9 +40,9 @@ final class LeadInBuffers {
   }
 
   /** Collective. Does nothing if the call is too long in any group of ranks. */
-  void lead(TimedCall each, List<Trial> trials) {
+  void lead(Trial trial, TimedCall each) {
     if (!contenders.session().gather(each.room() <= room).contains(false)) {
-      trials.forEach(trial -> trial.leadInOn(input, input + room + SLACK));
+      trial.leadInOn(input, input + room + SLACK);
     }
   }
 }

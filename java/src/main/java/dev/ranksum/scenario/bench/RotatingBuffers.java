@@ -9,9 +9,11 @@ import dev.ranksum.oracle.Placement;
 import dev.ranksum.scenario.timing.CallLoop;
 import dev.ranksum.scenario.timing.Contenders;
 import dev.ranksum.scenario.timing.TimedCall;
+import dev.ranksum.scenario.timing.Trial;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Buffers made once for all sizes, through which a loop's calls rotate as in nccl-tests. */
 final class RotatingBuffers {
@@ -33,6 +35,7 @@ final class RotatingBuffers {
   private final long spare;
   private final long modelInput;
   private final long modelOutput;
+  private final @Nullable LeadInBuffers leadIn;
   private final GuardedBuffers whole;
   private final List<GuardedBuffers> separate = new ArrayList<>();
   private long separateBytes;
@@ -43,7 +46,8 @@ final class RotatingBuffers {
       Slots slots,
       long largestMessage,
       boolean withSpare,
-      boolean withModel) {
+      boolean withModel,
+      boolean withLeadIn) {
     this.contenders = contenders;
     this.largestMessage = largestMessage;
     long bytes = padded(largestMessage);
@@ -57,10 +61,20 @@ final class RotatingBuffers {
       contenders.rig().stream().fill(spare, (byte) 0, bytes);
     }
     whole = view(0, room(largestMessage));
+    leadIn = withLeadIn ? new LeadInBuffers(contenders, slots, largestMessage) : null;
   }
 
-  static double bytesNeeded(long largestMessage, boolean withSpare, boolean withModel) {
-    return (2.0 + (withSpare ? 1 : 0) + (withModel ? 2 : 0)) * padded(largestMessage);
+  static double bytesNeeded(
+      long largestMessage, boolean withSpare, boolean withModel, boolean withLeadIn) {
+    return (2.0 + (withSpare ? 1 : 0) + (withModel ? 2 : 0)) * padded(largestMessage)
+        + (withLeadIn ? LeadInBuffers.bytesNeeded(largestMessage) : 0);
+  }
+
+  /** Collective. Gives the trial a lead-in, if there are buffers for one. */
+  void leadIn(Trial trial, TimedCall each) {
+    if (leadIn != null) {
+      leadIn.lead(trial, each);
+    }
   }
 
   long modelInput() {

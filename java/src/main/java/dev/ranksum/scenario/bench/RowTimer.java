@@ -35,7 +35,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Times one call at a time: every series and floor, taking turns sample by sample. */
@@ -44,8 +43,6 @@ final class RowTimer {
   private static final int MOST_UNTHROTTLED_CALLS = 256;
 
   private static final int FIRST_OVERLAPPING_GPU = 90;
-
-  private record Memory(RotatingBuffers slots, @Nullable LeadInBuffers leadIn) {}
 
   private final Contenders contenders;
   private final SizeBench bench;
@@ -96,29 +93,24 @@ final class RowTimer {
     boolean model = loop.dependentUpTo().isPresent();
     dependent = model ? new DependentTimer(contenders, cases, groups) : null;
     boolean spare = loop.placements().contains(true) && messages.checks() > 0;
-    boolean leadsIn = bench.table().standIn();
+    boolean leadIn = bench.table().standIn();
     FreeMemory.require(
         contenders.session(),
         messages.bufferSets(contenders.all())
-            * (RotatingBuffers.bytesNeeded(largestMessage, spare, model)
-                + (leadsIn ? LeadInBuffers.bytesNeeded(largestMessage) : 0)),
+            * RotatingBuffers.bytesNeeded(largestMessage, spare, model, leadIn),
         "Ask for smaller sizes");
     for (Registration registration : messages.registrations()) {
       registration.provide(
           contenders,
-          memory ->
-              new Memory(
-                  new RotatingBuffers(contenders, memory, largestMessage, spare, model),
-                  leadsIn ? new LeadInBuffers(contenders, memory, largestMessage) : null),
-          (contender, memory) -> add(contender, registration, memory));
+          memory -> new RotatingBuffers(contenders, memory, largestMessage, spare, model, leadIn),
+          (contender, slots) -> add(contender, registration, slots));
     }
   }
 
-  private void add(Contender contender, Registration registration, Memory memory) {
+  private void add(Contender contender, Registration registration, RotatingBuffers slots) {
     for (int launches : loop.graphLaunches()) {
       lanes.put(
-          new Series(contender.name(), registration, launches),
-          new SeriesTarget(contender, memory.slots(), memory.leadIn()));
+          new Series(contender.name(), registration, launches), new SeriesTarget(contender, slots));
     }
   }
 
@@ -280,25 +272,18 @@ final class RowTimer {
                 });
       }
     }
-    lanes.forEach((series, lane) -> leadIn(series, lane, each, trials));
+    trials.forEach(
+        (key, trial) -> {
+          // Only a series that took the call out of place is sure to take its lead-in.
+          if (key instanceof SizeRow.Timed timed
+              && trials.containsKey(new SizeRow.Timed(timed.series(), false))) {
+            Objects.requireNonNull(lanes.get(timed.series())).slots().leadIn(trial, each);
+          }
+        });
     if (!trials.isEmpty() && !floors.isEmpty()) {
       addFloors(each, length, trials, warmUps);
     }
     return trials;
-  }
-
-  /** Only a series that took the call out of place is sure to take its lead-in. */
-  private static void leadIn(
-      Series series, SeriesTarget lane, TimedCall each, Map<SizeRow.Key, Trial> trials) {
-    if (lane.leadIn() != null && trials.containsKey(new SizeRow.Timed(series, false))) {
-      lane.leadIn()
-          .lead(
-              each,
-              Stream.of(false, true)
-                  .map(inPlace -> trials.get(new SizeRow.Timed(series, inPlace)))
-                  .filter(Objects::nonNull)
-                  .toList());
-    }
   }
 
   private Trial trial(SizeRow.Timed key, TimedCall each, int length, boolean checked) {

@@ -38,8 +38,7 @@ public record TablePass(Blocking blocking, boolean perIteration) {
       int iterations,
       int callsInOne,
       IntConsumer iteration) {
-    // An iteration ends at the next one's event, unless a barrier between them must not count.
-    int step = pauses() ? 2 : 1;
+    int step = eventsPerIteration();
     List<Event> events = stopwatch.events(perIteration ? iterations * step + 1 : 0);
     stopwatch.startTogether(
         leadIn == null ? null : () -> time(contenders, stopwatch, events, 1, leadIn));
@@ -56,6 +55,11 @@ public record TablePass(Blocking blocking, boolean perIteration) {
     return blocking == Blocking.WAIT_AND_UNTIMED_BARRIER;
   }
 
+  /** An iteration ends at the next one's event, unless a barrier between them must not count. */
+  private int eventsPerIteration() {
+    return pauses() ? 2 : 1;
+  }
+
   private Span time(
       Contenders contenders,
       Stopwatch stopwatch,
@@ -64,7 +68,7 @@ public record TablePass(Blocking blocking, boolean perIteration) {
       IntConsumer iteration) {
     Ranks ranks = contenders.session().ranks();
     Stream stream = contenders.rig().stream();
-    int step = pauses() ? 2 : 1;
+    int step = eventsPerIteration();
     long began = System.nanoTime();
     for (int i = 0; i < iterations; i++) {
       mark(stream, events, i * step);
