@@ -7,7 +7,7 @@
 //
 // HOSTCUDA_PEERS is the peer matrix, rows joined by commas: 0 for no access, 1 for access, and 2,
 // as when it is not set, for atomics too. HOSTCUDA_VISIBLE is the one GPU that a process sees, and
-// it then reaches no other, as in a cgroup.
+// it then reaches no other, as in a cgroup. HOSTCUDA_SLOW is a GPU with no cache and slow memory.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -182,9 +182,17 @@ API cuDeviceGet(int* device, int ordinal) {
 }
 API cuDeviceGetName(char* name, int bytes, int) { return snprintf(name, bytes, "Stand-in") < 0; }
 API cuDeviceGetUuid_v2(char* uuid, int device) { return !memset(uuid, 0xa0 + device, 16); }
-API cuDeviceGetAttribute(int* value, int attribute, int) {
-  enum { MULTIPROCESSORS = 16, MAJOR = 75, MPS = 133 };
-  return give(value, attribute == MULTIPROCESSORS ? 16 : attribute == MAJOR ? 9 : attribute == MPS);
+API cuDeviceGetAttribute(int* value, int attribute, int device) {
+  enum { MULTIPROCESSORS = 16, MEMORY_KHZ = 36, BUS_BITS = 37, CACHE = 38, MAJOR = 75, MPS = 133 };
+  bool slow = device == setting("HOSTCUDA_SLOW", -1);
+  switch (attribute) {
+    case MULTIPROCESSORS: return give(value, 16);
+    case MEMORY_KHZ: return give(value, 2619000);
+    case BUS_BITS: return give(value, slow ? 64 : 5120);
+    case CACHE: return give(value, slow ? 0 : 50 << 20);
+    case MAJOR: return give(value, 9);
+    default: return give(value, attribute == MPS);
+  }
 }
 API cuDeviceCanAccessPeer(int* can, int from, int to) { return give(can, peerLevel(from, to) > 0); }
 API cuDeviceGetP2PAttribute(int* value, int attribute, int from, int to) {

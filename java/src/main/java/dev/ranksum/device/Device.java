@@ -51,6 +51,11 @@ public interface Device extends AutoCloseable {
     return uuid.equals(info().uuid());
   }
 
+  /** Internal: for choosing among algorithms. */
+  default MemorySpeed memorySpeed() {
+    return MemorySpeed.UNKNOWN;
+  }
+
   /** Internal: who can map whom, as the job agreed at start-up. */
   default PeerAccess peerAccess() {
     return PeerAccess.FULL;

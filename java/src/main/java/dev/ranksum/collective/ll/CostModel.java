@@ -3,28 +3,32 @@ package dev.ranksum.collective.ll;
 import dev.ranksum.data.ElementType;
 import dev.ranksum.data.Sizes;
 import dev.ranksum.device.DeviceKind;
+import dev.ranksum.device.MemorySpeed;
+import dev.ranksum.job.Ranks;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongToDoubleFunction;
 
 /**
  * Works out a tuning table for GPUs with peer access, from each algorithm's bytes and hops and the
- * node's own facts: its ranks, whether they share a GPU, its links, and what fits dense packets.
+ * node's own facts: its ranks, whether they share a GPU, its links, its memory, and what fits dense
+ * packets.
  */
 final class CostModel {
   // Microseconds, and bytes in a microsecond. docs/ll.md says where they are from.
-  private static final double HOP = 0.55;
-  private static final double HOP_FOR_EACH_SHARER = 0.1;
+  private static final double HOP = 0.35;
+  private static final double HOP_FOR_EACH_SHARER = 0.05;
   private static final double LINK_HOP = 1;
   private static final double FENCES = 2.5;
-  private static final double FENCES_FOR_EACH_DOUBLING = 1.5;
-  private static final double CACHE_RATE = 5e6;
-  private static final double SPILLED_RATE = 2e6;
+  private static final double CROWDED_FENCES = 5.1;
+  private static final double CACHE_RATE = 6.5e6;
   private static final double NVLINK_RATE = 360e3;
   private static final double PCIE_RATE = 40e3;
 
-  /** As much of the packets and buffers as stays in the L2 cache: a third of it. */
-  private static final long CACHE_BYTES = 16 * Sizes.MIB;
+  // What packets and their buffers get of the L2 cache, and beyond it of the memory's peak rate.
+  private static final double CACHE_SHARE = 1.0 / 3;
+  private static final double MEMORY_SHARE = 0.7;
 
   private static final int BARRIER_THREADS = 512;
   private static final long LARGEST = 16 * Sizes.MIB;
@@ -37,21 +41,36 @@ final class CostModel {
   private final int ranks;
   private final int sharers;
   private final double linkRate;
+  private final double cacheBytes;
+  private final double spilledRate;
   private final DenseLimit dense;
 
   /** GPUs whose links have no atomics are taken to be joined by PCIe, and others by NVLink. */
-  CostModel(int ranks, boolean sharesGpu, boolean atomics, DenseLimit dense) {
+  CostModel(int ranks, boolean sharesGpu, boolean atomics, MemorySpeed memory, DenseLimit dense) {
     this.ranks = ranks;
     this.dense = dense;
     sharers = sharesGpu ? ranks : 1;
     linkRate = atomics ? NVLINK_RATE : PCIE_RATE;
+    cacheBytes = CACHE_SHARE * memory.cacheBytes();
+    spilledRate = Math.max(PCIE_RATE, MEMORY_SHARE * memory.bytesPerMicrosecond());
   }
 
-  static CostModel of(LlContext context) {
+  /** Collective. Ranks on unlike GPUs must still choose alike, so all count on the slowest. */
+  static MemorySpeed agreeOnMemory(Ranks ranks, MemorySpeed own) {
+    ByteBuffer mine = ByteBuffer.allocate(2 * Long.BYTES);
+    mine.putLong(own.cacheBytes()).putLong(own.bytesPerMicrosecond());
+    return ranks.allGather(mine.array()).stream()
+        .map(ByteBuffer::wrap)
+        .map(bytes -> new MemorySpeed(bytes.getLong(), bytes.getLong()))
+        .reduce(own, MemorySpeed::slowest);
+  }
+
+  static CostModel of(LlContext context, MemorySpeed memory) {
     return new CostModel(
         context.localRanks(),
         context.budget().sharesGpu(),
         context.hasAtomics(),
+        memory,
         (algorithm, type) ->
             context.denseGrid(DenseGrid.Work.of(algorithm)).mostBytes(type, Choice.of(algorithm)));
   }
@@ -94,7 +113,7 @@ final class CostModel {
     long bytes = Sizes.KIB;
     for (long up = bytes;
         up < LARGEST && first.applyAsDouble(up) <= next.applyAsDouble(up);
-        up += Long.highestOneBit(up) / 16) {
+        up += Long.highestOneBit(up) / 64) {
       bytes = up;
     }
     return bytes;
@@ -105,14 +124,13 @@ final class CostModel {
     double sent = bytes * copies * (bytes <= mostDense ? 4.0 / 3 : 2);
     // Packets alternate between two halves, and each is written and then read.
     double touched = sharers * (2 * bytes + 2 * sent);
-    double cached = Math.min(touched, CACHE_BYTES);
-    return hops * hop() + transfer(sent, cached / CACHE_RATE + (touched - cached) / SPILLED_RATE);
+    double cached = Math.min(touched, cacheBytes);
+    return hops * hop() + transfer(sent, cached / CACHE_RATE + (touched - cached) / spilledRate);
   }
 
   private double barriers(long bytes) {
-    double fences = FENCES + FENCES_FOR_EACH_DOUBLING * Math.log(sharers) / Math.log(2);
     return 2 * hop()
-        + fences
+        + (sharers <= 2 ? FENCES : CROWDED_FENCES)
         + transfer(2.0 * bytes * (ranks - 1) / ranks, 2.0 * sharers * bytes / CACHE_RATE);
   }
 

@@ -16,7 +16,7 @@ final class DenseGrid {
   /** The kernels of cuda/ll/dense_shots.cuh and dense_parts.cuh, with their usual least threads. */
   enum Work {
     ONE_SHOT(256),
-    TWO_SHOT(64),
+    TWO_SHOT(128),
     REDUCE_SCATTER(128),
     SWAP(256);
 

@@ -9,6 +9,7 @@ import dev.ranksum.collective.CommunicatorOptions;
 import dev.ranksum.collective.Contract;
 import dev.ranksum.data.RanksumException;
 import dev.ranksum.device.Device;
+import dev.ranksum.device.MemorySpeed;
 import dev.ranksum.job.Ranks;
 import dev.ranksum.transport.NodeGrid;
 import dev.ranksum.transport.PeerMemory;
@@ -85,9 +86,11 @@ public final class LlBackend implements Backend {
     if (context.isOnHost()) {
       return TuningFile.builtIn("host");
     }
+    // Before the next test, on which nodes can differ.
+    MemorySpeed memory = CostModel.agreeOnMemory(context.ranks(), context.device().memorySpeed());
     if (!PeerMemory.isDirect(context.ranks(), context.device())) {
       return TuningFile.builtIn("no-p2p");
     }
-    return CostModel.of(context).table();
+    return CostModel.of(context, memory).table();
   }
 }

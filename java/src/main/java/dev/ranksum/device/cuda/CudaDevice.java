@@ -6,6 +6,7 @@ import dev.ranksum.device.Buffer;
 import dev.ranksum.device.DeviceInfo;
 import dev.ranksum.device.Event;
 import dev.ranksum.device.Kernel;
+import dev.ranksum.device.MemorySpeed;
 import dev.ranksum.device.MemoryUse;
 import dev.ranksum.device.NativeLibraries;
 import dev.ranksum.device.PinnedBuffer;
@@ -96,6 +97,11 @@ public final class CudaDevice extends AbstractDevice {
   @Override
   public boolean hasAtomicsOn(String uuid) {
     return gpu.hasAtomicsOn(uuid);
+  }
+
+  @Override
+  public MemorySpeed memorySpeed() {
+    return gpu.memorySpeed();
   }
 
   @Override

@@ -10,14 +10,21 @@ import static dev.ranksum.data.Sizes.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ranksum.data.ElementType;
+import dev.ranksum.device.MemorySpeed;
 import java.util.List;
+import java.util.stream.IntStream;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.constraints.LongRange;
 
 class CostModelTest {
-  private static AlgorithmChooser chooser(int ranks, boolean sharesGpu, boolean atomics) {
+  private static final MemorySpeed H100 = new MemorySpeed(50 * MIB, 3_352_320);
+  private static final MemorySpeed H200 = new MemorySpeed(60 * MIB, 4_814_304);
+
+  private static AlgorithmChooser chooser(
+      int ranks, boolean sharesGpu, boolean atomics, MemorySpeed memory) {
     ScratchLayout layout =
         new ScratchLayout(58 * MIB, ranks, 132 / (sharesGpu ? Math.max(2, ranks) : 2), 2);
     CostModel.DenseLimit dense =
@@ -25,7 +32,7 @@ class CostModelTest {
             new DenseGrid(layout, DenseGrid.Work.of(algorithm), false, atomics, 0)
                 .mostBytes(type, Choice.of(algorithm));
     return new AlgorithmChooser(
-        new CostModel(ranks, sharesGpu, atomics, dense).table(), ranks, null);
+        new CostModel(ranks, sharesGpu, atomics, memory, dense).table(), ranks, null);
   }
 
   @Property(tries = 200)
@@ -33,9 +40,12 @@ class CostModelTest {
       @ForAll @IntRange(min = 1, max = 16) int ranks,
       @ForAll boolean sharesGpu,
       @ForAll boolean atomics,
+      @ForAll @LongRange(max = 256 * MIB) long cacheBytes,
+      @ForAll @LongRange(max = 10_000_000) long memoryRate,
       @ForAll ElementType type,
       @ForAll boolean ofCommunicator) {
-    List<Rule> rules = chooser(ranks, sharesGpu, atomics).rules(type, ofCommunicator);
+    MemorySpeed memory = new MemorySpeed(cacheBytes, memoryRate);
+    List<Rule> rules = chooser(ranks, sharesGpu, atomics, memory).rules(type, ofCommunicator);
     assertThat(rules.stream().map(rule -> rule.choice().algorithm()).toList())
         .isSorted()
         .startsWith(ONE_SHOT)
@@ -45,17 +55,35 @@ class CostModelTest {
 
   @Example
   void itPicksWhatTuningPickedForEightRanksOnOneGpu() {
-    AlgorithmChooser shared = chooser(8, true, true);
-    assertThat(List.of(10 * KIB, 160 * KIB, 320 * KIB, 640 * KIB))
-        .map(bytes -> shared.choose(bytes, BFLOAT16, false).algorithm())
-        .containsExactly(ONE_SHOT, TWO_SHOT, TWO_SHOT, MAPPED);
+    for (MemorySpeed memory : List.of(H100, H200)) {
+      assertThat(picks(8, memory, 10, 160, 320, 640))
+          .containsExactly(ONE_SHOT, TWO_SHOT, TWO_SHOT, MAPPED);
+    }
+  }
+
+  @Example
+  void fasterMemoryKeepsPacketsLonger() {
+    assertThat(picks(4, H100, 640, 1280, 1536)).containsExactly(TWO_SHOT, MAPPED, MAPPED);
+    assertThat(picks(4, H200, 640, 1280, 1536)).containsExactly(TWO_SHOT, TWO_SHOT, MAPPED);
+  }
+
+  @Example
+  void twoRanksKeepOneShotWhileItsPacketsAreDense() {
+    assertThat(picks(2, H200, 1536, 2304)).containsExactly(ONE_SHOT, MAPPED);
+  }
+
+  private static List<LlAlgorithm> picks(int ranks, MemorySpeed memory, int... kibibytes) {
+    AlgorithmChooser shared = chooser(ranks, true, true, memory);
+    return IntStream.of(kibibytes)
+        .mapToObj(size -> shared.choose(size * KIB, BFLOAT16, false).algorithm())
+        .toList();
   }
 
   @Example
   void aSlowLinkLeavesOneShotSooner() {
-    assertThat(chooser(8, false, true).choose(16 * KIB, BFLOAT16, false).algorithm())
+    assertThat(chooser(8, false, true, H100).choose(16 * KIB, BFLOAT16, false).algorithm())
         .isEqualTo(ONE_SHOT);
-    assertThat(chooser(8, false, false).choose(16 * KIB, BFLOAT16, false).algorithm())
+    assertThat(chooser(8, false, false, H100).choose(16 * KIB, BFLOAT16, false).algorithm())
         .isEqualTo(TWO_SHOT);
   }
 }

@@ -194,8 +194,20 @@ class StandInDriverIT {
     assertThat(algorithmsOf("2", bench)).containsOnly("staged");
   }
 
+  @Test
+  void ranksOnUnlikeGpusAllChooseAsTheSlowestWould() {
+    String bench = "bench -g 2 --sizes 256K --samples 1 -n 1 -w 0";
+    assertThat(algorithmsOf("22,22", bench)).containsOnly("one-shot");
+    assertThat(algorithmsOf(Launch.direct().env("HOSTCUDA_SLOW", "1"), "22,22", bench))
+        .containsOnly("mapped");
+  }
+
   private List<String> algorithmsOf(String peerMatrix, String command) {
-    return run(onGpus(Launch.direct(), peerMatrix), command).expect(0).cases().stream()
+    return algorithmsOf(Launch.direct(), peerMatrix, command);
+  }
+
+  private List<String> algorithmsOf(Launch launch, String peerMatrix, String command) {
+    return run(onGpus(launch, peerMatrix), command).expect(0).cases().stream()
         .filter(each -> each.path("backend").asText().equals("ll"))
         .map(each -> each.path("algorithm").asText())
         .toList();
