@@ -25,7 +25,6 @@ final class RotatingBuffers {
   /** Each slot that is judged by itself costs two kernels in every pass. */
   private static final int MOST_SEPARATE_SLOTS = 128;
 
-  private static final int VECTOR_BYTES = 16;
   private static final int PAGE = 4096;
 
   private final Contenders contenders;
@@ -137,7 +136,7 @@ final class RotatingBuffers {
 
   static int slots(long bytes, long largestMessage, int calls) {
     // Extra slots must not misalign a message that nccl-tests would leave aligned.
-    long room = bytes % VECTOR_BYTES == 0 ? room(largestMessage) : largestMessage;
+    long room = bytes % CallLoop.VECTOR_BYTES == 0 ? room(largestMessage) : largestMessage;
     return bytes == 0 ? 1 : Math.clamp(room / bytes, 1, Math.min(calls, MOST_SLOTS));
   }
 

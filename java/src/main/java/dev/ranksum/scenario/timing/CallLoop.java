@@ -1,9 +1,11 @@
 package dev.ranksum.scenario.timing;
 
 import dev.ranksum.call.Accuracy;
+import dev.ranksum.execute.CaseOutcome;
 import dev.ranksum.oracle.CheckedCall;
 import dev.ranksum.oracle.GuardedBuffers;
 import dev.ranksum.oracle.Placement;
+import dev.ranksum.report.CaseResult;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -23,6 +25,8 @@ public record CallLoop(
     int length,
     boolean isInPlace,
     long toSpare) {
+  /** Adjacent slots stay aligned only if their size is a multiple of this. */
+  public static final int VECTOR_BYTES = 16;
 
   /**
    * Calls of an element-wise collective that take adjacent slots of one buffer in turn. The oracle
@@ -91,9 +95,18 @@ public record CallLoop(
     return new CallLoop(each, checked, inputs, outputs, length, isInPlace, distance);
   }
 
-  /** How many results there are to judge after the loop. */
-  int results() {
-    return inputs.length;
+  /** How many of the loop's results the oracle sees as one call. */
+  int callsInOne() {
+    return inputs.length / checked.size();
+  }
+
+  /** Notes what a failure's indices mean, where they are not those of a single call. */
+  public void explainIndices(CaseOutcome outcome, CaseResult.Builder result) {
+    if (outcome.failed() && callsInOne() > 1) {
+      result.note(
+          "indices run through %d adjacent calls of %d elements"
+              .formatted(callsInOne(), each.call().count()));
+    }
   }
 
   long firstInput() {
@@ -105,7 +118,7 @@ public record CallLoop(
   }
 
   /** Queues the calls numbered {@code from} up to {@code to}. Allocates nothing. */
-  void queue(TimedStep step, int from, int to) {
+  public void queue(TimedStep step, int from, int to) {
     for (int call = from; call < to; call++) {
       int slot = call % inputs.length;
       // A branch that the warm-up never took would send this loop back to the interpreter.

@@ -279,15 +279,10 @@ public final class Trial {
     if (arguments == null || outcome == null) {
       result.note("unchecked");
     } else {
-      int callsInOne = calls.results() / calls.checked().size();
       outcome
           .recordIn(result, false, () -> contenders.session().reproducer(arguments))
-          .checked(outcome.calls() * callsInOne, outcome.wrongElements());
-      if (outcome.failed() && callsInOne > 1) {
-        result.note(
-            "indices run through %d adjacent calls of %d elements"
-                .formatted(callsInOne, call.count()));
-      }
+          .checked(outcome.calls() * calls.callsInOne(), outcome.wrongElements());
+      calls.explainIndices(outcome, result);
     }
     TimedCall.Bandwidth bandwidth = calls.each().bandwidth(time.median());
     return result

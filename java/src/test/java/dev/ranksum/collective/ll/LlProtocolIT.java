@@ -98,7 +98,8 @@ class LlProtocolIT {
   void aTunedTableIsLoadedByALaterRun(@TempDir Path directory) {
     Path table = directory.resolve("table.json");
     Outcome tuned =
-        Launch.ranks(2).run("bench", "--tune", table.toString(), "-d", "float", "--sizes", "8,32K");
+        Launch.ranks(2)
+            .run("bench", "--tune", table.toString(), "-d", "float", "--sizes", "15,32K");
     assertThat(tuned.expect(0).stderr()).isEmpty();
     List<String> winners = algorithms(tuned).limit(2).toList();
     Outcome later = Launch.ranks(2).run("check", "--tuning", table.toString(), "--count", "8192");
