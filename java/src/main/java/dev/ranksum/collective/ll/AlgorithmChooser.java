@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A tuning table resolved for one communicator, so that a look-up allocates nothing. */
 final class AlgorithmChooser {
+  private static final int ONE_SHOT_REACH = 3;
+
   private final Rule[][] series = new Rule[2 * ElementType.values().length][];
 
   /** Where {@code forced} is given, the table lends only the shapes that it has for it. */
@@ -35,6 +37,18 @@ final class AlgorithmChooser {
       row++;
     }
     return rules[row].choice();
+  }
+
+  /**
+   * For calls on plain buffers whose next way after one shot costs far more than an all-reduce's
+   * second hop: one shot reaches further into the sizes of two-shot.
+   */
+  Choice chooseFavouringOneShot(long bytes, ElementType type) {
+    Choice usual = choose(bytes, type, false);
+    Choice shorter = choose(bytes / ONE_SHOT_REACH, type, false);
+    return usual.algorithm() == LlAlgorithm.TWO_SHOT && shorter.algorithm() == LlAlgorithm.ONE_SHOT
+        ? shorter
+        : usual;
   }
 
   List<Rule> rules(ElementType type, boolean mapped) {

@@ -17,18 +17,18 @@ import java.util.function.LongToDoubleFunction;
  */
 final class CostModel {
   // Microseconds, and bytes in a microsecond. docs/ll.md says where they are from.
-  private static final double HOP = 0.35;
-  private static final double HOP_FOR_EACH_SHARER = 0.05;
+  private static final double HOP = 0.41;
+  private static final double PACKETS_FOR_EACH_SHARER = 0.2;
   private static final double LINK_HOP = 1;
   private static final double FENCES = 2.5;
-  private static final double CROWDED_FENCES = 5.1;
+  private static final double CROWDED_FENCES = 5.3;
   private static final double CACHE_RATE = 6.5e6;
   private static final double NVLINK_RATE = 360e3;
   private static final double PCIE_RATE = 40e3;
 
   // What packets and their buffers get of the L2 cache, and beyond it of the memory's peak rate.
   private static final double CACHE_SHARE = 1.0 / 3;
-  private static final double MEMORY_SHARE = 0.7;
+  private static final double MEMORY_SHARE = 0.42;
 
   private static final int BARRIER_THREADS = 512;
   private static final long LARGEST = 16 * Sizes.MIB;
@@ -125,7 +125,9 @@ final class CostModel {
     // Packets alternate between two halves, and each is written and then read.
     double touched = sharers * (2 * bytes + 2 * sent);
     double cached = Math.min(touched, cacheBytes);
-    return hops * hop() + transfer(sent, cached / CACHE_RATE + (touched - cached) / spilledRate);
+    return hops * hop()
+        + PACKETS_FOR_EACH_SHARER * (sharers - 1)
+        + transfer(sent, cached / CACHE_RATE + (touched - cached) / spilledRate);
   }
 
   private double barriers(long bytes) {
@@ -135,7 +137,7 @@ final class CostModel {
   }
 
   private double hop() {
-    return sharers == 1 ? LINK_HOP : HOP + HOP_FOR_EACH_SHARER * sharers;
+    return sharers == 1 ? LINK_HOP : HOP;
   }
 
   private double transfer(double sent, double memoryMicros) {

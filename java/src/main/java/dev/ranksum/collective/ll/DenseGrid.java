@@ -39,6 +39,9 @@ final class DenseGrid {
   private final int leastDepth;
   private final int mostDepth;
 
+  /** Beyond this factor, a block has so many packets to poll that starting early does not pay. */
+  private final int mostGrowth;
+
   /** The warps that share a run. On a GPU they are in one block. */
   private final int crew;
 
@@ -70,6 +73,12 @@ final class DenseGrid {
           case ONE_SHOT -> ranks <= MOST_RANKS / 2 ? 2 : 1;
           case SWAP -> SWAP_DEPTH;
           default -> leastDepth;
+        };
+    mostGrowth =
+        switch (work) {
+          case ONE_SHOT -> ranks <= MOST_RANKS / 2 ? 4 : 2;
+          case TWO_SHOT -> 2;
+          default -> 1;
         };
     long rounds = layout.denseHalfBytes() / ((long) ranks * warp * ScratchLayout.PACKET_BYTES);
     long runs = work == Work.TWO_SHOT ? rounds / 2 * ranks : rounds;
@@ -109,17 +118,20 @@ final class DenseGrid {
   }
 
   /**
-   * One shot takes blocks of twice the size where that leaves it so few that it can admit the next
-   * kernel at once. So it does with 8 ranks, and where 2 ranks then need only two blocks.
+   * An all-reduce takes larger blocks where that leaves it so few that it can admit the next kernel
+   * at once, and where one shot of 2 ranks then needs only two.
    */
   private int usualThreads(long warps) {
     long usualBlocks = Math.ceilDiv(warps, work.threads / warp);
-    long halved = Math.ceilDiv(usualBlocks, 2);
-    boolean doubles =
-        ranks == MOST_RANKS
-            || (usualBlocks > spareBlocks && halved <= spareBlocks)
-            || (ranks == 2 && halved == 2);
-    return work == Work.ONE_SHOT && doubles ? 2 * work.threads : work.threads;
+    if (work == Work.ONE_SHOT && ranks == 2 && Math.ceilDiv(usualBlocks, 2) == 2) {
+      return 2 * work.threads;
+    }
+    for (int growth = 1; growth <= mostGrowth; growth *= 2) {
+      if (usualBlocks <= (long) growth * spareBlocks) {
+        return growth * work.threads;
+      }
+    }
+    return work.threads;
   }
 
   /** The sizes at which the shape changes. */

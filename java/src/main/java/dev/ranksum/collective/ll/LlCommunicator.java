@@ -187,7 +187,7 @@ public final class LlCommunicator extends AbstractCommunicator {
 
   /** The table's choice for the all-reduce, if the norm can run in the same kernel. */
   private @Nullable LlAlgorithm fusingAlgorithm(Call any) {
-    LlAlgorithm chosen = chooser.choose(any.bytes(size()), any.type(), false).algorithm();
+    LlAlgorithm chosen = chooser.chooseFavouringOneShot(any.bytes(size()), any.type()).algorithm();
     return fusedNorm != null && fusedNorm.takes(any, chosen) ? chosen : null;
   }
 

@@ -74,7 +74,7 @@ final class OneNodeParts implements PartLauncher {
   /** The choice for the whole size. Off the root, a buffer's address means nothing. */
   private Choice ofAllReduce(LlCall call) {
     if (call.route.hasRoot()) {
-      return chooser.choose(call.bytes, call.type, false);
+      return chooser.chooseFavouringOneShot(call.bytes, call.type);
     }
     boolean bothMapped =
         mapped.holding(call.input, call.bytes + (ranks - 1) * call.inputStride()) != null

@@ -56,20 +56,28 @@ class CostModelTest {
   @Example
   void itPicksWhatTuningPickedForEightRanksOnOneGpu() {
     for (MemorySpeed memory : List.of(H100, H200)) {
-      assertThat(picks(8, memory, 10, 160, 320, 640))
+      assertThat(picks(8, memory, 10, 40, 320, 512))
           .containsExactly(ONE_SHOT, TWO_SHOT, TWO_SHOT, MAPPED);
     }
   }
 
   @Example
   void fasterMemoryKeepsPacketsLonger() {
-    assertThat(picks(4, H100, 640, 1280, 1536)).containsExactly(TWO_SHOT, MAPPED, MAPPED);
-    assertThat(picks(4, H200, 640, 1280, 1536)).containsExactly(TWO_SHOT, TWO_SHOT, MAPPED);
+    assertThat(picks(4, H100, 640, 1024, 1280)).containsExactly(TWO_SHOT, MAPPED, MAPPED);
+    assertThat(picks(4, H200, 640, 1024, 1280)).containsExactly(TWO_SHOT, TWO_SHOT, MAPPED);
   }
 
   @Example
   void twoRanksKeepOneShotWhileItsPacketsAreDense() {
     assertThat(picks(2, H200, 1536, 2304)).containsExactly(ONE_SHOT, MAPPED);
+  }
+
+  @Example
+  void fusedAndRootedCallsKeepOneShotForThreeTimesAsLong() {
+    AlgorithmChooser shared = chooser(8, true, true, H200);
+    assertThat(List.of(10 * KIB, 64 * KIB, 80 * KIB, MIB))
+        .map(bytes -> shared.chooseFavouringOneShot(bytes, BFLOAT16).algorithm())
+        .containsExactly(ONE_SHOT, ONE_SHOT, TWO_SHOT, MAPPED);
   }
 
   private static List<LlAlgorithm> picks(int ranks, MemorySpeed memory, int... kibibytes) {

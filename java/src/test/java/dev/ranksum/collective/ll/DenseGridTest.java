@@ -8,7 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ranksum.collective.ll.DenseGrid.Work;
 import dev.ranksum.data.ElementType;
-import java.util.Map;
+import java.util.List;
+import java.util.stream.IntStream;
 import net.jqwik.api.Assume;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
@@ -54,15 +55,19 @@ class DenseGridTest {
   }
 
   @Example
-  void oneShotTakesLargerBlocksOnlyWhereThatAdmitsTheNextKernelAtOnce() {
-    DenseGrid grid =
-        new DenseGrid(new ScratchLayout(58 * MIB, 4, 33, 2), Work.ONE_SHOT, false, true, 8);
-    Map.of(10, 4, 40, 7, 80, 27)
-        .forEach(
-            (kib, blocks) -> {
-              assertThat(grid.fit(kib * KIB, FLOAT, USUAL)).isTrue();
-              assertThat(grid.blocks).as("%d KiB", kib).isEqualTo(blocks);
-            });
+  void anAllReduceTakesLargerBlocksOnlyWhereThatAdmitsTheNextKernelAtOnce() {
+    assertThat(blocks(4, Work.ONE_SHOT, 10, 40, 80, 160)).containsExactly(4, 7, 7, 33);
+    assertThat(blocks(8, Work.ONE_SHOT, 4, 10, 16)).containsExactly(2, 2, 6);
+    assertThat(blocks(8, Work.TWO_SHOT, 24, 40, 96)).containsExactly(2, 2, 8);
+  }
+
+  private static List<Integer> blocks(int ranks, Work work, int... kibibytes) {
+    BlockBudget budget = BlockBudget.of(List.of(new BlockBudget.Gpu(132, ranks, "shared")));
+    ScratchLayout layout = new ScratchLayout(58 * MIB, ranks, budget.blocks(), 2);
+    DenseGrid grid = new DenseGrid(layout, work, false, true, budget.spareBlocks());
+    return IntStream.of(kibibytes)
+        .mapToObj(size -> grid.fit(size * KIB, FLOAT, USUAL) ? grid.blocks : 0)
+        .toList();
   }
 
   private static boolean fits(int ranks, boolean atomics, ElementType type) {
