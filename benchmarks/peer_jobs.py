@@ -46,7 +46,7 @@ SIZES = {
     "symmetric": [*BEST, 64 * MIB],
     "fused": sorted({tokens * HIDDEN * width for tokens in TOKENS for width in ELEMENT_BYTES.values()}),
     "collectives": [KIB, 10 * KIB, 40 * KIB, 320 * KIB, MIB, 8 * MIB, 64 * MIB],
-    "tuned": sorted({*BEST, *(KIB << n for n in range(14)), 64 * MIB}),
+    "tuned": sorted({*BEST, *(size * KIB << n for size in (2, 3) for n in range(11)), 4 * MIB, 64 * MIB}),
     "bare-mpi": [MIB, *TCP_LARGE],
     "small": SMALL,
     "large": LARGE,

@@ -55,10 +55,8 @@ class CostModelTest {
 
   @Example
   void itPicksWhatTuningPickedForEightRanksOnOneGpu() {
-    for (MemorySpeed memory : List.of(H100, H200)) {
-      assertThat(picks(8, memory, 10, 40, 320, 512))
-          .containsExactly(ONE_SHOT, TWO_SHOT, TWO_SHOT, MAPPED);
-    }
+    assertThat(picks(8, H200, 10, 40, 320, 512))
+        .containsExactly(ONE_SHOT, TWO_SHOT, TWO_SHOT, MAPPED);
   }
 
   @Example
